@@ -1,0 +1,68 @@
+//! What is measured.
+
+use serde_json::{Value, json};
+
+use crate::{
+    content::{self, Digest, Node},
+    measure::{Kind, Side, compare, median},
+    memory,
+    sides::{bevy, flecs, ours},
+};
+
+pub type Case = (&'static str, fn(&str) -> Value);
+
+/// Against the peers.
+pub const COMPARISONS: &[Case] = &[
+    ("spawn-batch-100", |name| spawn(name, 100, true, 101)),
+    ("spawn-batch-10k", |name| spawn(name, 10_000, true, 11)),
+    ("spawn-one", |name| spawn(name, 1000, false, 31)),
+    ("load-text-flat", |name| load(name, &content::flat_level(100_000), ours::flat_file)),
+    ("load-text-nested", |name| load(name, &content::nested_level(10_000), ours::nested_file)),
+];
+
+/// Of Maquette alone.
+pub const CHECKS: &[Case] = &[
+    ("growth-flat", |name| growth(name, 100_000, content::flat_level, ours::flat_file)),
+    ("growth-nested", |name| growth(name, 10_000, content::nested_level, ours::nested_file)),
+    ("memory-flat", |name| peak_memory(name, &content::flat_level(100_000), ours::flat_file)),
+    ("memory-nested", |name| peak_memory(name, &content::nested_level(10_000), ours::nested_file)),
+];
+
+fn spawn(name: &str, count: usize, is_batch: bool, rounds: usize) -> Value {
+    let sides = vec![
+        Side::new("maquette", Kind::Ours, || ours::spawn(count, is_batch)),
+        Side::new("bevy-bsn", Kind::Peer, || bevy::spawn_bsn(count)),
+        Side::new("bevy-dynamic-world", Kind::Peer, || bevy::spawn_dynamic_world(count)),
+        Side::new("flecs-prefab", Kind::Peer, || flecs::spawn(count, is_batch)),
+        Side::new("hand-written", Kind::Reference, || bevy::spawn_by_hand(count)),
+    ];
+    compare(name, rounds, Digest::of(&content::prefab(), count), sides)
+}
+
+fn load(name: &str, level: &Node, write: fn(&Node) -> String) -> Value {
+    let (text, ron, json) = (write(level), bevy::ron_of(level), flecs::json_of(level));
+    let sides = vec![
+        Side::new("maquette", Kind::Ours, || ours::load(&text)),
+        Side::new("bevy-ron", Kind::Peer, || bevy::load_ron(&ron)),
+        Side::new("flecs-json", Kind::Peer, || flecs::load_json(&json)),
+    ];
+    compare(name, 7, Digest::of(level, 1), sides)
+}
+
+/// How much longer ten times the input takes.
+fn growth(name: &str, count: usize, level: fn(usize) -> Node, write: fn(&Node) -> String) -> Value {
+    let (small, large) = (write(&level(count)), write(&level(count * 10)));
+    let (small, large) = (0..5).map(|_| (ours::load(&small).0, ours::load(&large).0)).unzip();
+    json!({ "name": name, "times_longer": median(large) / median(small) })
+}
+
+/// The heap's peak while loading, beside the size of the file and of the same world spawned by hand.
+fn peak_memory(name: &str, level: &Node, write: fn(&Node) -> String) -> Value {
+    let megabytes = |bytes: isize| bytes as f64 / 1e6;
+    let mut by_hand = bevy::app(|_| {});
+    let world = memory::usage(|| bevy::build(by_hand.world_mut(), level, None)).kept;
+    let ((mut app, files), text) = (ours::app(), write(level));
+    files.insert(ours::LEVEL, &*text);
+    let peak = memory::usage(|| _ = ours::read_level(app.world_mut())).peak;
+    json!({ "name": name, "file_mb": megabytes(text.len() as isize), "world_mb": megabytes(world), "peak_mb": megabytes(peak) })
+}

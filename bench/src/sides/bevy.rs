@@ -1,0 +1,150 @@
+//! Bevy's own ways: BSN, `DynamicWorld`, and code.
+
+use std::time::Duration;
+
+use bevy_app::{App, TaskPoolPlugin};
+use bevy_asset::{AssetPlugin, AssetServer};
+use bevy_ecs::{bundle::BundleScratch, entity::EntityHashMap, prelude::*};
+use bevy_scene::{ResolvedSceneRoot, Scene, ScenePlugin, bsn, template_value};
+use bevy_transform::prelude::*;
+use bevy_world_serialization::{
+    DynamicWorld, DynamicWorldBuilder,
+    serde::{DynamicWorldSerializer, WorldDeserializer},
+};
+use serde::de::DeserializeSeed;
+
+use crate::{
+    content::{self, Digest, Health, LIMBS, Node, PART_HEALTH, PARTS, ROOT, ROOT_HEALTH, offset},
+    measure::timed,
+};
+
+/// The app of every side that runs on Bevy.
+pub fn app(before_assets: impl FnOnce(&mut App)) -> App {
+    let mut app = App::new();
+    before_assets(&mut app);
+    app.add_plugins((TaskPoolPlugin::default(), AssetPlugin::default(), ScenePlugin, TransformPlugin));
+    app
+}
+
+pub fn digest(world: &mut World) -> Digest {
+    let mut digest = Digest::default();
+    if crate::measure::profiled_side().is_some() {
+        return digest;
+    }
+    let mut entities =
+        world.query_filtered::<(Entity, &Name, &Transform, Option<&Health>, Option<&ChildOf>), With<GlobalTransform>>();
+    let listed: usize = world.query::<&Children>().iter(world).map(|children| children.len()).sum();
+    let mut children = 0;
+    for (_, name, transform, health, parent) in entities.iter(world) {
+        children += usize::from(parent.is_some());
+        let parent = parent.and_then(|parent| world.get::<Name>(parent.parent()));
+        digest.add(name, parent.map_or("", Name::as_str), transform, health.copied());
+    }
+    assert_eq!(children, listed, "both sides of the hierarchy are filled in");
+    digest
+}
+
+/// Times `count` calls of `spawn`, after one whose entities are despawned again.
+pub fn spawn_many(mut app: App, count: usize, mut spawn: impl FnMut(&mut World) -> Entity) -> (Duration, Digest) {
+    let world = app.world_mut();
+    let first = spawn(world);
+    world.despawn(first);
+    (timed(|| (0..count).for_each(|_| _ = spawn(world))).0, digest(world))
+}
+
+pub fn spawn_by_hand(count: usize) -> (Duration, Digest) {
+    spawn_many(app(|_| {}), count, |world| {
+        let root = world.spawn((Name::new(ROOT), offset(0), ROOT_HEALTH)).id();
+        for (index, limb) in LIMBS.into_iter().enumerate() {
+            let limb = world.spawn((Name::new(limb), offset(index), ChildOf(root))).id();
+            for (index, part) in PARTS.into_iter().enumerate() {
+                world.spawn((Name::new(part), offset(index), PART_HEALTH, ChildOf(limb)));
+            }
+        }
+        root
+    })
+}
+
+fn prefab_in_bsn() -> impl Scene {
+    fn part(index: usize) -> impl Scene {
+        bsn! { template_value(Name::new(PARTS[index])) template_value(offset(index)) template_value(PART_HEALTH) }
+    }
+    fn limb(index: usize) -> impl Scene {
+        bsn! { template_value(Name::new(LIMBS[index])) template_value(offset(index)) Children [part(0), part(1), part(2), part(3)] }
+    }
+    bsn! { template_value(Name::new(ROOT)) template_value(offset(0)) template_value(ROOT_HEALTH) Children [limb(0), limb(1), limb(2)] }
+}
+
+/// Resolved once, and applied with scratch space that is reused.
+pub fn spawn_bsn(count: usize) -> (Duration, Digest) {
+    let app = app(|_| {});
+    let resolved =
+        ResolvedSceneRoot::resolve(Box::new(prefab_in_bsn()), app.world().resource(), app.world().resource()).unwrap();
+    let mut scratch = BundleScratch::default();
+    spawn_many(app, count, |world| {
+        let mut root = world.spawn_empty();
+        resolved.apply(&mut root, &mut scratch).unwrap();
+        root.id()
+    })
+}
+
+pub fn build(world: &mut World, node: &Node, parent: Option<Entity>) {
+    let mut entity = world.spawn((Name::new(node.name.clone()), node.transform));
+    node.health.into_iter().for_each(|health| _ = entity.insert(health));
+    parent.into_iter().for_each(|parent| _ = entity.insert(ChildOf(parent)));
+    let entity = entity.id();
+    node.children.iter().for_each(|child| build(world, child, Some(entity)));
+}
+
+/// Only what a file needs: Bevy derives the rest.
+pub fn extract(world: &mut World) -> DynamicWorld {
+    let entities: Vec<Entity> = world.query_filtered::<Entity, With<Transform>>().iter(world).collect();
+    let registry = world.resource::<AppTypeRegistry>().read();
+    let builder = DynamicWorldBuilder::from_world(world, &registry)
+        .deny_all()
+        .allow_component::<Name>()
+        .allow_component::<Transform>();
+    let builder = builder.allow_component::<Health>().allow_component::<ChildOf>().allow_component::<Children>();
+    builder.extract_entities(entities.into_iter()).build()
+}
+
+pub fn spawn_dynamic_world(count: usize) -> (Duration, Digest) {
+    let mut source = app(|_| {});
+    build(source.world_mut(), &content::prefab(), None);
+    let prefab = extract(source.world_mut());
+    let root = source
+        .world_mut()
+        .query_filtered::<Entity, (With<Transform>, Without<ChildOf>)>()
+        .single(source.world())
+        .unwrap();
+    let mut entities = EntityHashMap::default();
+    spawn_many(app(|_| {}), count, |world| {
+        entities.clear();
+        prefab.write_to_world(world, &mut entities).unwrap();
+        entities[&root]
+    })
+}
+
+/// Without indentation, which is faster to write and to read.
+pub fn to_ron(world: &mut World) -> String {
+    let extracted = extract(world);
+    ron::to_string(&DynamicWorldSerializer::new(&extracted, &world.resource::<AppTypeRegistry>().read())).unwrap()
+}
+
+pub fn ron_of(level: &Node) -> String {
+    let mut app = app(|_| {});
+    build(app.world_mut(), level, None);
+    to_ron(app.world_mut())
+}
+
+pub fn read_ron(world: &mut World, text: &str) {
+    let (registry, mut server) = (world.resource::<AppTypeRegistry>().clone(), world.resource::<AssetServer>().clone());
+    let seed = WorldDeserializer { type_registry: &registry.read(), load_from_path: &mut server };
+    let level = seed.deserialize(&mut ron::Deserializer::from_str(text).unwrap()).unwrap();
+    level.write_to_world(world, &mut EntityHashMap::default()).unwrap();
+}
+
+pub fn load_ron(text: &str) -> (Duration, Digest) {
+    let mut app = app(|_| {});
+    (timed(|| read_ron(app.world_mut(), text)).0, digest(app.world_mut()))
+}

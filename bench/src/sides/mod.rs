@@ -1,0 +1,5 @@
+//! Each system, set up its best way.
+
+pub mod bevy;
+pub mod flecs;
+pub mod ours;

@@ -1,0 +1,95 @@
+//! Maquette, through the calls that a game makes.
+
+use std::time::Duration;
+
+use bevy_app::App;
+use bevy_ecs::prelude::*;
+use bevy_transform::prelude::*;
+use maquette::{Memory, prelude::*};
+use serde_json::{Value, json};
+
+use super::bevy;
+use crate::{
+    content::{self, Digest, Node},
+    measure::timed,
+};
+
+pub const PREFAB: &str = "soldier.scene.json";
+pub const LEVEL: &str = "level.scene.json";
+
+/// In its shortest spelling, as the peers write it.
+fn number(value: f32) -> Value {
+    value.to_string().parse().unwrap()
+}
+
+fn numbers(values: &[f32]) -> Value {
+    values.iter().copied().map(number).collect()
+}
+
+/// With every field, as in the peers' files.
+fn components(node: &Node) -> Value {
+    let Transform { translation, rotation, scale } = node.transform;
+    let transform = json!({ "translation": numbers(&translation.to_array()), "rotation": numbers(&rotation.to_array()), "scale": numbers(&scale.to_array()) });
+    let mut components = json!({ "Transform": transform });
+    node.health
+        .into_iter()
+        .for_each(|health| components["Health"] = json!({ "now": number(health.now), "max": number(health.max) }));
+    components
+}
+
+fn file(node: &Node, entry: impl Fn(&Node) -> Value) -> String {
+    let entities: Value = node.children.iter().map(|child| (&child.name, entry(child))).collect();
+    json!({ "maquette": 1, "components": components(node), "entities": entities }).to_string()
+}
+
+pub fn flat_file(level: &Node) -> String {
+    file(level, |child| json!({ "components": components(child) }))
+}
+
+pub fn nested_file(level: &Node) -> String {
+    file(level, |instance| {
+        let (limb, part) = (&instance.children[0], &instance.children[0].children[0]);
+        json!({
+            "instance": PREFAB,
+            "patch": { "Transform": { "translation": numbers(&instance.transform.translation.to_array()) } },
+            "overrides": { format!("{}/{}", limb.name, part.name): { "patch": { "Health": { "now": number(part.health.unwrap().now) } } } },
+        })
+    })
+}
+
+pub fn prefab_file(prefab: &Node) -> String {
+    file(prefab, |limb| json!({ "instance": "limb.scene.json", "components": components(limb) }))
+}
+
+/// An app whose project has the prefab, and which has gathered its types but read no scene.
+pub fn app() -> (App, Memory) {
+    let prefab = content::prefab();
+    let files =
+        Memory::default().with(PREFAB, prefab_file(&prefab)).with("limb.scene.json", flat_file(&prefab.children[0]));
+    let mut app = bevy::app(|app| _ = app.add_plugins(MaquettePlugin::from_source(files.clone())));
+    assert!(app.world_mut().prepare("none.scene.json").is_err());
+    (app, files)
+}
+
+pub fn spawn(count: usize, is_batch: bool) -> (Duration, Digest) {
+    let (mut app, _) = app();
+    let world = app.world_mut();
+    let prefab = world.prepare(PREFAB).unwrap();
+    if !is_batch {
+        return bevy::spawn_many(app, count, |world| world.instantiate(&prefab).unwrap());
+    }
+    let first = world.instantiate(&prefab).unwrap();
+    world.despawn(first);
+    (timed(|| world.instantiate_batch(std::iter::repeat_n(&prefab, count)).unwrap()).0, bevy::digest(world))
+}
+
+pub fn read_level(world: &mut World) -> Entity {
+    let level = world.prepare(LEVEL).unwrap();
+    world.instantiate(level).unwrap()
+}
+
+pub fn load(text: &str) -> (Duration, Digest) {
+    let (mut app, files) = app();
+    files.insert(LEVEL, text);
+    (timed(|| read_level(app.world_mut())).0, bevy::digest(app.world_mut()))
+}

@@ -1,0 +1,87 @@
+//! What a game can say about its types beyond their shapes.
+
+use std::any::TypeId;
+
+use bevy_ecs::resource::Resource;
+use bevy_reflect::{Reflect, attributes::CustomAttributes};
+use hashbrown::HashMap;
+use maquette_core::schema::{self, Notes};
+
+/// Former names of a type, a field or a variant, which files may still use.
+///
+/// ```
+/// # use {bevy_ecs::prelude::*, bevy_reflect::prelude::*, maquette::prelude::*};
+/// #[derive(Component, Reflect, Default)]
+/// #[reflect(Component, Default, @Was(&["Body"]), @Doc("How much damage an entity can take."))]
+/// struct Hull {
+///     #[reflect(@Was(&["maximum"]))]
+///     max: f32,
+///     #[reflect(@Transient)]
+///     seconds_since_hit: f32,
+/// }
+/// ```
+#[derive(Reflect, Clone, Debug)]
+#[reflect(opaque, Clone)]
+pub struct Was(pub &'static [&'static str]);
+
+/// What a type, a field or a variant means. Text editors show it.
+#[derive(Reflect, Clone, Debug)]
+#[reflect(opaque, Clone)]
+pub struct Doc(pub &'static str);
+
+/// Marks a type or a field that files may set, but that is never saved.
+#[derive(Reflect, Clone, Debug)]
+pub struct Transient;
+
+/// What must have happened to the assets that a field refers to before its entity is ready.
+#[derive(Reflect, Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Usage {
+    /// They are loaded.
+    #[default]
+    Load,
+    /// The scenes are prepared, so that they can be spawned at once.
+    Prepare,
+    /// Each scene is instantiated once for the whole world.
+    Shared,
+    /// Each scene is instantiated below the entity.
+    Instantiate,
+    /// They are only checked to exist. A `Handle` always loads, so use [`SceneRef`](crate::SceneRef) or
+    /// [`AssetRef`](crate::AssetRef).
+    Lazy,
+}
+
+/// [`Was`], [`Doc`], [`Transient`] or [`Usage`].
+pub trait Annotation: Reflect {}
+
+impl Annotation for Was {}
+impl Annotation for Doc {}
+impl Annotation for Transient {}
+impl Annotation for Usage {}
+
+/// The annotations that were registered for foreign types, by type and member. The type itself is the member `""`.
+#[derive(Resource, Default)]
+pub(crate) struct ForeignAnnotations(HashMap<(TypeId, String), Vec<Box<dyn Reflect>>>);
+
+impl ForeignAnnotations {
+    pub fn add(&mut self, ty: TypeId, member: &str, annotation: impl Annotation) {
+        self.0.entry((ty, member.into())).or_default().push(Box::new(annotation));
+    }
+
+    /// All that is said of a member, in its attributes and here.
+    pub fn read(&self, ty: TypeId, member: &str, own: Option<&CustomAttributes>) -> (Notes, Option<schema::Usage>) {
+        let (mut notes, mut usage) = (Notes::default(), None);
+        let own = own.into_iter().flat_map(|attributes| attributes.iter().map(|(_, attribute)| attribute));
+        let foreign = self.0.get(&(ty, member.to_owned())).into_iter().flatten().map(|annotation| &**annotation);
+        for annotation in own.chain(foreign) {
+            if let Some(Was(names)) = annotation.downcast_ref() {
+                notes.was.extend(names.iter().map(|name| name.to_string()));
+            } else if let Some(Doc(doc)) = annotation.downcast_ref() {
+                notes.doc = Some(doc.to_string());
+            } else if let Some(&said) = annotation.downcast_ref::<Usage>() {
+                usage = Some(schema::Usage::ALL[said as usize]);
+            }
+            notes.transient |= annotation.is::<Transient>();
+        }
+        (notes, usage)
+    }
+}

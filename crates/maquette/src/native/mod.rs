@@ -1,0 +1,107 @@
+//! Rust types as scenes see them, and the two ways between their values and packed ones.
+
+mod describe;
+mod leaf;
+mod pack;
+mod plain;
+mod unpack;
+
+use std::ops::Index;
+
+use bevy_asset::ReflectHandle;
+use bevy_reflect::{
+    PartialReflect, ReflectDeserialize, ReflectFromReflect, ReflectMut, ReflectRef, ReflectSerialize,
+    std_traits::ReflectDefault,
+};
+pub(crate) use describe::Describer;
+use leaf::Leaf;
+use maquette_core::schema::TypeRef;
+pub(crate) use pack::Packer;
+pub(crate) use plain::PlainLayout;
+pub(crate) use unpack::Unpacker;
+
+/// A Rust type's number in [`Natives`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct NativeRef(u32);
+
+/// Every Rust type that a component, relation or resource is made of.
+#[derive(Default)]
+pub(crate) struct Natives(Vec<Native>);
+
+impl Index<NativeRef> for Natives {
+    type Output = Native;
+
+    fn index(&self, native: NativeRef) -> &Native {
+        &self.0[native.0 as usize]
+    }
+}
+
+pub(crate) struct Native {
+    pub ty: TypeRef,
+    path: &'static str,
+    shape: Shape,
+    default: Option<ReflectDefault>,
+    from_reflect: Option<ReflectFromReflect>,
+}
+
+/// How a Rust value lines up with its packed form.
+enum Shape {
+    /// Files cannot spell it.
+    Unsupported,
+    Leaf(Leaf),
+    Entity,
+    Handle(ReflectHandle),
+    /// An opaque type, held as its JSON.
+    Serde(ReflectSerialize, ReflectDeserialize),
+    Record(Record),
+    Option(NativeRef),
+    List(NativeRef),
+    Set(NativeRef),
+    Map(NativeRef, NativeRef),
+    Enum(Vec<(&'static str, Option<Record>)>),
+}
+
+/// A fixed set of parts: a struct, a tuple, an array, or what a variant holds.
+struct Record {
+    kind: RecordKind,
+    parts: Vec<Part>,
+    /// Whether files write it as an object. A vector is a struct that they write as an array.
+    is_object: bool,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum RecordKind {
+    Struct,
+    TupleStruct,
+    Tuple,
+    Array,
+}
+
+struct Part {
+    /// Its position among the reflected fields. Those that files cannot spell have no part.
+    index: usize,
+    name: &'static str,
+    native: NativeRef,
+}
+
+fn part(value: &dyn PartialReflect, index: usize) -> Option<&dyn PartialReflect> {
+    match value.reflect_ref() {
+        ReflectRef::Struct(value) => value.field_at(index),
+        ReflectRef::TupleStruct(value) => value.field(index),
+        ReflectRef::Tuple(value) => value.field(index),
+        ReflectRef::Array(value) => value.get(index),
+        ReflectRef::Enum(value) => value.field_at(index),
+        _ => None,
+    }
+}
+
+fn part_mut(value: &mut dyn PartialReflect, index: usize) -> Option<&mut dyn PartialReflect> {
+    match value.reflect_mut() {
+        ReflectMut::Struct(value) => value.field_at_mut(index),
+        ReflectMut::TupleStruct(value) => value.field_mut(index),
+        ReflectMut::Tuple(value) => value.field_mut(index),
+        ReflectMut::Array(value) => value.get_mut(index),
+        ReflectMut::Enum(value) => value.field_at_mut(index),
+        _ => None,
+    }
+}

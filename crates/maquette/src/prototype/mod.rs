@@ -1,0 +1,98 @@
+//! A scene made ready to spawn.
+
+mod names;
+mod prepare;
+mod recipe;
+
+use std::{fmt, ops::Range, sync::Arc};
+
+use bevy_ecs::name::Name;
+use maquette_core::{Report, Row, Scene, schema::DefinitionRef};
+pub(crate) use prepare::prepare;
+pub(crate) use recipe::{Recipe, Stock, Targets};
+
+use crate::stage::Stage;
+
+/// A scene that is ready to spawn: read, composed, checked, and turned into native values. Spawning it cannot fail for
+/// its content. It belongs to the world that prepared it, and is cheap to clone.
+#[derive(Clone)]
+pub struct Prototype(pub(crate) Arc<Prepared>);
+
+impl Prototype {
+    /// The composed scene.
+    pub fn scene(&self) -> &Scene {
+        &self.0.scene
+    }
+
+    /// The warnings that preparing it drew.
+    pub fn report(&self) -> &Report {
+        &self.0.report
+    }
+}
+
+impl fmt::Debug for Prototype {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.debug_tuple("Prototype").field(self.scene().reference()).finish()
+    }
+}
+
+pub(crate) struct Prepared {
+    pub stage: Arc<Stage>,
+    pub scene: Scene,
+    pub report: Report,
+    /// One for each entity, parents before children.
+    pub steps: Vec<Step>,
+    pub items: Vec<Item>,
+    /// What is written once every entity is: relationships and pairs, with the rows of their owners.
+    pub late: Vec<(Row, Late)>,
+    pub resources: Vec<Item>,
+    /// The default of each propagated component.
+    pub supplies: Vec<Item>,
+    /// The `Transform` that the root has if no file gives it one.
+    pub implied_transform: bevy_transform::components::Transform,
+    pub names: Vec<Name>,
+    pub stock: Stock,
+}
+
+/// How to write one entity.
+#[derive(Clone, Debug)]
+pub(crate) struct Step {
+    pub row: Row,
+    /// In `items`. Entities that inherit the same values share them.
+    pub items: Range<u32>,
+    pub children: u32,
+    /// In `names`, if the name is kept there.
+    pub name: u32,
+    /// A bit for each of `supplies` that the entity needs for those below it.
+    pub supplied: u8,
+}
+
+/// One component or resource.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Item {
+    pub definition: DefinitionRef,
+    pub recipe: Recipe,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Late {
+    /// A game's own Bevy relationship. Its hooks must run, while the hierarchy's are skipped.
+    Relationship(Item),
+    /// A pair, with the target's row minus the owner's.
+    Pair(Item, i32),
+    /// A component to patch over the value that Bevy gave it as a requirement.
+    OverRequired(DefinitionRef),
+}
+
+impl Prepared {
+    #[inline]
+    pub fn items_of(&self, step: &Step) -> impl Iterator<Item = &Item> {
+        let supplied = self.supplies.iter().enumerate().filter(|(bit, _)| step.supplied >> bit & 1 == 1);
+        self.items[step.items.start as usize..step.items.end as usize].iter().chain(supplied.map(|(_, item)| item))
+    }
+
+    #[inline]
+    pub fn name_of(&self, step: &Step) -> Name {
+        self.names.get(step.name as usize).cloned().unwrap_or_else(|| Name::new(self.scene.name(step.row).to_owned()))
+    }
+}

@@ -1,0 +1,126 @@
+//! Checks a placement against the world, so that carrying it out cannot fail.
+
+use bevy_ecs::{component::ComponentId, prelude::*};
+use bevy_math::Vec3;
+use maquette_core::{Code, Diagnostic, Reference, Report, Row, Scene};
+
+use super::placement::{Action, Choice, Edit, Modifier, Placement};
+use crate::{
+    Prototype,
+    prototype::{Late, Prepared},
+    raw::Boxed,
+    stage::Scenes,
+};
+
+/// A placement that has passed its checks.
+pub(crate) struct Order {
+    pub prototype: Prototype,
+    pub parent: Option<Entity>,
+    pub name: Option<Name>,
+    pub translation: Option<Vec3>,
+    pub applies_resources: bool,
+    pub edits: Edits,
+}
+
+/// The changes that code asked for, with their addresses looked up.
+#[derive(Default)]
+pub(crate) struct Edits {
+    /// At most one for each row and component.
+    pub inserts: Vec<Insert>,
+    pub modifiers: Vec<(Row, ComponentId, Modifier)>,
+}
+
+pub(crate) struct Insert {
+    pub row: Row,
+    pub value: Boxed,
+    /// Whether it goes in after the entity is written: a relationship, or something that spawning writes itself.
+    pub is_late: bool,
+}
+
+impl Edits {
+    #[inline]
+    pub fn is_empty(&self) -> bool {
+        self.inserts.is_empty() && self.modifiers.is_empty()
+    }
+
+    pub fn replaces(&self, row: Row, id: ComponentId) -> bool {
+        self.inserts.iter().any(|insert| insert.row == row && insert.value.id() == id)
+    }
+
+    pub fn modify(&mut self, row: Row, id: ComponentId, value: &mut dyn std::any::Any) {
+        self.modifiers.extract_if(.., |other| (other.0, other.1) == (row, id)).for_each(|(.., modify)| modify(value));
+    }
+}
+
+fn invalid(message: impl Into<String>, hint: impl Into<String>) -> Report {
+    Diagnostic::error(Code::InvalidCall, message).hint(hint).into()
+}
+
+impl Order {
+    #[inline]
+    pub fn check(world: &mut World, placement: Placement) -> Result<Self, Report> {
+        let Placement { scene, parent, name, translation, applies_resources, edits } = placement;
+        let prototype = match scene {
+            Choice::Prototype(prototype) => prototype,
+            Choice::Reference(reference) => prepared(world, &reference)?,
+        };
+        if prototype.0.stage.world != world.id() {
+            return Err(invalid(format!("{prototype:?} was prepared for another world"), "prepare it in this one"));
+        }
+        if let Some(parent) = parent.filter(|&parent| !world.entities().contains_spawned(parent)) {
+            return Err(invalid(format!("the parent {parent} does not exist"), "spawn below an entity that is alive"));
+        }
+        let mut checked = Edits::default();
+        for edit in edits {
+            check_edit(world, &prototype.0, edit, &mut checked)?;
+        }
+        Ok(Self { prototype, parent, name, translation, applies_resources, edits: checked })
+    }
+}
+
+fn prepared(world: &World, written: &str) -> Result<Prototype, Report> {
+    let reference = Reference::parse(written, None).map_err(|diagnostic| *diagnostic)?;
+    Scenes::of(world)?.prepared.get(&reference).cloned().ok_or_else(|| {
+        let error = Diagnostic::error(Code::NotPrepared, format!("`{reference}` has not been prepared"));
+        error.hint("call `prepare` first; spawning never waits for files").into()
+    })
+}
+
+fn check_edit(world: &mut World, prepared: &Prepared, edit: Edit, edits: &mut Edits) -> Result<(), Report> {
+    let Edit { address, type_name, register, action } = edit;
+    let (scene, stage) = (&prepared.scene, &prepared.stage);
+    let row = scene.find(Scene::ROOT, &address).ok_or_else(|| {
+        let message = format!("`{}` has no entity `{address}`", scene.reference());
+        let hint = scene.suggest(&address).unwrap_or_else(|| "`maquette run` lists a scene's addresses".into());
+        Diagnostic::error(Code::UnknownEntity, message).hint(hint)
+    })?;
+    let id = register(world);
+    match action {
+        Action::Insert(value) => {
+            if [stage.child_of.get(), stage.children.get(), stage.instance.get()].contains(&id) {
+                return Err(invalid(
+                    format!("`{type_name}` cannot be inserted here"),
+                    "use `below`, or reparent after spawning",
+                ));
+            }
+            let is_relationship =
+                world.components().get_info(id).is_some_and(|info| info.relationship_accessor().is_some());
+            let is_late = is_relationship || id == stage.name.get();
+            edits.inserts.retain(|earlier| (earlier.row, earlier.value.id()) != (row, id));
+            edits.modifiers.retain(|earlier| (earlier.0, earlier.1) != (row, id));
+            edits.inserts.extend(Boxed::new(world, value).map(|value| Insert { row, value, is_late }));
+        }
+        Action::Modify(modify) => {
+            let is_written =
+                scene.values(row).any(|value| stage.types.binding(value.definition()).component_id() == Some(id));
+            let is_placed = (row, id) == (Scene::ROOT, stage.transform.get());
+            let waits = |late: &(Row, Late)| matches!(late, (at, Late::OverRequired(of)) if *at == row && stage.types.definition_of(id) == Some(*of));
+            if !(is_written || is_placed || edits.replaces(row, id)) || prepared.late.iter().any(waits) {
+                let message = format!("`{}` gives `{address}` no whole `{type_name}` to modify", scene.reference());
+                return Err(invalid(message, "use `insert`"));
+            }
+            edits.modifiers.push((row, id, modify));
+        }
+    }
+    Ok(())
+}

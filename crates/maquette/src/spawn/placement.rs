@@ -1,0 +1,133 @@
+//! What to spawn, where, and with which changes.
+
+use std::{
+    any::{Any, type_name},
+    borrow::Cow,
+};
+
+use bevy_ecs::{component::ComponentId, prelude::*};
+use bevy_math::Vec3;
+
+use crate::{Prototype, SceneRef};
+
+/// One instance to spawn. A [`Prototype`], or the reference of a prepared scene, converts into one with no changes.
+///
+/// ```
+/// # use {bevy_ecs::prelude::*, bevy_math::Vec3, bevy_transform::prelude::*, maquette::prelude::*};
+/// # fn system(mut commands: Commands, soldier: Prototype, squad: Entity) {
+/// commands.instantiate(
+///     Placement::of(&soldier)
+///         .below(squad)
+///         .named("Sergeant")
+///         .at(Vec3::new(0.0, 0.0, 4.0))
+///         .modify("gun", |transform: &mut Transform| transform.scale *= 2.0),
+/// );
+/// # }
+/// ```
+#[must_use]
+pub struct Placement {
+    pub(crate) scene: Choice,
+    pub(crate) parent: Option<Entity>,
+    pub(crate) name: Option<Name>,
+    pub(crate) translation: Option<Vec3>,
+    pub(crate) applies_resources: bool,
+    pub(crate) edits: Vec<Edit>,
+}
+
+pub(crate) enum Choice {
+    Prototype(Prototype),
+    Reference(String),
+}
+
+pub(crate) type Modifier = Box<dyn FnOnce(&mut dyn Any) + Send + Sync>;
+
+pub(crate) struct Edit {
+    pub address: Cow<'static, str>,
+    pub type_name: &'static str,
+    pub register: fn(&mut World) -> ComponentId,
+    pub action: Action,
+}
+
+pub(crate) enum Action {
+    Insert(Box<dyn Any + Send + Sync>),
+    Modify(Modifier),
+}
+
+impl Placement {
+    /// An instance of a prototype, or of a prepared scene by its reference.
+    pub fn of(scene: impl Into<Placement>) -> Self {
+        scene.into()
+    }
+
+    fn new(scene: Choice) -> Self {
+        Self { scene, parent: None, name: None, translation: None, applies_resources: false, edits: Vec::new() }
+    }
+
+    /// Makes the root the last child of `parent`.
+    pub fn below(self, parent: Entity) -> Self {
+        Self { parent: Some(parent), ..self }
+    }
+
+    /// Names the root.
+    pub fn named(self, name: impl Into<Cow<'static, str>>) -> Self {
+        Self { name: Some(Name::new(name)), ..self }
+    }
+
+    /// Sets the root's translation, and keeps its rotation and scale. A root with no `Transform` gains one.
+    pub fn at(self, translation: impl Into<Vec3>) -> Self {
+        Self { translation: Some(translation.into()), ..self }
+    }
+
+    /// Also puts the scene's `resources` into the world, as for a level.
+    pub fn with_resources(self) -> Self {
+        Self { applies_resources: true, ..self }
+    }
+
+    /// Gives the entity at `address` a component, in place of any that the scene gives it. The root is `"."`.
+    pub fn insert<T: Component>(self, address: impl Into<Cow<'static, str>>, component: T) -> Self {
+        self.edit::<T>(address.into(), Action::Insert(Box::new(component)))
+    }
+
+    /// Changes a component that the scene gives the entity at `address`, before any hook or observer sees it.
+    pub fn modify<T: Component>(
+        self,
+        address: impl Into<Cow<'static, str>>,
+        modify: impl FnOnce(&mut T) + Send + Sync + 'static,
+    ) -> Self {
+        self.edit::<T>(address.into(), Action::Modify(Box::new(|value| value.downcast_mut().map_or((), modify))))
+    }
+
+    fn edit<T: Component>(mut self, address: Cow<'static, str>, action: Action) -> Self {
+        self.edits.push(Edit {
+            address,
+            type_name: type_name::<T>(),
+            register: World::register_component::<T>,
+            action,
+        });
+        self
+    }
+}
+
+impl From<Prototype> for Placement {
+    fn from(prototype: Prototype) -> Self {
+        Self::new(Choice::Prototype(prototype))
+    }
+}
+
+impl From<&Prototype> for Placement {
+    fn from(prototype: &Prototype) -> Self {
+        prototype.clone().into()
+    }
+}
+
+impl From<&str> for Placement {
+    fn from(reference: &str) -> Self {
+        Self::new(Choice::Reference(reference.into()))
+    }
+}
+
+impl From<&SceneRef> for Placement {
+    fn from(reference: &SceneRef) -> Self {
+        reference.0.as_str().into()
+    }
+}

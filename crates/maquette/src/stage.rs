@@ -1,0 +1,75 @@
+//! What preparing and spawning share for one world.
+
+use std::sync::Arc;
+
+use bevy_ecs::{prelude::*, world::WorldId};
+use bevy_transform::components::Transform;
+use hashbrown::HashMap;
+use maquette_core::{Library, Project, Reference, Report};
+
+use crate::{
+    Instance, MaquettePlugin, Prototype,
+    assets::Handles,
+    raw::IdOf,
+    types::{Gathered, Types},
+};
+
+/// A world's project and types. It needs no access to the world, so any thread can prepare scenes with it.
+pub(crate) struct Stage {
+    pub world: WorldId,
+    pub library: Library,
+    pub types: Types,
+    pub handles: Handles,
+    pub name: IdOf<Name>,
+    pub child_of: IdOf<ChildOf>,
+    pub children: IdOf<Children>,
+    pub transform: IdOf<Transform>,
+    pub instance: IdOf<Instance>,
+}
+
+/// The plugin's state.
+#[derive(Resource)]
+pub(crate) struct Scenes {
+    pub settings: MaquettePlugin,
+    pub assets_are_elsewhere: bool,
+    /// Made at the first use, when every plugin has registered its types.
+    pub stage: Option<Arc<Stage>>,
+    pub prepared: HashMap<Reference, Prototype>,
+}
+
+impl Scenes {
+    pub fn of(world: &World) -> Result<&Self, Report> {
+        world.get_resource().ok_or_else(|| {
+            let missing = maquette_core::Diagnostic::error(
+                maquette_core::Code::InvalidCall,
+                "this world has no `MaquettePlugin`",
+            );
+            missing.hint("add it to the app").into()
+        })
+    }
+}
+
+impl Stage {
+    pub fn of(world: &mut World) -> Result<Arc<Self>, Report> {
+        let scenes = Scenes::of(world)?;
+        if let Some(stage) = &scenes.stage {
+            return Ok(stage.clone());
+        }
+        let (settings, handles) = (scenes.settings.clone(), Handles::new(world, scenes.assets_are_elsewhere));
+        let project = Project::from_source(settings.source.clone())?;
+        let types = Gathered::from_registry(world).into_types(world, &project, &settings.filter)?;
+        let stage = Arc::new(Self {
+            world: world.id(),
+            library: Library::new(project, types.schema.clone()).skip_unknown(settings.skips_unknown),
+            types,
+            handles,
+            name: IdOf::new(world),
+            child_of: IdOf::new(world),
+            children: IdOf::new(world),
+            transform: IdOf::new(world),
+            instance: IdOf::new(world),
+        });
+        world.resource_mut::<Scenes>().stage = Some(stage.clone());
+        Ok(stage)
+    }
+}

@@ -1,0 +1,172 @@
+//! Builds a world's [`Types`] from its type registry and its project's types files.
+
+use std::sync::Arc;
+
+use bevy_ecs::{
+    entity::Entity,
+    reflect::{AppTypeRegistry, ReflectComponent, ReflectResource},
+    relationship::RelationshipAccessor,
+    world::World,
+};
+use bevy_reflect::{Reflect, ReflectFromPtr, TypeInfo, TypeRegistration};
+use maquette_core::{
+    Project, Report,
+    schema::{Definition, Kind, Provider, Role, Schema, SchemaBuilder, Usage},
+};
+
+use super::{Binding, NativeComponent, TypeFilter, Types, engine, requirements};
+use crate::{
+    annotations::ForeignAnnotations,
+    assets::Handles,
+    native::{Describer, NativeRef, Natives, Packer, PlainLayout, Unpacker},
+    relation::ReflectRelation,
+};
+
+/// The types that come from code, before the project's types files join them.
+pub(crate) struct Gathered {
+    schema: SchemaBuilder,
+    natives: Natives,
+    bindings: Vec<Binding>,
+}
+
+impl Gathered {
+    pub fn from_registry(world: &mut World) -> Self {
+        let registry = world.resource::<AppTypeRegistry>().clone();
+        let registry = registry.read();
+        let mut registrations: Vec<&TypeRegistration> = registry.iter().collect();
+        registrations.sort_by_key(|registration| registration.type_info().type_path());
+        // All first: a relationship is known as one only once both of its sides are registered.
+        for component in registrations.iter().filter_map(|registration| registration.data::<ReflectComponent>()) {
+            component.register_component(world);
+        }
+        let world = &*world;
+        let mut describer = Describer::new(&registry, world.resource::<ForeignAnnotations>());
+        let mut bindings = Vec::new();
+        let mut components = Vec::new();
+        for registration in registrations {
+            let Some((definition, binding)) = define(&mut describer, registration, world) else { continue };
+            let definition = describer.schema.define(definition);
+            components.extend(registration.data::<ReflectComponent>().map(|reflect| (definition, reflect)));
+            bindings.push(binding);
+        }
+        describer.take_defaults();
+        requirements::probe(&mut describer, &mut bindings, &components, world, &registry);
+        Self { schema: describer.schema, natives: describer.natives, bindings }
+    }
+
+    /// The schema of the code alone.
+    pub fn into_schema(self, filter: &TypeFilter) -> Result<Schema, Report> {
+        self.schema.build_alone().map(|schema| restricted(schema, filter))
+    }
+
+    pub fn into_types(self, world: &mut World, project: &Project, filter: &TypeFilter) -> Result<Types, Report> {
+        let Self { schema, natives, mut bindings } = self;
+        let schema = restricted(schema.build(project)?, filter);
+        for (_, declared) in schema.definitions().skip(bindings.len()) {
+            bindings.push(match declared.role {
+                Role::Relation => Binding::DeclaredRelation,
+                _ => Binding::Declared(crate::raw::register_declared(world, &declared.name)),
+            });
+        }
+        let ids = schema.definitions().zip(&bindings);
+        let by_component =
+            ids.filter_map(|((definition, _), binding)| Some((binding.component_id()?, definition))).collect();
+        let propagated = engine::PROPAGATED.iter().filter_map(|path| schema.find(path));
+        let propagated =
+            propagated.filter(|definition| matches!(bindings[definition.index()], Binding::Native(_))).collect();
+        Ok(Types { schema: Arc::new(schema), natives, bindings, by_component, propagated })
+    }
+}
+
+fn restricted(mut schema: Schema, filter: &TypeFilter) -> Schema {
+    schema.restrict("this game does not allow it in scene files", |definition| filter.allows(definition));
+    schema
+}
+
+fn define(describer: &mut Describer, registration: &TypeRegistration, world: &World) -> Option<(Definition, Binding)> {
+    let info = registration.type_info();
+    let (name, path) = (info.ty().short_path(), info.type_path());
+    let role = if registration.contains::<ReflectRelation>() {
+        Role::Relation
+    } else if registration.contains::<ReflectResource>() {
+        Role::Resource
+    } else if registration.contains::<ReflectComponent>() {
+        Role::Component
+    } else {
+        if !engine::is_engine(path)
+            && matches!(info, TypeInfo::Struct(_) | TypeInfo::TupleStruct(_) | TypeInfo::Enum(_))
+        {
+            let hint = format!(
+                "if you mean `{path}`, give it `#[reflect(Component)]`, `#[reflect(Resource)]` or `#[reflect(Relation)]`"
+            );
+            describer.schema.near_miss(name, hint);
+        }
+        return None;
+    };
+    let described = describer.describe(info.ty(), Some(info), Usage::Load);
+    let binding = described.as_ref().ok().and_then(|&native| match registration.data::<ReflectRelation>() {
+        Some(relation) => Some(Binding::NativeRelation(native, relation.clone())),
+        None => component(&describer.natives, native, registration, world).map(Binding::Native),
+    });
+    let is_related_to = matches!(
+        binding,
+        Some(Binding::Native(NativeComponent {
+            relationship: Some(RelationshipAccessor::RelationshipTarget { .. }),
+            ..
+        }))
+    );
+    let refused = engine::refusal(path).map(String::from).or_else(|| match &described {
+        Err(culprit) => Some(format!("files cannot spell `{culprit}`; mark that field `#[reflect(ignore)]`, or give the type that holds it `#[reflect(Default)]`")),
+        Ok(_) if binding.is_none() => Some("its registration lacks `ReflectFromPtr`; derive `Reflect` for it".into()),
+        Ok(_) => is_related_to.then(|| "Bevy fills it in; write the other side of the relationship".into()),
+    });
+    let provider = if engine::is_engine(path) { Provider::Engine } else { Provider::Game };
+    let mut notes = describer.annotations(info).0;
+    notes.transient |= provider == Provider::Engine && !engine::is_authored(path);
+    // A resource that reflects only as a component would displace the world's own.
+    let is_resource = |id| {
+        world
+            .components()
+            .get_info(id)
+            .is_some_and(|info| info.required_components().iter_ids().any(|id| id == bevy_ecs::resource::IS_RESOURCE))
+    };
+    let role =
+        if binding.as_ref().and_then(Binding::component_id).is_some_and(is_resource) { Role::Resource } else { role };
+    let ty = described.map_or_else(|_| None, |native| Some(describer.natives[native].ty));
+    let ty = ty.unwrap_or_else(|| describer.schema.add(Kind::Any));
+    let definition =
+        Definition { name: name.into(), path: Some(path.into()), role, ty, provider, notes, requires: vec![], refused };
+    Some((definition, binding.unwrap_or(Binding::Unsupported)))
+}
+
+fn component(
+    natives: &Natives,
+    native: NativeRef,
+    registration: &TypeRegistration,
+    world: &World,
+) -> Option<NativeComponent> {
+    let info = world.components().get_info(world.components().get_id(registration.type_id())?)?;
+    let from_ptr =
+        registration.data::<ReflectFromPtr>().filter(|from_ptr| from_ptr.type_id() == registration.type_id())?;
+    let needs_drop = info.drop().is_some();
+    let copyable =
+        (!needs_drop).then(|| sample(natives, native)).flatten().filter(|sample| sample.reflect_clone().is_ok());
+    Some(NativeComponent {
+        id: info.id(),
+        native,
+        layout: info.layout(),
+        from_ptr: from_ptr.clone(),
+        needs_drop,
+        plain: copyable.and_then(|sample| Some((PlainLayout::of(natives, native, &*sample)?, sample))),
+        relationship: info.relationship_accessor().cloned(),
+        rank: info.required_components().iter_ids().count(),
+        unprobed: Vec::new(),
+    })
+}
+
+/// Some value of a type: its default, if it has one.
+pub(super) fn sample(natives: &Natives, native: NativeRef) -> Option<Box<dyn Reflect>> {
+    let mut packed = Vec::new();
+    Packer::new(natives, &mut Entity::to_bits, &mut packed).sample(native)?;
+    Unpacker::new(natives, &Handles::default(), &mut |_| Entity::PLACEHOLDER, &packed).value(native).ok()
+}

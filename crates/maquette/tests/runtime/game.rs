@@ -1,0 +1,125 @@
+//! The types of the conformance cases, in Rust.
+
+use std::collections::HashMap;
+
+use bevy_app::App;
+use bevy_ecs::prelude::*;
+use bevy_reflect::prelude::*;
+use maquette::prelude::*;
+
+#[derive(Component, Reflect, Clone, Debug, PartialEq)]
+#[reflect(Component, Default)]
+pub struct Health {
+    pub now: f32,
+    #[reflect(@Was(&["maximum"]))]
+    pub max: f32,
+}
+
+impl Default for Health {
+    fn default() -> Self {
+        Self { now: 0.0, max: 100.0 }
+    }
+}
+
+#[derive(Reflect)]
+#[reflect(Default)]
+pub struct Armour {
+    pub fire: i32,
+    pub ice: i32,
+}
+
+impl Default for Armour {
+    fn default() -> Self {
+        Self { fire: 0, ice: 3 }
+    }
+}
+
+#[derive(Reflect, Default)]
+#[reflect(Default)]
+pub struct Boost {
+    pub by: f32,
+    pub turns: u8,
+}
+
+#[derive(Component, Reflect, Default)]
+#[reflect(Component, Default)]
+pub struct Stats {
+    pub armour: Armour,
+    pub boost: Option<Boost>,
+    pub tags: Vec<String>,
+    pub loot: HashMap<String, u64>,
+}
+
+#[derive(Component, Reflect, Default)]
+#[reflect(Component, Default)]
+pub struct Follow {
+    pub target: Option<Entity>,
+    pub speed: f32,
+}
+
+#[derive(Reflect, Default)]
+#[reflect(Default)]
+pub struct Stop {
+    pub at: Option<Entity>,
+    pub wait: f32,
+}
+
+#[derive(Component, Reflect, Default)]
+#[reflect(Component, Default)]
+pub struct Patrol {
+    pub stops: Vec<Stop>,
+}
+
+#[derive(Component, Reflect, Default)]
+#[reflect(Component, Default)]
+pub enum Hitbox {
+    #[default]
+    Off,
+    Sphere {
+        radius: f32,
+        solid: bool,
+    },
+    Box {
+        width: f32,
+        solid: bool,
+    },
+}
+
+#[derive(Component, Reflect)]
+#[reflect(Component)]
+pub struct Rusty;
+
+#[derive(Reflect, Debug, PartialEq)]
+#[reflect(Relation)]
+pub struct DistanceTo(pub f32);
+
+#[derive(Resource, Reflect)]
+#[reflect(Resource, Default)]
+pub struct Weather {
+    pub rain: f32,
+    pub wind: f32,
+}
+
+impl Default for Weather {
+    fn default() -> Self {
+        Self { rain: 0.0, wind: 2.0 }
+    }
+}
+
+pub fn register(app: &mut App) {
+    app.register_type::<Health>()
+        .register_type::<Stats>()
+        .register_type::<Follow>()
+        .register_type::<Patrol>()
+        .register_type::<Hitbox>()
+        .register_type::<Rusty>()
+        .register_type::<DistanceTo>()
+        .register_type::<Weather>();
+}
+
+/// An app with these types.
+pub fn app(files: serde_json::Value) -> App {
+    let mut app = crate::support::app(files);
+    register(&mut app);
+    app
+}

@@ -1,0 +1,70 @@
+//! `maquette run`.
+
+use std::process::ExitCode;
+
+use bevy_app::App;
+use bevy_ecs::entity::Entity;
+use maquette::{Placement, Snapshot, Values, WorldScenes};
+use maquette_core::{Code, Diagnostic, Report};
+use serde::{Serialize, Serializer};
+
+use super::{ProjectFolder, tree};
+use crate::outcome::{Format, Outcome};
+
+/// Spawn a scene without a window, and print the live tree
+#[derive(clap::Args)]
+pub struct Run {
+    #[command(flatten)]
+    project: ProjectFolder,
+    /// The scene, counted from the asset root [default: the project's `default_scene`]
+    #[arg(long)]
+    scene: Option<String>,
+    /// Print every entity and whole values, where a large tree would be summarised
+    #[arg(long)]
+    all: bool,
+    /// Skip unknown types and fields with a warning
+    #[arg(long)]
+    skip_unknown: bool,
+}
+
+#[derive(Serialize)]
+struct Details<'a> {
+    resources: Values,
+    #[serde(serialize_with = "entities")]
+    entities: Option<&'a Snapshot<'a>>,
+}
+
+/// One at a time, so that a large world is never in memory twice.
+fn entities<S: Serializer>(snapshot: &Option<&Snapshot>, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_seq(snapshot.iter().flat_map(|snapshot| snapshot.entities()))
+}
+
+impl Run {
+    pub fn execute(self, format: Format) -> ExitCode {
+        let (spawned, report) = match self.spawn() {
+            Ok((app, root, report)) => (Some((app, root)), report),
+            Err(report) => (None, report),
+        };
+        let snapshot = spawned.as_ref().and_then(|(app, root)| Snapshot::of(app.world(), *root));
+        let details = Details {
+            resources: snapshot.as_ref().map(Snapshot::resources).unwrap_or_default(),
+            entities: snapshot.as_ref(),
+        };
+        let text = |out: &mut dyn std::io::Write| match spawned.as_ref().zip(snapshot.as_ref()) {
+            Some(((app, _), snapshot)) => tree::print(app.world(), snapshot, self.all, out),
+            None => Ok(()),
+        };
+        Outcome::new(report).with_details(details).with_text(text).print(format)
+    }
+
+    fn spawn(&self) -> Result<(App, Entity, Report), Report> {
+        let scene = self.scene.clone().or(self.project.open()?.manifest().default_scene.clone()).ok_or_else(|| {
+            Diagnostic::error(Code::InvalidCall, "no scene was named")
+                .hint("pass `--scene`, or set `default_scene` in maquette.toml")
+        })?;
+        let mut app = self.project.app(self.skip_unknown)?;
+        let prototype = app.world_mut().prepare(&scene)?;
+        let root = app.world_mut().instantiate(Placement::of(&prototype).with_resources())?;
+        Ok((app, root, prototype.report().clone()))
+    }
+}

@@ -1,0 +1,59 @@
+//! The `maquette` command: arguments and printing.
+
+mod commands;
+mod outcome;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand, error::ErrorKind};
+use maquette_core::{Code, Diagnostic};
+use outcome::{Format, Outcome};
+
+/// Checks, runs and imports Maquette scenes.
+#[derive(Parser)]
+#[command(
+    name = "maquette",
+    version,
+    after_help = "Exit status: 0 for success, 1 for errors in the content, 2 for a wrong call."
+)]
+struct Arguments {
+    /// Print one JSON object, whatever the outcome
+    #[arg(long, global = true)]
+    json: bool,
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    New(commands::New),
+    Check(commands::Check),
+    Run(commands::Run),
+    Schema(commands::Schema),
+    Import(commands::Import),
+}
+
+fn main() -> ExitCode {
+    let Arguments { json, command } = match Arguments::try_parse() {
+        Ok(arguments) => arguments,
+        Err(error) => return wrong_call(error),
+    };
+    let format = if json { Format::Json } else { Format::Text };
+    match command {
+        Command::New(command) => command.execute(format),
+        Command::Check(command) => command.execute(format),
+        Command::Run(command) => command.execute(format),
+        Command::Schema(command) => command.execute(format),
+        Command::Import(command) => command.execute(format),
+    }
+}
+
+fn wrong_call(error: clap::Error) -> ExitCode {
+    let is_asked_for = matches!(error.kind(), ErrorKind::DisplayHelp | ErrorKind::DisplayVersion);
+    if is_asked_for || !std::env::args_os().any(|argument| argument == "--json") {
+        error.exit();
+    }
+    let text = error.render().to_string();
+    let message = text.split("\n\n").next().unwrap_or_default().trim_start_matches("error: ");
+    Outcome::new(Diagnostic::error(Code::InvalidCall, message).hint("see `maquette --help`").into()).print(Format::Json)
+}

@@ -1,0 +1,284 @@
+//! Applies one file over its sources: first every row, then every change.
+
+use std::sync::Arc;
+
+use hashbrown::{HashMap, HashTable};
+
+use super::{Composed, Inside, Member, ROOT, Row, Slot, address::Found};
+use crate::{
+    Code, Diagnostic, Reference, Severity,
+    diagnostics::{FileId, Origin, Problems},
+    json::{self, Token},
+    layer::{AddressRef, Entry, Instance, Layer, Link},
+    schema::{DefinitionRef, Schema},
+    span::Span,
+};
+
+/// `sources` has the composed scene for each of `links` that nests, unless that scene is faulty beyond use.
+pub(crate) fn compose(
+    schema: &Schema,
+    (reference, file): (&Reference, FileId),
+    mut layer: Layer,
+    links: &[Link],
+    sources: &[Option<Arc<Composed>>],
+) -> (Composed, Problems) {
+    let scene = Composed {
+        reference: reference.clone(),
+        file,
+        rows: Vec::with_capacity(layer.entities.len() + 1),
+        order: None,
+        slots: Vec::with_capacity(layer.writes.len()),
+        resources: Span::default(),
+        members: Vec::with_capacity(layer.entities.len()),
+        keys: HashTable::with_capacity(layer.entities.len()),
+        hasher: Default::default(),
+        base: Inside::Nothing,
+        sources: Vec::new(),
+        moved: layer.moved.iter().map(|&(from, to)| (layer.text(from).into(), layer.text(to).into())).collect(),
+        // The layer's spans stay good, since its buffers become the start of the scene's.
+        bytes: std::mem::take(&mut layer.bytes),
+        text: std::mem::take(&mut layer.text),
+    };
+    let mut composer = Composer {
+        schema,
+        layer: &layer,
+        links,
+        sources,
+        scene,
+        problems: Problems::default(),
+        imports: Vec::new(),
+        import_numbers: HashMap::new(),
+        changes: Vec::with_capacity(layer.entities.len() + layer.overrides.len() + 1),
+        removed: Vec::new(),
+        orders: Vec::new(),
+        working: Vec::new(),
+        scratch: Vec::new(),
+    };
+    composer.define_root();
+    layer.entities.iter().for_each(|entry| composer.define_entity(entry));
+    let changes = std::mem::take(&mut composer.changes);
+    for change in &changes {
+        composer.apply(change);
+    }
+    composer.apply_resources();
+    composer.apply_parents(&changes);
+    composer.apply_order(&changes);
+    composer.apply_removals();
+    (composer.scene, composer.problems)
+}
+
+/// An entry of the file, and the row that it changes.
+pub(super) struct Change<'a> {
+    pub entry: &'a Entry,
+    pub row: u32,
+    /// Whether the entry defines the entity, rather than overriding one.
+    pub is_own: bool,
+    /// Whether what it inherits is unknown, so that nothing in it can be called an orphan.
+    pub is_blind: bool,
+}
+
+/// Where a source's buffers were appended to the scene's.
+#[derive(Clone, Copy)]
+struct Import {
+    slots: u32,
+    text: u32,
+}
+
+pub(super) struct Composer<'a> {
+    pub schema: &'a Schema,
+    pub layer: &'a Layer,
+    pub links: &'a [Link],
+    sources: &'a [Option<Arc<Composed>>],
+    pub scene: Composed,
+    pub problems: Problems,
+    /// One for each of the scene's sources.
+    imports: Vec<Import>,
+    import_numbers: HashMap<FileId, u32>,
+    pub changes: Vec<Change<'a>>,
+    /// The rows that this file removes, with whatever stands below them.
+    pub removed: Vec<u32>,
+    /// The first row and the source of each instance whose rows are out of order.
+    pub orders: Vec<(u32, u32)>,
+    /// The slots of the entity in hand.
+    pub working: Vec<Slot>,
+    pub scratch: Vec<u8>,
+}
+
+impl<'a> Composer<'a> {
+    pub fn origin(&self, token: Token) -> Origin {
+        Origin { file: self.scene.file, token }
+    }
+
+    /// Reports a problem of the entity at `row`. The diagnostic is made only if it will be kept.
+    #[cold]
+    pub fn problem(&mut self, severity: Severity, token: Token, row: u32, make: impl FnOnce(&Self) -> Diagnostic) {
+        if self.problems.has_room(severity) {
+            let diagnostic = Diagnostic { severity, ..make(self) }.at_entity(self.scene.address_of(row));
+            self.problems.push(self.origin(token), diagnostic);
+        }
+    }
+
+    /// Looks up an address written in the entry for `row`. To this file, what an inner one removed is not there.
+    pub fn look_up(&self, address: &str) -> Found {
+        match self.scene.find_own(address) {
+            Found::Row(row) if self.scene.rows[row as usize].is_removed => Found::Orphan,
+            found => found,
+        }
+    }
+
+    /// Looks up an address, and reports it if it finds nothing. `outcome` says what becomes of an orphan.
+    pub fn resolve(&mut self, address: AddressRef, row: u32, within: Within, outcome: &str) -> Found {
+        let address = self.layer.addresses[address.0 as usize];
+        let found = self.look_up(self.scene.text(address.text));
+        let (severity, code) = match found {
+            Found::Row(_) | Found::Unknown => return found,
+            Found::Orphan => (Severity::Warning, Code::Orphan),
+            Found::Nothing => (Severity::Error, Code::UnknownEntity),
+        };
+        self.problem(severity, address.token, row, |this| {
+            let text = this.scene.text(address.text);
+            let (message, hint) = match code {
+                Code::Orphan => (
+                    format!("there is no entity `{text}`, so {outcome}"),
+                    "restore it in its scene, or correct the address",
+                ),
+                _ => (
+                    format!("there is no entity `{text}`"),
+                    "an address is an entity's key, with `/` only to enter an instance",
+                ),
+            };
+            let mut diagnostic = Diagnostic::error(code, message).hint(this.scene.suggest(text).unwrap_or(hint.into()));
+            diagnostic.component = within.definition.map(|definition| this.schema[definition].name.clone());
+            diagnostic.at_field(within.field.map(ToString::to_string).unwrap_or_default())
+        });
+        found
+    }
+
+    fn define_root(&mut self) {
+        let entry = &self.layer.root;
+        let name = Span::push_text(&mut self.scene.text, self.scene.reference.stem());
+        self.scene.base = self.add_rows(entry.instance, name, ROOT);
+        if let Inside::Source(base) = self.scene.base {
+            let shift = self.imports[base as usize].slots;
+            self.scene.resources = self.scene.sources[base as usize].resources.shifted(shift);
+        }
+        self.note_changes(entry, ROOT, self.scene.base);
+    }
+
+    fn define_entity(&mut self, entry: &'a Entry) {
+        let row = self.scene.rows.len() as u32;
+        let inside = self.add_rows(entry.instance, entry.key, ROOT);
+        let is_new = self.scene.add_member(Member { key: entry.key, row, inside, token: entry.token });
+        let key = self.scene.text(entry.key);
+        if !is_new {
+            self.problem(Severity::Error, entry.token, row, |this| json::repeated_key(this.scene.text(entry.key)));
+        } else if let Some(base) = self.scene.source(self.scene.base).filter(|base| base.has_key(key)) {
+            let message =
+                format!("`{}`, which this scene is a variant of, already has the key `{key}`", base.reference);
+            self.problem(Severity::Error, entry.token, row, |_| {
+                Diagnostic::error(Code::DuplicateEntity, message)
+                    .hint("to change that entity, put this under `overrides`; to add one, choose another key")
+            });
+        }
+        self.note_changes(entry, row, inside);
+    }
+
+    /// Adds an entity's row, followed by those of what it inherits.
+    pub fn add_rows(&mut self, instance: Instance, name: Span, parent: u32) -> Inside {
+        let source = if let Instance::Of(link) = instance { self.sources[link as usize].as_ref() } else { None };
+        let Some(source) = source else {
+            self.scene.rows.push(Row { name, slots: Span::default(), parent, is_removed: false });
+            return if instance == Instance::None { Inside::Nothing } else { Inside::Unknown };
+        };
+        let number = self.import(source);
+        let (import, first) = (self.imports[number as usize], self.scene.rows.len());
+        self.scene.rows.extend(source.rows.iter().map(|row| Row {
+            name: row.name.shifted(import.text),
+            slots: row.slots.shifted(import.slots),
+            parent: row.parent + first as u32,
+            is_removed: row.is_removed,
+        }));
+        self.scene.rows[first] = Row { name, parent, ..self.scene.rows[first] };
+        if source.order.is_some() {
+            self.orders.push((first as u32, number));
+        }
+        Inside::Source(number)
+    }
+
+    /// Appends a source's slots, values and names, once however often it is placed.
+    fn import(&mut self, source: &Arc<Composed>) -> u32 {
+        *self.import_numbers.entry(source.file).or_insert_with(|| {
+            let scene = &mut self.scene;
+            self.imports.push(Import { slots: scene.slots.len() as u32, text: scene.text.len() as u32 });
+            let bytes = scene.bytes.len() as u32;
+            scene.slots.extend(source.slots.iter().map(|slot| Slot { value: slot.value.shifted(bytes), ..*slot }));
+            scene.bytes.extend_from_slice(&source.bytes);
+            scene.text.push_str(&source.text);
+            scene.sources.push(source.clone());
+            scene.sources.len() as u32 - 1
+        })
+    }
+
+    /// Notes which rows an entry and its overrides change.
+    fn note_changes(&mut self, entry: &'a Entry, row: u32, inside: Inside) {
+        self.note_change(Change { entry, row, is_own: true, is_blind: inside == Inside::Unknown });
+        let Inside::Source(source) = inside else { return };
+        for entry in self.layer.overrides_of(entry) {
+            let (source, address) = (&self.scene.sources[source as usize], self.scene.text(entry.key));
+            let found = match address.contains('@') {
+                // What this file's own `instantiate` fields bring can be overridden too.
+                true => self.look_up(&super::join(&self.scene.address_of(row), address)),
+                false => match source.find(address) {
+                    Found::Row(inner) if !source.rows[inner as usize].is_removed => Found::Row(row + inner),
+                    Found::Unknown => Found::Unknown,
+                    _ => Found::Orphan,
+                },
+            };
+            match found {
+                Found::Row(row) => self.note_change(Change { entry, row, is_own: false, is_blind: false }),
+                Found::Unknown => {}
+                Found::Orphan | Found::Nothing => {
+                    let source = source.clone();
+                    self.problem(Severity::Warning, entry.token, row, |this| {
+                        let address = this.scene.text(entry.key);
+                        let message =
+                            format!("`{}` has no entity `{address}`, so this override is skipped", source.reference);
+                        let hint =
+                            "it applies again if the entity returns; otherwise correct the address, or remove it";
+                        Diagnostic::warning(Code::Orphan, message).hint(source.suggest(address).unwrap_or(hint.into()))
+                    });
+                }
+            }
+        }
+    }
+
+    fn note_change(&mut self, change: Change<'a>) {
+        self.graft(&change);
+        self.changes.push(change);
+    }
+
+    fn apply(&mut self, change: &Change) {
+        let Change { entry, row, .. } = *change;
+        if entry.writes.len > 0 {
+            let inherited = self.scene.rows[row as usize].slots;
+            self.scene.rows[row as usize].slots = self.rewrite_slots(inherited, entry.writes, row, change.is_blind);
+        }
+        if let Some(name) = entry.name {
+            self.scene.rows[row as usize].name = name;
+        }
+        if entry.is_removed && row != ROOT {
+            self.removed.push(row);
+        }
+    }
+
+    fn apply_resources(&mut self) {
+        self.scene.resources = self.rewrite_slots(self.scene.resources, self.layer.resources, ROOT, false);
+    }
+}
+
+/// The value that an address stands in, if it does.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Within<'a> {
+    pub definition: Option<DefinitionRef>,
+    pub field: Option<&'a crate::value::FieldPath<'a>>,
+}

@@ -1,0 +1,111 @@
+//! A scene with all its layers applied.
+//!
+//! Every entity, at any depth, is one row. An instance is a copy of its source's rows that shares their slots and
+//! values. A removed entity keeps its row, so an instance's rows stay together and the offsets between them, which is
+//! what entity fields and relations hold, need no rewriting when it is placed.
+
+mod address;
+mod composer;
+mod grafts;
+mod hierarchy;
+mod order;
+mod slots;
+
+use std::sync::Arc;
+
+pub(crate) use address::join;
+pub(crate) use composer::compose;
+use hashbrown::{DefaultHashBuilder, HashMap, HashTable};
+
+use crate::{
+    Reference,
+    diagnostics::{FileId, Origin},
+    json::Token,
+    schema::DefinitionRef,
+    span::Span,
+};
+
+/// The row of a scene's root.
+pub(crate) const ROOT: u32 = 0;
+
+#[derive(Debug)]
+pub(crate) struct Composed {
+    pub reference: Reference,
+    pub file: FileId,
+    pub rows: Vec<Row>,
+    /// The rows in the order that siblings keep, unless that is the order of the rows.
+    pub order: Option<Vec<u32>>,
+    pub slots: Vec<Slot>,
+    pub resources: Span,
+    pub bytes: Vec<u8>,
+    pub text: String,
+    /// The file's own entities, by rising row.
+    members: Vec<Member>,
+    /// Numbers in `members`, by key.
+    keys: HashTable<u32>,
+    hasher: DefaultHashBuilder,
+    /// What the root inherits. Its rows come first.
+    base: Inside,
+    sources: Vec<Arc<Composed>>,
+    moved: HashMap<String, String>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Row {
+    pub name: Span,
+    /// Its components and pairs, sorted by definition and target.
+    pub slots: Span,
+    /// The root is its own parent.
+    pub parent: u32,
+    pub is_removed: bool,
+}
+
+/// A component, a pair or a resource, with only the fields that some layer set.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Slot {
+    pub definition: DefinitionRef,
+    /// For a pair, the target's row minus the owner's.
+    pub target: i32,
+    pub value: Span,
+    /// The outermost place that wrote it.
+    pub origin: Origin,
+    pub is_faulty: bool,
+}
+
+/// An entity that the file itself declares: one of `entities`, or what an `instantiate` field brings.
+#[derive(Clone, Copy, Debug)]
+struct Member {
+    /// For an `instantiate` field, the whole address.
+    key: Span,
+    row: u32,
+    inside: Inside,
+    token: Token,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Inside {
+    Nothing,
+    /// An instance of this one of `sources`.
+    Source(u32),
+    /// An instance whose source has been reported as faulty.
+    Unknown,
+}
+
+impl Composed {
+    pub fn text(&self, span: Span) -> &str {
+        &self.text[span.range()]
+    }
+
+    pub fn value(&self, slot: &Slot) -> &[u8] {
+        &self.bytes[slot.value.range()]
+    }
+
+    pub fn slots_of(&self, row: u32) -> &[Slot] {
+        &self.slots[self.rows[row as usize].slots.range()]
+    }
+
+    /// Every row, removed or not, in the order that siblings keep.
+    pub fn ordered_rows(&self) -> impl DoubleEndedIterator<Item = u32> {
+        (0..self.rows.len() as u32).map(|index| self.order.as_ref().map_or(index, |order| order[index as usize]))
+    }
+}

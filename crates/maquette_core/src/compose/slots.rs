@@ -1,0 +1,189 @@
+//! Applies a file's writes to an entity's components and pairs.
+
+use smallvec::SmallVec;
+
+use super::{
+    Slot,
+    address::Found,
+    composer::{Composer, Within},
+};
+use crate::{
+    Code, Diagnostic, Severity,
+    layer::{AddressRef, Operation, Write},
+    schema::{DefinitionRef, Role},
+    span::Span,
+    value::{self, EntityWord, Leaf, Patcher},
+};
+
+fn key(slot: &Slot) -> (DefinitionRef, i32) {
+    (slot.definition, slot.target)
+}
+
+impl Composer<'_> {
+    /// The slots that result from `writes` over `inherited`.
+    pub(super) fn rewrite_slots(&mut self, inherited: Span, writes: Span, row: u32, is_blind: bool) -> Span {
+        self.working.clear();
+        self.working.extend_from_slice(&self.scene.slots[inherited.range()]);
+        let writes = &self.layer.writes[writes.range()];
+        let (removals, writes) = writes.split_at(writes.partition_point(|write| write.operation == Operation::Remove));
+        if !removals.is_empty() {
+            self.remove(removals, row, is_blind);
+        }
+        // New pairs gather behind the sorted part, as an entity may have very many.
+        let mut sorted = self.working.len();
+        for write in writes {
+            let Some(target) = self.target(write, row, "this pair is dropped") else { continue };
+            let value = self.resolve_entities(write, row);
+            let origin = self.origin(write.token);
+            let mut slot = Slot { definition: write.definition, target, value, origin, is_faulty: write.is_faulty };
+            match self.working[..sorted].binary_search_by_key(&key(&slot), key) {
+                Ok(index) => {
+                    slot.is_faulty |= self.working[index].is_faulty;
+                    slot.value = self.merge(&self.working[index].clone(), value);
+                    self.working[index] = slot;
+                }
+                Err(_) if write.target.is_some() => self.working.push(slot),
+                Err(_) if write.operation == Operation::Patch && !self.is_required(write.definition) => {
+                    self.nothing_inherited(write, row, is_blind, "this patch is skipped");
+                }
+                Err(index) => {
+                    self.working.insert(index, slot);
+                    sorted += 1;
+                }
+            }
+        }
+        if sorted < self.working.len() {
+            // Through `moved`, two addresses can name one target. The later one wins.
+            self.working.reverse();
+            self.working.sort_by_key(key);
+            self.working.dedup_by_key(|slot| key(slot));
+        }
+        Span::push_slice(&mut self.scene.slots, &self.working)
+    }
+
+    /// A component that another one brings along is inherited too.
+    fn is_required(&self, definition: DefinitionRef) -> bool {
+        self.schema.required_value(definition, self.working.iter().map(|slot| slot.definition)).is_some()
+    }
+
+    fn remove(&mut self, removals: &[Write], row: u32, is_blind: bool) {
+        let mut is_dropped = vec![false; self.working.len()];
+        for write in removals {
+            let Some(target) = self.target(write, row, "there is no pair to remove") else { continue };
+            let (least, most) = if write.target.is_some() { (target, target) } else { (i32::MIN, i32::MAX) };
+            let start = self.working.partition_point(|slot| key(slot) < (write.definition, least));
+            let end = self.working.partition_point(|slot| key(slot) <= (write.definition, most));
+            if !is_dropped[start..end].contains(&false) {
+                self.nothing_inherited(write, row, is_blind, "there is nothing to remove");
+            }
+            is_dropped[start..end].fill(true);
+        }
+        let mut is_dropped = is_dropped.into_iter();
+        self.working.retain(|_| is_dropped.next() == Some(false));
+    }
+
+    fn nothing_inherited(&mut self, write: &Write, row: u32, is_blind: bool, outcome: &str) {
+        if is_blind {
+            return;
+        }
+        self.problem(Severity::Warning, write.token, row, |this| {
+            let name = &this.schema[write.definition].name;
+            let what = if write.target.is_some() { "such pair of " } else { "" };
+            let hint = match write.operation {
+                Operation::Patch => "to add the component, write it under `components`",
+                _ => "take it out of `remove`",
+            };
+            Diagnostic::warning(Code::Orphan, format!("the entity inherits no {what}`{name}`, so {outcome}"))
+                .at_component(name)
+                .hint(hint)
+        });
+    }
+
+    /// The offset of a pair's target, or 0 for what is no pair. `None` if the target is not there.
+    fn target(&mut self, write: &Write, row: u32, outcome: &str) -> Option<i32> {
+        let Some(address) = write.target else { return Some(0) };
+        match self.resolve(address, row, Within { definition: Some(write.definition), field: None }, outcome) {
+            Found::Row(target) => Some(target as i32 - row as i32),
+            _ => None,
+        }
+    }
+
+    pub(super) fn merge(&mut self, inherited: &Slot, value: Span) -> Span {
+        self.scratch.clear();
+        let ty = self.schema[inherited.definition].ty;
+        let bytes = &mut self.scene.bytes;
+        Patcher::new(self.schema, &mut self.scratch).merge(ty, &bytes[inherited.value.range()], &bytes[value.range()]);
+        Span::push_slice(bytes, &self.scratch)
+    }
+
+    /// A written value with its addresses looked up.
+    fn resolve_entities(&mut self, write: &Write, row: u32) -> Span {
+        let resolved = self.map_entities(write.definition, write.value, |this, word, is_optional, field| {
+            let EntityWord::Written(address) = word else { return word };
+            let outcome = if is_optional { "this field is null" } else { "this field has no target" };
+            let within = Within { definition: Some(write.definition), field: Some(field) };
+            match this.resolve(AddressRef(address), row, within, outcome) {
+                Found::Row(target) => EntityWord::Offset(target as i32 - row as i32),
+                Found::Orphan => EntityWord::Gone,
+                // That has been reported as an error, and one error is enough.
+                Found::Nothing | Found::Unknown => EntityWord::Offset(0),
+            }
+        });
+        resolved.unwrap_or(write.value)
+    }
+
+    /// A copy of a value with its entity fields changed, if any does change. An optional one that is gone becomes `null`.
+    fn map_entities(
+        &mut self,
+        definition: DefinitionRef,
+        value: Span,
+        mut map: impl FnMut(&mut Self, EntityWord, bool, &value::FieldPath) -> EntityWord,
+    ) -> Option<Span> {
+        let (schema, ty) = (self.schema, self.schema[definition].ty);
+        if !schema[ty].holds.entities {
+            return None;
+        }
+        let old: SmallVec<[u8; 64]> = self.scene.bytes[value.range()].into();
+        let (start, mut copied) = (self.scene.bytes.len(), 0);
+        value::visit(schema, ty, &old, |leaf, field| {
+            let Leaf::Entity { at, word, is_optional } = leaf else { return };
+            let mapped = map(self, EntityWord::unpack(word), is_optional, field);
+            if mapped.pack() != word {
+                let bytes = &mut self.scene.bytes;
+                if mapped == EntityWord::Gone && is_optional {
+                    bytes.extend_from_slice(&old[copied..at - 1]);
+                    bytes.push(0);
+                } else {
+                    bytes.extend_from_slice(&old[copied..at]);
+                    bytes.extend_from_slice(&mapped.pack().to_le_bytes());
+                }
+                copied = at + size_of::<u64>();
+            }
+        });
+        (copied > 0).then(|| {
+            self.scene.bytes.extend_from_slice(&old[copied..]);
+            Span::between(start, self.scene.bytes.len())
+        })
+    }
+
+    /// The slots of the entity at `row`, less what points at removed entities.
+    pub(super) fn forget_removed(&mut self, slots: Span, row: u32) -> Span {
+        let is_removed = |this: &Self, offset| this.scene.rows[row.wrapping_add_signed(offset) as usize].is_removed;
+        let mut is_changed = false;
+        self.working.clear();
+        for index in slots.range() {
+            let slot = self.scene.slots[index];
+            if self.schema[slot.definition].role == Role::Relation && is_removed(self, slot.target) {
+                is_changed = true;
+                continue;
+            }
+            let value = self.map_entities(slot.definition, slot.value, |this, word, _, _| match word {
+                EntityWord::Offset(offset) if is_removed(this, offset) => EntityWord::Gone,
+                _ => word,
+            });
+            is_changed |= value.is_some();
+            self.working.push(Slot { value: value.unwrap_or(slot.value), ..slot });
+        }
+        if is_changed { Span::push_slice(&mut self.scene.slots, &self.working) } else { slots }
+    }
+}

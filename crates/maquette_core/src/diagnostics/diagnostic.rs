@@ -1,0 +1,212 @@
+//! One problem.
+
+use std::{fmt, ops::Range};
+
+use serde::{Serialize, Serializer};
+
+/// The stable name of a kind of problem.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[non_exhaustive]
+pub enum Code {
+    /// Not JSON, or a key twice.
+    Syntax,
+    /// An unknown, misplaced or wrongly shaped key, a bad entity key, a missing or newer version.
+    InvalidScene,
+    /// A types file that is malformed, declares a name twice, or has an endless default.
+    InvalidTypes,
+    /// A malformed `maquette.toml`.
+    InvalidProject,
+    /// A missing asset or realm.
+    NotFound,
+    /// A reference that leaves its root, or names an asset of the wrong kind.
+    InvalidReference,
+    /// A type that is not known, or that may not be used there.
+    UnknownType,
+    /// A field that its type does not have.
+    UnknownField,
+    /// A value that does not fit its type.
+    InvalidValue,
+    /// An address that names nothing.
+    UnknownEntity,
+    /// A variant defines a key that its base has.
+    DuplicateEntity,
+    /// A scene contains itself.
+    InstanceCycle,
+    /// An entity is its own ancestor.
+    ParentCycle,
+    /// A change to something that its source no longer has.
+    Orphan,
+    /// A [limit](crate::limits) was passed.
+    Limit,
+    /// A file could not be read or written.
+    Io,
+    /// A file would be overwritten.
+    Exists,
+    /// A scene was spawned before it was prepared.
+    NotPrepared,
+    /// A call from code or the command line cannot be carried out.
+    InvalidCall,
+    /// Another engine's file could not be carried over as it is.
+    Import,
+}
+
+impl Code {
+    /// The code as files and the command line spell it.
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Syntax => "syntax",
+            Self::InvalidScene => "invalid-scene",
+            Self::InvalidTypes => "invalid-types",
+            Self::InvalidProject => "invalid-project",
+            Self::NotFound => "not-found",
+            Self::InvalidReference => "invalid-reference",
+            Self::UnknownType => "unknown-type",
+            Self::UnknownField => "unknown-field",
+            Self::InvalidValue => "invalid-value",
+            Self::UnknownEntity => "unknown-entity",
+            Self::DuplicateEntity => "duplicate-entity",
+            Self::InstanceCycle => "instance-cycle",
+            Self::ParentCycle => "parent-cycle",
+            Self::Orphan => "orphan",
+            Self::Limit => "limit",
+            Self::Io => "io",
+            Self::Exists => "exists",
+            Self::NotPrepared => "not-prepared",
+            Self::InvalidCall => "invalid-call",
+            Self::Import => "import",
+        }
+    }
+}
+
+impl fmt::Display for Code {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(self.as_str())
+    }
+}
+
+impl Serialize for Code {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(self.as_str())
+    }
+}
+
+/// Whether a problem stops the work.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Severity {
+    /// The work was not done.
+    Error,
+    /// The work was done without the thing named.
+    Warning,
+}
+
+/// One step of the chain of instances and references that led to a file.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Via {
+    /// The file that refers onward, counted from the project.
+    pub file: String,
+    /// The entity in it that does.
+    pub entity: String,
+}
+
+/// The part of a source line that a diagnostic points into.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Excerpt {
+    pub text: String,
+    pub marked: Range<usize>,
+    /// Whether the start of the line is left out.
+    pub is_cut: bool,
+}
+
+/// One problem, with as much of its place as is known.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Diagnostic {
+    /// The kind of problem.
+    pub code: Code,
+    /// Whether it stops the work.
+    pub severity: Severity,
+    /// What is wrong.
+    pub message: String,
+    /// The file, counted from the project.
+    pub file: Option<String>,
+    /// The line, from 1.
+    pub line: Option<u32>,
+    /// The column in characters, from 1.
+    pub column: Option<u32>,
+    /// The entity's address.
+    pub entity: Option<String>,
+    /// The component, relation or resource.
+    pub component: Option<String>,
+    /// The field, as names and indices joined with dots.
+    pub field: Option<String>,
+    /// The instances and references that led to the file, outermost first.
+    pub via: Vec<Via>,
+    /// A likely fix.
+    pub hint: Option<String>,
+    /// The lower-level errors behind it, nearest first.
+    pub causes: Vec<String>,
+    #[serde(skip)]
+    pub(crate) excerpt: Option<Excerpt>,
+}
+
+impl Diagnostic {
+    /// A problem that stops the work.
+    pub fn error(code: Code, message: impl Into<String>) -> Self {
+        Self {
+            code,
+            severity: Severity::Error,
+            message: message.into(),
+            file: None,
+            line: None,
+            column: None,
+            entity: None,
+            component: None,
+            field: None,
+            via: Vec::new(),
+            hint: None,
+            causes: Vec::new(),
+            excerpt: None,
+        }
+    }
+
+    /// A problem that the work goes on past.
+    pub fn warning(code: Code, message: impl Into<String>) -> Self {
+        Self { severity: Severity::Warning, ..Self::error(code, message) }
+    }
+
+    /// Adds a likely fix.
+    pub fn hint(self, hint: impl Into<String>) -> Self {
+        Self { hint: Some(hint.into()), ..self }
+    }
+
+    /// Names the file.
+    pub fn in_file(self, file: impl Into<String>) -> Self {
+        Self { file: Some(file.into()), ..self }
+    }
+
+    /// Names the entity.
+    pub fn at_entity(self, address: impl Into<String>) -> Self {
+        Self { entity: Some(address.into()), ..self }
+    }
+
+    /// Names the component, relation or resource.
+    pub fn at_component(self, name: impl Into<String>) -> Self {
+        Self { component: Some(name.into()), ..self }
+    }
+
+    /// Names the field. An empty path stands for the whole value.
+    pub fn at_field(self, path: impl ToString) -> Self {
+        Self { field: Some(path.to_string()).filter(|path| !path.is_empty()), ..self }
+    }
+
+    /// Records an error, and those behind it, as causes.
+    pub fn caused_by(mut self, error: &(dyn std::error::Error + 'static)) -> Self {
+        self.causes.extend(std::iter::successors(Some(error), |error| error.source()).map(ToString::to_string));
+        self
+    }
+
+    /// Whether it stops the work.
+    pub fn is_error(&self) -> bool {
+        self.severity == Severity::Error
+    }
+}

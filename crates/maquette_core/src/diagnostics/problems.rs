@@ -1,0 +1,78 @@
+//! Diagnostics whose lines and columns are not worked out yet.
+
+use hashbrown::HashSet;
+
+use super::{Code, Diagnostic, Report, Severity};
+use crate::{
+    json::{self, Token},
+    limits,
+};
+
+/// A file's number in its library.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(crate) struct FileId(pub u32);
+
+/// Where something was written. It is cheap to keep, and becomes a line and a column only for a diagnostic.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Origin {
+    pub(crate) file: FileId,
+    pub(crate) token: Token,
+}
+
+/// Collects diagnostics by origin: once for each place, and no more than a report holds.
+#[derive(Clone, Debug, Default)]
+pub struct Problems {
+    found: Vec<(Origin, Diagnostic)>,
+    seen: HashSet<(Origin, Code)>,
+    errors: usize,
+    truncated: bool,
+}
+
+impl Problems {
+    /// Adds a diagnostic.
+    pub fn push(&mut self, origin: Origin, diagnostic: Diagnostic) {
+        if self.has_room(diagnostic.severity) && self.seen.insert((origin, diagnostic.code)) {
+            self.errors += usize::from(diagnostic.is_error());
+            self.found.push((origin, diagnostic));
+        }
+    }
+
+    /// Whether another diagnostic would be kept. Ask before making one that is costly.
+    pub(crate) fn has_room(&mut self, severity: Severity) -> bool {
+        let kept = if severity == Severity::Error { self.errors } else { self.found.len() };
+        self.truncated |= kept >= limits::DIAGNOSTICS;
+        kept < limits::DIAGNOSTICS
+    }
+
+    /// Whether any is an error.
+    pub fn has_errors(&self) -> bool {
+        self.errors > 0
+    }
+
+    pub(crate) fn extend(&mut self, other: &Problems) {
+        self.truncated |= other.truncated;
+        for (origin, diagnostic) in &other.found {
+            self.push(*origin, diagnostic.clone());
+        }
+    }
+
+    /// Works out the places, file by file. `describe` names the file in each of its diagnostics and gives its text.
+    pub(crate) fn locate(
+        mut self,
+        mut describe: impl FnMut(FileId, &mut dyn Iterator<Item = &mut Diagnostic>) -> Option<String>,
+    ) -> Report {
+        self.found.sort_by_key(|(origin, _)| *origin);
+        for in_file in self.found.chunk_by_mut(|a, b| a.0.file == b.0.file) {
+            let file = in_file[0].0.file;
+            if let Some(text) = describe(file, &mut in_file.iter_mut().map(|(_, diagnostic)| diagnostic)) {
+                json::locate(&text, in_file.iter_mut().map(|(origin, diagnostic)| (origin.token, diagnostic)));
+            }
+        }
+        let mut report = Report::default();
+        report.extend(self.found.into_iter().map(|(_, diagnostic)| diagnostic));
+        if self.truncated {
+            report.mark_truncated();
+        }
+        report
+    }
+}

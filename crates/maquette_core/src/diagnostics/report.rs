@@ -1,0 +1,118 @@
+//! The outcome of an operation.
+
+use std::fmt;
+
+use super::{Code, Diagnostic};
+use crate::limits;
+
+/// How an operation ended.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, serde::Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Status {
+    /// It was carried out, perhaps with warnings.
+    #[default]
+    Success,
+    /// It was called off, and changed nothing.
+    Cancelled,
+    /// It met an error, and changed nothing.
+    Failed,
+}
+
+/// The status and the diagnostics of an operation. `Display` gives them as a terminal shows them.
+#[derive(Clone, Default, PartialEq, Eq)]
+pub struct Report {
+    status: Status,
+    diagnostics: Vec<Diagnostic>,
+    truncated: bool,
+}
+
+impl Report {
+    /// The report of an operation that was called off.
+    pub fn cancelled() -> Self {
+        Self { status: Status::Cancelled, ..Self::default() }
+    }
+
+    /// How the operation ended.
+    pub fn status(&self) -> Status {
+        self.status
+    }
+
+    /// Whether it was carried out. A cancelled operation was not.
+    pub fn is_success(&self) -> bool {
+        self.status == Status::Success
+    }
+
+    /// Errors and warnings, in the order found.
+    pub fn diagnostics(&self) -> &[Diagnostic] {
+        &self.diagnostics
+    }
+
+    /// Whether any diagnostic has this code.
+    pub fn has(&self, code: Code) -> bool {
+        self.diagnostics.iter().any(|diagnostic| diagnostic.code == code)
+    }
+
+    /// Whether there were more diagnostics than a report [holds](limits::DIAGNOSTICS).
+    pub fn is_truncated(&self) -> bool {
+        self.truncated
+    }
+
+    /// Adds a diagnostic. An error makes the report a failure, and in a full report takes a warning's place.
+    pub fn push(&mut self, diagnostic: Diagnostic) {
+        if diagnostic.is_error() {
+            self.status = Status::Failed;
+        }
+        if self.diagnostics.len() == limits::DIAGNOSTICS {
+            self.truncated = true;
+            let warning = diagnostic.is_error().then(|| self.diagnostics.iter().rposition(|kept| !kept.is_error()));
+            let Some(warning) = warning.flatten() else { return };
+            self.diagnostics.remove(warning);
+        }
+        self.diagnostics.push(diagnostic);
+    }
+
+    /// Adds another report. Failed outranks cancelled, which outranks success.
+    pub fn merge(&mut self, other: Report) {
+        self.status = self.status.max(other.status);
+        self.truncated |= other.truncated;
+        self.extend(other.diagnostics);
+    }
+
+    /// `value` if the operation succeeded, else the report as the error.
+    pub fn into_result<T>(self, value: T) -> Result<T, Report> {
+        if self.is_success() { Ok(value) } else { Err(self) }
+    }
+
+    pub(crate) fn mark_truncated(&mut self) {
+        self.truncated = true;
+    }
+}
+
+impl Extend<Diagnostic> for Report {
+    fn extend<I: IntoIterator<Item = Diagnostic>>(&mut self, diagnostics: I) {
+        diagnostics.into_iter().for_each(|diagnostic| self.push(diagnostic));
+    }
+}
+
+impl From<Diagnostic> for Report {
+    fn from(diagnostic: Diagnostic) -> Self {
+        let mut report = Self::default();
+        report.push(diagnostic);
+        report
+    }
+}
+
+impl fmt::Display for Report {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(&self.render(false))
+    }
+}
+
+// `unwrap` and `main` print errors with `Debug`, and those readers need the source lines too.
+impl fmt::Debug for Report {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{:?}\n{self}", self.status)
+    }
+}
+
+impl std::error::Error for Report {}

@@ -1,0 +1,248 @@
+//! Reads the keys of a root, an entity or an override.
+
+use smallvec::SmallVec;
+
+use super::{AddressRef, Entry, Instance, LinkKind, Operation, Write, read::LayerReader};
+use crate::{
+    AssetKind, Code, Diagnostic, Severity, did_you_mean,
+    json::{self, Json},
+    schema::{DefinitionRef, Role},
+    span::Span,
+};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Position {
+    Root,
+    Entity,
+    Override,
+}
+
+use Position::{Entity, Override, Root};
+
+/// Each key, and where it may stand. The commonest come first, since they are searched in order.
+const KEYS: [(&str, &[Position]); 17] = [
+    ("components", &[Root, Entity, Override]),
+    ("parent", &[Entity, Override]),
+    ("name", &[Root, Entity, Override]),
+    ("instance", &[Root, Entity]),
+    ("overrides", &[Root, Entity]),
+    ("patch", &[Root, Entity, Override]),
+    ("relations", &[Root, Entity, Override]),
+    ("remove", &[Root, Entity, Override]),
+    ("before", &[Entity, Override]),
+    ("removed", &[Override]),
+    ("maquette", &[Root]),
+    ("$schema", &[Root]),
+    ("entities", &[Root]),
+    ("resources", &[Root]),
+    ("depends", &[Root]),
+    ("moved", &[Root]),
+    ("save", &[Root]),
+];
+
+impl LayerReader<'_> {
+    pub(super) fn own_entity(&mut self, key: Json, body: Json) {
+        let name = key.as_str().unwrap_or_default();
+        self.entity = (Span::push_text(&mut self.layer.text, name), Span::default());
+        if name.is_empty() || name == "." || name.contains(['/', '@']) {
+            let hint = "a key is any text without `/` or `@`, other than `.`; to nest entities, use `parent`";
+            self.invalid(key, format!("`{name}` cannot be an entity's key"), hint);
+        }
+        let entry = Entry { key: self.entity.0, ..self.entry(Entity, key, body) };
+        self.layer.entities.push(entry);
+    }
+
+    #[cold]
+    fn invalid(&mut self, at: Json, message: impl Into<String>, hint: impl Into<String>) {
+        self.problem(at.token(), Diagnostic::error(Code::InvalidScene, message).hint(hint));
+    }
+
+    #[inline]
+    pub(super) fn shaped<T>(&mut self, json: Json, found: Option<T>, expected: &str) -> Option<T> {
+        if found.is_none() {
+            self.invalid(json, format!("expected {expected}, found {}", json.describe()), format!("write {expected}"));
+        }
+        found
+    }
+
+    fn members<'j>(&mut self, json: Json<'j>) -> impl Iterator<Item = (&'j str, Json<'j>, Json<'j>)> + use<'j> {
+        self.shaped(json, json.members(), "an object").into_iter().flatten()
+    }
+
+    pub(super) fn entry(&mut self, position: Position, key: Json, body: Json) -> Entry {
+        let mut entry = Entry { token: key.token(), ..Entry::default() };
+        let (mut remove, mut patch, mut components, mut relations, mut overrides) = (None, None, None, None, None);
+        for (name, key, json) in self.members(body) {
+            if !KEYS.iter().any(|(known, positions)| *known == name && positions.contains(&position)) {
+                self.misplaced(position, name, key);
+                continue;
+            }
+            match name {
+                "components" => components = Some(json),
+                "patch" => patch = Some(json),
+                "relations" => relations = Some(json),
+                "remove" => remove = Some(json),
+                "overrides" => overrides = Some((key, json)),
+                "parent" => entry.parent = self.written_address(json),
+                "before" => entry.before = self.written_address(json),
+                "name" => {
+                    let name = self.shaped(json, json.as_str(), "text");
+                    entry.name = name.map(|name| Span::push_text(&mut self.layer.text, name));
+                }
+                "instance" => entry.instance = self.instance(json),
+                "removed" => entry.is_removed = self.shaped(json, json.as_bool(), "true or false") == Some(true),
+                "save" => _ = self.shaped(json, json.as_bool(), "true or false"),
+                // Its members have been streamed already.
+                "entities" => _ = self.members(json),
+                "depends" => self.depends(json),
+                "moved" => self.moved(json),
+                "resources" => {
+                    let start = self.layer.writes.len();
+                    self.values(json, Role::Resource, Operation::Set);
+                    self.layer.resources = Span::between(start, self.layer.writes.len());
+                }
+                _ => {}
+            }
+        }
+        let start = self.layer.writes.len();
+        remove.into_iter().for_each(|json| self.removals(json));
+        patch.into_iter().for_each(|json| self.values(json, Role::Component, Operation::Patch));
+        components.into_iter().for_each(|json| self.values(json, Role::Component, Operation::Set));
+        relations.into_iter().for_each(|json| self.values(json, Role::Relation, Operation::Set));
+        entry.writes = Span::between(start, self.layer.writes.len());
+        match overrides {
+            Some((key, _)) if entry.instance == Instance::None => {
+                self.invalid(key, "`overrides` needs an `instance` beside it", "add `instance`, or use `components`");
+            }
+            Some((_, json)) => entry.overrides = self.overrides(json),
+            None => {}
+        }
+        entry
+    }
+
+    #[cold]
+    fn misplaced(&mut self, position: Position, name: &str, key: Json) {
+        let place =
+            |position: &Position| ["at the top of the file", "in an entity", "in an override"][*position as usize];
+        if let Some((_, positions)) = KEYS.iter().find(|(known, _)| *known == name) {
+            let hint = match name {
+                "entities" => "list all entities at the top of the file, and nest them with `parent`".into(),
+                _ => format!("it belongs {}", positions.iter().map(place).collect::<Vec<_>>().join(" or ")),
+            };
+            return self.invalid(key, format!("`{name}` cannot stand {}", place(&position)), hint);
+        }
+        let allowed = KEYS.iter().filter(|(_, positions)| positions.contains(&position)).map(|(known, _)| *known);
+        let schema = self.surroundings.schema;
+        let hint = (schema.find(name).map(|found| format!("put it under `{}`", schema[found].role.key())))
+            .or_else(|| did_you_mean(name, allowed.clone()))
+            .unwrap_or_else(|| format!("the keys here are: {}", allowed.collect::<Vec<_>>().join(", ")));
+        self.invalid(key, format!("unknown key `{name}`"), hint);
+    }
+
+    fn written_address(&mut self, json: Json) -> Option<AddressRef> {
+        let text = self.shaped(json, json.as_str(), "an entity's address")?;
+        Some(self.address(text, json.token()))
+    }
+
+    fn instance(&mut self, json: Json) -> Instance {
+        match self.shaped(json, json.as_str(), "a scene's reference") {
+            Some("") => Instance::None,
+            written => written
+                .and_then(|written| self.refer(written, AssetKind::Scene, LinkKind::Instance, json.token()))
+                .map_or(Instance::Broken, Instance::Of),
+        }
+    }
+
+    fn overrides(&mut self, json: Json) -> Span {
+        let start = self.layer.overrides.len();
+        for (address, key, body) in self.members(json) {
+            self.entity.1 = Span::push_text(&mut self.layer.text, address);
+            if address == "." {
+                self.invalid(key, "`.` is not a key of `overrides`", "the entry itself patches the source's root");
+            } else if self.is_address(address, key) {
+                let entry = Entry { key: self.entity.1, ..self.entry(Override, key, body) };
+                self.layer.overrides.push(entry);
+            }
+        }
+        self.entity.1 = Span::default();
+        Span::between(start, self.layer.overrides.len())
+    }
+
+    fn is_address(&mut self, text: &str, at: Json) -> bool {
+        let is_address = text.split('/').all(|key| !matches!(key, "" | "."));
+        if !is_address {
+            self.invalid(at, format!("`{text}` is not an address"), "write keys joined with `/`, such as `gun/muzzle`");
+        }
+        is_address
+    }
+
+    fn moved(&mut self, json: Json) {
+        for (former, key, value) in self.members(json) {
+            if let Some(present) = self.shaped(value, value.as_str(), "an entity's address")
+                && self.is_address(former, key)
+                && (present == "." || self.is_address(present, value))
+            {
+                let text = &mut self.layer.text;
+                self.layer.moved.push((Span::push_text(text, former), Span::push_text(text, present)));
+            }
+        }
+    }
+
+    fn definition(&mut self, name: &str, at: Json, roles: &[Role]) -> Option<DefinitionRef> {
+        let schema = self.surroundings.schema;
+        let found = schema.usable(name, roles);
+        let severity = if self.surroundings.skips_unknown { Severity::Warning } else { Severity::Error };
+        if found.is_none() && self.problems.has_room(severity) {
+            self.problem(at.token(), schema.explain_unusable(name, roles));
+        }
+        found
+    }
+
+    fn removals(&mut self, json: Json) {
+        for item in self.shaped(json, json.items(), "an array of type names").into_iter().flatten() {
+            let Some(text) = self.shaped(item, item.as_str(), "\"Type\" or \"Type@address\"") else { continue };
+            let (name, target, roles) = match text.split_once('@') {
+                Some((name, target)) => (name, Some(target), &[Role::Relation][..]),
+                None => (text, None, &[Role::Component, Role::Relation][..]),
+            };
+            if let Some(definition) = self.definition(name, item, roles) {
+                let (token, operation) = (item.token(), Operation::Remove);
+                let target = target.map(|target| self.address(target, token));
+                let value = Span::default();
+                self.layer.writes.push(Write { operation, definition, target, value, token, is_faulty: false });
+            }
+        }
+    }
+
+    fn values(&mut self, json: Json, role: Role, operation: Operation) {
+        let mut seen: SmallVec<[(DefinitionRef, &str); 8]> = SmallVec::new();
+        for (name, key, body) in self.members(json) {
+            let Some(definition) = self.definition(name, key, &[role]) else { continue };
+            if seen.iter().any(|(other, spelling)| *other == definition && *spelling != name) {
+                self.problem(key.token(), json::two_spellings(name, &self.surroundings.schema[definition].name));
+            }
+            seen.push((definition, name));
+            if role == Role::Relation {
+                for (target, key, data) in self.members(body) {
+                    let target = self.address(target, key.token());
+                    self.write(operation, definition, Some(target), key, data);
+                }
+            } else {
+                self.write(operation, definition, None, key, body);
+            }
+        }
+    }
+
+    fn write(
+        &mut self,
+        operation: Operation,
+        definition: DefinitionRef,
+        target: Option<AddressRef>,
+        key: Json,
+        json: Json,
+    ) {
+        if let Some((value, is_faulty)) = self.value(definition, json) {
+            self.layer.writes.push(Write { operation, definition, target, value, token: key.token(), is_faulty });
+        }
+    }
+}

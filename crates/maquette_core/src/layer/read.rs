@@ -1,0 +1,187 @@
+//! Reads a scene file as a whole: its version, its root's own keys, and what its values refer to.
+
+use super::{
+    Address, AddressRef, Layer, LinkKind,
+    entry::Position,
+    links::{Link, Linker},
+};
+use crate::{
+    AssetKind, Code, Diagnostic, Project, Reference, Severity,
+    diagnostics::{FileId, Origin, Problems},
+    json::{self, Json, Token},
+    limits,
+    schema::{DefinitionRef, Schema, Usage},
+    span::Span,
+    value::{self, Context, EntityWord, Leaf},
+};
+
+/// What reading a file depends on.
+#[derive(Clone, Copy)]
+pub(crate) struct Surroundings<'a> {
+    pub project: &'a Project,
+    pub schema: &'a Schema,
+    pub skips_unknown: bool,
+    pub reference: &'a Reference,
+    pub file: FileId,
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct Reading {
+    /// `None` when nothing can be made of the file.
+    pub layer: Option<Layer>,
+    pub links: Vec<Link>,
+    /// About how many bytes its own values take once they are whole.
+    pub value_bytes: u64,
+    pub problems: Problems,
+}
+
+pub(crate) fn read(surroundings: Surroundings, bytes: &[u8]) -> Reading {
+    let unreadable = |token, diagnostic| {
+        let mut problems = Problems::default();
+        problems.push(Origin { file: surroundings.file, token }, diagnostic);
+        Reading { problems, ..Reading::default() }
+    };
+    let mut reader = LayerReader {
+        surroundings,
+        layer: Layer::default(),
+        linker: Linker::new(surroundings.project, surroundings.reference),
+        problems: Problems::default(),
+        entity: (Span::default(), Span::default()),
+        definition: None,
+        value_bytes: 0,
+        packed: Vec::new(),
+        whole: Vec::new(),
+    };
+    let parsed = json::decode(bytes)
+        .and_then(|text| json::parse_streaming(&text, "entities", &mut |key, body| reader.own_entity(key, body)));
+    let parsed = match parsed {
+        Ok(parsed) => parsed,
+        Err(diagnostic) => return unreadable(Token::default(), *diagnostic),
+    };
+    let root = parsed.tape.root();
+    let version = root.get("maquette");
+    let bad_version = |message: &str, hint| Diagnostic::error(Code::InvalidScene, message).hint(hint);
+    let token = version.unwrap_or(root).token();
+    match version.map(Json::as_integer) {
+        Some(Some(version)) if version == limits::FORMAT_VERSION.into() => {}
+        Some(Some(newer @ 2..)) => {
+            let message =
+                format!("this scene has version {newer}, and this Maquette reads up to {}", limits::FORMAT_VERSION);
+            return unreadable(token, bad_version(&message, "update Maquette"));
+        }
+        Some(_) => reader.problem(token, bad_version("this is no version of the format", "write `\"maquette\": 1`")),
+        None => {
+            reader.problem(token, bad_version("the format's version is missing", "start with `{ \"maquette\": 1,`"))
+        }
+    }
+    reader.entity = Default::default();
+    reader.layer.root = reader.entry(Position::Root, root, root);
+    for (token, key) in &parsed.repeated {
+        reader.problems.push(Origin { file: surroundings.file, token: *token }, json::repeated_key(key));
+    }
+    let LayerReader { layer, linker, value_bytes, problems, .. } = reader;
+    if value_bytes >= limits::VALUE_BYTES {
+        return unreadable(Token::default(), crate::library::too_many_bytes(value_bytes));
+    }
+    Reading { layer: Some(layer), links: linker.links, value_bytes, problems }
+}
+
+pub(super) struct LayerReader<'a> {
+    pub surroundings: Surroundings<'a>,
+    pub layer: Layer,
+    pub linker: Linker<'a>,
+    pub problems: Problems,
+    /// The keys of the entity and of the override that are being read. Either may be empty.
+    pub entity: (Span, Span),
+    definition: Option<DefinitionRef>,
+    value_bytes: u64,
+    packed: Vec<u8>,
+    whole: Vec<u8>,
+}
+
+impl LayerReader<'_> {
+    fn entity_address(layer: &Layer, (entity, inside): (Span, Span)) -> String {
+        match (layer.text(entity), layer.text(inside)) {
+            ("", "") => ".".into(),
+            (only, "") | ("", only) => only.into(),
+            (entity, inside) => format!("{entity}/{inside}"),
+        }
+    }
+
+    #[cold]
+    pub fn problem(&mut self, token: Token, mut diagnostic: Diagnostic) {
+        if self.surroundings.skips_unknown && matches!(diagnostic.code, Code::UnknownType | Code::UnknownField) {
+            diagnostic.severity = Severity::Warning;
+        }
+        if let Some(definition) = self.definition {
+            diagnostic.component = Some(self.surroundings.schema[definition].name.clone());
+        }
+        let origin = Origin { file: self.surroundings.file, token };
+        self.problems.push(origin, diagnostic.at_entity(Self::entity_address(&self.layer, self.entity)));
+    }
+
+    pub fn address(&mut self, text: &str, token: Token) -> AddressRef {
+        let text = Span::push_text(&mut self.layer.text, text);
+        self.layer.addresses.push(Address { text, token });
+        AddressRef(self.layer.addresses.len() as u32 - 1)
+    }
+
+    /// Resolves a reference and counts it. Gives the number of its link, if it is to a scene.
+    pub fn refer(&mut self, written: &str, kind: AssetKind, link: LinkKind, token: Token) -> Option<u32> {
+        let entity = || Self::entity_address(&self.layer, self.entity);
+        let linked = self.linker.resolve(written, kind).and_then(|to| self.linker.link(to, link, token, entity));
+        linked.map_err(|diagnostic| self.problem(token, *diagnostic)).ok()?
+    }
+
+    pub fn depends(&mut self, json: Json) {
+        for item in self.shaped(json, json.items(), "an array of asset references").into_iter().flatten() {
+            if let Some(written) =
+                self.shaped(item, item.as_str(), "an asset reference").filter(|text| !text.is_empty())
+            {
+                self.refer(written, AssetKind::Any, LinkKind::Field(Usage::Load), item.token());
+            }
+        }
+    }
+
+    /// Packs a value into the layer. Gives its place, and whether part of it was left out for an error.
+    pub fn value(&mut self, definition: DefinitionRef, json: Json) -> Option<(Span, bool)> {
+        let schema = self.surroundings.schema;
+        let ty = schema[definition].ty;
+        let mut packed = std::mem::take(&mut self.packed);
+        packed.clear();
+        self.definition = Some(definition);
+        let outcome = value::read(schema, ty, json, &mut packed, self);
+        self.value_bytes += packed.len() as u64 + outcome.left_to_defaults;
+        let is_kept = outcome.has_value && self.value_bytes < limits::VALUE_BYTES;
+        if is_kept && schema[ty].holds.assets {
+            // Defaults refer to assets too, so look in the whole value.
+            let mut whole = std::mem::take(&mut self.whole);
+            whole.clear();
+            value::complete(schema, ty, schema[ty].default_value(), &packed, &mut whole);
+            value::visit(schema, ty, &whole, |leaf, _| {
+                if let Leaf::Asset(reference, _, usage) = leaf {
+                    self.refer(reference, AssetKind::Any, LinkKind::Field(usage), json.token());
+                }
+            });
+            self.whole = whole;
+        }
+        self.definition = None;
+        let kept = is_kept.then(|| (Span::push_slice(&mut self.layer.bytes, &packed), !outcome.is_clean));
+        self.packed = packed;
+        kept
+    }
+}
+
+impl Context for LayerReader<'_> {
+    fn entity(&mut self, address: &str, token: Token) -> Result<u64, Box<Diagnostic>> {
+        Ok(EntityWord::Written(self.address(address, token).0).pack())
+    }
+
+    fn asset(&mut self, written: &str, kind: AssetKind, _: Token) -> Result<Reference, Box<Diagnostic>> {
+        self.linker.resolve(written, kind)
+    }
+
+    fn report(&mut self, token: Token, diagnostic: Diagnostic) {
+        self.problem(token, diagnostic);
+    }
+}

@@ -1,0 +1,37 @@
+//! Maquette's scene files, their types and their composition, with no ECS.
+//!
+//! A [`Library`] reads the files of a [`Project`], checks them against a [`Schema`](schema::Schema), and composes them
+//! into [`Scene`]s. Whatever is wrong comes back in a [`Report`].
+//!
+//! ```
+//! use maquette_core::{Library, Memory, Project, Scene};
+//!
+//! let files = Memory::default()
+//!     .with("gun.scene.json", r#"{ "maquette": 1, "entities": { "muzzle": {} } }"#)
+//!     .with("guard.scene.json", r#"{ "maquette": 1, "entities": {
+//!         "gun": { "instance": "gun.scene.json", "overrides": { "muzzle": { "name": "Flash" } } } } }"#);
+//! let library = Library::open(Project::from_source(files)?)?;
+//! let scene = library.load("guard.scene.json")?.scene;
+//! assert_eq!(scene.find(Scene::ROOT, "gun/muzzle").map(|row| scene.name(row)), Some("Flash"));
+//! # Ok::<(), maquette_core::Report>(())
+//! ```
+
+mod compose;
+mod diagnostics;
+pub mod files;
+pub mod json;
+mod layer;
+mod library;
+pub mod limits;
+mod project;
+mod scene;
+pub mod schema;
+mod span;
+pub mod value;
+
+pub use diagnostics::{Code, Diagnostic, Origin, Problems, Report, Severity, Status, Via, did_you_mean};
+pub use library::{Checked, Library, Loaded};
+pub use project::{
+    AssetKind, Folder, MANIFEST, Manifest, Memory, Project, Reference, SCENE_EXTENSION, Source, TYPES_EXTENSION,
+};
+pub use scene::{Row, Scene, Value};

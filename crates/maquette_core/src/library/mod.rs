@@ -1,0 +1,155 @@
+//! Reads and composes a project's scenes, each file once.
+
+mod check;
+mod extent;
+mod file;
+mod walk;
+
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+pub use check::Checked;
+pub(crate) use extent::too_many_bytes;
+use file::SceneFile;
+use hashbrown::{HashMap, HashSet};
+use walk::Walk;
+
+use crate::{
+    AssetKind, Code, Diagnostic, Project, Reference, Report, Scene,
+    diagnostics::{FileId, Problems},
+    json,
+    schema::{Schema, SchemaBuilder},
+};
+
+/// A project's scenes, read and composed on demand and then kept. It can be shared between threads.
+pub struct Library {
+    project: Project,
+    schema: Arc<Schema>,
+    skips_unknown: bool,
+    files: Mutex<Files>,
+}
+
+#[derive(Default)]
+struct Files {
+    /// By [`FileId`]. A file keeps its number when it is read again.
+    references: Vec<Reference>,
+    numbers: HashMap<Reference, FileId>,
+    kept: HashMap<FileId, Arc<SceneFile>>,
+}
+
+/// The number of a scene that is given as bytes. No other file can refer to such a scene, so they all share it.
+const UNFILED: FileId = FileId(u32::MAX);
+
+/// A scene that is fit to spawn, with the warnings that it drew.
+#[derive(Clone, Debug)]
+pub struct Loaded {
+    /// The scene.
+    pub scene: Scene,
+    /// Its warnings, and those of the scenes that it refers to.
+    pub report: Report,
+}
+
+impl Library {
+    /// A library with the types that the project's types files declare.
+    pub fn open(project: Project) -> Result<Self, Report> {
+        let schema = SchemaBuilder::default().build(&project)?;
+        Ok(Self::new(project, Arc::new(schema)))
+    }
+
+    /// A library with the given types.
+    pub fn new(project: Project, schema: Arc<Schema>) -> Self {
+        Self { project, schema, skips_unknown: false, files: Mutex::default() }
+    }
+
+    /// Makes unknown types and fields warnings, and leaves them out.
+    pub fn skip_unknown(self, skips_unknown: bool) -> Self {
+        Self { skips_unknown, ..self }
+    }
+
+    /// The project.
+    pub fn project(&self) -> &Project {
+        &self.project
+    }
+
+    /// The types.
+    pub fn schema(&self) -> &Arc<Schema> {
+        &self.schema
+    }
+
+    /// Reads a reference to a scene as code or a command line gives it, and checks that the file exists.
+    pub fn find(&self, scene: &str) -> Result<Reference, Report> {
+        let find = || {
+            let reference = Reference::parse(scene, None)?;
+            self.project.find(&reference)?;
+            if AssetKind::of_file(reference.path()) != Some(AssetKind::Scene) {
+                let wrong = Diagnostic::error(Code::InvalidReference, format!("`{reference}` is not a scene"));
+                return Err(Box::new(wrong.hint("a scene's name ends in `.scene.json`")));
+            }
+            Ok(reference)
+        };
+        find().map_err(|diagnostic: Box<Diagnostic>| Report::from(*diagnostic))
+    }
+
+    /// Composes a scene, and checks it and every scene that it refers to, other than lazily.
+    pub fn load(&self, scene: &str) -> Result<Loaded, Report> {
+        self.load_file(self.file(&self.find(scene)?))
+    }
+
+    /// Like [`load`](Self::load), for a scene that is not among the project's files, and that is not kept. It is read
+    /// as if it were the file `scene`.
+    pub fn load_bytes(&self, scene: &Reference, bytes: impl Into<Vec<u8>>) -> Result<Loaded, Report> {
+        self.load_file(Arc::new(SceneFile::new(scene.clone(), UNFILED, Some(Arc::new(bytes.into())))))
+    }
+
+    fn load_file(&self, file: Arc<SceneFile>) -> Result<Loaded, Report> {
+        let mut walk = Walk::new(self, [file], false);
+        let scene = walk.check_as_spawned().into_iter().next().flatten();
+        match (scene, walk.finish()) {
+            (Some(scene), report) if report.is_success() => Ok(Loaded { scene, report }),
+            (_, report) => Err(report),
+        }
+    }
+
+    /// Drops what is kept of these scenes and of every scene made of them, so that they are read again.
+    pub fn forget(&self, scenes: impl IntoIterator<Item = Reference>) {
+        self.project.refresh();
+        let mut files = self.files();
+        let mut users: HashMap<Reference, Vec<Reference>> = HashMap::new();
+        for file in files.kept.values() {
+            file.nested().for_each(|inner| users.entry(inner.clone()).or_default().push(file.reference.clone()));
+        }
+        let mut stale: Vec<Reference> = scenes.into_iter().collect();
+        let mut seen = HashSet::new();
+        while let Some(scene) = stale.pop() {
+            if let Some(id) = files.numbers.get(&scene).copied().filter(|&id| seen.insert(id)) {
+                files.kept.remove(&id);
+            }
+            stale.extend(users.remove(&scene).unwrap_or_default());
+        }
+    }
+
+    /// Turns problems that a later stage found in a scene's values into a report.
+    pub fn locate(&self, problems: Problems) -> Report {
+        problems.locate(|file, diagnostics| self.describe(file, diagnostics))
+    }
+
+    /// Names a file in its diagnostics, and gives its text. That is read again, as keeping it would double the memory.
+    fn describe(&self, file: FileId, diagnostics: &mut dyn Iterator<Item = &mut Diagnostic>) -> Option<String> {
+        let reference = self.files().references.get(file.0 as usize)?.clone();
+        let path = self.project.path_of(&reference).ok()?;
+        diagnostics.for_each(|diagnostic| diagnostic.file = Some(path.clone()));
+        json::decode(&self.project.read(&path).ok()?).ok().map(Into::into)
+    }
+
+    fn files(&self) -> MutexGuard<'_, Files> {
+        self.files.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn file(&self, reference: &Reference) -> Arc<SceneFile> {
+        let Files { references, numbers, kept } = &mut *self.files();
+        let id = *numbers.entry(reference.clone()).or_insert_with(|| {
+            references.push(reference.clone());
+            FileId(references.len() as u32 - 1)
+        });
+        kept.entry(id).or_insert_with(|| Arc::new(SceneFile::new(reference.clone(), id, None))).clone()
+    }
+}

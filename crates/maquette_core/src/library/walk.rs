@@ -1,0 +1,241 @@
+//! One request's way through the scenes that it reaches: read them, measure them, and only then compose them.
+
+use std::sync::Arc;
+
+use hashbrown::HashMap;
+
+use super::{Library, UNFILED, extent::Extent, file::SceneFile};
+use crate::{
+    Code, Diagnostic, Report, Scene, Via,
+    compose::Composed,
+    diagnostics::{FileId, Origin, Problems},
+    json,
+    layer::{Link, LinkKind},
+    limits,
+    schema::Usage,
+};
+
+pub(super) struct Walk<'a> {
+    library: &'a Library,
+    pub nodes: Vec<Node>,
+    numbers: HashMap<FileId, usize>,
+    problems: Problems,
+}
+
+pub(super) struct Node {
+    pub file: Arc<SceneFile>,
+    /// The node and the link of it that led here first.
+    reached_from: Option<(usize, usize)>,
+    /// The node of each link that is followed.
+    targets: Vec<Option<usize>>,
+    state: State,
+    extent: Extent,
+    /// It is over a limit, or is made of a scene that is.
+    is_refused: bool,
+    /// It is a part of a scene that is refused, so expanding it would spend what the limit is there to save.
+    is_spared: bool,
+    /// It is an instance in another scene.
+    pub is_placed: bool,
+    /// It is spawned on its own.
+    pub is_spawned: bool,
+    composed: Option<Arc<Composed>>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum State {
+    New,
+    Open,
+    Measured,
+}
+
+impl<'a> Walk<'a> {
+    /// With `is_survey`, the roots are not known to be spawned, and lazy references count as spawning theirs.
+    pub fn new(library: &'a Library, roots: impl IntoIterator<Item = Arc<SceneFile>>, is_survey: bool) -> Self {
+        let mut walk = Self { library, nodes: Vec::new(), numbers: HashMap::new(), problems: Problems::default() };
+        for root in roots {
+            let root = walk.node(root, None);
+            walk.nodes[root].is_spawned = !is_survey;
+        }
+        let mut next = 0;
+        while next < walk.nodes.len() {
+            walk.follow_links(next, is_survey);
+            next += 1;
+        }
+        let mut inner_first = Vec::new();
+        (0..walk.nodes.len()).for_each(|node| walk.measure_from(node, &mut inner_first));
+        for &outer in inner_first.iter().rev() {
+            if walk.nodes[outer].is_refused || walk.nodes[outer].is_spared {
+                for inner in walk.nested(outer).map(|(_, inner)| inner).collect::<Vec<_>>() {
+                    walk.nodes[inner].is_spared = true;
+                }
+            }
+        }
+        inner_first.into_iter().for_each(|node| walk.compose(node));
+        walk
+    }
+
+    fn node(&mut self, file: Arc<SceneFile>, reached_from: Option<(usize, usize)>) -> usize {
+        *self.numbers.entry(file.id).or_insert_with(|| {
+            self.nodes.push(Node {
+                file,
+                reached_from,
+                targets: Vec::new(),
+                state: State::New,
+                extent: Extent::default(),
+                is_refused: false,
+                is_spared: false,
+                is_placed: false,
+                is_spawned: false,
+                composed: None,
+            });
+            self.nodes.len() - 1
+        })
+    }
+
+    fn links(&self, node: usize) -> &[Link] {
+        &self.nodes[node].file.read(self.library).links
+    }
+
+    /// The links by which a node is made of other scenes, and their nodes.
+    fn nested(&self, node: usize) -> impl Iterator<Item = (&Link, usize)> {
+        let links = self.links(node).iter().zip(&self.nodes[node].targets);
+        links.filter_map(|(link, target)| Some((link, target.filter(|_| link.kind.nests())?)))
+    }
+
+    fn follow_links(&mut self, node: usize, is_survey: bool) {
+        let file = self.nodes[node].file.clone();
+        let read = file.read(self.library);
+        self.problems.extend(&read.problems);
+        for (number, link) in read.links.iter().enumerate() {
+            let is_followed = is_survey || link.kind != LinkKind::Field(Usage::Lazy);
+            let target = is_followed.then(|| self.node(self.library.file(&link.to), Some((node, number))));
+            if let Some(target) = target.map(|target| &mut self.nodes[target]) {
+                target.is_placed |= link.kind.nests();
+                target.is_spawned |= !link.kind.nests();
+            }
+            self.nodes[node].targets.push(target);
+        }
+    }
+
+    fn fail(&mut self, node: usize, link: Option<&Link>, diagnostic: Diagnostic) {
+        let origin = Origin { file: self.nodes[node].file.id, token: link.map(|link| link.token).unwrap_or_default() };
+        self.problems.push(origin, Diagnostic { entity: link.map(|link| link.entity.clone()), ..diagnostic });
+    }
+
+    /// A depth-first search with a stack of its own, since files may chain without end.
+    fn measure_from(&mut self, start: usize, inner_first: &mut Vec<usize>) {
+        if self.nodes[start].state != State::New {
+            return;
+        }
+        let mut stack = vec![(start, 0)];
+        self.nodes[start].state = State::Open;
+        while let Some((node, next_link)) = stack.last_mut() {
+            let (node, number) = (*node, *next_link);
+            *next_link += 1;
+            let Some(link) = self.links(node).get(number) else {
+                self.measure(node);
+                inner_first.push(node);
+                stack.pop();
+                continue;
+            };
+            let Some(inner) = self.nodes[node].targets[number].filter(|_| link.kind.nests()) else { continue };
+            match self.nodes[inner].state {
+                State::New => {
+                    self.nodes[inner].state = State::Open;
+                    stack.push((inner, 0));
+                }
+                State::Open => {
+                    let link = link.clone();
+                    if self.problems.has_room(crate::Severity::Error) {
+                        let circle =
+                            stack.iter().map(|(node, _)| *node).skip_while(|&node| node != inner).chain([inner]);
+                        let names: Vec<_> = circle.map(|node| self.nodes[node].file.reference.as_str()).collect();
+                        let message = format!("these scenes contain each other: {}", names.join(" → "));
+                        let hint =
+                            "remove one of the instances; a scene that spawns itself later can use the usage `prepare`";
+                        self.fail(node, Some(&link), Diagnostic::error(Code::InstanceCycle, message).hint(hint));
+                    }
+                    self.nodes[node].targets[number] = None;
+                }
+                State::Measured => {}
+            }
+        }
+    }
+
+    fn measure(&mut self, node: usize) {
+        let read = self.nodes[node].file.read(self.library);
+        let mut extent = Extent { entities: read.entities, value_bytes: read.value_bytes, depth: 0 };
+        let mut crossed_at = extent.over_limit().map(|_| None);
+        let mut holds_refused = false;
+        for (link, inner) in self.nested(node) {
+            holds_refused |= self.nodes[inner].is_refused;
+            extent.add_instances(self.nodes[inner].extent, link.count);
+            crossed_at = crossed_at.or_else(|| extent.over_limit().map(|_| Some(link.clone())));
+        }
+        if let Some(diagnostic) = extent.over_limit().filter(|_| !holds_refused) {
+            self.fail(node, crossed_at.clone().flatten().as_ref(), diagnostic);
+        }
+        let node = &mut self.nodes[node];
+        (node.extent, node.state, node.is_refused) = (extent, State::Measured, holds_refused || crossed_at.is_some());
+    }
+
+    fn compose(&mut self, node: usize) {
+        if self.nodes[node].is_refused || self.nodes[node].is_spared {
+            return;
+        }
+        let file = self.nodes[node].file.clone();
+        let sources = || {
+            let links = self.links(node).iter().zip(&self.nodes[node].targets);
+            links.map(|(link, target)| self.nodes[target.filter(|_| link.kind.nests())?].composed.clone()).collect()
+        };
+        if let Some((composed, problems)) = file.compose(self.library, sources) {
+            self.nodes[node].composed = Some(composed.clone());
+            self.problems.extend(problems);
+        }
+    }
+
+    /// The scene of a node, checked as something to spawn.
+    pub fn scene(&mut self, node: usize, excuses_unset: bool) -> Option<Scene> {
+        let composed = self.nodes[node].composed.clone()?;
+        Some(Scene::new(self.library.schema.clone(), composed, excuses_unset, &mut self.problems))
+    }
+
+    /// Checks each scene that is spawned on its own. The roots come first.
+    pub fn check_as_spawned(&mut self) -> Vec<Option<Scene>> {
+        let spawned: Vec<usize> = (0..self.nodes.len()).filter(|&node| self.nodes[node].is_spawned).collect();
+        spawned.into_iter().map(|node| self.scene(node, false)).collect()
+    }
+
+    fn path(&self, node: usize) -> String {
+        let reference = &self.nodes[node].file.reference;
+        self.library.project.path_of(reference).unwrap_or_else(|_| reference.to_string())
+    }
+
+    /// The report. After a failure every file that was reached is read again next time, since the fix may be in any.
+    pub fn finish(mut self) -> Report {
+        let report = std::mem::take(&mut self.problems).locate(|file, diagnostics| {
+            let node = *self.numbers.get(&file)?;
+            let steps =
+                std::iter::successors(self.nodes[node].reached_from, |&(from, _)| self.nodes[from].reached_from);
+            let mut via: Vec<Via> = (steps.take(limits::INSTANCE_DEPTH as usize))
+                .map(|(from, link)| Via { file: self.path(from), entity: self.links(from)[link].entity.clone() })
+                .collect();
+            via.reverse();
+            let mut diagnostics: Vec<_> = diagnostics.collect();
+            diagnostics.iter_mut().for_each(|diagnostic| diagnostic.via.clone_from(&via));
+            let mut diagnostics = diagnostics.into_iter();
+            let Some(given) = &self.nodes[node].file.given else {
+                return self.library.describe(file, &mut diagnostics);
+            };
+            diagnostics.for_each(|diagnostic| {
+                diagnostic.file = Some(format!("<bytes of {}>", self.nodes[node].file.reference))
+            });
+            json::decode(given).ok().map(Into::into)
+        });
+        if !report.is_success() {
+            let reached = self.nodes.iter().filter(|node| node.file.id != UNFILED);
+            self.library.forget(reached.map(|node| node.file.reference.clone()));
+        }
+        report
+    }
+}

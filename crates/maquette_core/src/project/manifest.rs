@@ -1,0 +1,47 @@
+//! `maquette.toml`.
+
+use std::collections::BTreeMap;
+
+use crate::{Code, Diagnostic, json};
+
+/// The name of a project's settings file.
+pub const MANIFEST: &str = "maquette.toml";
+
+/// A project's settings. Folders count from the project, use `/`, and are empty for the project itself.
+#[derive(Clone, Debug, Default, PartialEq, Eq, serde::Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Manifest {
+    /// The project's name.
+    pub name: Option<String>,
+    /// The asset root.
+    #[serde(default = "usual_assets")]
+    pub assets: String,
+    /// The scene to start with.
+    pub default_scene: Option<String>,
+    /// Further asset roots, by name.
+    #[serde(default)]
+    pub realms: BTreeMap<String, String>,
+}
+
+fn usual_assets() -> String {
+    "assets".into()
+}
+
+impl Manifest {
+    pub(super) fn parse(bytes: &[u8]) -> Result<Self, Box<Diagnostic>> {
+        let text = json::decode(bytes)?;
+        let mut manifest: Self = toml::from_str(&text).map_err(|error| {
+            let mut diagnostic = Diagnostic::error(Code::InvalidProject, error.message()).hint(
+                "it takes `name`, `assets` and `default_scene` as quoted text, and a `[realms]` table of folders",
+            );
+            json::point_at(&text, error.span().unwrap_or_default(), &mut diagnostic);
+            diagnostic
+        })?;
+        for folder in manifest.realms.values_mut().chain([&mut manifest.assets]) {
+            let root = if folder.starts_with('/') { "/" } else { "" };
+            let steps: Vec<_> = folder.split(['/', '\\']).filter(|step| !matches!(*step, "" | ".")).collect();
+            *folder = format!("{root}{}", steps.join("/"));
+        }
+        Ok(manifest)
+    }
+}

@@ -1,0 +1,173 @@
+//! A project: its settings, its asset roots, and the files in them.
+
+mod manifest;
+mod reference;
+mod source;
+
+use std::{
+    io,
+    path::{Path, PathBuf},
+    sync::{Arc, Mutex, PoisonError},
+};
+
+use hashbrown::{HashMap, HashSet};
+pub use manifest::{MANIFEST, Manifest};
+pub use reference::{AssetKind, Reference, SCENE_EXTENSION};
+pub use source::{Folder, Memory, Source};
+
+use crate::{Code, Diagnostic, Report, did_you_mean, limits};
+
+/// The ending of a types file's name.
+pub const TYPES_EXTENSION: &str = ".types.json";
+
+/// A folder of scenes, types and assets.
+pub struct Project {
+    source: Box<dyn Source>,
+    manifest: Manifest,
+    /// Names are matched against listings, so that letter case counts on every file system.
+    listings: Mutex<HashMap<String, Arc<HashSet<String>>>>,
+}
+
+impl Project {
+    /// Opens a folder.
+    pub fn open(folder: impl Into<PathBuf>) -> Result<Self, Report> {
+        Self::from_source(Folder(folder.into()))
+    }
+
+    /// Opens any tree of files.
+    pub fn from_source(source: impl Source) -> Result<Self, Report> {
+        if let Some(folder) = source.folder().filter(|folder| !folder.is_dir()) {
+            let missing = Diagnostic::error(Code::NotFound, format!("there is no folder `{}`", folder.display()));
+            return Err(missing.hint("name the project's folder, or make one with `maquette new`").into());
+        }
+        let manifest = match source.read(MANIFEST) {
+            Ok(bytes) => Manifest::parse(&bytes).map_err(|diagnostic| diagnostic.in_file(MANIFEST))?,
+            Err(error) if error.kind() == io::ErrorKind::NotFound => Manifest::default(),
+            Err(error) => return Err(unreadable(MANIFEST, &error).into()),
+        };
+        Ok(Self { source: Box::new(source), manifest, listings: Mutex::default() })
+    }
+
+    /// Its settings.
+    pub fn manifest(&self) -> &Manifest {
+        &self.manifest
+    }
+
+    /// Where it is on disk, if it is.
+    pub fn folder(&self) -> Option<&Path> {
+        self.source.folder()
+    }
+
+    /// The bytes of a file, by its path from the project.
+    pub fn read(&self, path: &str) -> Result<Arc<Vec<u8>>, Report> {
+        self.source.read(path).map_err(|error| unreadable(path, &error).into())
+    }
+
+    /// The names of its types files, sorted.
+    pub fn types_files(&self) -> Result<Vec<String>, Report> {
+        let mut names = self.source.list("").map_err(|error| unreadable(".", &error))?;
+        names.retain(|name| name.ends_with(TYPES_EXTENSION) && !name.starts_with('.'));
+        names.sort();
+        Ok(names)
+    }
+
+    /// Every scene in the asset root and the realms, sorted. A root that cannot be read goes into `report`.
+    pub fn scenes(&self, report: &mut Report) -> Vec<Reference> {
+        let realms = self.manifest.realms.iter().map(|(realm, folder)| (format!("//{realm}/"), folder));
+        let mut seen = HashSet::new();
+        let mut scenes = Vec::new();
+        // Realms first: where one lies inside the asset root, its files belong to it.
+        for (prefix, folder) in realms.chain([(String::new(), &self.manifest.assets)]) {
+            match self.source.walk(folder) {
+                Ok(paths) => scenes.extend(
+                    (paths.iter().filter(|path| path.ends_with(SCENE_EXTENSION) && seen.insert(join(folder, path))))
+                        .map(|path| Reference::from_canonical(&format!("{prefix}{path}"))),
+                ),
+                Err(error) if error.kind() == io::ErrorKind::NotFound => report.push(
+                    Diagnostic::error(Code::NotFound, format!("there is no folder `{folder}`"))
+                        .in_file(MANIFEST)
+                        .hint("create it, or correct `assets` or `[realms]`"),
+                ),
+                Err(error) => report.push(unreadable(folder, &error)),
+            }
+        }
+        scenes.sort();
+        scenes
+    }
+
+    /// The path of an asset's file from the project, whether or not it exists.
+    pub fn path_of(&self, reference: &Reference) -> Result<String, Box<Diagnostic>> {
+        Ok(join(self.root_of(reference)?, reference.path()))
+    }
+
+    /// Checks that an asset's file exists, in just that letter case.
+    pub fn find(&self, reference: &Reference) -> Result<(), Box<Diagnostic>> {
+        let root = self.root_of(reference)?;
+        let mut folder = root.to_owned();
+        for step in reference.path().split_inclusive('/') {
+            // A listing may be older than the file, so a miss looks again.
+            if !self.listing(&folder, false).contains(step) {
+                let names = self.listing(&folder, true);
+                if !names.contains(step) {
+                    return Err(Box::new(self.not_found(reference, &folder, step, &names)));
+                }
+            }
+            folder = join(&folder, step.trim_end_matches('/'));
+        }
+        Ok(())
+    }
+
+    /// Makes [`find`](Self::find) notice files that were deleted or renamed.
+    pub fn refresh(&self) {
+        self.listings.lock().unwrap_or_else(PoisonError::into_inner).clear();
+    }
+
+    fn root_of(&self, reference: &Reference) -> Result<&str, Box<Diagnostic>> {
+        let Some(realm) = reference.realm() else { return Ok(&self.manifest.assets) };
+        self.manifest.realms.get(realm).map(String::as_str).ok_or_else(|| {
+            let hint = did_you_mean(realm, self.manifest.realms.keys());
+            let missing = Diagnostic::error(Code::NotFound, format!("`{reference}` is in the unknown realm `{realm}`"));
+            Box::new(missing.hint(hint.unwrap_or_else(|| "add its folder under `[realms]` in maquette.toml".into())))
+        })
+    }
+
+    fn listing(&self, folder: &str, again: bool) -> Arc<HashSet<String>> {
+        let mut listings = self.listings.lock().unwrap_or_else(PoisonError::into_inner);
+        if again {
+            listings.remove(folder);
+        }
+        let list = || Arc::new(self.source.list(folder).unwrap_or_default().into_iter().collect());
+        listings.entry_ref(folder).or_insert_with(list).clone()
+    }
+
+    fn not_found(&self, reference: &Reference, folder: &str, step: &str, names: &HashSet<String>) -> Diagnostic {
+        let searched = self.folder().unwrap_or(Path::new(".")).join(folder);
+        let lower = step.to_lowercase();
+        let hint = match names.iter().find(|name| name.len() == step.len() && name.to_lowercase() == lower) {
+            Some(name) => format!("letter case counts on every system: did you mean `{name}`?"),
+            None => did_you_mean(step, names).unwrap_or_else(|| {
+                "a reference counts from the asset root, or from its own file if it starts with `./` or `../`".into()
+            }),
+        };
+        let message = format!("`{reference}` was not found: the folder `{}` has no `{step}`", searched.display());
+        Diagnostic::error(Code::NotFound, message).hint(hint)
+    }
+}
+
+fn join(folder: &str, path: &str) -> String {
+    if folder.is_empty() { path.into() } else { format!("{folder}/{path}") }
+}
+
+fn unreadable(path: &str, error: &io::Error) -> Diagnostic {
+    let diagnostic = match error.kind() {
+        io::ErrorKind::FileTooLarge => {
+            Diagnostic::error(Code::Limit, format!("the file is over {} GiB", limits::FILE_BYTES >> 30))
+                .hint("split it into several scenes")
+        }
+        io::ErrorKind::NotFound => Diagnostic::error(Code::NotFound, format!("`{path}` is gone")).hint("restore it"),
+        _ => Diagnostic::error(Code::Io, format!("`{path}` could not be read"))
+            .caused_by(error)
+            .hint("check its permissions"),
+    };
+    diagnostic.in_file(path)
+}

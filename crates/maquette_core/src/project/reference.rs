@@ -1,0 +1,165 @@
+//! The names of assets.
+
+use std::{fmt, sync::Arc};
+
+use crate::{Code, Diagnostic};
+
+/// The ending of a scene file's name.
+pub const SCENE_EXTENSION: &str = ".scene.json";
+
+/// What an asset is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[expect(missing_docs, reason = "they are the kinds of the same names in the format")]
+pub enum AssetKind {
+    Scene,
+    Model,
+    Mesh,
+    Clip,
+    Image,
+    Material,
+    Audio,
+    Font,
+    Data,
+    Any,
+}
+
+impl AssetKind {
+    /// Every kind.
+    pub const ALL: [Self; 10] = {
+        use AssetKind::*;
+        [Scene, Model, Mesh, Clip, Image, Material, Audio, Font, Data, Any]
+    };
+
+    /// Its name in a types file.
+    pub fn name(self) -> &'static str {
+        ["scene", "model", "mesh", "clip", "image", "material", "audio", "font", "data", "any"][self as usize]
+    }
+
+    /// The kind that a file's name shows. A game may have loaders of its own, so an unknown ending shows none.
+    pub fn of_file(path: &str) -> Option<Self> {
+        if path.ends_with(SCENE_EXTENSION) {
+            return Some(Self::Scene);
+        }
+        Some(match &*path.rsplit_once('.')?.1.to_ascii_lowercase() {
+            "gltf" | "glb" => Self::Model,
+            "png" | "jpg" | "jpeg" | "bmp" | "gif" | "tga" | "webp" | "hdr" | "exr" | "dds" | "ktx2" | "qoi" => {
+                Self::Image
+            }
+            "ogg" | "oga" | "wav" | "mp3" | "flac" => Self::Audio,
+            "ttf" | "otf" => Self::Font,
+            "json" | "ron" | "toml" | "txt" | "csv" | "yaml" | "yml" | "xml" | "bin" => Self::Data,
+            _ => return None,
+        })
+    }
+}
+
+/// An asset's name in its one canonical spelling: `textures/crab.png`, `//realm/crab.png` or `ship.glb#Mesh0`.
+#[derive(Clone, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Reference(Arc<str>);
+
+impl Reference {
+    /// Reads a reference as files write it. `./` and `../` count from the file `from`, or else from the asset root.
+    pub fn parse(written: &str, from: Option<&Reference>) -> Result<Self, Box<Diagnostic>> {
+        let invalid = |problem: &str, hint: &str| {
+            Box::new(Diagnostic::error(Code::InvalidReference, format!("`{written}` {problem}")).hint(hint))
+        };
+        let (file, part) = split_part(written);
+        let file = file.replace('\\', "/");
+        if matches!(file.as_bytes(), [drive, b':', b'/', ..] if drive.is_ascii_alphabetic()) {
+            return Err(invalid("is a path on one machine", "put the file among the assets, and count from there"));
+        }
+        let from = from.filter(|_| file.starts_with("./") || file.starts_with("../"));
+        let (realm, path) = split_realm(&file);
+        let realm = realm.or_else(|| from?.realm());
+        let mut steps: Vec<&str> = from.map(|from| from.path().split('/').collect()).unwrap_or_default();
+        steps.pop();
+        for step in path.split('/').filter(|step| !matches!(*step, "" | ".")) {
+            if step != ".." {
+                steps.push(step);
+            } else if steps.pop().is_none() {
+                let hint = "move the file among the assets, or name its folder under `[realms]` in maquette.toml";
+                return Err(invalid("leaves its root", hint));
+            }
+        }
+        if steps.is_empty() {
+            return Err(invalid("names no file", "write a path such as `prefabs/crate.scene.json`"));
+        }
+        let realm = realm.map_or(String::new(), |realm| format!("//{realm}/"));
+        Ok(Self([&realm, &steps.join("/"), part].concat().into()))
+    }
+
+    /// Wraps text that [`as_str`](Self::as_str) gave, such as a reference in a packed value.
+    pub fn from_canonical(text: &str) -> Self {
+        Self(text.into())
+    }
+
+    /// Checks that it can name an asset of this kind.
+    pub fn of_kind(self, wanted: AssetKind) -> Result<Self, Box<Diagnostic>> {
+        use AssetKind::{Any, Clip, Data, Image, Material, Mesh, Model, Scene};
+        let found = AssetKind::of_file(self.path());
+        let fits = match (found, wanted) {
+            (_, Any) | (Some(Model), Scene | Mesh | Clip) | (Some(Data), Material | Clip) => true,
+            (Some(Model), Image | Material) => self.part().is_some(),
+            (Some(found), _) => found == wanted,
+            (None, _) => wanted != Scene,
+        };
+        if fits {
+            return Ok(self);
+        }
+        let found = found.map_or(String::new(), |found| format!(", but of kind `{}`", found.name()));
+        let message = format!("`{self}` is not an asset of kind `{}`{found}", wanted.name());
+        let hint = if wanted == Scene { "a scene's name ends in `.scene.json`" } else { "name an asset of that kind" };
+        Err(Box::new(Diagnostic::error(Code::InvalidReference, message).hint(hint)))
+    }
+
+    /// The canonical spelling.
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+
+    /// The realm, unless it is among the project's own assets.
+    pub fn realm(&self) -> Option<&str> {
+        split_realm(&self.0).0
+    }
+
+    /// The file's path from its root.
+    pub fn path(&self) -> &str {
+        split_realm(split_part(&self.0).0).1
+    }
+
+    /// The part of a model that it names.
+    pub fn part(&self) -> Option<&str> {
+        split_part(&self.0).1.strip_prefix('#')
+    }
+
+    /// The file's name, without folders and without `.scene.json`.
+    pub fn stem(&self) -> &str {
+        let name = self.path().rsplit('/').next().unwrap_or_default();
+        name.strip_suffix(SCENE_EXTENSION).unwrap_or(name)
+    }
+}
+
+/// Splits off `#part`. Anywhere but after a model's extension, `#` is a letter of the file's name.
+fn split_part(text: &str) -> (&str, &str) {
+    let mut marks = text.match_indices('#').map(|(at, _)| at);
+    text.split_at(marks.find(|&at| AssetKind::of_file(&text[..at]) == Some(AssetKind::Model)).unwrap_or(text.len()))
+}
+
+fn split_realm(text: &str) -> (Option<&str>, &str) {
+    match text.strip_prefix("//").map(|rest| rest.split_once('/').unwrap_or((rest, ""))) {
+        Some((realm, path)) => (Some(realm), path),
+        None => (None, text),
+    }
+}
+
+impl fmt::Display for Reference {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+impl fmt::Debug for Reference {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        self.0.fmt(f)
+    }
+}

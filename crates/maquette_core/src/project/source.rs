@@ -1,0 +1,150 @@
+//! Where a project's bytes come from.
+
+use std::{
+    collections::BTreeMap,
+    fs, io,
+    path::{Path, PathBuf},
+    sync::{Arc, PoisonError, RwLock},
+};
+
+use crate::limits;
+
+/// A tree of files. Paths count from the project, use `/`, and are empty for the project itself.
+pub trait Source: Send + Sync + 'static {
+    /// A file's bytes. One over [`limits::FILE_BYTES`] gives [`io::ErrorKind::FileTooLarge`], and is not read.
+    fn read(&self, path: &str) -> io::Result<Arc<Vec<u8>>>;
+
+    /// The names in a folder. Those of folders end in `/`.
+    fn list(&self, folder: &str) -> io::Result<Vec<String>>;
+
+    /// Every file below a folder, counted from it, without those that are hidden or in hidden folders.
+    fn walk(&self, folder: &str) -> io::Result<Vec<String>>;
+
+    /// Where the project is on disk, if it is.
+    fn folder(&self) -> Option<&Path> {
+        None
+    }
+}
+
+impl Source for Arc<dyn Source> {
+    fn read(&self, path: &str) -> io::Result<Arc<Vec<u8>>> {
+        (**self).read(path)
+    }
+
+    fn list(&self, folder: &str) -> io::Result<Vec<String>> {
+        (**self).list(folder)
+    }
+
+    fn walk(&self, folder: &str) -> io::Result<Vec<String>> {
+        (**self).walk(folder)
+    }
+
+    fn folder(&self) -> Option<&Path> {
+        (**self).folder()
+    }
+}
+
+/// A folder on disk.
+#[derive(Clone, Debug)]
+pub struct Folder(pub PathBuf);
+
+impl Source for Folder {
+    fn read(&self, path: &str) -> io::Result<Arc<Vec<u8>>> {
+        let path = self.0.join(path);
+        if fs::metadata(&path)?.len() > limits::FILE_BYTES {
+            return Err(io::ErrorKind::FileTooLarge.into());
+        }
+        fs::read(path).map(Arc::new)
+    }
+
+    fn list(&self, folder: &str) -> io::Result<Vec<String>> {
+        let mut names = Vec::new();
+        for entry in fs::read_dir(self.0.join(folder))? {
+            let entry = entry?;
+            let mut kind = entry.file_type()?;
+            if kind.is_symlink() {
+                kind = fs::metadata(entry.path()).map_or(kind, |target| target.file_type());
+            }
+            match entry.file_name().into_string() {
+                Ok(name) if kind.is_dir() => names.push(name + "/"),
+                Ok(name) if kind.is_file() => names.push(name),
+                _ => {}
+            }
+        }
+        Ok(names)
+    }
+
+    fn walk(&self, folder: &str) -> io::Result<Vec<String>> {
+        let root = self.0.join(folder);
+        let is_shown =
+            |entry: &walkdir::DirEntry| entry.depth() == 0 || !entry.file_name().as_encoded_bytes().starts_with(b".");
+        let mut paths = Vec::new();
+        for entry in walkdir::WalkDir::new(&root).follow_links(true).into_iter().filter_entry(is_shown) {
+            match entry {
+                Ok(entry) if entry.file_type().is_file() => {
+                    let steps = entry.path().strip_prefix(&root).unwrap_or(entry.path()).iter();
+                    paths.push(steps.map(|step| step.to_string_lossy()).collect::<Vec<_>>().join("/"));
+                }
+                // A link that dangles or loops holds no files.
+                Err(error) if error.depth() == 0 || !error.path().is_some_and(Path::is_symlink) => {
+                    return Err(error.into());
+                }
+                _ => {}
+            }
+        }
+        Ok(paths)
+    }
+
+    fn folder(&self) -> Option<&Path> {
+        Some(&self.0)
+    }
+}
+
+/// Files in memory. Clones share them.
+#[derive(Clone, Debug, Default)]
+pub struct Memory(Arc<RwLock<BTreeMap<String, Arc<Vec<u8>>>>>);
+
+impl Memory {
+    /// Adds a file, for chaining.
+    pub fn with(self, path: impl Into<String>, bytes: impl Into<Vec<u8>>) -> Self {
+        self.insert(path, bytes);
+        self
+    }
+
+    /// Adds or replaces a file.
+    pub fn insert(&self, path: impl Into<String>, bytes: impl Into<Vec<u8>>) {
+        self.0.write().unwrap_or_else(PoisonError::into_inner).insert(path.into(), Arc::new(bytes.into()));
+    }
+
+    /// Deletes a file.
+    pub fn remove(&self, path: &str) {
+        self.0.write().unwrap_or_else(PoisonError::into_inner).remove(path);
+    }
+
+    fn below(&self, folder: &str) -> Vec<String> {
+        let prefix = super::join(folder, "");
+        let files = self.0.read().unwrap_or_else(PoisonError::into_inner);
+        files.range(prefix.clone()..).map_while(|(path, _)| Some(path.strip_prefix(&prefix)?.to_owned())).collect()
+    }
+}
+
+impl Source for Memory {
+    fn read(&self, path: &str) -> io::Result<Arc<Vec<u8>>> {
+        match self.0.read().unwrap_or_else(PoisonError::into_inner).get(path) {
+            Some(bytes) if bytes.len() as u64 > limits::FILE_BYTES => Err(io::ErrorKind::FileTooLarge.into()),
+            Some(bytes) => Ok(bytes.clone()),
+            None => Err(io::ErrorKind::NotFound.into()),
+        }
+    }
+
+    fn list(&self, folder: &str) -> io::Result<Vec<String>> {
+        let mut names = self.below(folder);
+        names.iter_mut().for_each(|path| path.truncate(path.find('/').map_or(path.len(), |slash| slash + 1)));
+        names.dedup();
+        Ok(names)
+    }
+
+    fn walk(&self, folder: &str) -> io::Result<Vec<String>> {
+        Ok(self.below(folder).into_iter().filter(|path| !path.split('/').any(|step| step.starts_with('.'))).collect())
+    }
+}

@@ -1,0 +1,198 @@
+//! Gathers types from code and from types files into a schema.
+
+use std::sync::Arc;
+
+use hashbrown::HashMap;
+
+use super::{
+    Colour, DefaultValue, Definition, DefinitionRef, Holds, Kind, Schema, Type, TypeRef, Usage,
+    declare::{self, TypesFile},
+    defaults,
+};
+use crate::{Project, Report, diagnostics::Origin, diagnostics::Problems, json};
+
+/// Where the default of a type from code comes from.
+#[derive(Clone, Debug)]
+pub enum Initial {
+    /// Zero, empty, the first variant, or the defaults of its parts.
+    Derived,
+    /// This [packed](crate::value) value.
+    Packed(Arc<[u8]>),
+    /// It has none.
+    Missing,
+}
+
+/// A type while the schema is being built.
+#[derive(Clone)]
+pub(super) struct Draft {
+    /// The type whose shape it has, if it only wraps another.
+    pub wraps: Option<TypeRef>,
+    pub initial: Initial,
+    /// The default that a types file states, to be patched over `initial`.
+    pub stated: Option<Stated>,
+    pub origin: Option<Origin>,
+}
+
+/// A value in a types file.
+#[derive(Clone)]
+pub(super) struct Stated {
+    pub tape: Arc<json::Tape>,
+    pub index: u32,
+    pub origin: Origin,
+}
+
+/// Makes a [`Schema`]. Types from code go in first; a declaration that has one of them behind it yields to it.
+///
+/// ```
+/// use maquette_core::{Memory, Project, schema::SchemaBuilder};
+///
+/// let files = Memory::default().with("game.types.json", r#"{"maquette_types": 1, "components": {"Lives": "u8"}}"#);
+/// let schema = SchemaBuilder::default().build(&Project::from_source(files)?)?;
+/// assert!(schema.find("Lives").is_some() && schema.find("Transform").is_some());
+/// # Ok::<(), maquette_core::Report>(())
+/// ```
+#[derive(Clone, Default)]
+pub struct SchemaBuilder {
+    pub(super) schema: Schema,
+    pub(super) drafts: Vec<Draft>,
+    /// The names that types files may use for types.
+    pub(super) named: HashMap<String, TypeRef>,
+    /// The names that types files gave to definitions.
+    pub(super) settled: Vec<(String, DefinitionRef)>,
+    /// Requirements in types files: of whom, the name required, and its value.
+    pub(super) requirements: Vec<(DefinitionRef, String, Stated)>,
+    pub(super) problems: Problems,
+}
+
+impl SchemaBuilder {
+    /// Adds a type that has no values until it is [filled](Self::fill), so that types can refer to themselves.
+    pub fn reserve(&mut self, name: Option<String>) -> TypeRef {
+        self.schema.types.push(Type {
+            kind: Kind::Enum(Arc::new([])),
+            name,
+            colour: None,
+            holds: Holds::default(),
+            default: DefaultValue::Pending,
+            states_default: false,
+        });
+        self.drafts.push(Draft { wraps: None, initial: Initial::Missing, stated: None, origin: None });
+        TypeRef(self.drafts.len() as u32 - 1)
+    }
+
+    /// Gives a reserved type its shape and its default.
+    pub fn fill(&mut self, ty: TypeRef, kind: Kind, initial: Initial) {
+        self.schema.types[ty.0 as usize].kind = kind;
+        self.set_initial(ty, initial);
+    }
+
+    /// Gives a reserved type the shape of another, as for a newtype.
+    pub fn wrap(&mut self, ty: TypeRef, inner: TypeRef, initial: Initial) {
+        self.drafts[ty.0 as usize].wraps = Some(inner);
+        self.set_initial(ty, initial);
+    }
+
+    /// Changes a type's default.
+    pub fn set_initial(&mut self, ty: TypeRef, initial: Initial) {
+        self.schema.types[ty.0 as usize].states_default = matches!(initial, Initial::Packed(_));
+        self.drafts[ty.0 as usize].initial = initial;
+    }
+
+    /// Adds a type with no name and a derived default.
+    pub fn add(&mut self, kind: Kind) -> TypeRef {
+        let ty = self.reserve(None);
+        self.fill(ty, kind, Initial::Derived);
+        ty
+    }
+
+    /// Lets files write a type as a colour. It must have the shape of the Bevy type that `colour` names.
+    pub fn mark_colour(&mut self, ty: TypeRef, colour: Colour) {
+        self.schema.types[ty.0 as usize].colour = Some(colour);
+    }
+
+    /// Adds a component, a relation or a resource.
+    pub fn define(&mut self, definition: Definition) -> DefinitionRef {
+        self.schema.definitions.push(definition);
+        DefinitionRef(self.schema.definitions.len() as u32 - 1)
+    }
+
+    /// Says that `component` brings `required` along, with this [packed](crate::value) value.
+    pub fn require(&mut self, component: DefinitionRef, required: DefinitionRef, value: Arc<[u8]>) {
+        self.schema.definitions[component.index()].requires.push((required, value));
+    }
+
+    /// Gives the hint for a name that files may try, and that is no definition.
+    pub fn near_miss(&mut self, name: impl Into<String>, hint: impl Into<String>) {
+        self.schema.near_misses.insert(name.into(), hint.into());
+    }
+
+    /// Adds the built-in types and those of the project's types files.
+    pub fn build(self, project: &Project) -> Result<Schema, Report> {
+        let mut files = vec![TypesFile::builtin()];
+        for name in project.types_files()? {
+            let bytes = project.read(&name)?;
+            files.push(TypesFile { name, bytes });
+        }
+        self.finish(&files)
+    }
+
+    /// Adds the built-in types only.
+    pub fn build_alone(self) -> Result<Schema, Report> {
+        self.finish(&[TypesFile::builtin()])
+    }
+
+    fn finish(mut self, files: &[TypesFile]) -> Result<Schema, Report> {
+        declare::read(&mut self, files);
+        self.schema.index_names(&self.settled);
+        defaults::settle(&mut self);
+        note_holdings(&mut self.schema.types);
+        let report = self.problems.locate(|file, diagnostics| {
+            let file = &files[file.0 as usize];
+            diagnostics.for_each(|diagnostic| diagnostic.file = Some(file.name.clone()));
+            json::decode(&file.bytes).ok().map(Into::into)
+        });
+        report.into_result(self.schema)
+    }
+}
+
+impl Schema {
+    /// Refuses, with `reason`, each definition that `allowed` rejects.
+    pub fn restrict(&mut self, reason: &str, allowed: impl Fn(&Definition) -> bool) {
+        for definition in self.definitions.iter_mut().filter(|definition| !allowed(definition)) {
+            definition.refused.get_or_insert_with(|| reason.into());
+        }
+    }
+}
+
+/// Works out [`Holds`] by spreading it from each type to those that contain it, since types may form circles.
+fn note_holdings(types: &mut [Type]) {
+    let mut containers = vec![Vec::new(); types.len()];
+    for (index, ty) in types.iter_mut().enumerate() {
+        let kind = &ty.kind;
+        kind.parts().iter().for_each(|part| containers[part.0 as usize].push(index));
+        let fields = if let Kind::Struct(fields) = kind { &fields[..] } else { &[] };
+        ty.holds = Holds {
+            entities: matches!(kind, Kind::Entity),
+            assets: matches!(kind, Kind::Asset(..)),
+            instances: matches!(kind, Kind::Asset(_, Usage::Instantiate)),
+            gaps: ty.default_value().is_none() || fields.iter().any(|field| field.required),
+            transients: fields.iter().any(|field| field.notes.transient),
+        };
+    }
+    let mut changed: Vec<usize> = (0..types.len()).collect();
+    while let Some(index) = changed.pop() {
+        let inner = types[index].holds;
+        for &container in &containers[index] {
+            let before = types[container].holds;
+            types[container].holds = Holds {
+                entities: before.entities | inner.entities,
+                assets: before.assets | inner.assets,
+                instances: before.instances | inner.instances,
+                gaps: before.gaps | inner.gaps,
+                transients: before.transients | inner.transients,
+            };
+            if types[container].holds != before {
+                changed.push(container);
+            }
+        }
+    }
+}

@@ -1,0 +1,83 @@
+//! The one description of types, whether they come from reflection or from a types file.
+
+mod builder;
+mod declare;
+mod defaults;
+mod export;
+mod json_schema;
+mod names;
+mod types;
+
+use std::ops::Index;
+
+pub use builder::{Initial, SchemaBuilder};
+use hashbrown::HashMap;
+use names::Named;
+pub(crate) use types::DefaultValue;
+pub use types::{
+    Colour, Definition, DefinitionRef, Field, Holds, Kind, Notes, Provider, Role, Scalar, Type, TypeRef, Usage, Variant,
+};
+
+/// The path of Bevy's `Transform`, which every schema knows.
+pub const TRANSFORM_PATH: &str = "bevy_transform::components::transform::Transform";
+
+/// Every type that a project's files may use. Make one with a [`SchemaBuilder`].
+#[derive(Clone, Debug, Default)]
+pub struct Schema {
+    types: Vec<Type>,
+    definitions: Vec<Definition>,
+    names: HashMap<String, Named>,
+    /// Why some names that look like definitions are none.
+    near_misses: HashMap<String, String>,
+}
+
+impl Schema {
+    /// Every component, relation and resource.
+    pub fn definitions(&self) -> impl ExactSizeIterator<Item = (DefinitionRef, &Definition)> + Clone {
+        self.definitions.iter().enumerate().map(|(index, definition)| (DefinitionRef(index as u32), definition))
+    }
+
+    /// The value that `component` starts from on an entity with the components `present`: the one that another of
+    /// them requires, else its type's default.
+    pub fn starting_value(
+        &self,
+        component: DefinitionRef,
+        present: impl IntoIterator<Item = DefinitionRef>,
+    ) -> Option<&[u8]> {
+        self.required_value(component, present).or_else(|| self[self[component].ty].default_value())
+    }
+
+    /// The value that one of `present` requires `component` to have. Of several, the one that requires the most is the
+    /// most particular: `Camera2d` decides over the `Camera` that it requires.
+    pub fn required_value(
+        &self,
+        component: DefinitionRef,
+        present: impl IntoIterator<Item = DefinitionRef>,
+    ) -> Option<&[u8]> {
+        present
+            .into_iter()
+            .filter_map(|other| {
+                let requires = &self[other].requires;
+                let (_, value) = requires.iter().find(|(required, _)| *required == component)?;
+                Some((std::cmp::Reverse(requires.len()), &self[other].name, &**value))
+            })
+            .min()
+            .map(|(.., value)| value)
+    }
+}
+
+impl Index<TypeRef> for Schema {
+    type Output = Type;
+
+    fn index(&self, ty: TypeRef) -> &Type {
+        &self.types[ty.0 as usize]
+    }
+}
+
+impl Index<DefinitionRef> for Schema {
+    type Output = Definition;
+
+    fn index(&self, definition: DefinitionRef) -> &Definition {
+        &self.definitions[definition.index()]
+    }
+}

@@ -1,0 +1,319 @@
+//! What a schema is made of.
+
+use std::sync::Arc;
+
+use crate::AssetKind;
+
+/// A type's number in its [`Schema`](super::Schema).
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct TypeRef(pub(crate) u32);
+
+/// A component's, relation's or resource's number in its [`Schema`](super::Schema).
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct DefinitionRef(pub(crate) u32);
+
+impl DefinitionRef {
+    /// Its position in [`Schema::definitions`](super::Schema::definitions).
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+/// A type of fixed size with nothing inside.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[expect(missing_docs, reason = "they are the Rust types of the same names")]
+pub enum Scalar {
+    Bool,
+    I8,
+    I16,
+    I32,
+    I64,
+    U8,
+    U16,
+    U32,
+    U64,
+    F32,
+    F64,
+}
+
+impl Scalar {
+    /// Every scalar.
+    pub const ALL: [Self; 11] = {
+        use Scalar::*;
+        [Bool, I8, I16, I32, I64, U8, U16, U32, U64, F32, F64]
+    };
+
+    /// Its name in a types file, and in Rust.
+    pub fn name(self) -> &'static str {
+        ["bool", "i8", "i16", "i32", "i64", "u8", "u16", "u32", "u64", "f32", "f64"][self as usize]
+    }
+
+    /// Its size in bytes.
+    pub fn size(self) -> usize {
+        match self {
+            Self::Bool | Self::I8 | Self::U8 => 1,
+            Self::I16 | Self::U16 => 2,
+            Self::I32 | Self::U32 | Self::F32 => 4,
+            Self::I64 | Self::U64 | Self::F64 => 8,
+        }
+    }
+
+    /// The least and the greatest value of an integer type.
+    pub fn bounds(self) -> Option<(i128, i128)> {
+        let bits = self.size() * 8;
+        match self {
+            Self::I8 | Self::I16 | Self::I32 | Self::I64 => Some((-(1 << (bits - 1)), (1 << (bits - 1)) - 1)),
+            Self::U8 | Self::U16 | Self::U32 | Self::U64 => Some((0, (1 << bits) - 1)),
+            Self::Bool | Self::F32 | Self::F64 => None,
+        }
+    }
+}
+
+/// What must have happened to an asset before the entity that refers to it is ready.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Usage {
+    /// It is loaded.
+    #[default]
+    Load,
+    /// The scene is prepared, so that it can be spawned at once.
+    Prepare,
+    /// The scene is instantiated once for the world.
+    Shared,
+    /// The scene is instantiated below the entity.
+    Instantiate,
+    /// It is only checked to exist.
+    Lazy,
+}
+
+impl Usage {
+    /// Every usage.
+    pub const ALL: [Self; 5] = [Self::Load, Self::Prepare, Self::Shared, Self::Instantiate, Self::Lazy];
+
+    /// Its name in a types file.
+    pub fn name(self) -> &'static str {
+        ["load", "prepare", "shared", "instantiate", "lazy"][self as usize]
+    }
+
+    /// Whether only a scene can be used so.
+    pub fn needs_scene(self) -> bool {
+        matches!(self, Self::Prepare | Self::Shared | Self::Instantiate)
+    }
+}
+
+/// The shape of a type.
+#[derive(Clone, Debug)]
+pub enum Kind {
+    /// A number or a boolean.
+    Scalar(Scalar),
+    /// A string.
+    Text,
+    /// An address in files, an entity in the world.
+    Entity,
+    /// Any JSON value.
+    Any,
+    /// An asset reference.
+    Asset(AssetKind, Usage),
+    /// `null`, or a value.
+    Option(TypeRef),
+    /// Any number of values.
+    List(TypeRef),
+    /// Values by key. A key is text in files.
+    Map {
+        /// A string, an integer, a boolean, an entity, or an enum of unit variants.
+        key: TypeRef,
+        /// The type of the values.
+        value: TypeRef,
+    },
+    /// A fixed number of values.
+    Array(TypeRef, u32),
+    /// Values of several types, by position.
+    Tuple(Arc<[TypeRef]>),
+    /// Values by name.
+    Struct(Arc<[Field]>),
+    /// One of several variants.
+    Enum(Arc<[Variant]>),
+}
+
+impl Kind {
+    /// Whether its values can be written as the keys of a map.
+    pub fn is_map_key(&self) -> bool {
+        match self {
+            Self::Text | Self::Entity => true,
+            Self::Scalar(scalar) => !matches!(scalar, Scalar::F32 | Scalar::F64),
+            Self::Enum(variants) => variants.iter().all(|variant| variant.payload.is_none()),
+            _ => false,
+        }
+    }
+
+    /// The types directly inside.
+    pub(crate) fn parts(&self) -> Vec<TypeRef> {
+        match self {
+            Self::Scalar(_) | Self::Text | Self::Entity | Self::Any | Self::Asset(..) => Vec::new(),
+            Self::Option(inner) | Self::List(inner) | Self::Array(inner, _) => vec![*inner],
+            Self::Map { key, value } => vec![*key, *value],
+            Self::Tuple(items) => items.to_vec(),
+            Self::Struct(fields) => fields.iter().map(|field| field.ty).collect(),
+            Self::Enum(variants) => variants.iter().filter_map(|variant| variant.payload).collect(),
+        }
+    }
+}
+
+/// What a schema says of a definition, a field or a variant, besides its type.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Notes {
+    /// Former names, which are read as the present one.
+    pub was: Vec<String>,
+    /// What it means, for editors.
+    pub doc: Option<String>,
+    /// It may be authored, but is never read back into a file.
+    pub transient: bool,
+}
+
+/// A field of a struct.
+#[derive(Clone, Debug)]
+pub struct Field {
+    /// Its name.
+    pub name: String,
+    /// Its type.
+    pub ty: TypeRef,
+    /// It has no default, so some layer must set it.
+    pub required: bool,
+    /// Former names and the like.
+    pub notes: Notes,
+}
+
+/// A variant of an enum.
+#[derive(Clone, Debug)]
+pub struct Variant {
+    /// Its name.
+    pub name: String,
+    /// What it holds, if anything.
+    pub payload: Option<TypeRef>,
+    /// Former names and the like.
+    pub notes: Notes,
+}
+
+/// A colour type, which files may also write as `"#rrggbb"`, `"#rrggbbaa"`, or three or four numbers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Colour {
+    /// Bevy's `Color`: an enum of colour spaces, of which the first is sRGB.
+    Any,
+    /// Bevy's `Srgba`.
+    Srgb,
+    /// Bevy's `LinearRgba`. Its hex spelling is still sRGB, as in every paint program.
+    Linear,
+}
+
+impl Colour {
+    /// Every colour type.
+    pub const ALL: [Self; 3] = [Self::Any, Self::Srgb, Self::Linear];
+
+    /// Its name in a types file.
+    pub fn name(self) -> &'static str {
+        ["color", "srgba", "linear_rgba"][self as usize]
+    }
+}
+
+/// What a value of a type may hold, at any depth. It lets most values skip most walks.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Holds {
+    /// Entity fields.
+    pub entities: bool,
+    /// Asset references.
+    pub assets: bool,
+    /// Asset references with [`Usage::Instantiate`].
+    pub instances: bool,
+    /// Fields with no default.
+    pub gaps: bool,
+    /// Transient fields.
+    pub transients: bool,
+}
+
+/// One type.
+#[derive(Clone, Debug)]
+pub struct Type {
+    /// Its shape.
+    pub kind: Kind,
+    /// The name that other types know it by, if it has one.
+    pub name: Option<String>,
+    /// Which colour type it is, if it is one.
+    pub colour: Option<Colour>,
+    /// What its values may hold.
+    pub holds: Holds,
+    pub(crate) default: DefaultValue,
+    /// Whether the default was given, rather than derived from the shape.
+    pub(crate) states_default: bool,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum DefaultValue {
+    /// Only while the schema is being built.
+    Pending,
+    Missing,
+    Packed(Arc<[u8]>),
+}
+
+impl Type {
+    /// Its default, [packed](crate::value).
+    pub fn default_value(&self) -> Option<&[u8]> {
+        if let DefaultValue::Packed(bytes) = &self.default { Some(bytes) } else { None }
+    }
+}
+
+/// Where a scene file may write a definition.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Role {
+    /// Under `components` and `patch`.
+    Component,
+    /// Under `relations`.
+    Relation,
+    /// Under `resources`.
+    Resource,
+}
+
+impl Role {
+    /// Every role.
+    pub const ALL: [Self; 3] = [Self::Component, Self::Relation, Self::Resource];
+
+    /// Its key in scene files and types files.
+    pub fn key(self) -> &'static str {
+        ["components", "relations", "resources"][self as usize]
+    }
+
+    /// How a message names it.
+    pub fn noun(self) -> &'static str {
+        ["component", "relation", "resource"][self as usize]
+    }
+}
+
+/// Who defined a type. Where short names clash, the later of these wins.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Provider {
+    /// The engine.
+    Engine,
+    /// The game, in code.
+    Game,
+    /// A types file, with no code behind it.
+    TypesFile,
+}
+
+/// A component, a relation or a resource.
+#[derive(Clone, Debug)]
+pub struct Definition {
+    /// What files call it: its short name, or its path where another type has taken that.
+    pub name: String,
+    /// Its full path, which files may use too.
+    pub path: Option<String>,
+    /// Where files may write it.
+    pub role: Role,
+    /// The type of its values.
+    pub ty: TypeRef,
+    /// Who defined it.
+    pub provider: Provider,
+    /// Former names and the like.
+    pub notes: Notes,
+    /// The components that come with it, directly or not, each with its [packed](crate::value) value.
+    pub requires: Vec<(DefinitionRef, Arc<[u8]>)>,
+    /// Why files may not use it, if they may not.
+    pub refused: Option<String>,
+}

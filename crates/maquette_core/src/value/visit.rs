@@ -1,0 +1,99 @@
+//! Finds the entity fields, asset references and gaps in a value.
+
+use super::{FieldPath, Reader};
+use crate::{
+    AssetKind,
+    schema::{Kind, Schema, TypeRef, Usage},
+};
+
+/// Something in a value that points out of it, or is missing from it.
+#[derive(Clone, Copy, Debug)]
+pub enum Leaf<'a> {
+    /// An entity field.
+    Entity {
+        /// The position of its eight bytes in the value.
+        at: usize,
+        /// Those bytes.
+        word: u64,
+        /// Whether it stands directly in an option, whose flag is then the byte before.
+        is_optional: bool,
+    },
+    /// An asset reference that is set.
+    Asset(&'a str, AssetKind, Usage),
+    /// A field that is left out.
+    Gap,
+}
+
+/// Calls `found` for each leaf of a value, in order. It does not look for gaps in a type whose whole values have none.
+pub fn visit<'a>(schema: &Schema, ty: TypeRef, value: &'a [u8], mut found: impl FnMut(Leaf<'a>, &FieldPath)) {
+    Walk { schema, reader: Reader::new(value), len: value.len(), found: &mut found }.value(ty, &FieldPath::Root, false);
+}
+
+struct Walk<'a, 'b> {
+    schema: &'b Schema,
+    reader: Reader<'a>,
+    len: usize,
+    found: &'b mut dyn FnMut(Leaf<'a>, &FieldPath),
+}
+
+impl Walk<'_, '_> {
+    fn value(&mut self, ty: TypeRef, path: &FieldPath, is_optional: bool) {
+        let schema = self.schema;
+        let holds = schema[ty].holds;
+        if !(holds.entities || holds.assets || holds.gaps) {
+            self.reader.value(schema, ty);
+            return;
+        }
+        match &schema[ty].kind {
+            Kind::Scalar(_) | Kind::Text | Kind::Any => _ = self.reader.value(schema, ty),
+            Kind::Entity => {
+                let at = self.len - self.reader.remaining();
+                (self.found)(Leaf::Entity { at, word: self.reader.entity(), is_optional }, path);
+            }
+            Kind::Asset(kind, usage) => match self.reader.text() {
+                "" => {}
+                reference => (self.found)(Leaf::Asset(reference, *kind, *usage), path),
+            },
+            Kind::Option(inner) => {
+                if self.reader.flag() {
+                    self.value(*inner, path, true);
+                }
+            }
+            Kind::List(item) => {
+                let len = self.reader.count();
+                self.items(std::iter::repeat_n(*item, len), path);
+            }
+            Kind::Array(item, len) => self.items(std::iter::repeat_n(*item, *len as usize), path),
+            Kind::Tuple(items) => self.items(items.iter().copied(), path),
+            Kind::Map { key, value } => {
+                for index in 0..self.reader.count() {
+                    let path = match schema[*key].kind {
+                        Kind::Text => FieldPath::Name(path, { self.reader }.text()),
+                        _ => FieldPath::Index(path, index),
+                    };
+                    self.value(*key, &path, false);
+                    self.value(*value, &path, false);
+                }
+            }
+            Kind::Struct(fields) => {
+                let mask = self.reader.mask(fields.len());
+                for (index, field) in fields.iter().enumerate() {
+                    let path = FieldPath::Name(path, &field.name);
+                    if mask.has(index) { self.value(field.ty, &path, false) } else { (self.found)(Leaf::Gap, &path) }
+                }
+            }
+            Kind::Enum(variants) => {
+                let variant = &variants[self.reader.count()];
+                if let Some(payload) = variant.payload {
+                    self.value(payload, &FieldPath::Name(path, &variant.name), false);
+                }
+            }
+        }
+    }
+
+    fn items(&mut self, types: impl Iterator<Item = TypeRef>, path: &FieldPath) {
+        for (index, ty) in types.enumerate() {
+            self.value(ty, &FieldPath::Index(path, index), false);
+        }
+    }
+}
