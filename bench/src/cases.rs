@@ -35,6 +35,7 @@ fn spawn(name: &str, count: usize, is_batch: bool, rounds: usize) -> Value {
         Side::new("bevy-dynamic-world", Kind::Peer, || bevy::spawn_dynamic_world(count)),
         Side::new("flecs-prefab", Kind::Peer, || flecs::spawn(count, is_batch)),
         Side::new("hand-written", Kind::Reference, || bevy::spawn_by_hand(count)),
+        Side::new("bare-bundle-writer", Kind::Reference, || bevy::spawn_by_bundle_writer(count)),
     ];
     compare(name, rounds, Digest::of(&content::prefab(), count), sides)
 }

@@ -1,6 +1,9 @@
 //! Times several sides of a case in turns, so that a slow moment of the machine hits them alike.
 
-use std::time::{Duration, Instant};
+use std::{
+    hash::{BuildHasher, BuildHasherDefault, DefaultHasher},
+    time::{Duration, Instant},
+};
 
 use serde_json::{Value, json};
 
@@ -44,10 +47,16 @@ pub fn compare(name: &str, rounds: usize, expected: Digest, mut sides: Vec<Side>
     sides.retain(|side| profiled_side().is_none_or(|only| side.name == only));
     let mut times = vec![Vec::new(); sides.len()];
     for round in 0..rounds {
-        for turn in 0..sides.len() {
-            let number = (round + turn) % sides.len();
+        // A side inherits the allocator's state from the one before it, so the order changes from round to round.
+        let mut order: Vec<usize> = (0..sides.len()).collect();
+        order.sort_by_key(|side| BuildHasherDefault::<DefaultHasher>::default().hash_one((round, side)));
+        for number in order {
             let (time, digest) = (sides[number].run)();
-            assert!(digest == expected || profiled_side().is_some(), "in {name}, {} made another world", sides[number].name);
+            assert!(
+                digest == expected || profiled_side().is_some(),
+                "in {name}, {} made another world",
+                sides[number].name
+            );
             times[number].push(time);
         }
     }

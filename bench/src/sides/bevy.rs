@@ -1,10 +1,17 @@
 //! Bevy's own ways: BSN, `DynamicWorld`, and code.
 
-use std::time::Duration;
+use std::{alloc::Layout, time::Duration};
 
 use bevy_app::{App, TaskPoolPlugin};
 use bevy_asset::{AssetPlugin, AssetServer};
-use bevy_ecs::{bundle::BundleScratch, entity::EntityHashMap, prelude::*};
+use bevy_ecs::{
+    bundle::{BundleScratch, BundleWriter},
+    component::ComponentId,
+    entity::EntityHashMap,
+    prelude::*,
+    ptr::OwningPtr,
+    relationship::RelationshipHookMode,
+};
 use bevy_scene::{ResolvedSceneRoot, Scene, ScenePlugin, bsn, template_value};
 use bevy_transform::prelude::*;
 use bevy_world_serialization::{
@@ -62,6 +69,52 @@ pub fn spawn_by_hand(count: usize) -> (Duration, Digest) {
             }
         }
         root
+    })
+}
+
+/// The least that a scene system can ask of Bevy: one `BundleWriter` write for each entity, with the hierarchy's hooks
+/// skipped, from values that are known when compiling. It is the only public way to write components of run-time types
+/// without those hooks.
+pub fn spawn_by_bundle_writer(count: usize) -> (Duration, Digest) {
+    fn push<T>(writer: &mut BundleWriter, id: ComponentId, value: T) {
+        // SAFETY: each caller passes the ID of `T` in the world that is written to.
+        OwningPtr::make(value, |value| unsafe { writer.push_component_by_id(id, value, Layout::new::<T>()) });
+    }
+    let mut app = app(|_| {});
+    let ids = app
+        .world_mut()
+        .register_bundle::<(Name, Transform, Health, ChildOf, Children)>()
+        .explicit_components()
+        .to_vec();
+    let (root_name, limb_names, part_names) = (Name::new(ROOT), LIMBS.map(Name::new), PARTS.map(Name::new));
+    let mut scratch = BundleScratch::default();
+    spawn_many(app, count, |world| {
+        let mut all = [Entity::PLACEHOLDER; 16];
+        all.iter_mut().rev().for_each(|entity| *entity = world.spawn_empty().id());
+        let mut write =
+            |at: usize, name: &Name, index, health: Option<Health>, parent: Option<usize>, children: &[Entity]| {
+                let mut writer = scratch.writer();
+                push(&mut writer, ids[0], name.clone());
+                push(&mut writer, ids[1], offset(index));
+                health.into_iter().for_each(|health| push(&mut writer, ids[2], health));
+                parent.into_iter().for_each(|parent| push(&mut writer, ids[3], ChildOf(all[parent])));
+                if !children.is_empty() {
+                    push(&mut writer, ids[4], Children::from_collection_risky(children.to_vec()));
+                }
+                // SAFETY: the IDs are of this world.
+                unsafe {
+                    writer.write_with_relationship_hook_insert_mode(
+                        &mut world.entity_mut(all[at]),
+                        RelationshipHookMode::Skip,
+                    )
+                }
+            };
+        write(0, &root_name, 0, Some(ROOT_HEALTH), None, &[all[1], all[6], all[11]]);
+        for (index, limb) in [1, 6, 11].into_iter().enumerate() {
+            write(limb, &limb_names[index], index, None, Some(0), &all[limb + 1..limb + 5]);
+            (0..4).for_each(|part| write(limb + 1 + part, &part_names[part], part, Some(PART_HEALTH), Some(limb), &[]));
+        }
+        all[0]
     })
 }
 

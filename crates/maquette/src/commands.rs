@@ -41,9 +41,7 @@ impl CommandsScenes for Commands<'_, '_> {
 
 fn spawn_at(world: &mut World, roots: &[Entity], placements: impl Iterator<Item = Placement>) {
     match spawn::check_all(world, placements) {
-        Ok(orders) => {
-            orders.into_iter().zip(roots).for_each(|(order, &root)| _ = spawn::spawn(world, order, Some(root)))
-        }
+        Ok(orders) => _ = spawn::spawn_all(world, orders, roots),
         Err(report) => {
             log::error!("{report}");
             world.trigger(InstantiateFailed { roots: roots.into(), report });

@@ -1,5 +1,7 @@
 //! From an instance to its entities, and from an entity to its instance.
 
+use std::sync::Arc;
+
 use bevy_ecs::{
     entity::{Entities, EntityIndex},
     entity_disabling::Disabled,
@@ -17,7 +19,7 @@ use crate::{Prototype, spawn::Spawner};
 pub struct Instance {
     pub(crate) prototype: Prototype,
     /// By row. Removed rows hold the placeholder.
-    pub(crate) entities: Box<[Entity]>,
+    pub(crate) entities: Arc<[Entity]>,
 }
 
 impl Instance {

@@ -70,3 +70,14 @@ pub mod prelude {
         WorldScenes,
     };
 }
+
+/// The manual's examples run as tests.
+#[cfg(doctest)]
+mod manual {
+    #[doc = include_str!("../../../README.md")]
+    struct Readme;
+    #[doc = include_str!("../../../docs/spawning.md")]
+    struct Spawning;
+    #[doc = include_str!("../../../docs/types.md")]
+    struct Types;
+}

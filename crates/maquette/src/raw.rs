@@ -155,6 +155,15 @@ impl<T: Component> IdOf<T> {
     }
 }
 
+/// A name that borrows its text for good, so that its bits are a copy of it.
+pub(crate) struct LastingName(Name);
+
+impl LastingName {
+    pub fn new(text: &'static str) -> Self {
+        Self(Name::new(text))
+    }
+}
+
 /// A component of any type, with the ID of that type.
 pub(crate) struct Boxed {
     id: ComponentId,
@@ -205,6 +214,12 @@ impl<'a> Batch<'a> {
         let value = ManuallyDrop::new(value);
         // SAFETY: `id` is the ID of `T`.
         unsafe { self.take(id.0, NonNull::from(&value).cast(), Layout::new::<T>()) }
+    }
+
+    #[inline]
+    pub fn add_name(&mut self, id: &IdOf<Name>, name: &LastingName) {
+        // SAFETY: `id` is the ID of `Name`, and this one owns nothing.
+        unsafe { self.take(id.0, NonNull::from(&name.0).cast(), Layout::new::<Name>()) }
     }
 
     #[inline]

@@ -14,7 +14,7 @@ use serde_json::value::RawValue;
 
 use crate::{Instance, instance, prototype::Prepared};
 
-/// Whole values as compact JSON, by name.
+/// Whole values as JSON, by name.
 pub type Values = BTreeMap<String, Box<RawValue>>;
 
 /// The live tree below an instance's root. Addresses count from that root. An entity that is not one of the instance's

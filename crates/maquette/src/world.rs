@@ -81,7 +81,7 @@ impl WorldScenes for World {
         placements: impl IntoIterator<Item: Into<Placement>>,
     ) -> Result<Vec<Entity>, Report> {
         let orders = spawn::check_all(self, placements.into_iter().map(Into::into))?;
-        Ok(orders.into_iter().map(|order| spawn::spawn(self, order, None)).collect())
+        Ok(spawn::spawn_all(self, orders, &[]))
     }
 
     fn find(&self, from: Entity, address: &str) -> Option<Entity> {

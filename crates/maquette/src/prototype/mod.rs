@@ -11,7 +11,10 @@ use maquette_core::{Report, Row, Scene, schema::DefinitionRef};
 pub(crate) use prepare::prepare;
 pub(crate) use recipe::{Recipe, Stock, Targets};
 
-use crate::stage::Stage;
+use crate::{
+    raw::{Batch, LastingName},
+    stage::Stage,
+};
 
 /// A scene that is ready to spawn: read, composed, checked, and turned into native values. Spawning it cannot fail for
 /// its content. It belongs to the world that prepared it, and is cheap to clone.
@@ -42,6 +45,7 @@ pub(crate) struct Prepared {
     pub report: Report,
     /// One for each entity, parents before children.
     pub steps: Vec<Step>,
+    pub children: Vec<Row>,
     pub items: Vec<Item>,
     /// What is written once every entity is: relationships and pairs, with the rows of their owners.
     pub late: Vec<(Row, Late)>,
@@ -50,7 +54,7 @@ pub(crate) struct Prepared {
     pub supplies: Vec<Item>,
     /// The `Transform` that the root has if no file gives it one.
     pub implied_transform: bevy_transform::components::Transform,
-    pub names: Vec<Name>,
+    pub names: Vec<LastingName>,
     pub stock: Stock,
 }
 
@@ -60,7 +64,10 @@ pub(crate) struct Step {
     pub row: Row,
     /// In `items`. Entities that inherit the same values share them.
     pub items: Range<u32>,
-    pub children: u32,
+    /// The root is its own parent.
+    pub parent: Row,
+    /// In `children`.
+    pub children: Range<u32>,
     /// In `names`, if the name is kept there.
     pub name: u32,
     /// A bit for each of `supplies` that the entity needs for those below it.
@@ -86,13 +93,25 @@ pub(crate) enum Late {
 
 impl Prepared {
     #[inline]
-    pub fn items_of(&self, step: &Step) -> impl Iterator<Item = &Item> {
-        let supplied = self.supplies.iter().enumerate().filter(|(bit, _)| step.supplied >> bit & 1 == 1);
-        self.items[step.items.start as usize..step.items.end as usize].iter().chain(supplied.map(|(_, item)| item))
+    pub fn for_each_item(&self, step: &Step, mut add: impl FnMut(&Item)) {
+        self.items[step.items.start as usize..step.items.end as usize].iter().for_each(&mut add);
+        if step.supplied != 0 {
+            (0..self.supplies.len())
+                .filter(|bit| step.supplied >> bit & 1 == 1)
+                .for_each(|bit| add(&self.supplies[bit]));
+        }
     }
 
     #[inline]
-    pub fn name_of(&self, step: &Step) -> Name {
-        self.names.get(step.name as usize).cloned().unwrap_or_else(|| Name::new(self.scene.name(step.row).to_owned()))
+    pub fn children_of(&self, step: &Step) -> &[Row] {
+        &self.children[step.children.start as usize..step.children.end as usize]
+    }
+
+    #[inline]
+    pub fn add_name(&self, batch: &mut Batch, step: &Step) {
+        match self.names.get(step.name as usize) {
+            Some(name) => batch.add_name(&self.stage.name, name),
+            None => batch.add(&self.stage.name, Name::new(self.scene.name(step.row).to_owned())),
+        }
     }
 }

@@ -5,8 +5,9 @@
 
 use std::sync::{LazyLock, Mutex, PoisonError};
 
-use bevy_ecs::name::Name;
 use hashbrown::{HashMap, HashSet};
+
+use crate::raw::LastingName;
 
 const BUDGET_BYTES: usize = 1 << 20;
 /// What an entry takes beside its text.
@@ -30,7 +31,7 @@ fn lasting(name: &str) -> Option<&'static str> {
 pub(super) struct Names<'a> {
     is_prefab: bool,
     seen: HashMap<&'a str, Option<u32>>,
-    pub kept: Vec<Name>,
+    pub kept: Vec<LastingName>,
 }
 
 impl<'a> Names<'a> {
@@ -43,7 +44,8 @@ impl<'a> Names<'a> {
     /// The name's number in `kept`.
     pub fn number(&mut self, name: &'a str) -> u32 {
         let mut keep = || {
-            self.kept.push(lasting(name).map_or_else(|| Name::new(name.to_owned()), Name::new));
+            let Some(text) = lasting(name) else { return Self::NOT_KEPT };
+            self.kept.push(LastingName::new(text));
             self.kept.len() as u32 - 1
         };
         if let Some(number) = self.seen.get_mut(name) {

@@ -27,6 +27,7 @@ pub(crate) fn prepare(stage: &Arc<Stage>, Loaded { scene, mut report }: Loaded) 
     };
     let mut names = Names::new(scene.entity_count());
     let mut steps = Vec::with_capacity(scene.entity_count());
+    let mut children = Vec::with_capacity(scene.entity_count() - 1);
     let mut late = Vec::new();
     let mut plans: Vec<Plan> = Vec::new();
     let mut plan_numbers = vec![u32::MAX; scene.values_numbers()];
@@ -42,14 +43,23 @@ pub(crate) fn prepare(stage: &Arc<Stage>, Loaded { scene, mut report }: Loaded) 
         });
         late.extend(preparer.late[plan.late.start as usize..plan.late.end as usize].iter().map(|late| (row, *late)));
         has[row as usize] = plan.propagated;
-        let (children, name) = (scene.children(row).count() as u32, names.number(scene.name(row)));
-        steps.push(Step { row, items: plan.items, children, name, supplied: 0 });
+        let (parent, name, first_child) =
+            (scene.parent(row).unwrap_or(row), names.number(scene.name(row)), children.len() as u32);
+        children.extend(scene.children(row));
+        steps.push(Step {
+            row,
+            items: plan.items,
+            parent,
+            children: first_child..children.len() as u32,
+            name,
+            supplied: 0,
+        });
     }
     let mut needed_below = vec![0; scene.row_count()];
     for step in steps.iter_mut().rev() {
         let (has, needed) = (has[step.row as usize], needed_below[step.row as usize]);
         step.supplied = needed & !has;
-        needed_below[scene.parent(step.row).unwrap_or(Scene::ROOT) as usize] |= needed | has;
+        needed_below[step.parent as usize] |= needed | has;
     }
     let resources = scene.resources().filter_map(|resource| preparer.item(Scene::ROOT, resource)).collect();
     let supplies = (stage.types.propagated.iter())
@@ -77,6 +87,7 @@ pub(crate) fn prepare(stage: &Arc<Stage>, Loaded { scene, mut report }: Loaded) 
         scene,
         report,
         steps,
+        children,
         items,
         late,
         resources,

@@ -4,7 +4,7 @@ mod order;
 mod placement;
 mod write;
 
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Arc, Mutex, PoisonError};
 
 use bevy_ecs::prelude::*;
 use maquette_core::Report;
@@ -22,18 +22,53 @@ pub(crate) struct Spawner {
     spare: Option<Box<Mutex<Scratch>>>,
 }
 
+/// A batch is written a chunk at a time, and a chunk one step at a time across its instances, which keeps both the
+/// same code path and the new entities in the cache.
+const CHUNK_ENTITIES: usize = 1024;
+
 /// Spawns one instance. `root` is an entity that exists and is empty, if the caller has reserved one.
 pub(crate) fn spawn(world: &mut World, order: Order, root: Option<Entity>) -> Entity {
-    let entities = write::allocate(world, &order.prototype.0, root);
-    let root = entities[0];
-    let mut spawner = world.resource_mut::<Spawner>();
-    for step in &order.prototype.0.steps {
-        spawner.membership.record(entities[step.row as usize], root, step.row);
+    let mut writing = [Writing::new(world, order, root)];
+    write_chunk(world, &mut writing);
+    writing[0].root()
+}
+
+/// Spawns several instances. `reserved` is empty, or has a root for each.
+pub(crate) fn spawn_all(world: &mut World, orders: Vec<Order>, reserved: &[Entity]) -> Vec<Entity> {
+    let mut roots = Vec::with_capacity(orders.len());
+    let mut chunk: Vec<Writing> = Vec::new();
+    let mut orders = orders.into_iter().peekable();
+    while let Some(order) = orders.next() {
+        let is_last = orders.peek().is_none_or(|next| !Arc::ptr_eq(&next.prototype.0, &order.prototype.0));
+        let is_full = (chunk.len() + 1) * order.prototype.0.steps.len() >= CHUNK_ENTITIES;
+        chunk.push(Writing::new(world, order, reserved.get(roots.len()).copied()));
+        roots.push(chunk[chunk.len() - 1].root());
+        if is_last || is_full {
+            write_chunk(world, &mut chunk);
+            chunk.clear();
+        }
     }
-    let mut scratch = spawner.spare.take().unwrap_or_default();
-    Writing::new(order, &entities, scratch.get_mut().unwrap_or_else(PoisonError::into_inner)).finish(world);
-    world.resource_mut::<Spawner>().spare = Some(scratch);
-    root
+    roots
+}
+
+/// Writes instances of one prototype.
+fn write_chunk(world: &mut World, chunk: &mut [Writing]) {
+    let prototype = chunk[0].prototype().clone();
+    let prepared = &*prototype.0;
+    // Last first: each entity then leaves the empty table from its end, where no other has to fill the gap.
+    for step in prepared.steps.iter().rev() {
+        chunk.iter().rev().for_each(|writing| writing.spawn_empty(world, step));
+    }
+    let mut spawner = world.resource_mut::<Spawner>();
+    chunk.iter().for_each(|writing| writing.record(&mut spawner.membership));
+    let mut spare = spawner.spare.take().unwrap_or_default();
+    let scratch = spare.get_mut().unwrap_or_else(PoisonError::into_inner);
+    chunk.iter_mut().for_each(|writing| writing.begin(world, prepared, scratch));
+    for step in &prepared.steps {
+        chunk.iter_mut().for_each(|writing| writing.write(world, prepared, scratch, step));
+    }
+    chunk.iter_mut().for_each(|writing| writing.finish(world, prepared, scratch));
+    world.resource_mut::<Spawner>().spare = Some(spare);
 }
 
 /// Checks every placement before it spawns the first.

@@ -3,6 +3,8 @@
 //! All entities exist, empty, before the first is written, and parents are written before their children. So hooks and
 //! observers find every entity that a component names. They may also despawn or reparent what is not yet written.
 
+use std::sync::Arc;
+
 use bevy_ecs::{
     archetype::ArchetypeId,
     prelude::*,
@@ -14,56 +16,73 @@ use maquette_core::{Row, Scene, schema::DefinitionRef, value};
 
 use super::Order;
 use crate::{
-    Instance,
+    Instance, Prototype,
+    instance::Membership,
     native::Unpacker,
     prototype::{Item, Late, Prepared, Step, Targets},
     raw::{Batch, Scratch},
     types::Binding,
 };
 
-/// Spawns an empty entity for each row.
-pub(super) fn allocate(world: &mut World, prepared: &Prepared, root: Option<Entity>) -> Vec<Entity> {
-    let mut entities = vec![Entity::PLACEHOLDER; prepared.scene.row_count()];
-    let fresh = &prepared.steps[usize::from(root.is_some())..];
-    entities[0] = root.unwrap_or(Entity::PLACEHOLDER);
-    for (step, entity) in fresh.iter().zip(world.entity_allocator().alloc_many(fresh.len() as u32)) {
-        entities[step.row as usize] = entity;
-    }
-    // Last first: each then leaves the empty table from its end, where no other entity has to fill the gap.
-    for step in fresh.iter().rev() {
-        world.spawn_empty_at(entities[step.row as usize]).expect("the entity has just been allocated");
-    }
-    entities
-}
-
-pub(super) struct Writing<'a> {
+/// One instance on its way into the world.
+pub(super) struct Writing {
     order: Order,
-    entities: &'a [Entity],
-    scratch: &'a mut Scratch,
+    /// By row.
+    entities: Arc<[Entity]>,
+    is_root_reserved: bool,
 }
 
-impl<'a> Writing<'a> {
-    pub fn new(order: Order, entities: &'a [Entity], scratch: &'a mut Scratch) -> Self {
-        Self { order, entities, scratch }
+impl Writing {
+    /// Allocates the IDs.
+    pub fn new(world: &World, order: Order, root: Option<Entity>) -> Self {
+        let prepared = &*order.prototype.0;
+        let mut entities: Arc<[Entity]> =
+            std::iter::repeat_n(Entity::PLACEHOLDER, prepared.scene.row_count()).collect();
+        let fresh = world.entity_allocator().alloc_many((prepared.steps.len() - usize::from(root.is_some())) as u32);
+        let table = Arc::make_mut(&mut entities);
+        prepared
+            .steps
+            .iter()
+            .zip(root.into_iter().chain(fresh))
+            .for_each(|(step, entity)| table[step.row as usize] = entity);
+        Self { order, entities, is_root_reserved: root.is_some() }
     }
 
-    pub fn finish(mut self, world: &mut World) {
-        let prototype = self.order.prototype.clone();
-        let prepared = &*prototype.0;
+    pub fn prototype(&self) -> &Prototype {
+        &self.order.prototype
+    }
+
+    pub fn root(&self) -> Entity {
+        self.entities[0]
+    }
+
+    #[inline]
+    pub fn spawn_empty(&self, world: &mut World, step: &Step) {
+        if step.row != Scene::ROOT || !self.is_root_reserved {
+            world.spawn_empty_at(self.entities[step.row as usize]).expect("the entity has just been allocated");
+        }
+    }
+
+    pub fn record(&self, membership: &mut Membership) {
+        for step in &self.order.prototype.0.steps {
+            membership.record(self.entities[step.row as usize], self.root(), step.row);
+        }
+    }
+
+    pub fn begin(&mut self, world: &mut World, prepared: &Prepared, scratch: &mut Scratch) {
         if self.order.applies_resources {
-            prepared.resources.iter().for_each(|resource| self.write_resource(world, prepared, resource));
+            prepared.resources.iter().for_each(|resource| self.write_resource(world, prepared, scratch, resource));
         }
-        self.join_parent(world);
-        for step in &prepared.steps {
-            self.write(world, prepared, step);
-        }
+    }
+
+    pub fn finish(&mut self, world: &mut World, prepared: &Prepared, scratch: &mut Scratch) {
         for (row, late) in &prepared.late {
-            self.write_late(world, prepared, *row, late);
+            self.write_late(world, prepared, scratch, *row, late);
         }
         while let Some(mut insert) = self.order.edits.inserts.pop() {
             self.order.edits.modify(insert.row, insert.value.id(), insert.value.value_mut());
             if let Ok(mut entity) = world.get_entity_mut(self.entities[insert.row as usize]) {
-                let mut batch = Batch::new(self.scratch);
+                let mut batch = Batch::new(scratch);
                 batch.add_boxed(insert.value);
                 batch.write(&mut entity, RelationshipHookMode::Run);
             }
@@ -84,11 +103,15 @@ impl<'a> Writing<'a> {
     }
 
     #[inline]
-    fn write(&mut self, world: &mut World, prepared: &Prepared, step: &Step) {
-        let (entities, scene, stage) = (self.entities, &prepared.scene, &*prepared.stage);
-        let mut parent = scene.parent(step.row).map(|parent| entities[parent as usize]).or(self.order.parent);
-        let mut children = Vec::with_capacity(step.children as usize);
-        children.extend(scene.children(step.row).map(|child| entities[child as usize]));
+    pub fn write(&mut self, world: &mut World, prepared: &Prepared, scratch: &mut Scratch, step: &Step) {
+        let is_root = step.row == Scene::ROOT;
+        if is_root {
+            self.join_parent(world);
+        }
+        let (entities, stage) = (&*self.entities, &*prepared.stage);
+        let mut parent = if is_root { self.order.parent } else { Some(entities[step.parent as usize]) };
+        let mut children: Vec<Entity> =
+            prepared.children_of(step).iter().map(|&child| entities[child as usize]).collect();
         let Ok(mut entity) = world.get_entity_mut(entities[step.row as usize]) else {
             return forget(world, entities[step.row as usize], parent, children);
         };
@@ -97,13 +120,19 @@ impl<'a> Writing<'a> {
         {
             return;
         }
-        let mut batch = Batch::new(self.scratch);
+        let mut batch = Batch::new(scratch);
         let targets = Targets { entities, row: step.row };
-        if step.row == Scene::ROOT || !self.order.edits.is_empty() {
+        if is_root || !self.order.edits.is_empty() {
             add_edited(&mut batch, &mut self.order, prepared, step, targets);
         } else {
-            prepared.items_of(step).for_each(|item| prepared.stock.add_to(&mut batch, stage, item, targets, None));
-            batch.add(&stage.name, prepared.name_of(step));
+            prepared.for_each_item(step, |item| prepared.stock.add_to(&mut batch, stage, item, targets, None));
+            prepared.add_name(&mut batch, step);
+        }
+        if is_root {
+            batch.add(
+                &stage.instance,
+                Instance { prototype: self.order.prototype.clone(), entities: self.entities.clone() },
+            );
         }
         if let Some(parent) = parent {
             batch.add(&stage.child_of, ChildOf(parent));
@@ -114,18 +143,18 @@ impl<'a> Writing<'a> {
         batch.write(&mut entity, RelationshipHookMode::Skip);
     }
 
-    fn write_late(&mut self, world: &mut World, prepared: &Prepared, row: Row, late: &Late) {
-        let (stage, targets) = (&*prepared.stage, Targets { entities: self.entities, row });
+    fn write_late(&mut self, world: &mut World, prepared: &Prepared, scratch: &mut Scratch, row: Row, late: &Late) {
+        let (stage, targets) = (&*prepared.stage, Targets { entities: &self.entities, row });
         match late {
             Late::Pair(item, target) => prepared.stock.relate(world, stage, item, targets, *target),
             Late::Relationship(item) => {
                 if let Ok(mut entity) = world.get_entity_mut(targets.at(0)) {
-                    let mut batch = Batch::new(self.scratch);
+                    let mut batch = Batch::new(scratch);
                     add_item(&mut batch, &mut self.order, prepared, item, targets);
                     batch.write(&mut entity, RelationshipHookMode::Run);
                 }
             }
-            Late::OverRequired(definition) => _ = self.patch_required(world, prepared, targets, *definition),
+            Late::OverRequired(definition) => _ = self.patch_required(world, prepared, scratch, row, *definition),
         }
     }
 
@@ -134,9 +163,11 @@ impl<'a> Writing<'a> {
         &mut self,
         world: &mut World,
         prepared: &Prepared,
-        targets: Targets,
+        scratch: &mut Scratch,
+        row: Row,
         definition: DefinitionRef,
     ) -> Option<()> {
+        let targets = Targets { entities: &self.entities, row };
         let (stage, types) = (&*prepared.stage, &prepared.stage.types);
         let Binding::Native(component) = types.binding(definition) else { return None };
         let written = prepared.scene.values(targets.row).find(|value| value.definition() == definition)?.written();
@@ -151,18 +182,24 @@ impl<'a> Writing<'a> {
         value::complete(&types.schema, types.schema[definition].ty, Some(&required), written, &mut whole);
         let value = Unpacker::new(&types.natives, &stage.handles, &mut |word| targets.of_word(word), &whole)
             .value(component.native);
-        let mut batch = Batch::new(self.scratch);
+        let mut batch = Batch::new(scratch);
         batch.add_reflected(component, value.ok()?);
         batch.write(&mut entity, RelationshipHookMode::Run);
         Some(())
     }
 
-    fn write_resource(&mut self, world: &mut World, prepared: &Prepared, resource: &Item) {
+    fn write_resource(&mut self, world: &mut World, prepared: &Prepared, scratch: &mut Scratch, resource: &Item) {
         let stage = &*prepared.stage;
         let Some(id) = stage.types.binding(resource.definition).component_id() else { return };
         let holder = world.resource_entities().get(id).unwrap_or_else(|| world.spawn(IsResource::new(id)).id());
-        let mut batch = Batch::new(self.scratch);
-        prepared.stock.add_to(&mut batch, stage, resource, Targets { entities: self.entities, row: Scene::ROOT }, None);
+        let mut batch = Batch::new(scratch);
+        prepared.stock.add_to(
+            &mut batch,
+            stage,
+            resource,
+            Targets { entities: &self.entities, row: Scene::ROOT },
+            None,
+        );
         batch.write(&mut world.entity_mut(holder), RelationshipHookMode::Run);
     }
 }
@@ -170,22 +207,24 @@ impl<'a> Writing<'a> {
 /// Adds an entity's components with the changes that the placement asks for.
 fn add_edited(batch: &mut Batch, order: &mut Order, prepared: &Prepared, step: &Step, targets: Targets) {
     let (stage, row) = (&*prepared.stage, step.row);
-    prepared.items_of(step).for_each(|item| add_item(batch, order, prepared, item, targets));
+    prepared.for_each_item(step, |item| add_item(batch, order, prepared, item, targets));
     while let Some(index) = order.edits.inserts.iter().position(|insert| insert.row == row && !insert.is_late) {
         let mut value = order.edits.inserts.swap_remove(index).value;
         change(order, prepared, row, value.id(), value.value_mut());
         batch.add_boxed(value);
     }
     if row != Scene::ROOT {
-        return batch.add(&stage.name, prepared.name_of(step));
+        return prepared.add_name(batch, step);
     }
     if is_changed(order, prepared, row, stage.transform.get()) {
         let mut transform = prepared.implied_transform;
         change(order, prepared, row, stage.transform.get(), &mut transform);
         batch.add(&stage.transform, transform);
     }
-    batch.add(&stage.name, order.name.take().unwrap_or_else(|| prepared.name_of(step)));
-    batch.add(&stage.instance, Instance { prototype: order.prototype.clone(), entities: targets.entities.into() });
+    match order.name.take() {
+        Some(name) => batch.add(&stage.name, name),
+        None => prepared.add_name(batch, step),
+    }
 }
 
 #[inline]

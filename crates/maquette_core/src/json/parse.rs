@@ -51,12 +51,19 @@ fn explain(text: &str, error: &serde_json_lenient::Error, too_deep: bool) -> Dia
     } else {
         Diagnostic::error(Code::Syntax, format!("this is not JSON: {said}")).hint(match &text[at..] {
             _ if text.trim().is_empty() => "the file is empty; restore it, or start it with `{`",
+            _ if error.is_eof() && !text.contains('\n') && text.contains('\r') => {
+                "its lines end in CR alone; save it with LF or CRLF"
+            }
             _ if error.is_eof() => "the file ends early; close each `{`, `[` and `\"`",
             rest if rest.starts_with("<<<<") => "the file has an unresolved merge conflict",
             rest if rest.starts_with(['\'', '“', '”', '‘', '’']) => "JSON takes straight double quotes only",
             rest if rest.starts_with(|c: char| c.is_whitespace() && !c.is_ascii()) => {
                 "this is a special space, such as a no-break space; type a plain one"
             }
+            rest if rest.starts_with("NaN") || rest.starts_with(['I', 'i']) => {
+                "write \"NaN\", \"inf\" or \"-inf\", in quotes"
+            }
+            rest if rest.starts_with("```") => "remove the Markdown fence around the JSON",
             _ if said == "invalid escape" => "write a backslash as `\\\\`, or use `/` in paths",
             _ => "look here, and just before, for a missing comma, quote or bracket",
         })

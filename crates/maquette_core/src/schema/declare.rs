@@ -165,7 +165,11 @@ impl Reader<'_> {
                 self.fail(version?, message, "update Maquette");
                 return None;
             }
-            _ => self.fail(version.unwrap_or(root), "the version is missing", "start with `{ \"maquette_types\": 1,`"),
+            _ => self.fail(
+                version.unwrap_or(root),
+                "the version is missing, or is not a number",
+                "start with `{ \"maquette_types\": 1,`",
+            ),
         }
         for (name, key, _) in root.members()?.filter(|(name, ..)| !ROOT_KEYS.contains(name)) {
             self.unknown(key, "key", name, &ROOT_KEYS);

@@ -5,7 +5,7 @@ use serde::Serialize;
 use super::Reader;
 use crate::schema::{Kind, Scalar, Schema, TypeRef};
 
-/// Appends a value as compact JSON. `address` spells each entity field. One that it cannot spell is left out of its
+/// Appends a value as JSON on one line. `address` spells each entity field. One that it cannot spell is left out of its
 /// struct, and is `null` elsewhere.
 pub fn write_json(
     schema: &Schema,
@@ -54,7 +54,7 @@ impl Speller<'_> {
             Kind::Tuple(items) if items.is_empty() => self.put(&()),
             Kind::Tuple(items) => self.items(items.iter().copied()),
             Kind::Map { key, value } => {
-                self.out.push(b'{');
+                self.out.extend_from_slice(b"{ ");
                 for _ in 0..self.reader.count() {
                     let start = self.out.len();
                     self.value(*key);
@@ -62,19 +62,19 @@ impl Speller<'_> {
                         self.out.insert(start, b'"');
                         self.out.push(b'"');
                     }
-                    self.out.push(b':');
+                    self.out.extend_from_slice(b": ");
                     self.value(*value);
-                    self.out.push(b',');
+                    self.out.extend_from_slice(b", ");
                 }
                 self.close(b'}');
             }
             Kind::Struct(fields) => {
                 let mask = self.reader.mask(fields.len());
-                self.out.push(b'{');
+                self.out.extend_from_slice(b"{ ");
                 for (_, field) in fields.iter().enumerate().filter(|(index, _)| mask.has(*index)) {
                     let start = self.out.len();
                     self.member(&field.name, field.ty);
-                    if matches!(schema[field.ty].kind, Kind::Entity) && self.out.ends_with(b":null,") {
+                    if matches!(schema[field.ty].kind, Kind::Entity) && self.out.ends_with(b": null, ") {
                         self.out.truncate(start);
                     }
                 }
@@ -83,7 +83,7 @@ impl Speller<'_> {
             Kind::Enum(variants) => {
                 let variant = &variants[self.reader.count()];
                 let Some(payload) = variant.payload else { return self.put(&variant.name) };
-                self.out.push(b'{');
+                self.out.extend_from_slice(b"{ ");
                 self.member(&variant.name, payload);
                 self.close(b'}');
             }
@@ -92,22 +92,26 @@ impl Speller<'_> {
 
     fn member(&mut self, name: &str, ty: TypeRef) {
         self.put(name);
-        self.out.push(b':');
+        self.out.extend_from_slice(b": ");
         self.value(ty);
-        self.out.push(b',');
+        self.out.extend_from_slice(b", ");
     }
 
     fn items(&mut self, types: impl Iterator<Item = TypeRef>) {
         self.out.push(b'[');
         for ty in types {
             self.value(ty);
-            self.out.push(b',');
+            self.out.extend_from_slice(b", ");
         }
         self.close(b']');
     }
 
     fn close(&mut self, bracket: u8) {
+        // This takes back the last `, `, or the space in an empty object, and leaves a space before a `}`.
+        let is_empty = !self.out.ends_with(b", ");
+        self.out.pop_if(|last| *last == b' ');
         self.out.pop_if(|last| *last == b',');
+        self.out.extend((bracket == b'}' && !is_empty).then_some(b' '));
         self.out.push(bracket);
     }
 

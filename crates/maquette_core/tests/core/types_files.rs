@@ -20,7 +20,7 @@ fn default_of(members: &str) -> String {
     let schema = build(members).unwrap();
     let (ty, mut json) = (schema[schema.find("X").unwrap()].ty, Vec::new());
     value::write_json(&schema, ty, schema[ty].default_value().unwrap(), &mut |_| None, &mut json);
-    String::from_utf8(json).unwrap()
+    String::from_utf8(json).unwrap().replace(' ', "")
 }
 
 #[test]
