@@ -7,7 +7,7 @@ use crate::{
     compose::{self, Composed, ROOT, Slot},
     diagnostics::{Origin, Problems},
     limits,
-    schema::{DefinitionRef, Role, Schema},
+    schema::{DefinitionRef, Provider, Role, Schema},
     value::{self, EntityWord, Leaf},
 };
 
@@ -208,6 +208,7 @@ impl Scene {
             }
             if self.values_number(row).is_some_and(|number| !std::mem::replace(&mut is_checked[number], true)) {
                 self.values(row).for_each(|value| self.check_value(row, value, excuses_unset, &mut whole, problems));
+                self.check_required(row, excuses_unset, problems);
             }
         }
         self.resources().for_each(|value| self.check_value(ROOT, value, excuses_unset, &mut whole, problems));
@@ -221,6 +222,29 @@ impl Scene {
         }
         whole.clear();
         value.complete(whole);
+        self.check_whole((row, value.origin()), value.definition(), whole, excuses_unset, problems);
+    }
+
+    /// Bevy makes what Rust types require. What declared ones require has only the value that its types file gives.
+    fn check_required(&self, row: Row, excuses_unset: bool, problems: &mut Problems) {
+        for value in self.values(row).filter(|value| self.schema[value.definition()].provider == Provider::TypesFile) {
+            for (required, whole) in &self.schema[value.definition()].requires {
+                if self.values(row).all(|written| written.definition() != *required) {
+                    self.check_whole((row, value.origin()), *required, whole, excuses_unset, problems);
+                }
+            }
+        }
+    }
+
+    fn check_whole(
+        &self,
+        (row, origin): (Row, Origin),
+        definition: DefinitionRef,
+        whole: &[u8],
+        excuses_unset: bool,
+        problems: &mut Problems,
+    ) {
+        let definition = &self.schema[definition];
         value::visit(&self.schema, definition.ty, whole, |leaf, field| {
             let (code, problem, hint) = match leaf {
                 Leaf::Entity { word, .. } if word == EntityWord::Gone.pack() => (
@@ -244,7 +268,7 @@ impl Scene {
                 let name = format!("{}.{field}", definition.name);
                 let message = format!("in `{}`, `{}` {problem}", self.reference(), name.trim_end_matches('.'));
                 let diagnostic = Diagnostic::error(code, message).at_entity(self.address(row)).hint(hint);
-                problems.push(value.origin(), diagnostic.at_component(&definition.name).at_field(field));
+                problems.push(origin, diagnostic.at_component(&definition.name).at_field(field));
             }
         });
     }

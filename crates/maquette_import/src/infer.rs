@@ -14,6 +14,9 @@ pub(crate) enum Meaning {
     Scene(String),
 }
 
+/// A declaration takes up to three levels of JSON for each of the value's, so deeper values are `any`.
+const DEEPEST: u32 = 32;
+
 pub(crate) type Interpret<'a> = &'a dyn Fn(&str) -> Meaning;
 
 /// The narrowest type that holds every value seen so far.
@@ -46,6 +49,11 @@ enum Shape {
 
 impl Inferred {
     pub fn widen(&mut self, value: &Value, interpret: Interpret) {
+        self.widen_within(value, interpret, DEEPEST);
+    }
+
+    fn widen_within(&mut self, value: &Value, interpret: Interpret, levels: u32) {
+        let Some(levels) = levels.checked_sub(1) else { return self.shape = Shape::Any };
         if let Shape::Unseen = self.shape {
             self.shape = match value {
                 Value::Null => Shape::Unseen,
@@ -69,11 +77,13 @@ impl Inferred {
                 *may_be_entity &= matches!(meaning, Meaning::Entity(_) | Meaning::NoEntity);
                 *may_be_scene &= matches!(meaning, Meaning::Scene(_));
             }
-            (Shape::List(item), Value::Array(items)) => items.iter().for_each(|value| item.widen(value, interpret)),
+            (Shape::List(item), Value::Array(items)) => {
+                items.iter().for_each(|value| item.widen_within(value, interpret, levels))
+            }
             (Shape::Struct(fields), Value::Object(members)) => {
-                members
-                    .iter()
-                    .for_each(|(name, value)| fields.entry(name.clone()).or_default().widen(value, interpret));
+                members.iter().for_each(|(name, value)| {
+                    fields.entry(name.clone()).or_default().widen_within(value, interpret, levels)
+                });
             }
             _ => self.shape = Shape::Any,
         }

@@ -45,7 +45,7 @@ pub struct ImportedScene {
 pub struct Imported {
     /// The scenes that were written. A file that cannot be read is reported, and does not stop the others.
     pub scenes: Vec<ImportedScene>,
-    /// Its problems. Their files count from the source folder.
+    /// Its problems: those of the source files, then those that a check finds in the written scenes.
     pub report: Report,
 }
 

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use maquette_core::{
-    MANIFEST, Project, Report,
+    Library, MANIFEST, Memory, Project, Report,
     files::{self, Existing},
     json,
 };
@@ -30,7 +30,18 @@ impl Output {
             self.report.merge(report);
             self.scenes.clear();
         }
+        self.report.merge(self.check());
         Imported { scenes: self.scenes.into_iter().map(|(scene, _)| scene).collect(), report: self.report }
+    }
+
+    /// What the source itself has wrong, such as a circle of parents, shows only once the scenes are composed.
+    fn check(&self) -> Report {
+        let files = Memory::default();
+        self.types.iter().for_each(|(name, types)| files.insert(*name, json::pretty(types)));
+        self.scenes.iter().for_each(|(scene, content)| files.insert(&scene.scene, json::pretty(content)));
+        Project::from_source(files)
+            .and_then(Library::open)
+            .map_or_else(|report| report, |library| library.check().report)
     }
 
     fn files(&self, project: &Path) -> Result<Vec<(PathBuf, String)>, Report> {

@@ -168,3 +168,17 @@ fn an_instance_takes_neither_the_root_name_nor_the_resources_of_its_source() {
     }));
     assert_eq!((&run.entity("a")["name"], &run.dump["resources"]), (&json!("a"), &json!({})));
 }
+
+#[test]
+fn required_values_are_checked_like_written_ones() {
+    let codes = |required: Value, value: Value| {
+        let types =
+            json!({ "components": { "Needy": { "struct": {}, "requires": { "Needed": value } }, "Needed": required } });
+        let entities: Value = (0..600).map(|n| (n.to_string(), json!({ "components": { "Needy": {} } }))).collect();
+        run(json!({ "types": types, "main": { "entities": entities } })).codes()
+    };
+    assert_eq!(codes(json!({ "struct": { "at": "entity" } }), json!({})), ["invalid-value"]);
+    assert_eq!(codes(json!({ "asset": "image" }), json!("gone.png")), ["not-found"]);
+    assert_eq!(codes(json!({ "asset": "scene", "usage": "instantiate" }), json!("main.scene.json")), ["invalid-types"]);
+    assert_eq!(codes(json!({ "struct": { "cells": { "array": ["f64", 1_000_000] } } }), json!({})), ["limit"]);
+}

@@ -7,15 +7,16 @@ use crate::support::{Run, run};
 fn with_main(main: Value) -> Run {
     let scene = json!({ "asset": "scene", "usage": "instantiate" });
     run(json!({
-        "types": { "components": {
-            "Mount": { "struct": { "weapon": scene, "size": "u8" } },
-            "Rack": { "list": scene },
-            "Splits": { "asset": "scene", "usage": "prepare" } } },
-        "gun": { "entities": { "muzzle": {} } },
-        "bow": { "entities": { "string": {} } },
-        "turret": { "entities": { "top": { "components": { "Mount": { "weapon": "gun.scene.json" } } } } },
-        "main": main
-    }))
+           "types": { "components": {
+               "Mount": { "struct": { "weapon": { "type": scene, "was": ["arm"] }, "size": "u8" } },
+               "Rack": { "list": scene },
+    "Named": { "map": scene },
+               "Splits": { "asset": "scene", "usage": "prepare" } } },
+           "gun": { "entities": { "muzzle": {} } },
+           "bow": { "entities": { "string": {} } },
+           "turret": { "entities": { "top": { "components": { "Mount": { "weapon": "gun.scene.json" } } } } },
+           "main": main
+       }))
 }
 
 #[test]
@@ -56,4 +57,28 @@ fn only_a_circle_of_instances_is_an_error() {
         ["instance-cycle"]
     );
     assert!(with_main(json!({ "components": { "Splits": "main.scene.json" } })).codes().is_empty());
+}
+
+#[test]
+fn its_address_may_use_former_names_and_is_never_ambiguous() {
+    let run = with_main(
+        json!({ "instance": "turret.scene.json", "overrides": { "top/@Mount.arm/muzzle": { "name": "Tip" } } }),
+    );
+    assert_eq!(run.entity("top/@Mount.weapon/muzzle")["name"], "Tip");
+    let run = with_main(json!({ "components": { "Named": { "a": "gun.scene.json", "a/muzzle": "bow.scene.json" } } }));
+    assert_eq!(run.addresses(), [".", "@Named.a", "@Named.a/muzzle", "@Named.a%2Fmuzzle", "@Named.a%2Fmuzzle/string"]);
+}
+
+#[test]
+fn what_stood_in_a_replaced_instance_survives() {
+    let scene = json!({ "asset": "scene", "usage": "instantiate" });
+    let run = run(json!({
+        "types": { "components": { "Mount": scene, "Aim": "entity" } },
+        "gun": { "entities": { "muzzle": {} } },
+        "bow": {},
+        "armed": { "components": { "Mount": "gun.scene.json", "Aim": "@Mount" },
+                   "entities": { "sight": { "parent": "@Mount" }, "flash": { "parent": "@Mount/muzzle" } } },
+        "main": { "instance": "armed.scene.json", "patch": { "Mount": "bow.scene.json" } }
+    }));
+    assert_eq!((run.addresses(), run.component(".", "Aim")), (vec![".", "flash", "@Mount", "sight"], json!("@Mount")));
 }

@@ -107,6 +107,12 @@ fn a_bad_file_stops_no_other() {
 }
 
 #[test]
+fn a_fault_that_shows_only_when_composed_is_reported() {
+    let folder = folder_with(&[("in/a.cubos", r#"{ "entities": { "c": { "Parent": "c" } } }"#)]);
+    assert_eq!(codes(&json(folder.path(), &["import", "cubos", "in", "out"], 1)), ["parent-cycle"]);
+}
+
+#[test]
 fn an_existing_file_is_replaced_only_on_request() {
     let folder = folder_with(&[("in/a.cubos", "{}"), ("in/b.cubos", "{}"), ("out/b.scene.json", "mine")]);
     assert_eq!(codes(&json(folder.path(), &["import", "cubos", "in", "out"], 1)), ["exists"]);

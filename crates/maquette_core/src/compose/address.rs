@@ -149,7 +149,8 @@ impl Composed {
         let Found::Row(row) = self.find(owner) else { return None };
         let scene = if row == ROOT { self } else { self.source_of(row)? };
         let files = std::iter::successors(Some(scene), |file| file.source(file.base));
-        let keys = files.flat_map(|file| file.members.iter().map(|member| file.text(member.key)));
+        let is_live = |member: &&Member| self.rows.get((row + member.row) as usize).is_some_and(|row| !row.is_removed);
+        let keys = files.flat_map(|file| file.members.iter().filter(is_live).map(|member| file.text(member.key)));
         did_you_mean(key, keys)
     }
 }

@@ -50,6 +50,7 @@ pub(crate) fn compose(
         import_numbers: HashMap::new(),
         changes: Vec::with_capacity(layer.entities.len() + layer.overrides.len() + 1),
         removed: Vec::new(),
+        ungrafted: Vec::new(),
         orders: Vec::new(),
         working: Vec::new(),
         scratch: Vec::new(),
@@ -61,9 +62,10 @@ pub(crate) fn compose(
         composer.apply(change);
     }
     composer.apply_resources();
+    let successors = composer.rescue_from_grafts();
     composer.apply_parents(&changes);
     composer.apply_order(&changes);
-    composer.apply_removals();
+    composer.apply_removals(&successors);
     (composer.scene, composer.problems)
 }
 
@@ -97,6 +99,8 @@ pub(super) struct Composer<'a> {
     pub changes: Vec<Change<'a>>,
     /// The rows that this file removes, with whatever stands below them.
     pub removed: Vec<u32>,
+    /// The first row and the owner of each `instantiate` instance that this file replaces or unsets.
+    pub ungrafted: Vec<(u32, u32)>,
     /// The first row and the source of each instance whose rows are out of order.
     pub orders: Vec<(u32, u32)>,
     /// The slots of the entity in hand.
@@ -266,8 +270,13 @@ impl<'a> Composer<'a> {
         if let Some(name) = entry.name {
             self.scene.rows[row as usize].name = name;
         }
-        if entry.is_removed && row != ROOT {
-            self.removed.push(row);
+        if row != ROOT {
+            self.removed.extend(entry.is_removed.then_some(row));
+        } else if entry.is_removed || entry.parent.is_some() {
+            self.problem(Severity::Warning, entry.token, row, |_| {
+                Diagnostic::warning(Code::Orphan, "this entity has become the root, which stays where it is")
+                    .hint("take `removed` and `parent` out of this override")
+            });
         }
     }
 

@@ -1,5 +1,7 @@
 //! The instances that `instantiate` fields bring, below their owners.
 
+use hashbrown::HashMap;
+
 use super::{
     Member, Slot,
     address::{Found, join},
@@ -12,8 +14,8 @@ use crate::{
     value::{self, Leaf},
 };
 
-/// The key of an instance, such as `@Spawner.scene`, and the reference of its scene.
-type Graft = (String, String);
+/// The steps to an `instantiate` field, and the reference of its scene.
+type Graft = (Vec<String>, String);
 
 impl Composer<'_> {
     /// Adds and removes the instances that a change's fields ask for. It runs before the change is applied, since the
@@ -43,18 +45,18 @@ impl Composer<'_> {
             let old = self.grafts_in(write.definition, inherited.map(|slot| slot.value));
             let new = self.grafts_in(write.definition, value);
             let owner = self.scene.address_of(change.row);
-            for (key, _) in old.iter().filter(|graft| new.binary_search(graft).is_err()) {
-                if let Found::Row(row) = self.look_up(&join(&owner, key)) {
-                    self.removed.push(row);
+            for (steps, _) in old.iter().filter(|graft| new.binary_search(graft).is_err()) {
+                if let Found::Row(row) = self.look_up(&join(&owner, &self.keys(write.definition, steps)[0])) {
+                    self.ungrafted.push((row, change.row));
                 }
             }
             let mut added: Vec<&Graft> = new.iter().filter(|graft| old.binary_search(graft).is_err()).collect();
             // Items of a list stand in their order: `.2` before `.10`.
             added.sort_by_key(|(key, _)| {
-                key.split('.').map(|step| step.parse().map_err(|_| step)).collect::<Vec<Result<u32, _>>>()
+                key.iter().map(|step| step.parse().map_err(|_| step)).collect::<Vec<Result<u32, _>>>()
             });
-            for (key, scene) in added {
-                self.add_graft(change.row, &join(&owner, key), key, scene, write);
+            for (steps, scene) in added {
+                self.add_graft((change.row, &owner), &self.keys(write.definition, steps), scene, write);
             }
         }
     }
@@ -67,20 +69,66 @@ impl Composer<'_> {
         value::complete(schema, ty, schema[ty].default_value(), &self.scene.bytes[value.range()], &mut whole);
         value::visit(schema, ty, &whole, |leaf, field| {
             if let Leaf::Asset(scene, _, Usage::Instantiate) = leaf {
-                let key = format!("@{}.{field}", schema[definition].name);
-                grafts.push((key.trim_end_matches('.').into(), scene.into()));
+                grafts.push((field.steps(), scene.into()));
             }
         });
         grafts.sort();
         grafts
     }
 
-    fn add_graft(&mut self, owner: u32, address: &str, key: &str, scene: &str, write: &Write) {
+    /// The key of a field's instance, such as `@Spawner.scene`, and then its spellings with former names.
+    fn keys(&self, definition: DefinitionRef, steps: &[String]) -> Vec<String> {
+        const MOST_SPELLINGS: usize = 64;
+        let definition = &self.schema[definition];
+        let mut keys: Vec<String> =
+            [&definition.name].into_iter().chain(&definition.notes.was).map(|name| format!("@{name}")).collect();
+        let mut ty = definition.ty;
+        for step in steps {
+            let Some((inner, member)) = self.schema[self.schema.inside_options(ty)].kind.step(step) else { break };
+            // A map's key is any text, and must not pass for two steps or two keys.
+            let escaped = step.replace('%', "%25").replace('.', "%2E").replace('/', "%2F").replace('@', "%40");
+            let names = [&escaped].into_iter().chain(member.into_iter().flat_map(|(_, notes)| &notes.was));
+            keys = names
+                .flat_map(|name| keys.iter().map(move |key| format!("{key}.{name}")))
+                .take(MOST_SPELLINGS)
+                .collect();
+            ty = inner;
+        }
+        keys
+    }
+
+    fn add_graft(&mut self, (owner, address): (u32, &str), keys: &[String], scene: &str, write: &Write) {
         let link = self.links.iter().position(|link| link.kind.nests() && link.to.as_str() == scene);
         let row = self.scene.rows.len() as u32;
-        let name = Span::push_text(&mut self.scene.text, key);
+        let name = Span::push_text(&mut self.scene.text, &keys[0]);
         let inside = self.add_rows(link.map_or(Instance::Broken, |link| Instance::Of(link as u32)), name, owner);
-        let key = Span::push_text(&mut self.scene.text, address);
-        self.scene.add_member(Member { key, row, inside, token: write.token });
+        // The present spelling goes last, since the last member at a row gives its address.
+        for key in keys.iter().rev() {
+            let key = Span::push_text(&mut self.scene.text, &join(address, key));
+            self.scene.add_member(Member { key, row, inside, token: write.token });
+        }
+    }
+
+    /// Takes whatever other entities stand in the instances that this file replaced or unset, and puts them at the same
+    /// address in the new instance, or else below the owner. Gives the new row of each old one that has a successor.
+    pub(super) fn rescue_from_grafts(&mut self) -> HashMap<u32, u32> {
+        let (mut successors, mut owners) = (HashMap::new(), HashMap::new());
+        for (first, owner) in std::mem::take(&mut self.ungrafted) {
+            for row in first..first + self.scene.source_of(first).map_or(1, |source| source.rows.len() as u32) {
+                owners.insert(row, owner);
+                if let Found::Row(successor) = self.look_up(&self.scene.address_of(row))
+                    && successor != row
+                {
+                    successors.insert(row, successor);
+                }
+                self.removed.push(row);
+            }
+        }
+        if !owners.is_empty() {
+            for (_, row) in (0..).zip(&mut self.scene.rows).filter(|(row, _)| !owners.contains_key(row)) {
+                row.parent = *successors.get(&row.parent).or(owners.get(&row.parent)).unwrap_or(&row.parent);
+            }
+        }
+        successors
     }
 }

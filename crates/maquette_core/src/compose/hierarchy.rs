@@ -80,11 +80,11 @@ impl Composer<'_> {
                 Diagnostic::error(Code::ParentCycle, format!("these parents form a circle: {}", names.join(" → ")))
                     .hint("give one of them a parent outside the circle")
             });
-            self.scene.rows[circle[0] as usize].parent = ROOT;
+            circle.iter().for_each(|&row| self.scene.rows[row as usize].parent = ROOT);
         }
     }
 
-    pub(super) fn apply_removals(&mut self) {
+    pub(super) fn apply_removals(&mut self, successors: &HashMap<u32, u32>) {
         if self.removed.is_empty() {
             return;
         }
@@ -107,9 +107,9 @@ impl Composer<'_> {
         }
         for row in 0..self.scene.rows.len() {
             if !self.scene.rows[row].is_removed {
-                self.scene.rows[row].slots = self.forget_removed(self.scene.rows[row].slots, row as u32);
+                self.scene.rows[row].slots = self.forget_removed(self.scene.rows[row].slots, row as u32, successors);
             }
         }
-        self.scene.resources = self.forget_removed(self.scene.resources, ROOT);
+        self.scene.resources = self.forget_removed(self.scene.resources, ROOT, successors);
     }
 }

@@ -1,5 +1,6 @@
 //! Applies a file's writes to an entity's components and pairs.
 
+use hashbrown::HashMap;
 use smallvec::SmallVec;
 
 use super::{
@@ -166,24 +167,31 @@ impl Composer<'_> {
         })
     }
 
-    /// The slots of the entity at `row`, less what points at removed entities.
-    pub(super) fn forget_removed(&mut self, slots: Span, row: u32) -> Span {
-        let is_removed = |this: &Self, offset| this.scene.rows[row.wrapping_add_signed(offset) as usize].is_removed;
+    /// The slots of the entity at `row`, less what points at removed entities that have no successor.
+    pub(super) fn forget_removed(&mut self, slots: Span, row: u32, successors: &HashMap<u32, u32>) -> Span {
+        let surviving = |this: &Self, offset: i32| {
+            let target = row.wrapping_add_signed(offset);
+            let target = *successors.get(&target).unwrap_or(&target);
+            (!this.scene.rows[target as usize].is_removed).then(|| target as i32 - row as i32)
+        };
         let mut is_changed = false;
         self.working.clear();
         for index in slots.range() {
             let slot = self.scene.slots[index];
-            if self.schema[slot.definition].role == Role::Relation && is_removed(self, slot.target) {
-                is_changed = true;
-                continue;
-            }
+            let target = if self.schema[slot.definition].role == Role::Relation {
+                surviving(self, slot.target)
+            } else {
+                Some(0)
+            };
             let value = self.map_entities(slot.definition, slot.value, |this, word, _, _| match word {
-                EntityWord::Offset(offset) if is_removed(this, offset) => EntityWord::Gone,
+                EntityWord::Offset(offset) => surviving(this, offset).map_or(EntityWord::Gone, EntityWord::Offset),
                 _ => word,
             });
-            is_changed |= value.is_some();
-            self.working.push(Slot { value: value.unwrap_or(slot.value), ..slot });
+            is_changed |= value.is_some() || target != Some(slot.target);
+            self.working.extend(target.map(|target| Slot { value: value.unwrap_or(slot.value), target, ..slot }));
         }
+        self.working.sort_by_key(key);
+        self.working.dedup_by_key(|slot| key(slot));
         if is_changed { Span::push_slice(&mut self.scene.slots, &self.working) } else { slots }
     }
 }

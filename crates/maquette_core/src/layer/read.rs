@@ -10,7 +10,7 @@ use crate::{
     diagnostics::{FileId, Origin, Problems},
     json::{self, Json, Token},
     limits,
-    schema::{DefinitionRef, Schema, Usage},
+    schema::{DefinitionRef, Schema, TypeRef, Usage},
     span::Span,
     value::{self, Context, EntityWord, Leaf},
 };
@@ -80,6 +80,8 @@ pub(crate) fn read(surroundings: Surroundings, bytes: &[u8]) -> Reading {
         reader.problems.push(Origin { file: surroundings.file, token: *token }, json::repeated_key(key));
     }
     let LayerReader { layer, linker, value_bytes, problems, .. } = reader;
+    // Names are spawned too.
+    let value_bytes = value_bytes + layer.text.len() as u64;
     if value_bytes >= limits::VALUE_BYTES {
         return unreadable(Token::default(), crate::library::too_many_bytes(value_bytes));
     }
@@ -133,6 +135,16 @@ impl LayerReader<'_> {
         linked.map_err(|diagnostic| self.problem(token, *diagnostic)).ok()?
     }
 
+    fn refer_all(&mut self, ty: TypeRef, whole: &[u8], token: Token) {
+        if self.surroundings.schema[ty].holds.assets {
+            value::visit(self.surroundings.schema, ty, whole, |leaf, _| {
+                if let Leaf::Asset(reference, _, usage) = leaf {
+                    self.refer(reference, AssetKind::Any, LinkKind::Field(usage), token);
+                }
+            });
+        }
+    }
+
     pub fn depends(&mut self, json: Json) {
         for item in self.shaped(json, json.items(), "an array of asset references").into_iter().flatten() {
             if let Some(written) =
@@ -158,12 +170,12 @@ impl LayerReader<'_> {
             let mut whole = std::mem::take(&mut self.whole);
             whole.clear();
             value::complete(schema, ty, schema[ty].default_value(), &packed, &mut whole);
-            value::visit(schema, ty, &whole, |leaf, _| {
-                if let Leaf::Asset(reference, _, usage) = leaf {
-                    self.refer(reference, AssetKind::Any, LinkKind::Field(usage), json.token());
-                }
-            });
+            self.refer_all(ty, &whole, json.token());
             self.whole = whole;
+        }
+        for (required, value) in &schema[definition].requires {
+            self.value_bytes += value.len() as u64;
+            self.refer_all(schema[*required].ty, value, json.token());
         }
         self.definition = None;
         let kept = is_kept.then(|| (Span::push_slice(&mut self.layer.bytes, &packed), !outcome.is_clean));

@@ -144,7 +144,6 @@ impl SchemaBuilder {
         declare::read(&mut self, files);
         self.schema.index_names(&self.settled);
         defaults::settle(&mut self);
-        note_holdings(&mut self.schema.types);
         let report = self.problems.locate(|file, diagnostics| {
             let file = &files[file.0 as usize];
             diagnostics.for_each(|diagnostic| diagnostic.file = Some(file.name.clone()));
@@ -164,7 +163,7 @@ impl Schema {
 }
 
 /// Works out [`Holds`] by spreading it from each type to those that contain it, since types may form circles.
-fn note_holdings(types: &mut [Type]) {
+pub(super) fn note_holdings(types: &mut [Type]) {
     let mut containers = vec![Vec::new(); types.len()];
     for (index, ty) in types.iter_mut().enumerate() {
         let kind = &ty.kind;
@@ -174,6 +173,7 @@ fn note_holdings(types: &mut [Type]) {
             entities: matches!(kind, Kind::Entity),
             assets: matches!(kind, Kind::Asset(..)),
             instances: matches!(kind, Kind::Asset(_, Usage::Instantiate)),
+            shared: matches!(kind, Kind::Asset(_, Usage::Shared)),
             gaps: ty.default_value().is_none() || fields.iter().any(|field| field.required),
             transients: fields.iter().any(|field| field.notes.transient),
         };
@@ -187,6 +187,7 @@ fn note_holdings(types: &mut [Type]) {
                 entities: before.entities | inner.entities,
                 assets: before.assets | inner.assets,
                 instances: before.instances | inner.instances,
+                shared: before.shared | inner.shared,
                 gaps: before.gaps | inner.gaps,
                 transients: before.transients | inner.transients,
             };

@@ -11,15 +11,20 @@ use crate::{
     value::{self, Context, EntityWord, Patcher, Writer},
 };
 
+const MOST_OPTIONS: usize = 8;
+
 pub(super) fn settle(builder: &mut SchemaBuilder) {
     let all = (0..builder.drafts.len() as u32).map(TypeRef);
-    let mut settler = Settler { open: vec![false; all.len()], depth: 0, builder };
+    let mut settler = Settler { open: vec![false; all.len()], depth: 0, requirements: Vec::new(), builder };
     all.clone().for_each(|ty| settler.unwrap(ty));
+    all.clone().for_each(|ty| settler.check_options(ty));
     for ty in all {
         settler.check_map_key(ty);
         settler.default(ty);
     }
     settler.settle_requirements();
+    super::builder::note_holdings(&mut settler.builder.schema.types);
+    settler.refuse_required_instances();
 }
 
 struct Settler<'a> {
@@ -27,6 +32,8 @@ struct Settler<'a> {
     /// The types whose defaults are being worked out.
     open: Vec<bool>,
     depth: u32,
+    /// The requirements that types files state.
+    requirements: Vec<(DefinitionRef, DefinitionRef, Origin)>,
 }
 
 impl Settler<'_> {
@@ -41,7 +48,11 @@ impl Settler<'_> {
         let chain: Vec<TypeRef> = chain.take(limits::JSON_DEPTH as usize).collect();
         if chain.len() == limits::JSON_DEPTH as usize {
             self.builder.drafts[ty.0 as usize].wraps = None;
-            return self.fail(ty, "this type is only another name for itself", "give it a shape, such as a struct");
+            return self.fail(
+                ty,
+                "this type is only another name for itself, or has too many names in a row",
+                "give it a shape, such as a struct",
+            );
         }
         let types = &mut self.builder.schema.types;
         types[ty.0 as usize].colour = chain.iter().find_map(|ty| types[ty.0 as usize].colour);
@@ -58,12 +69,26 @@ impl Settler<'_> {
         }
     }
 
+    /// An option takes no level of JSON, so nothing else would bound a chain of them.
+    fn check_options(&mut self, ty: TypeRef) {
+        let schema = &self.builder.schema;
+        let inner = |ty: &TypeRef| if let Kind::Option(inner) = schema[*ty].kind { Some(inner) } else { None };
+        if std::iter::successors(Some(ty), inner).nth(MOST_OPTIONS).is_some() {
+            self.fail(ty, format!("this type is over {MOST_OPTIONS} options inside each other"), "keep one of them");
+            self.builder.schema.types[ty.0 as usize].kind = Kind::Any;
+        }
+    }
+
     fn default(&mut self, ty: TypeRef) -> Option<Arc<[u8]>> {
         let index = ty.0 as usize;
         if matches!(self.builder.schema[ty].default, DefaultValue::Pending) {
             if self.open[index] || self.depth > 2 * limits::JSON_DEPTH {
                 let name = self.builder.schema[ty].name.as_ref().map_or("this type".into(), |name| format!("`{name}`"));
-                self.fail(ty, format!("the default of {name} is endless"), "put an option or a list in the circle");
+                self.fail(
+                    ty,
+                    format!("the default of {name} is endless, or deeper than JSON may be"),
+                    "put an option or a list in the chain of types",
+                );
                 return None;
             }
             (self.open[index], self.depth) = (true, self.depth + 1);
@@ -164,6 +189,24 @@ impl Settler<'_> {
         }
     }
 
+    /// An instance belongs to the file that sets its field, and no file sets a required value.
+    fn refuse_required_instances(&mut self) {
+        let SchemaBuilder { schema, problems, .. } = &mut *self.builder;
+        for &(by, required, origin) in &self.requirements {
+            let Some(value) = schema.required_value(required, [by]) else { continue };
+            value::visit(schema, schema[required].ty, value, |leaf, field| {
+                if let value::Leaf::Asset(_, _, super::Usage::Instantiate) = leaf {
+                    let error =
+                        Diagnostic::error(Code::InvalidTypes, "a required value cannot set an `instantiate` field");
+                    problems.push(
+                        origin,
+                        error.at_field(field).hint("set it to \"\" here, and name the scene in a prefab"),
+                    );
+                }
+            });
+        }
+    }
+
     fn settle_requirements(&mut self) {
         for (by, name, stated) in std::mem::take(&mut self.builder.requirements) {
             let schema = &self.builder.schema;
@@ -176,6 +219,7 @@ impl Settler<'_> {
             let base = self.default(ty);
             if let Some(value) = self.stated(ty, base.as_deref(), &stated) {
                 self.builder.require(by, required, value);
+                self.requirements.push((by, required, stated.origin));
             }
         }
         // What a required component requires comes along too, and the nearer requirement decides the value.

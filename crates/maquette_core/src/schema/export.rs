@@ -21,12 +21,13 @@ impl Schema {
             let section = exported.iter().filter(|definition| definition.role == role).map(|definition| {
                 let mut wrapper = notes(&definition.notes);
                 wrapper.extend(definition.path.clone().map(|path| ("path".into(), path.into())));
-                let requires: Map<_, _> =
-                    (definition.requires.iter().filter(|(required, _)| self[*required].refused.is_none()))
-                        .filter_map(|(required, value)| {
-                            Some((self[*required].name.clone(), self.spell(self[*required].ty, value)?))
-                        })
-                        .collect();
+                let requires: Map<_, _> = (definition.requires.iter().filter(|(required, _)| {
+                    self[*required].refused.is_none() && !self[self[*required].ty].holds.entities
+                }))
+                .filter_map(|(required, value)| {
+                    Some((self[*required].name.clone(), self.spell(self[*required].ty, value)?))
+                })
+                .collect();
                 if !requires.is_empty() {
                     wrapper.insert("requires".into(), requires.into());
                 }

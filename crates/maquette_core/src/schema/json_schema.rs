@@ -32,6 +32,9 @@ impl Schema {
             let body = writer.body(ty);
             definitions.insert(format!("type{}", writer.numbers[&ty]), body);
         }
+        let needs_instance = json!({ "overrides": ["instance"] });
+        let mut entity = closed_object(entry_keys(&["instance", "overrides", "parent", "before"]));
+        entity["dependencies"] = needs_instance.clone();
         let mut root = entry_keys(&["instance", "overrides"]);
         root.extend(object(json!({
             "maquette": { "const": limits::FORMAT_VERSION, "description": "The format's version." },
@@ -40,7 +43,7 @@ impl Schema {
                 "description": "The file's own entities, by key. Nest them with `parent`.",
                 "type": "object",
                 "propertyNames": { "pattern": "^[^/@]+$", "not": { "const": "." } },
-                "additionalProperties": closed_object(entry_keys(&["instance", "overrides", "parent", "before"])),
+                "additionalProperties": entity,
             },
             "resources": { "$ref": "#/definitions/resources" },
             "depends": { "type": "array", "items": { "type": "string" }, "description": "More assets to load with the scene." },
@@ -53,6 +56,7 @@ impl Schema {
         file.extend(object(closed_object(root)));
         file.extend(object(json!({
             "required": ["maquette"],
+            "dependencies": needs_instance,
             "allowComments": true,
             "allowTrailingCommas": true,
             "definitions": definitions,
@@ -76,6 +80,7 @@ fn entry_keys(more: &[&str]) -> Map<String, Value> {
         "overrides": {
             "description": "Changes to the source's entities, by their address in the source.",
             "type": "object",
+            "propertyNames": { "not": { "const": "." } },
             "additionalProperties": { "$ref": "#/definitions/override" },
         },
         "parent": text("The parent's address."),

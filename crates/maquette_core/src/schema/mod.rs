@@ -37,6 +37,14 @@ impl Schema {
         self.definitions.iter().enumerate().map(|(index, definition)| (DefinitionRef(index as u32), definition))
     }
 
+    /// The type inside any options around `ty`.
+    pub fn inside_options(&self, mut ty: TypeRef) -> TypeRef {
+        while let Kind::Option(inner) = self[ty].kind {
+            ty = inner;
+        }
+        ty
+    }
+
     /// The value that `component` starts from on an entity with the components `present`: the one that another of
     /// them requires, else its type's default.
     pub fn starting_value(

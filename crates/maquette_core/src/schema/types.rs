@@ -156,6 +156,25 @@ impl Kind {
             Self::Enum(variants) => variants.iter().filter_map(|variant| variant.payload).collect(),
         }
     }
+
+    /// The type that one step of a field's path leads to, and the notes of that field or variant.
+    /// An option takes no step, so look inside it first.
+    pub fn step(&self, step: &str) -> Option<(TypeRef, Option<(&str, &Notes)>)> {
+        let is_named = |name: &str, notes: &Notes| name == step || notes.was.iter().any(|former| former == step);
+        match self {
+            Self::Struct(fields) => fields
+                .iter()
+                .find(|field| is_named(&field.name, &field.notes))
+                .map(|field| (field.ty, Some((&*field.name, &field.notes)))),
+            Self::Enum(variants) => {
+                let variant = variants.iter().find(|variant| is_named(&variant.name, &variant.notes))?;
+                Some((variant.payload?, Some((&*variant.name, &variant.notes))))
+            }
+            Self::Tuple(items) => Some((*items.get(step.parse::<usize>().ok()?)?, None)),
+            Self::List(item) | Self::Array(item, _) | Self::Map { value: item, .. } => Some((*item, None)),
+            _ => None,
+        }
+    }
 }
 
 /// What a schema says of a definition, a field or a variant, besides its type.
@@ -223,6 +242,8 @@ pub struct Holds {
     pub assets: bool,
     /// Asset references with [`Usage::Instantiate`].
     pub instances: bool,
+    /// Asset references with [`Usage::Shared`].
+    pub shared: bool,
     /// Fields with no default.
     pub gaps: bool,
     /// Transient fields.

@@ -14,6 +14,20 @@ pub enum FieldPath<'a> {
     Index(&'a FieldPath<'a>, usize),
 }
 
+impl FieldPath<'_> {
+    /// The names and indices, outermost first.
+    pub fn steps(&self) -> Vec<String> {
+        let (parent, step) = match self {
+            Self::Root => return Vec::new(),
+            Self::Name(parent, name) => (parent, name.to_string()),
+            Self::Index(parent, index) => (parent, index.to_string()),
+        };
+        let mut steps = parent.steps();
+        steps.push(step);
+        steps
+    }
+}
+
 impl fmt::Display for FieldPath<'_> {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let (parent, step): (_, &dyn fmt::Display) = match self {

@@ -55,7 +55,9 @@ impl<C: Context> Packer<'_, C> {
     #[cold]
     fn expected<T>(&mut self, at: Json, path: &FieldPath, expected: &str) -> Option<T> {
         let message = format!("expected {expected}, found {}", at.describe());
-        let quoted = at.as_str().is_some_and(|text| text.parse::<f64>().is_ok() || text.parse::<bool>().is_ok());
+        let is_key = matches!(path, FieldPath::Name(_, name) if at.as_str() == Some(name));
+        let quoted =
+            !is_key && at.as_str().is_some_and(|text| text.parse::<f64>().is_ok() || text.parse::<bool>().is_ok());
         let hint = if quoted { format!("write {expected}, with no quotes") } else { format!("write {expected}") };
         self.fail(at, path, Diagnostic::error(Code::InvalidValue, message).hint(hint))
     }

@@ -51,7 +51,6 @@ impl Speller<'_> {
                 self.items(std::iter::repeat_n(*item, len));
             }
             Kind::Array(item, len) => self.items(std::iter::repeat_n(*item, *len as usize)),
-            Kind::Tuple(items) if items.is_empty() => self.put(&()),
             Kind::Tuple(items) => self.items(items.iter().copied()),
             Kind::Map { key, value } => {
                 self.out.extend_from_slice(b"{ ");

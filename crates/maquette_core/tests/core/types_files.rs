@@ -60,6 +60,7 @@ fn faulty_declarations_are_refused() {
         r#""components": { "X": { "map": "u8", "key": "f32" } }"#,
         r#""components": { "X": { "struct": {}, "requires": { "Nothing": {} } } }"#,
         r#""types": { "A": "B", "B": "A" }"#,
+        r#""types": { "A": { "option": "A" } }, "components": { "X": { "type": "A", "default": 1 } }"#,
         r#""types": { "A": { "struct": { "a": "A" } } }"#,
         r#""types": { "A": { "enum": { "Again": "A", "Stop": null } } }"#,
         r#""types": { "A": { "struct": { "a": { "type": { "option": "A" }, "default": {} } } } }"#,

@@ -136,6 +136,7 @@ impl Emitter<'_> {
         for (key, value) in [("name", node.name), ("parent", node.parent.as_deref()), ("instance", instance)] {
             value.into_iter().for_each(|value| entry[key] = value.into());
         }
+        let mut has_parented_root = false;
         let mut address = |names: &[&str], what: String| {
             let place = self.scenes.place(scene, names);
             place.map(|place| place.address()).or_else(|| {
@@ -146,7 +147,7 @@ impl Emitter<'_> {
         for (ty, target, value) in &node.values {
             match becomes(scene, ty, target.as_ref(), value) {
                 Becomes::TransformField(field, value) => entry["components"]["Transform"][field] = value,
-                Becomes::Parent(_) if node.place.address() == "." => {}
+                Becomes::Parent(_) if node.place.address() == "." => has_parented_root = true,
                 Becomes::Parent(parent) => {
                     address(&parent, "the parent".into()).into_iter().for_each(|parent| entry["parent"] = parent.into())
                 }
@@ -172,6 +173,9 @@ impl Emitter<'_> {
                     }
                 }
             }
+        }
+        if has_parented_root {
+            warn("the root cannot have a parent, so that is left out".into());
         }
     }
 }
