@@ -26,7 +26,11 @@ fn main() -> ExitCode {
             .filter(|(name, _)| filters.is_empty() || filters.iter().any(|filter| name.starts_with(filter)));
         chosen
             .map(|(name, case)| case(name))
-            .inspect(|result| (!is_json).then(|| print(result)).unwrap_or_default())
+            .inspect(|result| {
+                if !is_json {
+                    print(result)
+                }
+            })
             .collect()
     };
     let results = json!({ "cases": run(COMPARISONS, print_comparison), "checks": run(CHECKS, print_check) });
