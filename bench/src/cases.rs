@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use crate::{
     content::{self, Digest, Node},
     measure::{Kind, Side, compare, median},
-    memory,
+    memory, running,
     sides::{bevy, flecs, ours},
 };
 
@@ -18,6 +18,8 @@ pub const COMPARISONS: &[Case] = &[
     ("spawn-one", |name| spawn(name, 1000, false, 31)),
     ("load-text-flat", |name| load(name, &content::flat_level(100_000), ours::flat_file)),
     ("load-text-nested", |name| load(name, &content::nested_level(10_000), ours::nested_file)),
+    ("save-text", |name| save(name, &content::flat_level(100_000))),
+    ("reload-field", |name| reload(name, 10_000)),
 ];
 
 /// Of Maquette alone.
@@ -26,6 +28,9 @@ pub const CHECKS: &[Case] = &[
     ("growth-nested", |name| growth(name, 10_000, content::nested_level, ours::nested_file)),
     ("memory-flat", |name| peak_memory(name, &content::flat_level(100_000), ours::flat_file)),
     ("memory-nested", |name| peak_memory(name, &content::nested_level(10_000), ours::nested_file)),
+    ("stream-flat", |name| running::stream(name, ours::flat_file(&content::flat_level(100_000)))),
+    ("stream-nested", |name| running::stream(name, ours::nested_file(&content::nested_level(6250)))),
+    ("level-switches", |name| running::switches(name, 1000)),
 ];
 
 fn spawn(name: &str, count: usize, is_batch: bool, rounds: usize) -> Value {
@@ -48,6 +53,24 @@ fn load(name: &str, level: &Node, write: fn(&Node) -> String) -> Value {
         Side::new("flecs-json", Kind::Peer, || flecs::load_json(&json)),
     ];
     compare(name, 7, Digest::of(level, 1), sides)
+}
+
+fn save(name: &str, level: &Node) -> Value {
+    let sides = vec![
+        Side::new("maquette", Kind::Ours, || ours::save(level, false)),
+        Side::new("maquette-changes", Kind::Reference, || ours::save(level, true)),
+        Side::new("bevy-ron", Kind::Peer, || bevy::save_ron(level)),
+        Side::new("flecs-json", Kind::Peer, || flecs::save_json(level)),
+    ];
+    compare(name, 7, Digest::of(level, 1), sides)
+}
+
+fn reload(name: &str, count: usize) -> Value {
+    let sides = vec![
+        Side::new("maquette", Kind::Ours, || ours::reload(count)),
+        Side::new("bevy-bsn", Kind::Peer, || bevy::respawn_bsn(count)),
+    ];
+    compare(name, 11, Digest::of(&content::prefab(), count), sides)
 }
 
 /// How much longer ten times the input takes.

@@ -4,6 +4,7 @@ mod cases;
 mod content;
 mod measure;
 mod memory;
+mod running;
 mod sides;
 
 use std::process::ExitCode;

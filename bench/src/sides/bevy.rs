@@ -201,3 +201,32 @@ pub fn load_ron(text: &str) -> (Duration, Digest) {
     let mut app = app(|_| {});
     (timed(|| read_ron(app.world_mut(), text)).0, digest(app.world_mut()))
 }
+
+pub fn save_ron(level: &Node) -> (Duration, Digest) {
+    let mut app = app(|_| {});
+    build(app.world_mut(), level, None);
+    let (time, text) = timed(|| to_ron(app.world_mut()));
+    (time, load_ron(&text).1)
+}
+
+/// Bevy's only way to bring instances up to date. It reads no file here.
+pub fn respawn_bsn(count: usize) -> (Duration, Digest) {
+    let mut app = app(|_| {});
+    let resolved =
+        ResolvedSceneRoot::resolve(Box::new(prefab_in_bsn()), app.world().resource(), app.world().resource()).unwrap();
+    let mut scratch = BundleScratch::default();
+    let mut spawn = |world: &mut World| {
+        let mut root = world.spawn_empty();
+        resolved.apply(&mut root, &mut scratch).unwrap();
+        root.id()
+    };
+    let world = app.world_mut();
+    let roots: Vec<Entity> = (0..count).map(|_| spawn(world)).collect();
+    let (time, ()) = timed(|| {
+        for root in roots {
+            world.despawn(root);
+            spawn(world);
+        }
+    });
+    (time, digest(world))
+}

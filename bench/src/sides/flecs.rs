@@ -113,3 +113,10 @@ pub fn load_json(text: &CString) -> (Duration, Digest) {
     assert!(!end.is_null(), "flecs reads its own JSON");
     (time, digest(&world))
 }
+
+pub fn save_json(level: &Node) -> (Duration, Digest) {
+    let world = world();
+    build(&world, level, None, false);
+    let (time, text) = timed(|| world.to_json_world(None));
+    (time, load_json(&CString::new(text).unwrap()).1)
+}

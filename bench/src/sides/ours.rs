@@ -66,7 +66,8 @@ pub fn app() -> (App, Memory) {
     let prefab = content::prefab();
     let files =
         Memory::default().with(PREFAB, prefab_file(&prefab)).with("limb.scene.json", flat_file(&prefab.children[0]));
-    let mut app = bevy::app(|app| _ = app.add_plugins(MaquettePlugin::from_source(files.clone())));
+    let mut app =
+        bevy::app(|app| _ = app.add_plugins(MaquettePlugin::from_source(files.clone()).with_hot_reload(false)));
     assert!(app.world_mut().prepare("none.scene.json").is_err());
     (app, files)
 }
@@ -92,4 +93,35 @@ pub fn load(text: &str) -> (Duration, Digest) {
     let (mut app, files) = app();
     files.insert(LEVEL, text);
     (timed(|| read_level(app.world_mut())).0, bevy::digest(app.world_mut()))
+}
+
+/// Saves a level that code has made, so that all of it is written. With `is_from_file`, only its changes are.
+pub fn save(level: &Node, is_from_file: bool) -> (Duration, Digest) {
+    let (mut app, files) = app();
+    let world = app.world_mut();
+    if is_from_file {
+        files.insert(LEVEL, flat_file(level));
+        world.replace_level(LEVEL).unwrap();
+    } else {
+        bevy::build(world, level, None);
+    }
+    let (time, save) = timed(|| world.save_game().unwrap());
+    if crate::measure::profiled_side().is_none() {
+        world.load_game(save).unwrap();
+    }
+    (time, bevy::digest(world))
+}
+
+/// From the changed file's bytes to the changed world.
+pub fn reload(count: usize) -> (Duration, Digest) {
+    let (mut app, files) = app();
+    let world = app.world_mut();
+    files.insert(
+        PREFAB,
+        prefab_file(&Node { health: Some(content::Health { max: 1.0, ..content::ROOT_HEALTH }), ..content::prefab() }),
+    );
+    let prefab = world.prepare(PREFAB).unwrap();
+    world.instantiate_batch(std::iter::repeat_n(&prefab, count)).unwrap();
+    files.insert(PREFAB, prefab_file(&content::prefab()));
+    (timed(|| world.reload_changed().unwrap()).0, bevy::digest(world))
 }

@@ -2,8 +2,8 @@
 
 use std::any::TypeId;
 
-use bevy_ecs::resource::Resource;
-use bevy_reflect::{Reflect, attributes::CustomAttributes};
+use bevy_ecs::prelude::*;
+use bevy_reflect::{Reflect, attributes::CustomAttributes, std_traits::ReflectDefault};
 use hashbrown::HashMap;
 use maquette_core::schema::{self, Notes};
 
@@ -29,9 +29,16 @@ pub struct Was(pub &'static [&'static str]);
 #[reflect(opaque, Clone)]
 pub struct Doc(pub &'static str);
 
-/// Marks a type or a field that files may set, but that is never saved.
-#[derive(Reflect, Clone, Debug)]
+/// Marks a type or a field that files may set, but that is never saved. As a component, it keeps an entity and all
+/// below it out of whatever is saved.
+#[derive(Component, Reflect, Clone, Debug, Default)]
+#[reflect(Component, Default, Clone)]
+#[type_path = "maquette"]
 pub struct Transient;
+
+/// Makes one of the engine's types be saved. Most of those hold what the engine derives, so they are not by default.
+#[derive(Reflect, Clone, Debug)]
+pub struct Saved;
 
 /// What must have happened to the assets that a field refers to before its entity is ready.
 #[derive(Reflect, Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -50,12 +57,13 @@ pub enum Usage {
     Lazy,
 }
 
-/// [`Was`], [`Doc`], [`Transient`] or [`Usage`].
+/// [`Was`], [`Doc`], [`Transient`], [`Saved`] or [`Usage`].
 pub trait Annotation: Reflect {}
 
 impl Annotation for Was {}
 impl Annotation for Doc {}
 impl Annotation for Transient {}
+impl Annotation for Saved {}
 impl Annotation for Usage {}
 
 /// The annotations that were registered for foreign types, by type and member. The type itself is the member `""`.
@@ -65,6 +73,10 @@ pub(crate) struct ForeignAnnotations(HashMap<(TypeId, String), Vec<Box<dyn Refle
 impl ForeignAnnotations {
     pub fn add(&mut self, ty: TypeId, member: &str, annotation: impl Annotation) {
         self.0.entry((ty, member.into())).or_default().push(Box::new(annotation));
+    }
+
+    pub fn is_saved(&self, ty: TypeId) -> bool {
+        self.0.get(&(ty, String::new())).is_some_and(|all| all.iter().any(|annotation| annotation.is::<Saved>()))
     }
 
     /// All that is said of a member, in its attributes and here.

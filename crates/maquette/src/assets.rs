@@ -1,15 +1,18 @@
 //! Asset references in components, and their way to Bevy's asset server.
 
-use std::{any::TypeId, path::Path};
+use std::{any::TypeId, path::Path, sync::Arc};
 
 use bevy_app::App;
 use bevy_asset::{
-    AssetApp, AssetPath, AssetPlugin, AssetServer, UntypedHandle,
+    AssetApp, AssetLoadError, AssetPath, AssetPlugin, AssetServer, LoadState, LoadedUntypedAsset,
+    RecursiveDependencyLoadState, UntypedHandle,
     io::{AssetSourceBuilder, AssetSourceId},
 };
 use bevy_ecs::world::World;
-use bevy_reflect::{Reflect, std_traits::ReflectDefault};
+use bevy_reflect::{Reflect, reflect_trait, std_traits::ReflectDefault};
 use maquette_core::{Code, Diagnostic, Project, Reference};
+
+use crate::Usage;
 
 /// A field that names a scene, such as the level behind a door. Give it a [`Usage`](crate::Usage).
 /// It is empty when unset, and otherwise counts from the asset root.
@@ -22,6 +25,32 @@ pub struct SceneRef(pub String);
 #[derive(Reflect, Clone, Debug, Default, PartialEq, Eq, Hash)]
 #[reflect(Default, Clone, PartialEq, Hash)]
 pub struct AssetRef(pub String);
+
+/// Lets a component name assets that it works out from its fields. Add `#[reflect(ComputedReferences)]` to the type.
+///
+/// ```
+/// # use {bevy_ecs::prelude::*, bevy_reflect::prelude::*, maquette::prelude::*};
+/// #[derive(Component, Reflect, Default)]
+/// #[reflect(Component, Default, ComputedReferences)]
+/// struct Faction(String);
+///
+/// impl ComputedReferences for Faction {
+///     fn references(&self) -> Vec<(String, Usage)> {
+///         vec![(format!("banners/{}.png", self.0), Usage::Load)]
+///     }
+/// }
+/// ```
+#[reflect_trait]
+pub trait ComputedReferences {
+    /// References from the asset root, each with any usage but [`Usage::Instantiate`].
+    fn references(&self) -> Vec<(String, Usage)>;
+}
+
+pub(crate) enum Loading {
+    Underway,
+    Done,
+    Failed(Arc<AssetLoadError>),
+}
 
 /// Turns references into handles.
 #[derive(Clone, Default)]
@@ -47,6 +76,37 @@ impl Handles {
             return Err(unloadable("add `MaquettePlugin` before `DefaultPlugins` or `AssetPlugin`"));
         }
         Ok(server.load_builder().load_erased(asset, path))
+    }
+
+    /// Loads an asset as whatever its file is. `None` if the app has no loader for such files.
+    pub fn load_any(&self, reference: &Reference) -> Option<UntypedHandle> {
+        let (server, path) = (self.server.as_ref().filter(|_| !self.is_elsewhere)?, asset_path(reference));
+        server.get_source(path.source()).ok()?;
+        // A loader that is only announced gives no answer yet.
+        let has_loader =
+            bevy_tasks::futures::now_or_never(server.get_path_asset_loader(&path)).is_none_or(|it| it.is_ok());
+        has_loader.then(|| server.load_builder().load_untyped(path).untyped())
+    }
+
+    pub fn state(&self, handle: &UntypedHandle) -> Loading {
+        match self.server.as_ref().and_then(|server| server.get_load_states(handle)) {
+            Some((LoadState::Failed(error), ..) | (.., RecursiveDependencyLoadState::Failed(error))) => {
+                Loading::Failed(error)
+            }
+            Some((LoadState::Loaded, _, RecursiveDependencyLoadState::Loaded)) | None => Loading::Done,
+            Some(_) => Loading::Underway,
+        }
+    }
+
+    /// Loads an asset again, if it failed.
+    pub fn retry(&self, reference: &Reference, handle: &UntypedHandle) {
+        match self.state(handle) {
+            Loading::Failed(_) if handle.type_id() == TypeId::of::<LoadedUntypedAsset>() => {
+                _ = self.load_any(reference)
+            }
+            Loading::Failed(_) => _ = self.load(handle.type_id(), reference.as_str()),
+            _ => {}
+        }
     }
 }
 

@@ -3,7 +3,7 @@
 use bevy_ecs::prelude::*;
 use maquette_core::Report;
 
-use crate::{Placement, spawn};
+use crate::{Placement, Request, Ticket, spawn};
 
 /// Triggered when a command could not spawn what it was asked to. The report is logged as an error too.
 #[derive(Event, Debug)]
@@ -21,9 +21,18 @@ pub trait CommandsScenes {
 
     /// Spawns several instances, or none, and gives their roots.
     fn instantiate_batch(&mut self, placements: impl IntoIterator<Item: Into<Placement>>) -> Vec<Entity>;
+
+    /// Starts work in the background, such as loading a level.
+    fn request(&mut self, request: Request) -> Ticket;
 }
 
 impl CommandsScenes for Commands<'_, '_> {
+    fn request(&mut self, request: Request) -> Ticket {
+        let (ticket, command) = request.issue();
+        self.queue(command);
+        ticket
+    }
+
     fn instantiate(&mut self, placement: impl Into<Placement>) -> EntityCommands<'_> {
         let (root, placement) = (self.spawn_empty().id(), placement.into());
         self.queue(move |world: &mut World| spawn_at(world, &[root], std::iter::once(placement)));

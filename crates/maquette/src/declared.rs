@@ -44,6 +44,24 @@ pub(crate) fn relate(world: &mut World, source: Entity, target: Entity, relation
     relation::relate(world, source, target, Pairs([(relation, data)].into()));
 }
 
+pub(crate) fn unrelate(world: &mut World, source: Entity, target: Entity, relation: DefinitionRef) {
+    let Some(mut all) = world.get_mut::<Relations<Pairs>>(source) else { return };
+    let Some(pairs) = all.get_mut(target) else { return };
+    pairs.0.retain(|(of, _)| *of != relation);
+    if pairs.0.is_empty() {
+        relation::unrelate::<Pairs>(world, source, target);
+    }
+}
+
+/// The component that holds an entity's pairs of all declared relations.
+pub(crate) fn register_pairs(world: &mut World) -> bevy_ecs::component::ComponentId {
+    world.register_component::<Relations<Pairs>>()
+}
+
+pub(crate) fn pair(entity: EntityRef<'_>, relation: DefinitionRef, target: Entity) -> Option<&Data> {
+    entity.get::<Relations<Pairs>>()?.get(target)?.get(relation)
+}
+
 pub(crate) fn pairs(entity: EntityRef<'_>, relation: DefinitionRef) -> impl Iterator<Item = (Entity, &Data)> {
     let all = entity.get::<Relations<Pairs>>().into_iter().flat_map(Relations::iter);
     all.filter_map(move |(target, pairs)| Some((target, pairs.get(relation)?)))

@@ -1,31 +1,53 @@
 //! From an instance to its entities, and from an entity to its instance.
 
-use std::sync::Arc;
+use std::{fmt, sync::Arc};
 
 use bevy_ecs::{
+    component::ComponentId,
     entity::{Entities, EntityIndex},
     entity_disabling::Disabled,
     prelude::*,
     query::Allow,
     system::SystemParam,
 };
-use maquette_core::{Reference, Row};
+use maquette_core::{Reference, Row, Scene};
 
-use crate::{Prototype, spawn::Spawner};
+use crate::{Prototype, prototype::Prepared, spawn::Spawner};
 
 /// Stands on the root of a spawned scene, and knows all its entities, those of nested instances too.
-#[derive(Component, Debug)]
+#[derive(Component, Clone)]
 #[component(clone_behavior = Ignore)]
 pub struct Instance {
     pub(crate) prototype: Prototype,
+    /// The version of the prototype that `entities` follows.
+    pub(crate) prepared: Arc<Prepared>,
     /// By row. Removed rows hold the placeholder.
     pub(crate) entities: Arc<[Entity]>,
+    pub(crate) placed: Option<Box<Placed>>,
+}
+
+/// What hot reload must know of how an instance was placed.
+#[derive(Clone, Default)]
+pub(crate) struct Placed {
+    pub applies_resources: bool,
+    /// The components that code overrode.
+    pub edited: Vec<(Row, ComponentId)>,
+}
+
+impl fmt::Debug for Instance {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.debug_tuple("Instance").field(self.scene().reference()).finish()
+    }
 }
 
 impl Instance {
     /// What it was spawned from.
-    pub fn prototype(&self) -> &Prototype {
-        &self.prototype
+    pub fn scene(&self) -> &Scene {
+        &self.prepared.scene
+    }
+
+    pub(crate) fn placed_mut(&mut self) -> &mut Placed {
+        self.placed.get_or_insert_default()
     }
 }
 
@@ -44,21 +66,21 @@ impl<'w> Member<'w> {
 
     /// The scene that was spawned.
     pub fn scene(&self) -> &'w Reference {
-        self.instance.prototype.scene().reference()
+        self.instance.scene().reference()
     }
 
     /// The entity's address in that scene.
     pub fn address(&self) -> String {
-        self.instance.prototype.scene().address(self.row)
+        self.instance.scene().address(self.row)
     }
 
     /// The scene that the entity is itself a nested instance of.
     pub fn source(&self) -> Option<&'w Reference> {
-        self.instance.prototype.scene().source(self.row)
+        self.instance.scene().source(self.row)
     }
 
     fn find(&self, address: &str, entities: &Entities) -> Option<Entity> {
-        let row = self.instance.prototype.scene().find(self.row, address)?;
+        let row = self.instance.scene().find(self.row, address)?;
         Some(self.instance.entities[row as usize]).filter(|&entity| entities.contains_spawned(entity))
     }
 }
@@ -101,6 +123,29 @@ pub(crate) fn find(world: &World, from: Entity, address: &str) -> Option<Entity>
     member_of(world, from)?.find(address, world.entities())
 }
 
+/// Makes the nested instance at a row of a spawned scene an instance of its own, with those of its entities that
+/// `is_kept` accepts.
+pub(crate) fn adopt(
+    world: &mut World,
+    prototype: Prototype,
+    (outer, row): (&Scene, Row),
+    entities: &[Entity],
+    is_kept: impl Fn(Entity) -> bool,
+) {
+    let (prepared, root) = (prototype.latest(), entities[row as usize]);
+    let entity = |row: Option<Row>| {
+        Some(entities[row? as usize]).filter(|&it| is_kept(it) && world.entities().contains_spawned(it))
+    };
+    let own = outer.rows_for(row, &prepared.scene).into_iter().map(|row| entity(row).unwrap_or(Entity::PLACEHOLDER));
+    let entities: Arc<[Entity]> = own.collect();
+    let membership = &mut world.resource_mut::<Spawner>().membership;
+    let alive = entities.iter().zip(0..).filter(|(entity, _)| **entity != Entity::PLACEHOLDER);
+    alive.for_each(|(&entity, row)| membership.record(entity, root, row));
+    _ = world
+        .get_entity_mut(root)
+        .map(|mut root| _ = root.insert(Instance { prototype, prepared, entities, placed: None }));
+}
+
 /// Looks up spawned scenes from a system.
 #[derive(SystemParam)]
 pub struct Instances<'w, 's> {
@@ -110,6 +155,11 @@ pub struct Instances<'w, 's> {
 }
 
 impl Instances<'_, '_> {
+    /// The root of a scene's shared instance, while something refers to it.
+    pub fn shared(&self, scene: &str) -> Option<Entity> {
+        crate::shared::find(&self.spawner, self.entities, scene)
+    }
+
     /// The entity at `address` in the instance `from`, which may be a nested one. `None` if it has been despawned.
     pub fn find(&self, from: Entity, address: &str) -> Option<Entity> {
         self.member(from)?.find(address, self.entities)

@@ -33,41 +33,65 @@
 
 mod annotations;
 mod assets;
+mod capture;
 mod commands;
 mod declared;
+mod detached;
+mod fields;
 mod instance;
+mod level;
+mod live;
 mod native;
 mod plugin;
 mod prototype;
 mod raw;
+mod ready;
 mod relation;
+mod reload;
+mod request;
+mod save;
+mod shared;
 mod snapshot;
+mod source;
 mod spawn;
 mod stage;
+mod store;
+mod sweep;
+mod tree;
 mod types;
 mod world;
 
-pub use annotations::{Annotation, Doc, Transient, Usage, Was};
-pub use assets::{AssetRef, SceneRef};
+pub use annotations::{Annotation, Doc, Saved, Transient, Usage, Was};
+pub use assets::{AssetRef, ComputedReferences, ReflectComputedReferences, SceneRef};
 pub use commands::{CommandsScenes, InstantiateFailed};
 use declared::Data;
+pub use detached::Detached;
+pub use fields::WorldFields;
 pub use instance::{Instance, Instances, Member};
+pub use level::{AdditiveLevel, CarriedFrom, Level, Persistent};
 pub use maquette_core::{Checked, Code, Diagnostic, Memory, Reference, Report, Scene, Severity, Source, Status};
-pub use plugin::{AppScenes, MaquettePlugin};
+pub use plugin::{AppScenes, MaquettePlugin, MaquetteSystems};
 pub use prototype::Prototype;
+pub use ready::{Ready, ReadyFailed, Unready};
 pub use relation::{ReflectRelation, Relate, RelatedFrom, Relations};
+pub use reload::{Change, ChangeKind, Reloaded};
+pub use request::{Finished, Phase, Progress, Request, Ticket};
+pub use save::{Save, WorldSaves};
 pub use serde_json::json;
+pub use shared::Shared;
 pub use snapshot::{EntitySnapshot, Snapshot, Values};
+pub use source::SceneSource;
 pub use spawn::Placement;
 pub use types::TypeFilter;
-pub use world::WorldScenes;
+pub use world::{Entered, WorldScenes};
 
 /// What most games use.
 pub mod prelude {
     pub use crate::{
-        AppScenes, AssetRef, CommandsScenes, Doc, Instance, Instances, MaquettePlugin, Placement, Prototype,
-        ReflectRelation, Relate, RelatedFrom, Relations, Report, SceneRef, Transient, TypeFilter, Usage, Was,
-        WorldScenes,
+        AppScenes, AssetRef, CommandsScenes, ComputedReferences, Doc, Finished, Instance, Instances, Level,
+        MaquettePlugin, Persistent, Placement, Prototype, Ready, ReflectComputedReferences, ReflectRelation, Relate,
+        RelatedFrom, Relations, Report, Request, Save, Saved, SceneRef, SceneSource, Ticket, Transient, TypeFilter,
+        Usage, Was, WorldFields, WorldSaves, WorldScenes,
     };
 }
 

@@ -4,14 +4,25 @@ use std::{
     any::TypeId,
     path::{Path, PathBuf},
     sync::Arc,
+    time::Duration,
 };
 
 use bevy_app::{App, Plugin};
+use bevy_ecs::prelude::*;
+use bevy_platform::time::Instant;
 use bevy_transform::components::Transform;
 use maquette_core::{Folder, MANIFEST, Project, Report, Source};
 
 use crate::{
-    Annotation, TypeFilter, annotations::ForeignAnnotations, assets, spawn::Spawner, stage::Scenes, types::Gathered,
+    Annotation, CarriedFrom, Persistent, Transient, TypeFilter,
+    annotations::ForeignAnnotations,
+    assets,
+    capture::Keys,
+    ready, reload, request,
+    spawn::Spawner,
+    stage::Scenes,
+    sweep::{Sweep, sweep},
+    types::Gathered,
 };
 
 /// Lets an app prepare and spawn scenes. It needs no window and no other plugin.
@@ -23,6 +34,7 @@ pub struct MaquettePlugin {
     pub(crate) source: Arc<dyn Source>,
     pub(crate) filter: TypeFilter,
     pub(crate) skips_unknown: bool,
+    hot_reloads: bool,
 }
 
 /// The project is the game's own folder if that has a `maquette.toml`, and otherwise the `assets` folder in it.
@@ -49,12 +61,22 @@ impl MaquettePlugin {
 
     /// Uses a project from anywhere, such as [`Memory`](maquette_core::Memory).
     pub fn from_source(source: impl Source) -> Self {
-        Self { source: Arc::new(source), filter: TypeFilter::default(), skips_unknown: false }
+        Self {
+            source: Arc::new(source),
+            filter: TypeFilter::default(),
+            skips_unknown: false,
+            hot_reloads: cfg!(debug_assertions),
+        }
     }
 
     /// Limits the types that files may use.
     pub fn with_filter(self, filter: TypeFilter) -> Self {
         Self { filter, ..self }
+    }
+
+    /// Turns the watching of scene files on or off. By default it is on in debug builds.
+    pub fn with_hot_reload(self, hot_reloads: bool) -> Self {
+        Self { hot_reloads, ..self }
     }
 
     /// Skips unknown types and fields with a warning, where they would be errors.
@@ -70,14 +92,35 @@ impl Plugin for MaquettePlugin {
         let assets_are_elsewhere = project.is_ok_and(|project| assets::share_roots(app, &project));
         app.register_type::<Transform>()
             .init_resource::<ForeignAnnotations>()
+            .register_type::<Persistent>()
+            .register_type::<Transient>()
+            .register_type::<CarriedFrom>()
             .init_resource::<Spawner>()
+            .init_resource::<request::Jobs>()
+            .init_resource::<ready::Waiting>()
+            .init_resource::<reload::Watcher>()
+            .init_resource::<reload::Adoptions>()
+            .init_resource::<Keys>()
+            .add_systems(bevy_app::SpawnScene, update.in_set(MaquetteSystems))
             .add_systems(bevy_app::Last, crate::commands::despawn_abandoned)
-            .insert_resource(Scenes {
-                settings: self.clone(),
-                assets_are_elsewhere,
-                stage: None,
-                prepared: Default::default(),
-            });
+            .insert_resource(Scenes { settings: self.clone(), assets_are_elsewhere, store: None, switches: 0 });
+    }
+}
+
+/// Where requests, hot reload and level switches change the world. It is in Bevy's `SpawnScene` schedule.
+#[derive(SystemSet, Clone, Debug, PartialEq, Eq, Hash)]
+pub struct MaquetteSystems;
+
+fn update(world: &mut World, mut last_sweep: Local<Option<Instant>>) {
+    const BETWEEN_SWEEPS: Duration = Duration::from_secs(5);
+    if world.resource::<Scenes>().settings.hot_reloads {
+        reload::watch(world);
+    }
+    ready::ready_those_waiting(world);
+    request::advance_all(world);
+    if last_sweep.get_or_insert_with(Instant::now).elapsed() >= BETWEEN_SWEEPS {
+        sweep(world, Sweep::Patient);
+        *last_sweep = None;
     }
 }
 

@@ -65,6 +65,42 @@ pub(crate) fn reflect<'w>(entity: EntityRef<'w>, component: &NativeComponent) ->
     entity.get_by_id(component.id).ok().map(|value| unsafe { component.from_ptr.as_reflect(value) })
 }
 
+pub(crate) fn data_mut<'w>(entity: &'w mut EntityWorldMut, declared: ComponentId) -> Option<&'w mut Data> {
+    // SAFETY: a declared component's content is `Data`.
+    entity.get_mut_by_id(declared).ok().map(|value| unsafe { value.into_inner().deref_mut() })
+}
+
+/// It marks the component as changed. `None` for one that is immutable.
+#[inline]
+pub(crate) fn reflect_mut<'w>(
+    entity: &'w mut EntityWorldMut,
+    component: &NativeComponent,
+) -> Option<&'w mut dyn Reflect> {
+    // SAFETY: `id` and `from_ptr` are of the same type.
+    entity
+        .get_mut_by_id(component.id)
+        .ok()
+        .map(|value| unsafe { component.from_ptr.as_reflect_mut(value.into_inner()) })
+}
+
+/// Appends a component that is only scalars and entity fields, packed, without reflection.
+#[inline]
+pub(crate) fn read_plain(entity: EntityRef, component: &NativeComponent, out: &mut Vec<u8>) -> Option<()> {
+    let (plain, _) = component.plain.as_ref()?;
+    let (value, start) = (entity.get_by_id(component.id).ok()?.as_ptr(), out.len());
+    out.extend_from_slice(&plain.blank);
+    for (run, offset) in &plain.runs {
+        // SAFETY: the layout was measured on this type, so the run covers scalar fields, which have no padding.
+        out[start..][run.clone()].copy_from_slice(unsafe { std::slice::from_raw_parts(value.add(*offset), run.len()) });
+    }
+    for &(at, offset) in &plain.entities {
+        // SAFETY: likewise, an `Entity` field lies at this offset.
+        let target: Entity = unsafe { value.add(offset).cast::<Entity>().read() };
+        out[start + at..][..size_of::<u64>()].copy_from_slice(&target.to_bits().to_le_bytes());
+    }
+    Some(())
+}
+
 #[derive(Clone, Copy)]
 #[repr(align(16))]
 struct Block(#[expect(dead_code, reason = "it is only read through pointers")] [MaybeUninit<u8>; 16]);

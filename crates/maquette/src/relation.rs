@@ -179,6 +179,10 @@ type OnPair<'a> = &'a mut dyn FnMut(Entity, &dyn Reflect);
 #[derive(Clone)]
 pub struct ReflectRelation {
     pub(crate) relate: fn(&mut World, Entity, Entity, Box<dyn Reflect>),
+    pub(crate) unrelate: fn(&mut World, Entity, Entity),
+    pub(crate) register: fn(&mut World) -> bevy_ecs::component::ComponentId,
+    pub(crate) id: fn(&World) -> Option<bevy_ecs::component::ComponentId>,
+    pub(crate) pair: for<'w> fn(EntityRef<'w>, Entity) -> Option<&'w dyn Reflect>,
     pub(crate) pairs: fn(EntityRef, OnPair),
     pub(crate) sources: fn(EntityRef) -> Vec<Entity>,
 }
@@ -189,6 +193,10 @@ impl<R: Reflect> FromType<R> for ReflectRelation {
             relate: |world, source, target, data| {
                 data.take::<R>().into_iter().for_each(|data| relate(world, source, target, data))
             },
+            unrelate: unrelate::<R>,
+            register: World::register_component::<Relations<R>>,
+            id: World::component_id::<Relations<R>>,
+            pair: |entity, target| Some(entity.get::<Relations<R>>()?.get(target)?),
             pairs: |entity, found| {
                 entity
                     .get::<Relations<R>>()

@@ -52,7 +52,7 @@ pub struct EntitySnapshot {
 impl<'w> Snapshot<'w> {
     /// `None` if `root` is not the root of an instance.
     pub fn of(world: &'w World, root: Entity) -> Option<Self> {
-        let prepared = &*world.get::<Instance>(root)?.prototype.0;
+        let prepared = &*world.get::<Instance>(root)?.prepared;
         let supplied =
             prepared.steps.iter().filter(|step| step.supplied != 0).map(|step| (step.row, step.supplied)).collect();
         Some(Self { world, root, prepared, relations: prepared.stage.types.relations().collect(), supplied })

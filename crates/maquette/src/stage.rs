@@ -4,13 +4,13 @@ use std::sync::Arc;
 
 use bevy_ecs::{prelude::*, world::WorldId};
 use bevy_transform::components::Transform;
-use hashbrown::HashMap;
-use maquette_core::{Library, Project, Reference, Report};
+use maquette_core::{Library, Project, Report};
 
 use crate::{
-    Instance, MaquettePlugin, Prototype,
+    Instance, MaquettePlugin,
     assets::Handles,
     raw::IdOf,
+    store::Store,
     types::{Gathered, Types},
 };
 
@@ -32,9 +32,9 @@ pub(crate) struct Stage {
 pub(crate) struct Scenes {
     pub settings: MaquettePlugin,
     pub assets_are_elsewhere: bool,
-    /// Made at the first use, when every plugin has registered its types.
-    pub stage: Option<Arc<Stage>>,
-    pub prepared: HashMap<Reference, Prototype>,
+    pub store: Option<Arc<Store>>,
+    /// How often the level has been replaced.
+    pub switches: u64,
 }
 
 impl Scenes {
@@ -50,15 +50,12 @@ impl Scenes {
 }
 
 impl Stage {
-    pub fn of(world: &mut World) -> Result<Arc<Self>, Report> {
+    pub fn new(world: &mut World) -> Result<Self, Report> {
         let scenes = Scenes::of(world)?;
-        if let Some(stage) = &scenes.stage {
-            return Ok(stage.clone());
-        }
         let (settings, handles) = (scenes.settings.clone(), Handles::new(world, scenes.assets_are_elsewhere));
         let project = Project::from_source(settings.source.clone())?;
         let types = Gathered::from_registry(world).into_types(world, &project, &settings.filter)?;
-        let stage = Arc::new(Self {
+        Ok(Self {
             world: world.id(),
             library: Library::new(project, types.schema.clone()).skip_unknown(settings.skips_unknown),
             types,
@@ -68,8 +65,6 @@ impl Stage {
             children: IdOf::new(world),
             transform: IdOf::new(world),
             instance: IdOf::new(world),
-        });
-        world.resource_mut::<Scenes>().stage = Some(stage.clone());
-        Ok(stage)
+        })
     }
 }

@@ -5,22 +5,38 @@ use maquette_core::{Checked, Code, Diagnostic, Reference, Report, limits, schema
 use serde_json::Value;
 
 use crate::{
-    Member, Placement, Prototype, declared, instance,
-    prototype::prepare,
+    Detached, Member, Placement, Prototype, Reloaded, Request, SceneSource, Ticket, declared, instance,
+    level::{self, Entry},
+    reload, shared,
     spawn::{self, Order},
-    stage::{Scenes, Stage},
+    stage::Stage,
+    store::Store,
+    sweep::{Sweep, sweep},
+    tree,
     types::Binding,
 };
 
+/// A level that has been entered.
+#[derive(Clone, Debug)]
+pub struct Entered {
+    /// Its root. A save has none if it was made without a level, or if that level's file is gone.
+    pub root: Option<Entity>,
+    /// The warnings. For a save, they say what no longer fits.
+    pub report: Report,
+}
+
 /// Prepares and spawns scenes, and finds their entities. A call that fails leaves the world as it was.
 pub trait WorldScenes {
-    /// Reads, composes and checks a scene, and makes it ready to spawn. It blocks until that is done. The prototype is
-    /// kept, so a second call reads nothing.
-    fn prepare(&mut self, scene: &str) -> Result<Prototype, Report>;
+    /// Reads, composes and checks a scene, and makes it ready to spawn. It blocks until that is done, but does not
+    /// wait for assets. A scene of the project is kept until it is [released](Self::release), so a second call reads nothing.
+    fn prepare(&mut self, scene: impl Into<SceneSource>) -> Result<Prototype, Report>;
 
     /// Prepares a variant of `scene` that code describes. `changes` holds what a variant's file may, such as
     /// `components`, `overrides` and `entities`. The prototype is not kept, so hold on to it.
     fn prepare_variant(&mut self, scene: &str, changes: Value) -> Result<Prototype, Report>;
+
+    /// Stages a tree outside the world, to change before it is attached. It prepares the scene if need be.
+    fn build(&mut self, scene: impl Into<SceneSource>) -> Result<Detached, Report>;
 
     /// Spawns an instance, and gives its root. All its entities exist when the call returns.
     fn instantiate(&mut self, placement: impl Into<Placement>) -> Result<Entity, Report>;
@@ -43,32 +59,63 @@ pub trait WorldScenes {
     /// The entities that have this one as a target of a relation, native or declared, by the relation's name.
     fn sources(&self, entity: Entity, relation: &str) -> Vec<Entity>;
 
+    /// The root of a scene's shared instance, while something refers to it.
+    fn shared(&self, scene: &str) -> Option<Entity>;
+
+    /// Where an entity stands in the running tree: the names from the top down, such as `/Harbour/pier/guard`.
+    fn path(&self, entity: Entity) -> String;
+
+    /// Starts work in the background, such as loading a level.
+    fn request(&mut self, request: Request) -> Ticket;
+
+    /// Like [`Request::level`], at once and on this thread. It gives the new level's root, which is readied when its
+    /// assets have loaded.
+    fn replace_level(&mut self, scene: impl Into<SceneSource>) -> Result<Entered, Report>;
+
+    /// Like [`Request::additive`], at once.
+    fn add_level(&mut self, scene: impl Into<SceneSource>) -> Result<Entered, Report>;
+
+    /// Like [`Request::game`], at once.
+    fn load_game(&mut self, save: impl Into<SceneSource>) -> Result<Entered, Report>;
+
+    /// Does at once what hot reload does in the background. `None` if no file has changed.
+    fn reload_changed(&mut self) -> Option<Reloaded>;
+
+    /// Lets a scene that was loaded or prepared by name be freed, once nothing else uses it.
+    fn release(&mut self, scene: &str);
+
+    /// Frees the shared instances, scenes and assets that nothing uses. That also happens after each level switch, and
+    /// every few seconds.
+    fn free_unused(&mut self);
+
     /// Checks every scene of the project against this world's types.
     fn check_project(&mut self) -> Checked;
 }
 
 impl WorldScenes for World {
-    fn prepare(&mut self, scene: &str) -> Result<Prototype, Report> {
-        let stage = Stage::of(self)?;
-        let reference = Reference::parse(scene, None).map_err(|diagnostic| *diagnostic)?;
-        if let Some(prototype) = self.resource::<Scenes>().prepared.get(&reference) {
-            return Ok(prototype.clone());
-        }
-        let prototype = prepare(&stage, stage.library.load(scene)?)?;
-        self.resource_mut::<Scenes>().prepared.insert(reference, prototype.clone());
+    fn prepare(&mut self, scene: impl Into<SceneSource>) -> Result<Prototype, Report> {
+        let store = Store::of(self)?;
+        let prototype = store.prepare(scene.into())?.swap_remove(0);
+        store.pin(&prototype.scene());
         Ok(prototype)
     }
 
     fn prepare_variant(&mut self, scene: &str, changes: Value) -> Result<Prototype, Report> {
-        let stage = Stage::of(self)?;
-        let reference = stage.library.find(scene)?;
+        let store = Store::of(self)?;
+        let reference = store.stage.library.find(scene)?;
         let Value::Object(mut variant) = changes else {
             let error = Diagnostic::error(Code::InvalidCall, "the changes of a variant must be a JSON object");
             return Err(error.hint("write them as the top of a scene file").into());
         };
         variant.insert("maquette".into(), limits::FORMAT_VERSION.into());
         variant.insert("instance".into(), reference.as_str().into());
-        prepare(&stage, stage.library.load_bytes(&reference, Value::Object(variant).to_string())?)
+        Ok(store.prepare_bytes(&reference, Value::Object(variant).to_string().into_bytes().into())?.swap_remove(0))
+    }
+
+    fn build(&mut self, scene: impl Into<SceneSource>) -> Result<Detached, Report> {
+        let store = Store::of(self)?;
+        let prototype = store.prepare(scene.into())?.swap_remove(0);
+        Detached::of(store, prototype)
     }
 
     fn instantiate(&mut self, placement: impl Into<Placement>) -> Result<Entity, Report> {
@@ -103,17 +150,57 @@ impl WorldScenes for World {
     fn sources(&self, entity: Entity, relation: &str) -> Vec<Entity> {
         let Some((stage, relation)) = find_relation(self, relation) else { return Vec::new() };
         match stage.types.binding(relation) {
-            Binding::NativeRelation(_, reflect) => self.get_entity(entity).map(reflect.sources).unwrap_or_default(),
+            Binding::NativeRelation(_, reflect, _) => self.get_entity(entity).map(reflect.sources).unwrap_or_default(),
             _ => declared::sources(self, entity, relation),
         }
     }
 
+    fn shared(&self, scene: &str) -> Option<Entity> {
+        shared::find(self.get_resource()?, self.entities(), scene)
+    }
+
+    fn path(&self, entity: Entity) -> String {
+        tree::path(self, entity)
+    }
+
+    fn request(&mut self, request: Request) -> Ticket {
+        let (ticket, command) = request.issue();
+        command(self);
+        ticket
+    }
+
+    fn replace_level(&mut self, scene: impl Into<SceneSource>) -> Result<Entered, Report> {
+        level::enter_now(self, scene.into(), Entry::Replace)
+    }
+
+    fn add_level(&mut self, scene: impl Into<SceneSource>) -> Result<Entered, Report> {
+        level::enter_now(self, scene.into(), Entry::Additive)
+    }
+
+    fn load_game(&mut self, save: impl Into<SceneSource>) -> Result<Entered, Report> {
+        level::enter_now(self, save.into(), Entry::Game)
+    }
+
+    fn reload_changed(&mut self) -> Option<Reloaded> {
+        reload::now(self)
+    }
+
+    fn release(&mut self, scene: &str) {
+        if let (Some(store), Ok(scene)) = (Store::peek(self), Reference::parse(scene, None)) {
+            store.unpin(&scene);
+        }
+    }
+
+    fn free_unused(&mut self) {
+        sweep(self, Sweep::Now);
+    }
+
     fn check_project(&mut self) -> Checked {
-        Stage::of(self).map_or_else(|report| Checked { scenes: 0, report }, |stage| stage.library.check())
+        Store::of(self).map_or_else(|report| Checked { scenes: 0, report }, |store| store.stage.library.check())
     }
 }
 
 fn find_relation<'w>(world: &'w World, name: &str) -> Option<(&'w Stage, maquette_core::schema::DefinitionRef)> {
-    let stage = world.get_resource::<Scenes>()?.stage.as_deref()?;
+    let stage = &*Store::peek(world)?.stage;
     Some((stage, stage.types.schema.usable(name, &[Role::Relation])?))
 }

@@ -6,7 +6,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use tempfile::NamedTempFile;
+use tempfile::{NamedTempFile, TempPath};
 
 use crate::{Code, Diagnostic, Report};
 
@@ -31,24 +31,51 @@ pub fn write_all(
     files: impl IntoIterator<Item = (PathBuf, impl AsRef<[u8]>)>,
     existing: Existing,
 ) -> Result<(), Report> {
+    let files: Vec<_> = files.into_iter().collect();
     let mut report = Report::default();
-    let changed = files.into_iter().filter(|(path, bytes)| !fs::read(path).is_ok_and(|old| old == bytes.as_ref()));
-    let files: Vec<_> = changed.collect();
-    for (path, _) in files.iter().filter(|(path, _)| existing == Existing::Refuse && path.exists()) {
-        let exists = Diagnostic::error(Code::Exists, format!("`{}` exists already", path.display()));
-        report.push(exists.hint("move it away, or choose another place"));
+    for (path, bytes) in files.iter().filter(|(path, _)| existing == Existing::Refuse && path.exists()) {
+        if !holds(path, bytes.as_ref()) {
+            let exists = Diagnostic::error(Code::Exists, format!("`{}` exists already", path.display()));
+            report.push(exists.hint("move it away, or choose another place"));
+        }
     }
     report.into_result(())?;
+    change_all(files.iter().map(|(path, bytes)| (path.clone(), Some(bytes.as_ref()))))
+}
+
+/// Like [`write_all`], replacing files, and deleting those that get no bytes. If one cannot take its place, those
+/// before it are put back.
+pub fn change_all<'a>(files: impl IntoIterator<Item = (PathBuf, Option<&'a [u8]>)>) -> Result<(), Report> {
+    let changed = files.into_iter().filter(|(path, bytes)| bytes.map_or(path.exists(), |bytes| !holds(path, bytes)));
+    let files: Vec<_> = changed.collect();
     let mut staged = Vec::new();
-    for (path, bytes) in &files {
+    for (number, (path, bytes)) in files.iter().enumerate() {
         // Through a link, write the file that it leads to.
-        let path = fs::canonicalize(path).unwrap_or_else(|_| path.clone());
-        staged.push((stage(&path, bytes.as_ref()).map_err(|error| unwritable(&path, &error))?.into_temp_path(), path));
+        let path = fs::canonicalize(path).ok().filter(|_| bytes.is_some()).unwrap_or_else(|| path.clone());
+        let stage = |bytes: &[u8]| stage(&path, bytes).map(NamedTempFile::into_temp_path);
+        let may_return = number + 1 < files.len() && path.is_file();
+        let old = may_return.then(|| fs::read(&path).and_then(|old| stage(&old))).transpose();
+        let both = old.and_then(|old| Ok((old, bytes.map(stage).transpose()?)));
+        staged.push((both.map_err(|error| unwritable(&path, &error))?, path));
     }
-    for (file, path) in staged {
-        file.persist(&path).map_err(|failed| unwritable(&path, &failed.error))?;
+    let mut done = Vec::new();
+    for ((old, new), path) in staged {
+        if let Err(error) = put(new, &path) {
+            done.into_iter().rev().for_each(|(old, path): (_, PathBuf)| _ = put(old, &path));
+            return Err(unwritable(&path, &error).into());
+        }
+        done.push((old, path));
     }
     Ok(())
+}
+
+fn put(file: Option<TempPath>, path: &Path) -> io::Result<()> {
+    file.map_or_else(|| fs::remove_file(path), |file| Ok(file.persist(path)?))
+}
+
+fn holds(path: &Path, bytes: &[u8]) -> bool {
+    fs::metadata(path).is_ok_and(|file| file.len() == bytes.len() as u64)
+        && fs::read(path).is_ok_and(|old| old == bytes)
 }
 
 fn stage(path: &Path, bytes: &[u8]) -> io::Result<NamedTempFile> {

@@ -16,13 +16,16 @@
 //! # Ok::<(), maquette_core::Report>(())
 //! ```
 
+pub mod address;
 mod compose;
 mod diagnostics;
+pub mod document;
 pub mod files;
 pub mod json;
 mod layer;
 mod library;
 pub mod limits;
+pub mod order;
 mod project;
 mod scene;
 pub mod schema;
@@ -30,8 +33,9 @@ mod span;
 pub mod value;
 
 pub use diagnostics::{Code, Diagnostic, Origin, Problems, Report, Severity, Status, Via, did_you_mean};
-pub use library::{Checked, Library, Loaded};
+pub use library::{Checked, Examined, Library, Loaded};
 pub use project::{
-    AssetKind, Folder, MANIFEST, Manifest, Memory, Project, Reference, SCENE_EXTENSION, Source, TYPES_EXTENSION,
+    AssetKind, Folder, LAST_OPEN, MANIFEST, Manifest, Memory, Project, Reference, SCENE_EXTENSION, Source, Stamp,
+    TYPES_EXTENSION,
 };
-pub use scene::{Row, Scene, Value};
+pub use scene::{LEVEL_KEY, Row, Scene, Value, Values};

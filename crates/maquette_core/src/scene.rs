@@ -3,13 +3,17 @@
 use std::sync::Arc;
 
 use crate::{
-    Code, Diagnostic, Reference, Severity,
-    compose::{self, Composed, ROOT, Slot},
+    Code, Diagnostic, Reference, Report, Severity, Stamp,
+    address::join,
+    compose::{Composed, ROOT, Slot},
     diagnostics::{Origin, Problems},
     limits,
     schema::{DefinitionRef, Provider, Role, Schema},
     value::{self, EntityWord, Leaf},
 };
+
+/// The key of the level in a save game. The save's resources patch that level's.
+pub const LEVEL_KEY: &str = "+level";
 
 /// An entity of a [`Scene`]. Rows count from the root's 0, and those of removed entities are not used again.
 pub type Row = u32;
@@ -24,9 +28,25 @@ pub struct Scene {
 
 /// For each row, its first child and its next sibling. The root's row stands for none.
 #[derive(Debug)]
-struct Tree {
+pub(crate) struct Tree {
     links: Vec<(Row, Row)>,
+    /// Each row's place in the order that siblings keep. Empty if that is the row.
+    ranks: Vec<u32>,
     len: usize,
+}
+
+impl Tree {
+    fn of(composed: &Composed) -> Self {
+        let mut ranks = vec![0; composed.order.as_ref().map_or(0, Vec::len)];
+        composed.order.iter().flatten().zip(0..).for_each(|(&row, rank)| ranks[row as usize] = rank);
+        let mut tree = Self { links: vec![(ROOT, ROOT); composed.rows.len()], ranks, len: 1 };
+        for row in composed.ordered_rows().rev().filter(|&row| row != ROOT && !composed.rows[row as usize].is_removed) {
+            let parent = composed.rows[row as usize].parent as usize;
+            tree.links[row as usize].1 = std::mem::replace(&mut tree.links[parent].0, row);
+            tree.len += 1;
+        }
+        tree
+    }
 }
 
 /// A component, a pair of a relation, or a resource.
@@ -36,6 +56,26 @@ pub struct Value<'a> {
     slot: &'a Slot,
     /// All values of the same entity.
     beside: &'a [Slot],
+}
+
+/// The values of an entity, or the resources.
+#[derive(Clone, Debug)]
+pub struct Values<'a> {
+    scene: &'a Scene,
+    all: &'a [Slot],
+    rest: std::slice::Iter<'a, Slot>,
+}
+
+impl<'a> Iterator for Values<'a> {
+    type Item = Value<'a>;
+
+    #[inline]
+    fn next(&mut self) -> Option<Value<'a>> {
+        let slot = self.rest.next()?;
+        // Nothing requires a pair, and an entity may have very many.
+        let is_component = self.scene.schema[slot.definition].role == Role::Component;
+        Some(Value { scene: self.scene, slot, beside: if is_component { self.all } else { &[] } })
+    }
 }
 
 impl<'a> Value<'a> {
@@ -71,20 +111,18 @@ impl Scene {
     /// The root's row.
     pub const ROOT: Row = ROOT;
 
+    fn new(schema: Arc<Schema>, composed: Arc<Composed>) -> Self {
+        Self { schema, tree: composed.tree.get_or_init(|| Arc::new(Tree::of(&composed))).clone(), composed }
+    }
+
     /// With `excuses_unset`, the scene may leave required fields to the files that place it.
-    pub(crate) fn new(
+    pub(crate) fn checked(
         schema: Arc<Schema>,
         composed: Arc<Composed>,
         excuses_unset: bool,
         problems: &mut Problems,
     ) -> Self {
-        let mut tree = Tree { links: vec![(ROOT, ROOT); composed.rows.len()], len: 1 };
-        for row in composed.ordered_rows().rev().filter(|&row| row != ROOT && !composed.rows[row as usize].is_removed) {
-            let parent = composed.rows[row as usize].parent as usize;
-            tree.links[row as usize].1 = std::mem::replace(&mut tree.links[parent].0, row);
-            tree.len += 1;
-        }
-        let scene = Self { schema, composed, tree: Arc::new(tree) };
+        let scene = Self::new(schema, composed);
         scene.check(excuses_unset, problems);
         scene
     }
@@ -92,6 +130,47 @@ impl Scene {
     /// The scene's file.
     pub fn reference(&self) -> &Reference {
         &self.composed.reference
+    }
+
+    /// Whether it is one of the project's files, rather than bytes that code gave.
+    pub fn is_filed(&self) -> bool {
+        self.composed.stamp.is_some()
+    }
+
+    /// Whether it is a save game.
+    pub fn is_save(&self) -> bool {
+        self.composed.is_save
+    }
+
+    /// Whether it can be spawned on its own, with no required field left to a file that places it.
+    pub fn stands_alone(&self) -> bool {
+        let mut problems = Problems::default();
+        self.check(false, &mut problems);
+        !problems.has_errors()
+    }
+
+    /// Whether both came from one reading of the same files, so that their rows are the same.
+    pub fn is_same(&self, other: &Scene) -> bool {
+        Arc::ptr_eq(&self.composed, &other.composed)
+    }
+
+    /// The files that it is made of, each with the state that it was read in.
+    pub fn files(&self) -> impl Iterator<Item = (&Reference, Stamp)> {
+        self.parts().into_iter().filter_map(|part| Some((&part.reference, part.stamp?)))
+    }
+
+    /// What those files list under `depends`.
+    pub fn depends(&self) -> impl Iterator<Item = &(Reference, Origin)> {
+        self.parts().into_iter().flat_map(|part| &part.depends)
+    }
+
+    fn parts(&self) -> Vec<&Composed> {
+        let (mut parts, mut seen, mut next) = (vec![&*self.composed], hashbrown::HashSet::new(), 0);
+        while let Some(part) = parts.get(next) {
+            parts.extend(part.sources.iter().filter(|source| seen.insert(source.file)).map(|source| &**source));
+            next += 1;
+        }
+        parts
     }
 
     /// The types that its values follow.
@@ -152,13 +231,18 @@ impl Scene {
     pub fn find(&self, from: Row, address: &str) -> Option<Row> {
         match from {
             ROOT => self.composed.find_live(address),
-            _ => self.composed.find_live(&compose::join(&self.address(from), address)),
+            _ => self.composed.find_live(&join(&self.address(from), address)),
         }
     }
 
-    /// A "did you mean" for an address that finds nothing.
-    pub fn suggest(&self, address: &str) -> Option<String> {
-        self.composed.suggest(address)
+    /// The entity at an address, or an error that helps to find it.
+    pub fn row(&self, address: &str) -> Result<Row, Report> {
+        self.find(ROOT, address).ok_or_else(|| {
+            let message = format!("`{}` has no entity `{address}`", self.reference());
+            let hint =
+                self.composed.suggest(address).unwrap_or_else(|| "`maquette run` lists a scene's addresses".into());
+            Diagnostic::error(Code::UnknownEntity, message).hint(hint).into()
+        })
     }
 
     /// The scene that an entity is an instance of. For the root, the scene that this one is a variant of.
@@ -166,13 +250,48 @@ impl Scene {
         self.composed.source_of(row).map(|source| &source.reference)
     }
 
+    /// That scene itself. Its rows stand in this one from `row` on.
+    pub fn source_scene(&self, row: Row) -> Option<Scene> {
+        self.composed.source_of(row).map(|source| Self::new(self.schema.clone(), source.clone()))
+    }
+
+    /// The keys and rows of the entities that the file itself lists.
+    pub fn own_rows(&self) -> impl Iterator<Item = (&str, Row)> {
+        self.composed.own_rows()
+    }
+
+    /// Whether a variant of this scene may not use a key.
+    pub fn has_key(&self, key: &str) -> bool {
+        self.composed.has_key(key)
+    }
+
+    /// Whether some file has removed an entity.
+    pub fn is_removed(&self, row: Row) -> bool {
+        self.composed.rows[row as usize].is_removed
+    }
+
+    /// A number by which an entity stands among whichever siblings it is given.
+    pub fn rank(&self, row: Row) -> u32 {
+        *self.tree.ranks.get(row as usize).unwrap_or(&row)
+    }
+
+    /// For each row of `other`, the row that has its address here, counted from `from`.
+    pub fn rows_for(&self, from: Row, other: &Scene) -> Vec<Option<Row>> {
+        let rows = 0..other.row_count() as Row;
+        let is_source = self.composed.source_of(from).is_some_and(|source| Arc::ptr_eq(source, &other.composed));
+        if is_source || (from == ROOT && self.is_same(other)) {
+            return rows.map(|row| Some(from + row).filter(|&row| !self.is_removed(row))).collect();
+        }
+        rows.map(|row| self.find(from, &other.address(row)).filter(|_| !other.is_removed(row))).collect()
+    }
+
     /// An entity's components and pairs.
-    pub fn values(&self, row: Row) -> impl Iterator<Item = Value<'_>> + Clone {
+    pub fn values(&self, row: Row) -> Values<'_> {
         self.values_in(self.composed.slots_of(row))
     }
 
     /// The resources. Their entity fields count from the root.
-    pub fn resources(&self) -> impl Iterator<Item = Value<'_>> + Clone {
+    pub fn resources(&self) -> Values<'_> {
         self.values_in(&self.composed.slots[self.composed.resources.range()])
     }
 
@@ -188,12 +307,8 @@ impl Scene {
         self.composed.slots.len()
     }
 
-    fn values_in<'a>(&'a self, slots: &'a [Slot]) -> impl Iterator<Item = Value<'a>> + Clone {
-        slots.iter().map(move |slot| {
-            // Nothing requires a pair, and an entity may have very many.
-            let is_component = self.schema[slot.definition].role == Role::Component;
-            Value { scene: self, slot, beside: if is_component { slots } else { &[] } }
-        })
+    fn values_in<'a>(&'a self, slots: &'a [Slot]) -> Values<'a> {
+        Values { scene: self, all: slots, rest: slots.iter() }
     }
 
     /// Finds what only the outermost scene can decide: too deep a tree, and required fields with no value.

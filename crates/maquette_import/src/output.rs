@@ -3,9 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use maquette_core::{
-    Library, MANIFEST, Memory, Project, Report,
+    Library, MANIFEST, Memory, Project, Report, document,
     files::{self, Existing},
-    json,
 };
 use serde_json::Value;
 
@@ -37,8 +36,8 @@ impl Output {
     /// What the source itself has wrong, such as a circle of parents, shows only once the scenes are composed.
     fn check(&self) -> Report {
         let files = Memory::default();
-        self.types.iter().for_each(|(name, types)| files.insert(*name, json::pretty(types)));
-        self.scenes.iter().for_each(|(scene, content)| files.insert(&scene.scene, json::pretty(content)));
+        self.types.iter().for_each(|(name, types)| files.insert(*name, document::pretty(types)));
+        self.scenes.iter().for_each(|(scene, content)| files.insert(&scene.scene, document::pretty(content)));
         Project::from_source(files)
             .and_then(Library::open)
             .map_or_else(|report| report, |library| library.check().report)
@@ -53,8 +52,8 @@ impl Output {
             files.push((project.join(MANIFEST), "assets = \"assets\"\n".into()));
             project.join("assets")
         };
-        files.extend(self.types.iter().map(|(name, types)| (project.join(name), json::pretty(types))));
-        files.extend(self.scenes.iter().map(|(scene, content)| (assets.join(&scene.scene), json::pretty(content))));
+        files.extend(self.types.iter().map(|(name, types)| (project.join(name), document::pretty(types))));
+        files.extend(self.scenes.iter().map(|(scene, content)| (assets.join(&scene.scene), document::pretty(content))));
         Ok(files)
     }
 }

@@ -105,3 +105,22 @@ fn part_mut(value: &mut dyn PartialReflect, index: usize) -> Option<&mut dyn Par
         _ => None,
     }
 }
+
+impl Natives {
+    /// Whether one value of a type can be packed in several ways: it holds a set, a map or an opaque type.
+    pub fn has_several_spellings(&self, native: NativeRef) -> bool {
+        let (mut open, mut seen) = (vec![native], hashbrown::HashSet::new());
+        while let Some(native) = open.pop() {
+            let parts = |record: &Record| record.parts.iter().map(|part| part.native).collect::<Vec<_>>();
+            match &self[native].shape {
+                _ if !seen.insert(native.0) => {}
+                Shape::Set(_) | Shape::Map(..) | Shape::Serde(..) => return true,
+                Shape::Option(inner) | Shape::List(inner) => open.push(*inner),
+                Shape::Record(record) => open.extend(parts(record)),
+                Shape::Enum(variants) => open.extend(variants.iter().flat_map(|(_, payload)| payload).flat_map(parts)),
+                _ => {}
+            }
+        }
+        false
+    }
+}

@@ -13,6 +13,8 @@ pub(crate) struct PlainLayout {
     pub runs: Vec<(Range<usize>, usize)>,
     /// The position of each entity field in a whole packed value, and its offset in memory.
     pub entities: Vec<(usize, usize)>,
+    /// Some whole packed value, for the bytes between those.
+    pub blank: Vec<u8>,
     packed_len: usize,
 }
 
@@ -21,6 +23,7 @@ impl PlainLayout {
     pub fn of(natives: &Natives, native: NativeRef, sample: &dyn Reflect) -> Option<Self> {
         let mut layout = Self::default();
         layout.add(natives, native, sample.as_partial_reflect(), sample)?;
+        super::Packer::new(natives, &mut |_| 0, &mut layout.blank).value(native, sample.as_partial_reflect())?;
         cfg!(target_endian = "little").then_some(layout)
     }
 

@@ -1,4 +1,4 @@
-//! From whole packed values to Rust ones.
+//! From packed values to Rust ones.
 
 use bevy_asset::UntypedHandle;
 use bevy_ecs::entity::Entity;
@@ -13,7 +13,10 @@ use bevy_reflect::{
     tuple::DynamicTuple,
     tuple_struct::DynamicTupleStruct,
 };
-use maquette_core::{Code, Diagnostic, value::Reader};
+use maquette_core::{
+    Code, Diagnostic,
+    value::{Mask, Reader},
+};
 
 use super::{NativeRef, Natives, Record, RecordKind, Shape, part_mut};
 use crate::assets::Handles;
@@ -116,13 +119,12 @@ impl<'a> Unpacker<'a> {
         record.parts.iter().map(|part| self.build(part.native)).collect()
     }
 
-    fn start(&mut self, record: &Record) {
-        if record.is_object {
-            self.reader.mask(record.parts.len());
-        }
+    /// Gives which parts follow, unless that is all.
+    fn start(&mut self, record: &Record) -> Option<Mask<'a>> {
+        record.is_object.then(|| self.reader.mask(record.parts.len()))
     }
 
-    /// Overwrites all that files can spell of a value. Unlike `apply`, it shortens lists.
+    /// Overwrites the fields that the packed value sets. Unlike `apply`, it shortens lists.
     pub fn assign(&mut self, native: NativeRef, target: &mut dyn PartialReflect) -> Built<()> {
         let natives = self.natives;
         let is_done = match (&natives[native].shape, target.reflect_mut()) {
@@ -185,8 +187,8 @@ impl<'a> Unpacker<'a> {
     }
 
     fn assign_parts(&mut self, native: NativeRef, record: &Record, target: &mut dyn PartialReflect) -> Built<()> {
-        self.start(record);
-        for part in &record.parts {
+        let mask = self.start(record);
+        for (_, part) in record.parts.iter().enumerate().filter(|(index, _)| mask.is_none_or(|mask| mask.has(*index))) {
             let field = part_mut(target, part.index).ok_or_else(|| self.unbuildable(native))?;
             self.assign(part.native, field)?;
         }

@@ -1,10 +1,15 @@
 //! A scene made ready to spawn.
 
 mod names;
+mod needs;
 mod prepare;
 mod recipe;
 
-use std::{fmt, ops::Range, sync::Arc};
+use std::{
+    fmt,
+    ops::Range,
+    sync::{Arc, PoisonError, RwLock},
+};
 
 use bevy_ecs::name::Name;
 use maquette_core::{Report, Row, Scene, schema::DefinitionRef};
@@ -18,18 +23,50 @@ use crate::{
 
 /// A scene that is ready to spawn: read, composed, checked, and turned into native values. Spawning it cannot fail for
 /// its content. It belongs to the world that prepared it, and is cheap to clone.
+///
+/// After a hot reload, every clone spawns the new version.
 #[derive(Clone)]
-pub struct Prototype(pub(crate) Arc<Prepared>);
+pub struct Prototype(pub(crate) Arc<Slot>);
+
+pub(crate) struct Slot {
+    latest: RwLock<Arc<Prepared>>,
+    pub making: Making,
+}
+
+/// How a prototype was made, so that it can be made again.
+pub(crate) enum Making {
+    File,
+    /// From a file that leaves required fields to those that place it. It is only compared with, and never spawned.
+    Part,
+    Bytes(Arc<Vec<u8>>),
+}
 
 impl Prototype {
+    pub(crate) fn new(prepared: Prepared, making: Making) -> Self {
+        Self(Arc::new(Slot { latest: RwLock::new(Arc::new(prepared)), making }))
+    }
+
+    #[inline]
+    pub(crate) fn latest(&self) -> Arc<Prepared> {
+        self.0.latest.read().unwrap_or_else(PoisonError::into_inner).clone()
+    }
+
+    /// Puts in a new version, unless another has replaced `old` already.
+    pub(crate) fn replace(&self, old: &Arc<Prepared>, new: Arc<Prepared>) {
+        let mut latest = self.0.latest.write().unwrap_or_else(PoisonError::into_inner);
+        if Arc::ptr_eq(&latest, old) {
+            *latest = new;
+        }
+    }
+
     /// The composed scene.
-    pub fn scene(&self) -> &Scene {
-        &self.0.scene
+    pub fn scene(&self) -> Scene {
+        self.latest().scene.clone()
     }
 
     /// The warnings that preparing it drew.
-    pub fn report(&self) -> &Report {
-        &self.0.report
+    pub fn report(&self) -> Report {
+        self.latest().report.clone()
     }
 }
 
@@ -56,6 +93,7 @@ pub(crate) struct Prepared {
     pub implied_transform: bevy_transform::components::Transform,
     pub names: Vec<LastingName>,
     pub stock: Stock,
+    pub needs: needs::Needs,
 }
 
 /// How to write one entity.

@@ -6,14 +6,19 @@ use bevy_ecs::entity::Entity;
 use bevy_transform::components::Transform;
 use hashbrown::HashMap;
 use maquette_core::{
-    Loaded, Origin, Problems, Report, Row, Scene, Value,
-    schema::{DefinitionRef, Schema},
+    AssetKind, Code, Diagnostic, Loaded, Origin, Problems, Reference, Report, Row, Scene, Value,
+    schema::{DefinitionRef, Schema, Usage},
+    value::{self, Leaf},
 };
 
-use super::{Item, Late, Prepared, Prototype, Recipe, Step, Stock, names::Names};
+use super::{
+    Item, Late, Prepared, Recipe, Step, Stock,
+    names::Names,
+    needs::{Need, Wanted},
+};
 use crate::{native::Unpacker, stage::Stage, types::Binding};
 
-pub(crate) fn prepare(stage: &Arc<Stage>, Loaded { scene, mut report }: Loaded) -> Result<Prototype, Report> {
+pub(crate) fn prepare(stage: &Arc<Stage>, Loaded { scene, mut report }: Loaded) -> Result<Prepared, Report> {
     let mut preparer = Preparer {
         stage,
         schema: &stage.types.schema,
@@ -23,6 +28,7 @@ pub(crate) fn prepare(stage: &Arc<Stage>, Loaded { scene, mut report }: Loaded) 
         late: Vec::new(),
         built: HashMap::new(),
         whole: Vec::new(),
+        wanted: Wanted::default(),
         problems: Problems::default(),
     };
     let mut names = Names::new(scene.entity_count());
@@ -73,16 +79,29 @@ pub(crate) fn prepare(stage: &Arc<Stage>, Loaded { scene, mut report }: Loaded) 
         })
         .collect();
     let implied_transform = preparer.implied_transform().unwrap_or_default();
-    let Preparer { mut stock, mut items, problems, .. } = preparer;
+    let Preparer { mut stock, mut items, mut wanted, problems, .. } = preparer;
+    for (asset, origin) in scene.depends() {
+        let (usage, entity, field) = (Usage::Load, ".".into(), "depends".into());
+        wanted.add(asset.clone(), usage, |asset| Need {
+            asset,
+            usage,
+            origin: *origin,
+            entity,
+            component: None,
+            field,
+        });
+    }
     report.merge(stage.library.locate(problems));
     if !report.is_success() {
         stage.library.forget([scene.reference().clone()]);
         return Err(report);
     }
+    let needs = wanted.into_needs(std::mem::take(&mut stock.handles), &stage.handles);
     stock.shrink_to_fit();
     items.shrink_to_fit();
     let (stage, scene, names) = (stage.clone(), scene.clone(), names.kept);
-    Ok(Prototype(Arc::new(Prepared {
+    Ok(Prepared {
+        needs,
         stage,
         scene,
         report,
@@ -95,7 +114,7 @@ pub(crate) fn prepare(stage: &Arc<Stage>, Loaded { scene, mut report }: Loaded) 
         implied_transform,
         names,
         stock,
-    })))
+    })
 }
 
 /// What the entities that share a set of values have in common.
@@ -117,6 +136,7 @@ struct Preparer<'a> {
     /// Values that were costly to build, so that equal ones share them.
     built: HashMap<(DefinitionRef, Vec<u8>), Recipe>,
     whole: Vec<u8>,
+    wanted: Wanted,
     problems: Problems,
 }
 
@@ -135,6 +155,8 @@ impl Preparer<'_> {
             }
             if self.needs_required_value(value, values.clone()) {
                 self.late.push(Late::OverRequired(definition));
+                let whole = self.whole.clone();
+                self.note_needs(row, value.origin(), definition, &whole);
             } else if let Some(item) = self.item(row, value) {
                 self.place(item, value.target());
             }
@@ -197,6 +219,9 @@ impl Preparer<'_> {
     }
 
     fn whole_item(&mut self, row: Row, origin: Origin, definition: DefinitionRef, whole: &[u8]) -> Option<Item> {
+        if !self.note_needs(row, origin, definition, whole) {
+            return None;
+        }
         let is_costly = match self.stage.types.binding(definition) {
             Binding::Native(component) => component.plain.is_none(),
             binding => matches!(binding, Binding::NativeRelation(..)),
@@ -207,6 +232,7 @@ impl Preparer<'_> {
         }
         match self.stock.add(self.stage, definition, whole) {
             Ok(recipe) => {
+                self.note_computed(row, origin, definition, whole);
                 self.built.extend(key.map(|key| (key, recipe)));
                 Some(Item { definition, recipe })
             }
@@ -214,6 +240,54 @@ impl Preparer<'_> {
                 let diagnostic = diagnostic.at_entity(self.scene.address(row));
                 self.problems.push(origin, diagnostic.at_component(&self.schema[definition].name));
                 None
+            }
+        }
+    }
+
+    /// Gives whether the value is whole. Only a scene that is never spawned has one that is not.
+    #[inline]
+    fn note_needs(&mut self, row: Row, origin: Origin, definition: DefinitionRef, whole: &[u8]) -> bool {
+        let (schema, scene, mut is_whole) = (self.schema, self.scene, true);
+        let holds = schema[schema[definition].ty].holds;
+        if holds.assets || holds.gaps {
+            value::visit(schema, schema[definition].ty, whole, |leaf, field| match leaf {
+                Leaf::Asset(asset, _, usage) => self.wanted.add(Reference::from_canonical(asset), usage, |asset| {
+                    let component = Some(schema[definition].name.clone());
+                    Need { asset, usage, origin, entity: scene.address(row), component, field: field.to_string() }
+                }),
+                other => is_whole &= !matches!(other, Leaf::Gap),
+            });
+        }
+        is_whole
+    }
+
+    #[inline]
+    fn note_computed(&mut self, row: Row, origin: Origin, definition: DefinitionRef, whole: &[u8]) {
+        let Binding::Native(component) = self.stage.types.binding(definition) else { return };
+        let value = component.computed.as_ref().and_then(|_| self.stage.build(component.native, whole).ok());
+        for (written, usage) in value.into_iter().flat_map(|value| component.computed_by(&*value)) {
+            let (entity, name) = (self.scene.address(row), &self.schema[definition].name);
+            let asset = Reference::parse(&written, None).and_then(|asset| {
+                self.stage.library.project().find(&asset)?;
+                if usage == Usage::Instantiate {
+                    let error = Diagnostic::error(
+                        Code::InvalidReference,
+                        format!("`{asset}` is computed, so it cannot be an instance"),
+                    );
+                    return Err(Box::new(error.hint("use `Usage::Prepare`, and spawn it when the entity is ready")));
+                }
+                asset.of_kind(if usage.needs_scene() { AssetKind::Scene } else { AssetKind::Any })
+            });
+            match asset {
+                Ok(asset) => self.wanted.add(asset, usage, |asset| Need {
+                    asset,
+                    usage,
+                    origin,
+                    entity,
+                    component: Some(name.clone()),
+                    field: String::new(),
+                }),
+                Err(diagnostic) => self.problems.push(origin, diagnostic.at_entity(entity).at_component(name)),
             }
         }
     }

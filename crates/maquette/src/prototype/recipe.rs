@@ -69,7 +69,7 @@ pub(crate) struct Stock {
     others: Vec<Other>,
     /// Where an entity field lies in its value, and the target's row minus the owner's.
     links: Vec<(usize, i32)>,
-    /// Held so that the assets stay loaded between instances.
+    /// Those that the values have asked the asset server for.
     pub handles: Vec<UntypedHandle>,
 }
 
@@ -94,7 +94,7 @@ impl Stock {
         let links = first_link as u32..self.links.len() as u32;
         let other = match types.binding(definition) {
             Binding::Native(component) => self.native(stage, component, packed, links)?,
-            Binding::NativeRelation(native, _) => {
+            Binding::NativeRelation(native, ..) => {
                 let value = self.build(stage, *native, packed)?;
                 if links.is_empty() && value.reflect_clone().is_ok() {
                     Other::Cloned(value)
@@ -159,9 +159,6 @@ impl Stock {
     pub(super) fn shrink_to_fit(&mut self) {
         self.bits.shrink_to_fit();
         self.others.shrink_to_fit();
-        self.handles.sort_unstable_by_key(UntypedHandle::id);
-        self.handles.dedup();
-        self.handles.shrink_to_fit();
     }
 
     /// Adds a copy of a component or a resource to a batch.
@@ -209,7 +206,7 @@ impl Stock {
         let Recipe::Other(other) = item.recipe else { unreachable!("pairs are not kept as bits") };
         let (source, target) = (targets.at(0), targets.at(offset));
         match (stage.types.binding(item.definition), &self.others[other as usize]) {
-            (Binding::NativeRelation(native, relation), other) => {
+            (Binding::NativeRelation(native, relation, _), other) => {
                 (relation.relate)(world, source, target, copy(stage, *native, other, targets));
             }
             (_, Other::Declared { data, links }) => {

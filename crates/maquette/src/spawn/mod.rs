@@ -2,22 +2,27 @@
 
 mod order;
 mod placement;
+mod stream;
 mod write;
 
 use std::sync::{Arc, Mutex, PoisonError};
 
 use bevy_ecs::prelude::*;
-use maquette_core::Report;
+use hashbrown::HashMap;
+use maquette_core::{Reference, Report};
 pub(crate) use order::Order;
 pub use placement::Placement;
-use write::Writing;
+pub(crate) use stream::{InTransit, Stream, Teardown};
+pub(crate) use write::Writing;
 
-use crate::{instance::Membership, raw::Scratch};
+use crate::{instance::Membership, raw::Scratch, ready, shared};
 
 /// What spawning keeps from one call to the next.
 #[derive(Resource, Default)]
 pub(crate) struct Spawner {
     pub membership: Membership,
+    /// The roots of the shared instances. One may have been despawned since.
+    pub shared: HashMap<Reference, Entity>,
     /// Taken out while in use, since an observer may spawn a scene in turn. The mutex only makes it `Sync`.
     spare: Option<Box<Mutex<Scratch>>>,
 }
@@ -28,9 +33,19 @@ const CHUNK_ENTITIES: usize = 1024;
 
 /// Spawns one instance. `root` is an entity that exists and is empty, if the caller has reserved one.
 pub(crate) fn spawn(world: &mut World, order: Order, root: Option<Entity>) -> Entity {
-    let mut writing = [Writing::new(world, order, root)];
-    write_chunk(world, &mut writing);
-    writing[0].root()
+    shared::provide(world, &order.prepared);
+    let mut writing = Writing::new(world, order, root);
+    write(world, &mut writing);
+    let root = writing.root();
+    ready::announce(world, writing);
+    root
+}
+
+/// Writes one instance, but neither provides what it shares nor readies it.
+#[inline]
+pub(crate) fn write(world: &mut World, writing: &mut Writing) {
+    writing.create(world);
+    fill(world, std::slice::from_mut(writing));
 }
 
 /// Spawns several instances. `reserved` is empty, or has a root for each.
@@ -39,26 +54,29 @@ pub(crate) fn spawn_all(world: &mut World, orders: Vec<Order>, reserved: &[Entit
     let mut chunk: Vec<Writing> = Vec::new();
     let mut orders = orders.into_iter().peekable();
     while let Some(order) = orders.next() {
-        let is_last = orders.peek().is_none_or(|next| !Arc::ptr_eq(&next.prototype.0, &order.prototype.0));
-        let is_full = (chunk.len() + 1) * order.prototype.0.steps.len() >= CHUNK_ENTITIES;
+        let is_last = orders.peek().is_none_or(|next| !Arc::ptr_eq(&next.prepared, &order.prepared));
+        let is_full = (chunk.len() + 1) * order.prepared.steps.len() >= CHUNK_ENTITIES;
+        if chunk.is_empty() {
+            shared::provide(world, &order.prepared);
+        }
         chunk.push(Writing::new(world, order, reserved.get(roots.len()).copied()));
         roots.push(chunk[chunk.len() - 1].root());
         if is_last || is_full {
-            write_chunk(world, &mut chunk);
-            chunk.clear();
+            let prepared = chunk[0].prepared().clone();
+            for step in prepared.steps.iter().rev() {
+                chunk.iter().rev().for_each(|writing| writing.spawn_empty(world, step));
+            }
+            fill(world, &mut chunk);
+            chunk.drain(..).for_each(|writing| ready::announce(world, writing));
         }
     }
     roots
 }
 
-/// Writes instances of one prototype.
-fn write_chunk(world: &mut World, chunk: &mut [Writing]) {
-    let prototype = chunk[0].prototype().clone();
-    let prepared = &*prototype.0;
-    // Last first: each entity then leaves the empty table from its end, where no other has to fill the gap.
-    for step in prepared.steps.iter().rev() {
-        chunk.iter().rev().for_each(|writing| writing.spawn_empty(world, step));
-    }
+/// Writes instances of one prototype, whose entities exist.
+pub(crate) fn fill(world: &mut World, chunk: &mut [Writing]) {
+    let prepared = &*chunk[0].prepared().clone();
+    chunk.iter_mut().for_each(|writing| writing.forget_despawned(world));
     let mut spawner = world.resource_mut::<Spawner>();
     chunk.iter().for_each(|writing| writing.record(&mut spawner.membership));
     let mut spare = spawner.spare.take().unwrap_or_default();

@@ -1,20 +1,25 @@
 //! Checks a placement against the world, so that carrying it out cannot fail.
 
+use std::sync::Arc;
+
 use bevy_ecs::{component::ComponentId, prelude::*};
 use bevy_math::Vec3;
 use maquette_core::{Code, Diagnostic, Reference, Report, Row, Scene};
 
-use super::placement::{Action, Choice, Edit, Modifier, Placement};
+use super::placement::{Action, Edit, Modifier, Placement};
 use crate::{
     Prototype,
     prototype::{Late, Prepared},
     raw::Boxed,
+    source::Supply,
     stage::Scenes,
+    store::Store,
 };
 
 /// A placement that has passed its checks.
 pub(crate) struct Order {
     pub prototype: Prototype,
+    pub prepared: Arc<Prepared>,
     pub parent: Option<Entity>,
     pub name: Option<Name>,
     pub translation: Option<Vec3>,
@@ -28,6 +33,8 @@ pub(crate) struct Edits {
     /// At most one for each row and component.
     pub inserts: Vec<Insert>,
     pub modifiers: Vec<(Row, ComponentId, Modifier)>,
+    /// Every component that either has touched.
+    pub touched: Vec<(Row, ComponentId)>,
 }
 
 pub(crate) struct Insert {
@@ -57,14 +64,22 @@ fn invalid(message: impl Into<String>, hint: impl Into<String>) -> Report {
 }
 
 impl Order {
+    /// With no parent and no changes.
+    pub fn plain(prototype: Prototype) -> Self {
+        let (prepared, edits) = (prototype.latest(), Edits::default());
+        Self { prototype, prepared, parent: None, name: None, translation: None, applies_resources: false, edits }
+    }
+
     #[inline]
     pub fn check(world: &mut World, placement: Placement) -> Result<Self, Report> {
         let Placement { scene, parent, name, translation, applies_resources, edits } = placement;
-        let prototype = match scene {
-            Choice::Prototype(prototype) => prototype,
-            Choice::Reference(reference) => prepared(world, &reference)?,
+        let prototype = match scene.0 {
+            Supply::Prototype(prototype) => prototype,
+            Supply::Reference(reference) => prepared(world, &reference)?,
+            _ => return Err(not_prepared("this scene")),
         };
-        if prototype.0.stage.world != world.id() {
+        let prepared = prototype.latest();
+        if prepared.stage.world != world.id() {
             return Err(invalid(format!("{prototype:?} was prepared for another world"), "prepare it in this one"));
         }
         if let Some(parent) = parent.filter(|&parent| !world.entities().contains_spawned(parent)) {
@@ -72,29 +87,31 @@ impl Order {
         }
         let mut checked = Edits::default();
         for edit in edits {
-            check_edit(world, &prototype.0, edit, &mut checked)?;
+            check_edit(world, &prepared, edit, &mut checked)?;
         }
-        Ok(Self { prototype, parent, name, translation, applies_resources, edits: checked })
+        Ok(Self { prototype, prepared, parent, name, translation, applies_resources, edits: checked })
     }
 }
 
 fn prepared(world: &World, written: &str) -> Result<Prototype, Report> {
     let reference = Reference::parse(written, None).map_err(|diagnostic| *diagnostic)?;
-    Scenes::of(world)?.prepared.get(&reference).cloned().ok_or_else(|| {
-        let error = Diagnostic::error(Code::NotPrepared, format!("`{reference}` has not been prepared"));
-        error.hint("call `prepare` first; spawning never waits for files").into()
-    })
+    Scenes::of(world)?;
+    Store::peek(world)
+        .and_then(|store| store.prepared(&reference))
+        .ok_or_else(|| not_prepared(&format!("`{reference}`")))
+}
+
+fn not_prepared(what: &str) -> Report {
+    let error = Diagnostic::error(Code::NotPrepared, format!("{what} has not been prepared"));
+    error.hint("call `prepare` first, or use `Request::spawn`; spawning at once never waits for files").into()
 }
 
 fn check_edit(world: &mut World, prepared: &Prepared, edit: Edit, edits: &mut Edits) -> Result<(), Report> {
     let Edit { address, type_name, register, action } = edit;
     let (scene, stage) = (&prepared.scene, &prepared.stage);
-    let row = scene.find(Scene::ROOT, &address).ok_or_else(|| {
-        let message = format!("`{}` has no entity `{address}`", scene.reference());
-        let hint = scene.suggest(&address).unwrap_or_else(|| "`maquette run` lists a scene's addresses".into());
-        Diagnostic::error(Code::UnknownEntity, message).hint(hint)
-    })?;
+    let row = scene.row(&address)?;
     let id = register(world);
+    edits.touched.push((row, id));
     match action {
         Action::Insert(value) => {
             if [stage.child_of.get(), stage.children.get(), stage.instance.get()].contains(&id) {

@@ -8,9 +8,9 @@ use std::{
 use bevy_ecs::{component::ComponentId, prelude::*};
 use bevy_math::Vec3;
 
-use crate::{Prototype, SceneRef};
+use crate::SceneSource;
 
-/// One instance to spawn. A [`Prototype`], or the reference of a prepared scene, converts into one with no changes.
+/// One instance to spawn. A [`Prototype`](crate::Prototype), or the reference of a prepared scene, converts into one with no changes.
 ///
 /// ```
 /// # use {bevy_ecs::prelude::*, bevy_math::Vec3, bevy_transform::prelude::*, maquette::prelude::*};
@@ -26,17 +26,12 @@ use crate::{Prototype, SceneRef};
 /// ```
 #[must_use]
 pub struct Placement {
-    pub(crate) scene: Choice,
+    pub(crate) scene: SceneSource,
     pub(crate) parent: Option<Entity>,
     pub(crate) name: Option<Name>,
     pub(crate) translation: Option<Vec3>,
     pub(crate) applies_resources: bool,
     pub(crate) edits: Vec<Edit>,
-}
-
-pub(crate) enum Choice {
-    Prototype(Prototype),
-    Reference(String),
 }
 
 pub(crate) type Modifier = Box<dyn FnOnce(&mut dyn Any) + Send + Sync>;
@@ -57,10 +52,6 @@ impl Placement {
     /// An instance of a prototype, or of a prepared scene by its reference.
     pub fn of(scene: impl Into<Placement>) -> Self {
         scene.into()
-    }
-
-    fn new(scene: Choice) -> Self {
-        Self { scene, parent: None, name: None, translation: None, applies_resources: false, edits: Vec::new() }
     }
 
     /// Makes the root the last child of `parent`.
@@ -108,26 +99,15 @@ impl Placement {
     }
 }
 
-impl From<Prototype> for Placement {
-    fn from(prototype: Prototype) -> Self {
-        Self::new(Choice::Prototype(prototype))
-    }
-}
-
-impl From<&Prototype> for Placement {
-    fn from(prototype: &Prototype) -> Self {
-        prototype.clone().into()
-    }
-}
-
-impl From<&str> for Placement {
-    fn from(reference: &str) -> Self {
-        Self::new(Choice::Reference(reference.into()))
-    }
-}
-
-impl From<&SceneRef> for Placement {
-    fn from(reference: &SceneRef) -> Self {
-        reference.0.as_str().into()
+impl<T: Into<SceneSource>> From<T> for Placement {
+    fn from(scene: T) -> Self {
+        Self {
+            scene: scene.into(),
+            parent: None,
+            name: None,
+            translation: None,
+            applies_resources: false,
+            edits: Vec::new(),
+        }
     }
 }

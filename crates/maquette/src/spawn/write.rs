@@ -9,7 +9,6 @@ use bevy_ecs::{
     archetype::ArchetypeId,
     prelude::*,
     relationship::{RelationshipHookMode, RelationshipTarget},
-    resource::IsResource,
 };
 use bevy_transform::components::Transform;
 use maquette_core::{Row, Scene, schema::DefinitionRef, value};
@@ -17,7 +16,7 @@ use maquette_core::{Row, Scene, schema::DefinitionRef, value};
 use super::Order;
 use crate::{
     Instance, Prototype,
-    instance::Membership,
+    instance::{Membership, Placed},
     native::Unpacker,
     prototype::{Item, Late, Prepared, Step, Targets},
     raw::{Batch, Scratch},
@@ -25,31 +24,65 @@ use crate::{
 };
 
 /// One instance on its way into the world.
-pub(super) struct Writing {
+pub(crate) struct Writing {
     order: Order,
     /// By row.
     entities: Arc<[Entity]>,
     is_root_reserved: bool,
+    /// By row, whether the entity is in the world already or is left out. It is empty if none is.
+    is_present: Box<[bool]>,
+    /// Those that are present and alive.
+    kept: Vec<Row>,
 }
 
 impl Writing {
     /// Allocates the IDs.
+    #[inline]
     pub fn new(world: &World, order: Order, root: Option<Entity>) -> Self {
-        let prepared = &*order.prototype.0;
-        let mut entities: Arc<[Entity]> =
-            std::iter::repeat_n(Entity::PLACEHOLDER, prepared.scene.row_count()).collect();
-        let fresh = world.entity_allocator().alloc_many((prepared.steps.len() - usize::from(root.is_some())) as u32);
-        let table = Arc::make_mut(&mut entities);
-        prepared
-            .steps
-            .iter()
-            .zip(root.into_iter().chain(fresh))
-            .for_each(|(step, entity)| table[step.row as usize] = entity);
-        Self { order, entities, is_root_reserved: root.is_some() }
+        let mut writing = Self::unallocated(order, Entity::PLACEHOLDER);
+        let (steps, table) = (&writing.order.prepared.steps, Arc::make_mut(&mut writing.entities));
+        let fresh = world.entity_allocator().alloc_many((steps.len() - usize::from(root.is_some())) as u32);
+        steps.iter().zip(root.into_iter().chain(fresh)).for_each(|(step, entity)| table[step.row as usize] = entity);
+        Self { is_root_reserved: root.is_some(), ..writing }
+    }
+
+    /// For a caller that [allocates](Self::allocate) the other entities one by one.
+    #[inline]
+    pub fn unallocated(order: Order, root: Entity) -> Self {
+        let entity = |row| if row == 0 { root } else { Entity::PLACEHOLDER };
+        let entities = (0..order.prepared.scene.row_count()).map(entity).collect();
+        Self { order, entities, is_root_reserved: true, is_present: Box::default(), kept: Vec::new() }
+    }
+
+    /// Writes only the rows for which `table` has nothing. The placeholder leaves a row out, and its children have no
+    /// parent then.
+    pub fn over(world: &World, order: Order, table: Vec<Option<Entity>>) -> Self {
+        let scene = &order.prepared.scene;
+        let fresh =
+            |row: Row| if scene.is_removed(row) { Entity::PLACEHOLDER } else { world.entity_allocator().alloc() };
+        let entities = table.iter().zip(0..).map(|(known, row)| known.unwrap_or_else(|| fresh(row))).collect();
+        let kept: Vec<Row> = (0..).zip(&table).filter_map(|(row, known)| known.map(|_| row)).collect();
+        let is_present = if kept.is_empty() { Box::default() } else { table.iter().map(Option::is_some).collect() };
+        Self { order, entities, is_root_reserved: false, is_present, kept }
+    }
+
+    pub fn allocate(&mut self, world: &mut World, row: Row) -> Entity {
+        if row != Scene::ROOT {
+            Arc::make_mut(&mut self.entities)[row as usize] = world.spawn_empty().id();
+        }
+        self.entities[row as usize]
     }
 
     pub fn prototype(&self) -> &Prototype {
         &self.order.prototype
+    }
+
+    pub fn prepared(&self) -> &Arc<Prepared> {
+        &self.order.prepared
+    }
+
+    pub fn entities(&self) -> &Arc<[Entity]> {
+        &self.entities
     }
 
     pub fn root(&self) -> Entity {
@@ -57,15 +90,49 @@ impl Writing {
     }
 
     #[inline]
+    fn is_present(&self, row: Row) -> bool {
+        self.is_present.get(row as usize) == Some(&true)
+    }
+
+    /// The entity of a row, unless it was there before.
+    pub fn written(&self, row: Row) -> Option<Entity> {
+        (!self.is_present(row)).then(|| self.entities[row as usize])
+    }
+
+    /// The written entities whose parents are not.
+    pub fn tops(&self) -> impl Iterator<Item = Entity> {
+        let steps = self.order.prepared.steps.iter().take(if self.is_present.is_empty() { 1 } else { usize::MAX });
+        steps
+            .filter(|step| step.row == Scene::ROOT || self.is_present(step.parent))
+            .filter_map(|step| self.written(step.row))
+    }
+
+    /// Spawns the entities, empty. The last goes first: each then leaves the empty table from its end, where no other
+    /// has to fill the gap.
+    #[inline]
+    pub fn create(&self, world: &mut World) {
+        self.order.prepared.steps.iter().rev().for_each(|step| self.spawn_empty(world, step));
+    }
+
+    #[inline]
     pub fn spawn_empty(&self, world: &mut World, step: &Step) {
-        if step.row != Scene::ROOT || !self.is_root_reserved {
+        if (step.row != Scene::ROOT || !self.is_root_reserved) && !self.is_present(step.row) {
             world.spawn_empty_at(self.entities[step.row as usize]).expect("the entity has just been allocated");
         }
     }
 
+    /// The index of one that is gone may belong to another instance's entity by now.
+    #[inline]
+    pub fn forget_despawned(&mut self, world: &World) {
+        self.kept.retain(|&row| world.entities().contains_spawned(self.entities[row as usize]));
+    }
+
     pub fn record(&self, membership: &mut Membership) {
-        for step in &self.order.prototype.0.steps {
-            membership.record(self.entities[step.row as usize], self.root(), step.row);
+        let written = self.order.prepared.steps.iter().map(|step| step.row).filter(|&row| !self.is_present(row));
+        if self.root() != Entity::PLACEHOLDER {
+            for row in written.chain(self.kept.iter().copied()) {
+                membership.record(self.entities[row as usize], self.root(), row);
+            }
         }
     }
 
@@ -79,6 +146,12 @@ impl Writing {
         for (row, late) in &prepared.late {
             self.write_late(world, prepared, scratch, *row, late);
         }
+        self.write_inserts(world, scratch);
+    }
+
+    /// Writes the components from code that could not go in with the rest.
+    #[inline]
+    pub fn write_inserts(&mut self, world: &mut World, scratch: &mut Scratch) {
         while let Some(mut insert) = self.order.edits.inserts.pop() {
             self.order.edits.modify(insert.row, insert.value.id(), insert.value.value_mut());
             if let Ok(mut entity) = world.get_entity_mut(self.entities[insert.row as usize]) {
@@ -89,9 +162,8 @@ impl Writing {
         }
     }
 
-    /// Does for the root what the hierarchy's skipped hook would.
-    fn join_parent(&mut self, world: &mut World) {
-        let (Some(parent), root) = (self.order.parent, self.entities[0]) else { return };
+    /// Does what the hierarchy's skipped hook would, for an entity whose parent is not being written.
+    fn join_parent(world: &mut World, root: Entity, parent: Entity) {
         match world.get_entity_mut(parent) {
             Ok(mut parent) => match parent.get_mut::<Children>() {
                 Some(mut children) => children.collection_mut_risky().push(root),
@@ -105,13 +177,19 @@ impl Writing {
     #[inline]
     pub fn write(&mut self, world: &mut World, prepared: &Prepared, scratch: &mut Scratch, step: &Step) {
         let is_root = step.row == Scene::ROOT;
-        if is_root {
-            self.join_parent(world);
+        if self.is_present(step.row) {
+            return;
         }
         let (entities, stage) = (&*self.entities, &*prepared.stage);
         let mut parent = if is_root { self.order.parent } else { Some(entities[step.parent as usize]) };
-        let mut children: Vec<Entity> =
-            prepared.children_of(step).iter().map(|&child| entities[child as usize]).collect();
+        if is_root || self.is_present(step.parent) {
+            parent = parent.filter(|&parent| parent != Entity::PLACEHOLDER);
+            parent.into_iter().for_each(|parent| Self::join_parent(world, entities[step.row as usize], parent));
+        }
+        let mut children: Vec<Entity> = match self.is_present.is_empty() {
+            true => prepared.children_of(step).iter().map(|&child| entities[child as usize]).collect(),
+            false => prepared.children_of(step).iter().filter_map(|&child| self.written(child)).collect(),
+        };
         let Ok(mut entity) = world.get_entity_mut(entities[step.row as usize]) else {
             return forget(world, entities[step.row as usize], parent, children);
         };
@@ -129,10 +207,12 @@ impl Writing {
             prepared.add_name(&mut batch, step);
         }
         if is_root {
-            batch.add(
-                &stage.instance,
-                Instance { prototype: self.order.prototype.clone(), entities: self.entities.clone() },
-            );
+            let Order { prototype, prepared, applies_resources, edits, .. } = &mut self.order;
+            let placed = (*applies_resources || !edits.touched.is_empty()).then(|| {
+                Box::new(Placed { applies_resources: *applies_resources, edited: std::mem::take(&mut edits.touched) })
+            });
+            let (prototype, prepared, entities) = (prototype.clone(), prepared.clone(), self.entities.clone());
+            batch.add(&stage.instance, Instance { prototype, prepared, entities, placed });
         }
         if let Some(parent) = parent {
             batch.add(&stage.child_of, ChildOf(parent));
@@ -143,9 +223,10 @@ impl Writing {
         batch.write(&mut entity, RelationshipHookMode::Skip);
     }
 
-    fn write_late(&mut self, world: &mut World, prepared: &Prepared, scratch: &mut Scratch, row: Row, late: &Late) {
+    pub fn write_late(&mut self, world: &mut World, prepared: &Prepared, scratch: &mut Scratch, row: Row, late: &Late) {
         let (stage, targets) = (&*prepared.stage, Targets { entities: &self.entities, row });
         match late {
+            _ if self.is_present(row) => {}
             Late::Pair(item, target) => prepared.stock.relate(world, stage, item, targets, *target),
             Late::Relationship(item) => {
                 if let Ok(mut entity) = world.get_entity_mut(targets.at(0)) {
@@ -190,8 +271,7 @@ impl Writing {
 
     fn write_resource(&mut self, world: &mut World, prepared: &Prepared, scratch: &mut Scratch, resource: &Item) {
         let stage = &*prepared.stage;
-        let Some(id) = stage.types.binding(resource.definition).component_id() else { return };
-        let holder = world.resource_entities().get(id).unwrap_or_else(|| world.spawn(IsResource::new(id)).id());
+        let Some(holder) = stage.resource_holder(world, resource.definition) else { return };
         let mut batch = Batch::new(scratch);
         prepared.stock.add_to(
             &mut batch,

@@ -14,13 +14,13 @@ pub(super) const PROPAGATED: [&str; 2] = [TRANSFORM_PATH, "bevy_camera::visibili
 pub(super) fn is_engine(path: &str) -> bool {
     let name = path.split("::").next().unwrap_or_default();
     let is_bevy = name.strip_prefix("bevy_").is_some_and(|name| CRATES.split(' ').any(|known| known == name));
-    is_bevy || matches!(name, "avian2d" | "avian3d")
+    is_bevy || matches!(name, "avian2d" | "avian3d" | "maquette")
 }
 
 /// Whether an engine type holds what a designer authors. The rest count as derived: files may set them, but they are
 /// not read back.
 pub(super) fn is_authored(path: &str) -> bool {
-    PROPAGATED.contains(&path) || path == "bevy_ecs::entity_disabling::Disabled"
+    PROPAGATED.contains(&path) || path.starts_with("maquette::") || path == "bevy_ecs::entity_disabling::Disabled"
 }
 
 /// Why files may not use an engine component, if they may not.

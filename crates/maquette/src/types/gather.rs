@@ -39,6 +39,9 @@ impl Gathered {
         for component in registrations.iter().filter_map(|registration| registration.data::<ReflectComponent>()) {
             component.register_component(world);
         }
+        for relation in registrations.iter().filter_map(|registration| registration.data::<ReflectRelation>()) {
+            (relation.register)(world);
+        }
         let world = &*world;
         let mut describer = Describer::new(&registry, world.resource::<ForeignAnnotations>());
         let mut bindings = Vec::new();
@@ -64,7 +67,7 @@ impl Gathered {
         let schema = restricted(schema.build(project)?, filter);
         for (_, declared) in schema.definitions().skip(bindings.len()) {
             bindings.push(match declared.role {
-                Role::Relation => Binding::DeclaredRelation,
+                Role::Relation => Binding::DeclaredRelation(crate::declared::register_pairs(world)),
                 _ => Binding::Declared(crate::raw::register_declared(world, &declared.name)),
             });
         }
@@ -74,7 +77,14 @@ impl Gathered {
         let propagated = engine::PROPAGATED.iter().filter_map(|path| schema.find(path));
         let propagated =
             propagated.filter(|definition| matches!(bindings[definition.index()], Binding::Native(_))).collect();
-        Ok(Types { schema: Arc::new(schema), natives, bindings, by_component, propagated })
+        let has_grafts = schema.definitions().any(|(_, definition)| schema[definition.ty].holds.instances);
+        let native = |binding: &Binding| match binding {
+            Binding::Native(NativeComponent { native, .. }) | Binding::NativeRelation(native, ..) => Some(*native),
+            _ => None,
+        };
+        let loosely_packed =
+            bindings.iter().map(|it| native(it).filter(|&it| natives.has_several_spellings(it))).collect();
+        Ok(Types { schema: Arc::new(schema), natives, bindings, by_component, propagated, has_grafts, loosely_packed })
     }
 }
 
@@ -105,7 +115,7 @@ fn define(describer: &mut Describer, registration: &TypeRegistration, world: &Wo
     };
     let described = describer.describe(info.ty(), Some(info), Usage::Load);
     let binding = described.as_ref().ok().and_then(|&native| match registration.data::<ReflectRelation>() {
-        Some(relation) => Some(Binding::NativeRelation(native, relation.clone())),
+        Some(relation) => Some(Binding::NativeRelation(native, relation.clone(), (relation.id)(world)?)),
         None => component(&describer.natives, native, registration, world).map(Binding::Native),
     });
     let is_related_to = matches!(
@@ -122,7 +132,9 @@ fn define(describer: &mut Describer, registration: &TypeRegistration, world: &Wo
     });
     let provider = if engine::is_engine(path) { Provider::Engine } else { Provider::Game };
     let mut notes = describer.annotations(info).0;
-    notes.transient |= provider == Provider::Engine && !engine::is_authored(path);
+    notes.transient |= provider == Provider::Engine
+        && !engine::is_authored(path)
+        && !world.resource::<ForeignAnnotations>().is_saved(info.type_id());
     // A resource that reflects only as a component would displace the world's own.
     let is_resource = |id| {
         world
@@ -161,7 +173,14 @@ fn component(
         relationship: info.relationship_accessor().cloned(),
         rank: info.required_components().iter_ids().count(),
         unprobed: Vec::new(),
+        is_reinserted: !info.mutable() || has_change_hooks(info.hooks().clone()),
+        computed: registration.data().cloned(),
     })
+}
+
+/// Bevy tells only by refusing a second hook.
+fn has_change_hooks(mut hooks: bevy_ecs::lifecycle::ComponentHooks) -> bool {
+    hooks.try_on_insert(|_, _| {}).and_then(|hooks| hooks.try_on_discard(|_, _| {})).is_none()
 }
 
 /// Some value of a type: its default, if it has one.

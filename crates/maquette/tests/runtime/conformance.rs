@@ -38,7 +38,7 @@ fn check_all(make_app: impl Fn(Memory, &Value) -> App) {
         let before = support::entity_count(app.world());
         match app.world_mut().prepare(case["scene"].as_str().unwrap()) {
             Ok(prototype) => {
-                assert_eq!(codes(prototype.report()), expected, "{name}\n{}", prototype.report());
+                assert_eq!(codes(&prototype.report()), expected, "{name}\n{}", prototype.report());
                 let root = app.world_mut().instantiate(Placement::of(prototype).with_resources()).unwrap();
                 let found = dump(app.world(), root);
                 assert_eq!(found["entities"], plain(expect["entities"].clone()), "{name}");

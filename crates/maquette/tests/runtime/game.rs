@@ -123,3 +123,15 @@ pub fn app(files: serde_json::Value) -> App {
     register(&mut app);
     app
 }
+
+/// Likewise, with its files to change.
+pub fn app_and_files(files: serde_json::Value) -> (App, maquette::Memory) {
+    let files = crate::support::project(files);
+    (app_on(&files), files)
+}
+
+pub fn app_on(files: &maquette::Memory) -> App {
+    let mut app = crate::support::app_with(MaquettePlugin::from_source(files.clone()));
+    register(&mut app);
+    app
+}

@@ -31,7 +31,7 @@ pub fn put(memory: &Memory, name: &str, mut content: Value) {
 pub fn app_with(plugin: MaquettePlugin) -> App {
     let mut app = App::new();
     // Without the automatic registration, each test has just the types that it asks for.
-    app.insert_resource(AppTypeRegistry::default()).add_plugins(plugin);
+    app.insert_resource(AppTypeRegistry::default()).add_plugins(plugin.with_hot_reload(false));
     app
 }
 
@@ -40,7 +40,7 @@ pub fn app(files: Value) -> App {
 }
 
 pub fn spawn(app: &mut App, scene: &str) -> Entity {
-    let prototype = app.world_mut().prepare(&format!("{scene}.scene.json")).unwrap();
+    let prototype = app.world_mut().prepare(format!("{scene}.scene.json")).unwrap();
     app.world_mut().instantiate(Placement::of(prototype).with_resources()).unwrap()
 }
 
@@ -90,7 +90,7 @@ impl Run {
         match app.world_mut().prepare("main.scene.json") {
             Ok(prototype) => {
                 let root = spawn(app, "main");
-                Self { report: prototype.report().clone(), dump: dump(app.world(), root) }
+                Self { report: prototype.report(), dump: dump(app.world(), root) }
             }
             Err(report) => Self { report, dump: json!({ "entities": [] }) },
         }
@@ -125,4 +125,50 @@ pub fn run(files: Value) -> Run {
 
 pub fn entity_count(world: &World) -> u32 {
     world.entities().count_spawned()
+}
+
+/// Runs frames until a request has finished.
+pub fn finish(app: &mut App, ticket: &Ticket) -> Finished {
+    crate::assets::update_until(app, |_| ticket.finished().is_some());
+    ticket.finished().unwrap()
+}
+
+pub fn carry_out(app: &mut App, request: Request) -> Finished {
+    let ticket = app.world_mut().request(request);
+    finish(app, &ticket)
+}
+
+pub fn enter(app: &mut App, scene: &str) -> Entity {
+    app.world_mut().replace_level(format!("{scene}.scene.json")).unwrap().root.unwrap()
+}
+
+/// The entities with a name.
+pub fn all_named(world: &mut World, name: &str) -> Vec<Entity> {
+    world.query::<(Entity, &Name)>().iter(world).filter(|(_, own)| own.as_str() == name).map(|(it, _)| it).collect()
+}
+
+/// The one entity with a name.
+#[track_caller]
+pub fn named(world: &mut World, name: &str) -> Entity {
+    let all = all_named(world, name);
+    assert_eq!(all.len(), 1, "entities called `{name}`");
+    all[0]
+}
+
+pub fn text_of(files: &Memory, scene: &str) -> String {
+    String::from_utf8(maquette::Source::read(files, &format!("{scene}.scene.json")).unwrap().to_vec()).unwrap()
+}
+
+/// The names of the entities that have been readied, in order.
+#[derive(Resource, Default)]
+pub struct Readied(pub Vec<String>);
+
+pub fn note_readied(app: &mut App) {
+    app.init_resource::<Readied>().add_observer(|ready: On<Ready>, names: Query<&Name>, mut all: ResMut<Readied>| {
+        all.0.push(names.get(ready.entity).map(Name::to_string).unwrap_or_default());
+    });
+}
+
+pub fn take_readied(app: &mut App) -> Vec<String> {
+    std::mem::take(&mut app.world_mut().resource_mut::<Readied>().0)
 }

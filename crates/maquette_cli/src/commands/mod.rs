@@ -6,6 +6,7 @@ mod new;
 mod run;
 mod schema;
 mod tree;
+mod watch;
 
 use std::path::PathBuf;
 
@@ -39,7 +40,7 @@ impl ProjectFolder {
     /// An app with no window, which knows the project's declared types.
     fn app(&self, skips_unknown: bool) -> Result<App, Report> {
         self.open()?;
-        let plugin = MaquettePlugin::in_folder(&self.folder);
+        let plugin = MaquettePlugin::in_folder(&self.folder).with_hot_reload(true);
         let mut app = App::new();
         app.add_plugins(if skips_unknown { plugin.skipping_unknown() } else { plugin });
         Ok(app)

@@ -1,14 +1,14 @@
 //! `maquette run`.
 
-use std::process::ExitCode;
+use std::{io::Write, process::ExitCode};
 
 use bevy_app::App;
 use bevy_ecs::entity::Entity;
 use maquette::{Placement, Snapshot, Values, WorldScenes};
-use maquette_core::{Code, Diagnostic, Report};
+use maquette_core::{Code, Report};
 use serde::{Serialize, Serializer};
 
-use super::{ProjectFolder, tree};
+use super::{ProjectFolder, tree, watch};
 use crate::outcome::{Format, Outcome};
 
 /// Spawn a scene without a window, and print the live tree
@@ -16,7 +16,7 @@ use crate::outcome::{Format, Outcome};
 pub struct Run {
     #[command(flatten)]
     project: ProjectFolder,
-    /// The scene, counted from the asset root [default: the project's `default_scene`]
+    /// The scene, counted from the asset root [default: the project's start-up scene]
     #[arg(long)]
     scene: Option<String>,
     /// Print every entity and whole values, where a large tree would be summarised
@@ -25,6 +25,9 @@ pub struct Run {
     /// Skip unknown types and fields with a warning
     #[arg(long)]
     skip_unknown: bool,
+    /// Go on running, and print what each saved edit changes
+    #[arg(long, conflicts_with = "json")]
+    watch: bool,
 }
 
 #[derive(Serialize)]
@@ -41,16 +44,37 @@ fn entities<S: Serializer>(snapshot: &Option<&Snapshot>, serializer: S) -> Resul
 
 impl Run {
     pub fn execute(self, format: Format) -> ExitCode {
-        let (spawned, report) = match self.spawn() {
-            Ok((app, root, report)) => (Some((app, root)), report),
-            Err(report) => (None, report),
+        let mut spawned = self.spawn();
+        let status = self.print(&spawned, format);
+        if !self.watch || spawned.as_ref().is_err_and(|report| report.has(Code::InvalidCall)) {
+            return status;
+        }
+        _ = writeln!(std::io::stdout(), "Watching for changes. Press Ctrl+C to stop.");
+        loop {
+            match spawned {
+                Ok((app, ..)) => return watch::follow(app),
+                Err(report) => {
+                    std::thread::sleep(watch::RETRY);
+                    spawned = self.spawn();
+                    if spawned.as_ref().err() != Some(&report) {
+                        self.print(&spawned, format);
+                    }
+                }
+            }
+        }
+    }
+
+    fn print(&self, spawned: &Result<(App, Entity, Report), Report>, format: Format) -> ExitCode {
+        let (spawned, report) = match spawned {
+            Ok((app, root, report)) => (Some((app, *root)), report.clone()),
+            Err(report) => (None, report.clone()),
         };
         let snapshot = spawned.as_ref().and_then(|(app, root)| Snapshot::of(app.world(), *root));
         let details = Details {
             resources: snapshot.as_ref().map(Snapshot::resources).unwrap_or_default(),
             entities: snapshot.as_ref(),
         };
-        let text = |out: &mut dyn std::io::Write| match spawned.as_ref().zip(snapshot.as_ref()) {
+        let text = |out: &mut dyn Write| match spawned.as_ref().zip(snapshot.as_ref()) {
             Some(((app, _), snapshot)) => tree::print(app.world(), snapshot, self.all, out),
             None => Ok(()),
         };
@@ -58,13 +82,10 @@ impl Run {
     }
 
     fn spawn(&self) -> Result<(App, Entity, Report), Report> {
-        let scene = self.scene.clone().or(self.project.open()?.manifest().default_scene.clone()).ok_or_else(|| {
-            Diagnostic::error(Code::InvalidCall, "no scene was named")
-                .hint("pass `--scene`, or set `default_scene` in maquette.toml")
-        })?;
+        let scene = self.project.open()?.startup_scene(self.scene.as_deref())?;
         let mut app = self.project.app(self.skip_unknown)?;
         let prototype = app.world_mut().prepare(&scene)?;
         let root = app.world_mut().instantiate(Placement::of(&prototype).with_resources())?;
-        Ok((app, root, prototype.report().clone()))
+        Ok((app, root, prototype.report()))
     }
 }

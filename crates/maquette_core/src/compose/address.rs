@@ -1,11 +1,11 @@
 //! From addresses to rows, and back. Only a file's own keys are stored; the rest is asked of its sources.
 
-use std::hash::BuildHasher;
+use std::{hash::BuildHasher, sync::Arc};
 
 use hashbrown::hash_table::Entry;
 
 use super::{Composed, Inside, Member, ROOT};
-use crate::{diagnostics::Origin, did_you_mean, limits};
+use crate::{address::join, diagnostics::Origin, did_you_mean, limits};
 
 /// What an address leads to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -103,11 +103,11 @@ impl Composed {
     }
 
     /// Whether this file, or what it is a variant of, has ever defined `key`.
-    pub(super) fn has_key(&self, key: &str) -> bool {
+    pub fn has_key(&self, key: &str) -> bool {
         self.member(key).is_some() || self.source(self.base).is_some_and(|base| base.has_key(key))
     }
 
-    pub(super) fn source(&self, inside: Inside) -> Option<&Composed> {
+    pub(super) fn source(&self, inside: Inside) -> Option<&Arc<Composed>> {
         if let Inside::Source(source) = inside { Some(&self.sources[source as usize]) } else { None }
     }
 
@@ -123,19 +123,24 @@ impl Composed {
             let member = inner.member_around(row);
             keys.extend(member.map(|member| inner.text(member.key)));
             row -= member.map_or(ROOT, |member| member.row);
-            scene = inner.source(member.map_or(inner.base, |member| member.inside));
+            scene = inner.source(member.map_or(inner.base, |member| member.inside)).map(|source| &**source);
         }
         if keys.is_empty() { ".".into() } else { keys.join("/") }
     }
 
     /// The scene that the entity at `row` is an instance of.
-    pub fn source_of(&self, row: u32) -> Option<&Composed> {
+    pub fn source_of(&self, row: u32) -> Option<&Arc<Composed>> {
         match self.member_around(row) {
             Some(member) if member.row == row => self.source(member.inside),
             Some(member) => self.source(member.inside)?.source_of(row - member.row),
             None if row == ROOT => self.source(self.base),
             None => self.source(self.base)?.source_of(row),
         }
+    }
+
+    /// The rows of the file's own entities.
+    pub fn own_rows(&self) -> impl Iterator<Item = (&str, u32)> {
+        self.members.iter().map(|member| (self.text(member.key), member.row)).filter(|(key, _)| !key.contains('@'))
     }
 
     /// The entry of this file that brought `row` in.
@@ -148,7 +153,7 @@ impl Composed {
         let (owner, key) = address.rsplit_once('/').unwrap_or((".", address));
         let Found::Row(row) = self.find(owner) else { return None };
         let scene = if row == ROOT { self } else { self.source_of(row)? };
-        let files = std::iter::successors(Some(scene), |file| file.source(file.base));
+        let files = std::iter::successors(Some(scene), |file| file.source(file.base).map(|base| &**base));
         let is_live = |member: &&Member| self.rows.get((row + member.row) as usize).is_some_and(|row| !row.is_removed);
         let keys = files.flat_map(|file| file.members.iter().filter(is_live).map(|member| file.text(member.key)));
         did_you_mean(key, keys)
@@ -162,12 +167,4 @@ pub(super) fn splits(address: &str) -> impl Iterator<Item = (&str, Option<&str>)
     let cuts: Vec<usize> = address.match_indices('/').map(|(at, _)| at).take(most).collect();
     let parts = cuts.into_iter().rev().map(|at| (&address[..at], Some(&address[at + 1..])));
     std::iter::once((address, None)).chain(parts)
-}
-
-/// The address of `inner`, which counts from `outer`.
-pub(crate) fn join(outer: &str, inner: &str) -> String {
-    match (outer, inner) {
-        (".", only) | (only, ".") => only.into(),
-        _ => format!("{outer}/{inner}"),
-    }
 }

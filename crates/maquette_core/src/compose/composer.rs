@@ -6,7 +6,8 @@ use hashbrown::{HashMap, HashTable};
 
 use super::{Composed, Inside, Member, ROOT, Row, Slot, address::Found};
 use crate::{
-    Code, Diagnostic, Reference, Severity,
+    Code, Diagnostic, Reference, Severity, Stamp,
+    address::join,
     diagnostics::{FileId, Origin, Problems},
     json::{self, Token},
     layer::{AddressRef, Entry, Instance, Layer, Link},
@@ -17,7 +18,7 @@ use crate::{
 /// `sources` has the composed scene for each of `links` that nests, unless that scene is faulty beyond use.
 pub(crate) fn compose(
     schema: &Schema,
-    (reference, file): (&Reference, FileId),
+    (reference, file, stamp): (&Reference, FileId, Option<Stamp>),
     mut layer: Layer,
     links: &[Link],
     sources: &[Option<Arc<Composed>>],
@@ -25,6 +26,10 @@ pub(crate) fn compose(
     let scene = Composed {
         reference: reference.clone(),
         file,
+        stamp,
+        is_save: layer.is_save,
+        depends: layer.depends.drain(..).map(|(asset, token)| (asset, Origin { file, token })).collect(),
+        tree: Default::default(),
         rows: Vec::with_capacity(layer.entities.len() + 1),
         order: None,
         slots: Vec::with_capacity(layer.writes.len()),
@@ -66,6 +71,10 @@ pub(crate) fn compose(
     composer.apply_parents(&changes);
     composer.apply_order(&changes);
     composer.apply_removals(&successors);
+    if layer.is_save {
+        composer.fit_all();
+        composer.problems.soften();
+    }
     (composer.scene, composer.problems)
 }
 
@@ -126,6 +135,7 @@ impl<'a> Composer<'a> {
     pub fn look_up(&self, address: &str) -> Found {
         match self.scene.find_own(address) {
             Found::Row(row) if self.scene.rows[row as usize].is_removed => Found::Orphan,
+            Found::Nothing if self.layer.is_save => Found::Orphan,
             found => found,
         }
     }
@@ -226,13 +236,16 @@ impl<'a> Composer<'a> {
     /// Notes which rows an entry and its overrides change.
     fn note_changes(&mut self, entry: &'a Entry, row: u32, inside: Inside) {
         self.note_change(Change { entry, row, is_own: true, is_blind: inside == Inside::Unknown });
-        let Inside::Source(source) = inside else { return };
+        if inside == Inside::Unknown {
+            return;
+        }
+        let source = self.scene.source(inside).cloned();
         for entry in self.layer.overrides_of(entry) {
-            let (source, address) = (&self.scene.sources[source as usize], self.scene.text(entry.key));
-            let found = match address.contains('@') {
+            let address = self.scene.text(entry.key);
+            let found = match source.as_ref().filter(|_| !address.contains('@')) {
                 // What this file's own `instantiate` fields bring can be overridden too.
-                true => self.look_up(&super::join(&self.scene.address_of(row), address)),
-                false => match source.find(address) {
+                None => self.look_up(&join(&self.scene.address_of(row), address)),
+                Some(source) => match source.find(address) {
                     Found::Row(inner) if !source.rows[inner as usize].is_removed => Found::Row(row + inner),
                     Found::Unknown => Found::Unknown,
                     _ => Found::Orphan,
@@ -242,14 +255,15 @@ impl<'a> Composer<'a> {
                 Found::Row(row) => self.note_change(Change { entry, row, is_own: false, is_blind: false }),
                 Found::Unknown => {}
                 Found::Orphan | Found::Nothing => {
-                    let source = source.clone();
                     self.problem(Severity::Warning, entry.token, row, |this| {
                         let address = this.scene.text(entry.key);
-                        let message =
-                            format!("`{}` has no entity `{address}`, so this override is skipped", source.reference);
+                        let owner =
+                            source.as_ref().map_or("this entity".into(), |source| format!("`{}`", source.reference));
+                        let message = format!("{owner} has no entity `{address}`, so this override is skipped");
                         let hint =
                             "it applies again if the entity returns; otherwise correct the address, or remove it";
-                        Diagnostic::warning(Code::Orphan, message).hint(source.suggest(address).unwrap_or(hint.into()))
+                        Diagnostic::warning(Code::Orphan, message)
+                            .hint(source.as_ref().and_then(|source| source.suggest(address)).unwrap_or(hint.into()))
                     });
                 }
             }
@@ -281,6 +295,9 @@ impl<'a> Composer<'a> {
     }
 
     fn apply_resources(&mut self) {
+        if self.layer.is_save {
+            self.inherit_level_resources();
+        }
         self.scene.resources = self.rewrite_slots(self.scene.resources, self.layer.resources, ROOT, false);
     }
 }

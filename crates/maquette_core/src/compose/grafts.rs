@@ -4,18 +4,16 @@ use hashbrown::HashMap;
 
 use super::{
     Member, Slot,
-    address::{Found, join},
+    address::Found,
     composer::{Change, Composer},
 };
 use crate::{
+    address::join,
     layer::{Instance, Operation, Write},
-    schema::{DefinitionRef, Role, Usage},
+    schema::{DefinitionRef, Role},
     span::Span,
-    value::{self, Leaf},
+    value::{self, Graft},
 };
-
-/// The steps to an `instantiate` field, and the reference of its scene.
-type Graft = (Vec<String>, String);
 
 impl Composer<'_> {
     /// Adds and removes the instances that a change's fields ask for. It runs before the change is applied, since the
@@ -45,18 +43,18 @@ impl Composer<'_> {
             let old = self.grafts_in(write.definition, inherited.map(|slot| slot.value));
             let new = self.grafts_in(write.definition, value);
             let owner = self.scene.address_of(change.row);
-            for (steps, _) in old.iter().filter(|graft| new.binary_search(graft).is_err()) {
-                if let Found::Row(row) = self.look_up(&join(&owner, &self.keys(write.definition, steps)[0])) {
+            for graft in old.iter().filter(|graft| new.binary_search(graft).is_err()) {
+                if let Found::Row(row) = self.look_up(&join(&owner, &graft.keys(schema, write.definition)[0])) {
                     self.ungrafted.push((row, change.row));
                 }
             }
             let mut added: Vec<&Graft> = new.iter().filter(|graft| old.binary_search(graft).is_err()).collect();
             // Items of a list stand in their order: `.2` before `.10`.
-            added.sort_by_key(|(key, _)| {
-                key.iter().map(|step| step.parse().map_err(|_| step)).collect::<Vec<Result<u32, _>>>()
+            added.sort_by_key(|graft| {
+                graft.steps.iter().map(|step| step.parse().map_err(|_| step)).collect::<Vec<Result<u32, _>>>()
             });
-            for (steps, scene) in added {
-                self.add_graft((change.row, &owner), &self.keys(write.definition, steps), scene, write);
+            for graft in added {
+                self.add_graft((change.row, &owner), &graft.keys(schema, write.definition), &graft.scene, write);
             }
         }
     }
@@ -64,37 +62,9 @@ impl Composer<'_> {
     /// The instances that a value asks for, sorted.
     fn grafts_in(&self, definition: DefinitionRef, value: Option<Span>) -> Vec<Graft> {
         let Some(value) = value else { return Vec::new() };
-        let (schema, ty) = (self.schema, self.schema[definition].ty);
-        let (mut whole, mut grafts) = (Vec::new(), Vec::new());
+        let (schema, ty, mut whole) = (self.schema, self.schema[definition].ty, Vec::new());
         value::complete(schema, ty, schema[ty].default_value(), &self.scene.bytes[value.range()], &mut whole);
-        value::visit(schema, ty, &whole, |leaf, field| {
-            if let Leaf::Asset(scene, _, Usage::Instantiate) = leaf {
-                grafts.push((field.steps(), scene.into()));
-            }
-        });
-        grafts.sort();
-        grafts
-    }
-
-    /// The key of a field's instance, such as `@Spawner.scene`, and then its spellings with former names.
-    fn keys(&self, definition: DefinitionRef, steps: &[String]) -> Vec<String> {
-        const MOST_SPELLINGS: usize = 64;
-        let definition = &self.schema[definition];
-        let mut keys: Vec<String> =
-            [&definition.name].into_iter().chain(&definition.notes.was).map(|name| format!("@{name}")).collect();
-        let mut ty = definition.ty;
-        for step in steps {
-            let Some((inner, member)) = self.schema[self.schema.inside_options(ty)].kind.step(step) else { break };
-            // A map's key is any text, and must not pass for two steps or two keys.
-            let escaped = step.replace('%', "%25").replace('.', "%2E").replace('/', "%2F").replace('@', "%40");
-            let names = [&escaped].into_iter().chain(member.into_iter().flat_map(|(_, notes)| &notes.was));
-            keys = names
-                .flat_map(|name| keys.iter().map(move |key| format!("{key}.{name}")))
-                .take(MOST_SPELLINGS)
-                .collect();
-            ty = inner;
-        }
-        keys
+        value::grafts(schema, definition, &whole)
     }
 
     fn add_graft(&mut self, (owner, address): (u32, &str), keys: &[String], scene: &str, write: &Write) {

@@ -33,13 +33,13 @@ impl Composer<'_> {
             self.break_circles(changes);
         }
         for (row, address) in orphans {
-            self.scene.rows[row as usize].parent = self.nearest_parent(row, address);
+            self.scene.rows[row as usize].parent =
+                self.nearest_parent(row, self.scene.text(self.layer.addresses[address.0 as usize].text));
         }
     }
 
     /// The longest part of an address that exists and is not below `row`.
-    fn nearest_parent(&self, row: u32, address: AddressRef) -> u32 {
-        let address = self.scene.text(self.layer.addresses[address.0 as usize].text);
+    fn nearest_parent(&self, row: u32, address: &str) -> u32 {
         let rows = splits(address).filter_map(|(start, _)| match self.look_up(start) {
             Found::Row(row) => Some(row),
             _ => None,
@@ -80,7 +80,12 @@ impl Composer<'_> {
                 Diagnostic::error(Code::ParentCycle, format!("these parents form a circle: {}", names.join(" → ")))
                     .hint("give one of them a parent outside the circle")
             });
-            circle.iter().for_each(|&row| self.scene.rows[row as usize].parent = ROOT);
+            self.scene.rows[circle[0] as usize].parent = ROOT;
+            // A save goes on, with that entity still in the instance that it belongs to.
+            if self.layer.is_save {
+                let address = self.scene.address_of(circle[0]);
+                self.scene.rows[circle[0] as usize].parent = self.nearest_parent(circle[0], &address);
+            }
         }
     }
 

@@ -9,18 +9,19 @@ mod composer;
 mod grafts;
 mod hierarchy;
 mod order;
+mod save;
 mod slots;
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
-pub(crate) use address::join;
 pub(crate) use composer::compose;
 use hashbrown::{DefaultHashBuilder, HashMap, HashTable};
 
 use crate::{
-    Reference,
+    Reference, Stamp,
     diagnostics::{FileId, Origin},
     json::Token,
+    scene::Tree,
     schema::DefinitionRef,
     span::Span,
 };
@@ -32,6 +33,11 @@ pub(crate) const ROOT: u32 = 0;
 pub(crate) struct Composed {
     pub reference: Reference,
     pub file: FileId,
+    /// The state that the file was read in. `None` for a scene that is no file of the project.
+    pub stamp: Option<Stamp>,
+    pub is_save: bool,
+    pub depends: Vec<(Reference, Origin)>,
+    pub tree: OnceLock<Arc<Tree>>,
     pub rows: Vec<Row>,
     /// The rows in the order that siblings keep, unless that is the order of the rows.
     pub order: Option<Vec<u32>>,
@@ -46,7 +52,7 @@ pub(crate) struct Composed {
     hasher: DefaultHashBuilder,
     /// What the root inherits. Its rows come first.
     base: Inside,
-    sources: Vec<Arc<Composed>>,
+    pub sources: Vec<Arc<Composed>>,
     moved: HashMap<String, String>,
 }
 

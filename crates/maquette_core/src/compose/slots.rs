@@ -37,11 +37,19 @@ impl Composer<'_> {
             let value = self.resolve_entities(write, row);
             let origin = self.origin(write.token);
             let mut slot = Slot { definition: write.definition, target, value, origin, is_faulty: write.is_faulty };
-            match self.working[..sorted].binary_search_by_key(&key(&slot), key) {
+            let place = self.working[..sorted].binary_search_by_key(&key(&slot), key);
+            if self.layer.is_save {
+                let Some(value) = self.without_gone(&slot) else { continue };
+                slot.value = value;
+            }
+            match place {
                 Ok(index) => {
                     slot.is_faulty |= self.working[index].is_faulty;
-                    slot.value = self.merge(&self.working[index].clone(), value);
-                    self.working[index] = slot;
+                    slot.value = self.merge(&self.working[index].clone(), slot.value);
+                    match self.layer.is_save && self.fitted(slot).is_none() {
+                        true => self.left_out(&slot, row),
+                        false => self.working[index] = slot,
+                    }
                 }
                 Err(_) if write.target.is_some() => self.working.push(slot),
                 Err(_) if write.operation == Operation::Patch && !self.is_required(write.definition) => {
@@ -134,7 +142,7 @@ impl Composer<'_> {
     }
 
     /// A copy of a value with its entity fields changed, if any does change. An optional one that is gone becomes `null`.
-    fn map_entities(
+    pub(super) fn map_entities(
         &mut self,
         definition: DefinitionRef,
         value: Span,

@@ -48,6 +48,14 @@ pub enum Code {
     InvalidCall,
     /// Another engine's file could not be carried over as it is.
     Import,
+    /// An asset exists, but could not be loaded.
+    InvalidAsset,
+    /// A live component or value could not be saved.
+    Unsaved,
+    /// A saved value pointed at an entity outside what was saved.
+    OutsideReference,
+    /// Two changes to one thing cannot both be kept.
+    Conflict,
 }
 
 impl Code {
@@ -74,6 +82,10 @@ impl Code {
             Self::NotPrepared => "not-prepared",
             Self::InvalidCall => "invalid-call",
             Self::Import => "import",
+            Self::InvalidAsset => "invalid-asset",
+            Self::Unsaved => "unsaved",
+            Self::OutsideReference => "outside-reference",
+            Self::Conflict => "conflict",
         }
     }
 }

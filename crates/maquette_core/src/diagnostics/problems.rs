@@ -49,6 +49,25 @@ impl Problems {
         self.errors > 0
     }
 
+    /// Makes a warning of each error that a content update can cause in a save.
+    pub(crate) fn soften(&mut self) {
+        use Code::{InvalidReference, InvalidValue, NotFound, ParentCycle, UnknownEntity, UnknownField, UnknownType};
+        for (_, diagnostic) in self.found.iter_mut().filter(|(_, diagnostic)| diagnostic.is_error()) {
+            if let UnknownType | UnknownField | InvalidValue | NotFound | InvalidReference | UnknownEntity
+            | ParentCycle = diagnostic.code
+            {
+                (diagnostic.severity, self.errors) = (Severity::Warning, self.errors - 1);
+            }
+        }
+    }
+
+    pub(crate) fn in_file(&self, file: FileId) -> impl Iterator<Item = (Code, Token)> {
+        self.found
+            .iter()
+            .filter(move |(origin, _)| origin.file == file)
+            .map(|(origin, found)| (found.code, origin.token))
+    }
+
     pub(crate) fn extend(&mut self, other: &Problems) {
         self.truncated |= other.truncated;
         for (origin, diagnostic) in &other.found {

@@ -78,6 +78,14 @@ impl Report {
         self.extend(other.diagnostics);
     }
 
+    /// Like [`merge`](Self::merge), without the problems that this report has already, however they were reached.
+    pub fn merge_new(&mut self, mut other: Report) {
+        let place = |it: &Diagnostic| (it.code, it.file.clone(), it.line, it.column, it.message.clone());
+        let known: hashbrown::HashSet<_> = self.diagnostics.iter().map(place).collect();
+        other.diagnostics.retain(|diagnostic| !known.contains(&place(diagnostic)));
+        self.merge(other);
+    }
+
     /// `value` if the operation succeeded, else the report as the error.
     pub fn into_result<T>(self, value: T) -> Result<T, Report> {
         if self.is_success() { Ok(value) } else { Err(self) }

@@ -1,12 +1,11 @@
 //! JSON as people save it, read onto a compact tape whose values know where they stand in the file.
 
 mod parse;
-mod pretty;
 mod tape;
 mod text;
 
+use hashbrown::HashMap;
 pub(crate) use parse::{Parsed, parse, parse_streaming};
-pub use pretty::pretty;
 pub(crate) use tape::{Json, Node, Tape, Token};
 pub use text::decode;
 pub(crate) use text::{locate, point_at};
@@ -38,4 +37,25 @@ pub(crate) fn repeated_key(key: &str) -> Diagnostic {
 pub(crate) fn two_spellings(key: &str, name: &str) -> Diagnostic {
     Diagnostic::error(Code::Syntax, format!("`{name}` stands twice in one object, under two of its names"))
         .hint(format!("merge `{key}` with the other, and call it `{name}`"))
+}
+
+/// For each token, the keys and indices that lead to it. A key leads where its value does.
+pub(crate) fn paths(text: &str, tokens: &[Token]) -> Vec<Vec<String>> {
+    fn search(json: Json, path: &mut Vec<String>, wanted: &[Token], found: &mut HashMap<Token, Vec<String>>) {
+        let items = json.items().into_iter().flatten().enumerate().map(|(index, item)| (Err(index), item, item));
+        let members = json.members().into_iter().flatten().map(|(name, key, value)| (Ok(name), key, value));
+        for (step, first, value) in items.chain(members) {
+            let next = wanted.get(wanted.partition_point(|token| *token < first.token()));
+            if next.is_some_and(|next| *next < value.following().token()) {
+                path.push(step.map_or_else(|index| index.to_string(), String::from));
+                found.extend([first, value].map(|json| (json.token(), path.clone())));
+                search(value, path, wanted, found);
+                path.pop();
+            }
+        }
+    }
+    let (mut wanted, mut found) = (tokens.to_vec(), HashMap::new());
+    wanted.sort();
+    parse(text).iter().for_each(|parsed| search(parsed.tape.root(), &mut Vec::new(), &wanted, &mut found));
+    tokens.iter().map(|token| found.get(token).cloned().unwrap_or_default()).collect()
 }

@@ -150,7 +150,7 @@ impl<'a> Json<'a> {
         self.tape.at(self.index + 1)
     }
 
-    fn following(self) -> Self {
+    pub(super) fn following(self) -> Self {
         match self.node() {
             Node::Array { end, .. } | Node::Object { end, .. } => self.tape.at(end),
             _ => self.tape.at(self.index + 1),

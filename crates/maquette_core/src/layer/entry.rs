@@ -44,7 +44,7 @@ impl LayerReader<'_> {
     pub(super) fn own_entity(&mut self, key: Json, body: Json) {
         let name = key.as_str().unwrap_or_default();
         self.entity = (Span::push_text(&mut self.layer.text, name), Span::default());
-        if name.is_empty() || name == "." || name.contains(['/', '@']) {
+        if !crate::address::is_key(name) {
             let hint = "a key is any text without `/` or `@`, other than `.`; to nest entities, use `parent`";
             self.invalid(key, format!("`{name}` cannot be an entity's key"), hint);
         }
@@ -91,7 +91,7 @@ impl LayerReader<'_> {
                 }
                 "instance" => entry.instance = self.instance(json),
                 "removed" => entry.is_removed = self.shaped(json, json.as_bool(), "true or false") == Some(true),
-                "save" => _ = self.shaped(json, json.as_bool(), "true or false"),
+                "save" => self.layer.is_save = self.shaped(json, json.as_bool(), "true or false") == Some(true),
                 // Its members have been streamed already.
                 "entities" => _ = self.members(json),
                 "depends" => self.depends(json),
@@ -110,8 +110,12 @@ impl LayerReader<'_> {
         components.into_iter().for_each(|json| self.values(json, Role::Component, Operation::Set));
         relations.into_iter().for_each(|json| self.values(json, Role::Relation, Operation::Set));
         entry.writes = Span::between(start, self.layer.writes.len());
+        // What an entity's own `instantiate` fields bring has keys that start with `@`.
+        let are_grafts = |json: Json| {
+            json.members().is_some_and(|mut all| all.len() > 0 && all.all(|(key, ..)| key.starts_with('@')))
+        };
         match overrides {
-            Some((key, _)) if entry.instance == Instance::None => {
+            Some((key, json)) if entry.instance == Instance::None && !are_grafts(json) => {
                 self.invalid(key, "`overrides` needs an `instance` beside it", "add `instance`, or use `components`");
             }
             Some((_, json)) => entry.overrides = self.overrides(json),

@@ -7,7 +7,7 @@ mod read;
 pub(crate) use links::{Link, LinkKind};
 pub(crate) use read::{Reading, Surroundings, read};
 
-use crate::{json::Token, schema::DefinitionRef, span::Span};
+use crate::{Reference, json::Token, schema::DefinitionRef, span::Span};
 
 /// What one file says. Spans lead into its own buffers.
 #[derive(Debug, Default)]
@@ -20,6 +20,8 @@ pub(crate) struct Layer {
     pub addresses: Vec<Address>,
     /// Former and present addresses.
     pub moved: Vec<(Span, Span)>,
+    pub depends: Vec<(Reference, Token)>,
+    pub is_save: bool,
     pub text: String,
     pub bytes: Vec<u8>,
 }

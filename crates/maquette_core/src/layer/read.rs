@@ -1,7 +1,7 @@
 //! Reads a scene file as a whole: its version, its root's own keys, and what its values refer to.
 
 use super::{
-    Address, AddressRef, Layer, LinkKind,
+    Address, AddressRef, Instance, Layer, LinkKind,
     entry::Position,
     links::{Link, Linker},
 };
@@ -79,7 +79,11 @@ pub(crate) fn read(surroundings: Surroundings, bytes: &[u8]) -> Reading {
     for (token, key) in &parsed.repeated {
         reader.problems.push(Origin { file: surroundings.file, token: *token }, json::repeated_key(key));
     }
-    let LayerReader { layer, linker, value_bytes, problems, .. } = reader;
+    let LayerReader { mut layer, linker, value_bytes, mut problems, .. } = reader;
+    if layer.is_save {
+        problems.soften();
+        layer.entities.retain(|entry| entry.instance != Instance::Broken);
+    }
     // Names are spawned too.
     let value_bytes = value_bytes + layer.text.len() as u64;
     if value_bytes >= limits::VALUE_BYTES {
@@ -151,6 +155,9 @@ impl LayerReader<'_> {
                 self.shaped(item, item.as_str(), "an asset reference").filter(|text| !text.is_empty())
             {
                 self.refer(written, AssetKind::Any, LinkKind::Field(Usage::Load), item.token());
+                self.layer
+                    .depends
+                    .extend(self.linker.resolve(written, AssetKind::Any).map(|asset| (asset, item.token())));
             }
         }
     }

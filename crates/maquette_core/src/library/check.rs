@@ -1,6 +1,9 @@
 //! Checks a whole project.
 
-use super::{Library, walk::Walk};
+use super::{
+    Library,
+    walk::{Reach, Walk},
+};
 use crate::{Report, project::MANIFEST};
 
 /// What [`Library::check`] found.
@@ -24,14 +27,13 @@ impl Library {
             };
             self.find(scene).map_err(in_manifest).ok()
         });
-        let mut walk = Walk::new(self, scenes.iter().map(|scene| self.file(scene)), true);
-        for number in 0..walk.nodes.len() {
-            let node = &walk.nodes[number];
+        let mut walk = Walk::new(self, scenes.iter().map(|scene| self.file(scene)), Reach::Survey);
+        walk.scenes(|node| {
             // A scene that is only ever placed leaves its required fields to the scenes that place it.
             let is_only_placed =
                 node.is_placed && !node.is_spawned && default_scene.as_ref() != Some(&node.file.reference);
-            walk.scene(number, is_only_placed);
-        }
+            Some(is_only_placed)
+        });
         report.merge(walk.finish());
         Checked { scenes: scenes.len(), report }
     }

@@ -4,7 +4,7 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use super::Library;
 use crate::{
-    Reference,
+    Reference, Report, Stamp,
     compose::{self, Composed},
     diagnostics::{FileId, Origin, Problems},
     layer::{self, Layer, Link, Reading, Surroundings},
@@ -27,6 +27,7 @@ pub(super) struct Read {
     pub entities: u64,
     pub value_bytes: u64,
     pub problems: Problems,
+    pub stamp: Option<Stamp>,
 }
 
 impl SceneFile {
@@ -36,17 +37,33 @@ impl SceneFile {
 
     pub fn read(&self, library: &Library) -> &Read {
         self.read.get_or_init(|| {
+            // Taken first, so that a change while it is read shows later.
+            let stamp = self.given.is_none().then(|| library.project.stamp(&self.reference));
             let Reading { layer, links, value_bytes, problems } = self.reading(library);
             let entries = layer.iter().flat_map(|layer| layer.entities.iter().chain([&layer.root]));
             let entities = entries.filter(|entry| !matches!(entry.instance, layer::Instance::Of(_))).count() as u64;
-            Read { layer: Mutex::new(layer), links, entities, value_bytes, problems }
+            Read { layer: Mutex::new(layer), links, entities, value_bytes, problems, stamp }
         })
+    }
+
+    pub fn bytes(&self, library: &Library) -> Result<Arc<Vec<u8>>, Report> {
+        let from_project =
+            || library.project.read(&library.project.path_of(&self.reference).map_err(|unknown| *unknown)?);
+        self.given.clone().map_or_else(from_project, Ok)
+    }
+
+    /// What has been read of it so far.
+    pub fn peek(&self) -> Option<&Read> {
+        self.read.get()
+    }
+
+    pub fn is_composed(&self) -> bool {
+        self.composed.get().is_some()
     }
 
     fn reading(&self, library: &Library) -> Reading {
         let Library { project, schema, skips_unknown, .. } = library;
-        let from_project = || project.read(&project.path_of(&self.reference).map_err(|unknown| *unknown)?);
-        match self.given.clone().map_or_else(from_project, Ok) {
+        match self.bytes(library) {
             Ok(bytes) => {
                 let (reference, file, skips_unknown) = (&self.reference, self.id, *skips_unknown);
                 layer::read(Surroundings { project, schema, skips_unknown, reference, file }, &bytes)
@@ -75,8 +92,13 @@ impl SceneFile {
         let compose = || {
             let read = self.read(library);
             let layer = read.layer.lock().unwrap_or_else(PoisonError::into_inner).take()?;
-            let (composed, problems) =
-                compose::compose(&library.schema, (&self.reference, self.id), layer, &read.links, &sources());
+            let (composed, problems) = compose::compose(
+                &library.schema,
+                (&self.reference, self.id, read.stamp),
+                layer,
+                &read.links,
+                &sources(),
+            );
             Some((Arc::new(composed), problems))
         };
         self.composed.get_or_init(compose).as_ref()

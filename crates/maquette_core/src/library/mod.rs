@@ -1,6 +1,7 @@
 //! Reads and composes a project's scenes, each file once.
 
 mod check;
+mod examine;
 mod extent;
 mod file;
 mod walk;
@@ -8,16 +9,18 @@ mod walk;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 pub use check::Checked;
+pub use examine::Examined;
 pub(crate) use extent::too_many_bytes;
 use file::SceneFile;
 use hashbrown::{HashMap, HashSet};
-use walk::Walk;
+use walk::{Reach, Walk};
 
 use crate::{
     AssetKind, Code, Diagnostic, Project, Reference, Report, Scene,
     diagnostics::{FileId, Problems},
     json,
-    schema::{Schema, SchemaBuilder},
+    layer::LinkKind,
+    schema::{Schema, SchemaBuilder, Usage},
 };
 
 /// A project's scenes, read and composed on demand and then kept. It can be shared between threads.
@@ -96,17 +99,22 @@ impl Library {
 
     /// Like [`load`](Self::load), for a scene that is not among the project's files, and that is not kept. It is read
     /// as if it were the file `scene`.
-    pub fn load_bytes(&self, scene: &Reference, bytes: impl Into<Vec<u8>>) -> Result<Loaded, Report> {
-        self.load_file(Arc::new(SceneFile::new(scene.clone(), UNFILED, Some(Arc::new(bytes.into())))))
+    pub fn load_bytes(&self, scene: &Reference, bytes: Arc<Vec<u8>>) -> Result<Loaded, Report> {
+        self.load_file(unfiled(scene, bytes))
+    }
+
+    /// Like [`load`](Self::load), but checks only the scenes that this one is made of. With `is_placed`, it may leave
+    /// required fields to a file that places it.
+    pub fn load_alone(&self, scene: &Reference, is_placed: bool) -> Result<Loaded, Report> {
+        let mut walk = Walk::new(self, [self.file(scene)], Reach::Parts);
+        let scene = walk.scene(0, is_placed);
+        loaded(scene, walk.finish())
     }
 
     fn load_file(&self, file: Arc<SceneFile>) -> Result<Loaded, Report> {
-        let mut walk = Walk::new(self, [file], false);
-        let scene = walk.check_as_spawned().into_iter().next().flatten();
-        match (scene, walk.finish()) {
-            (Some(scene), report) if report.is_success() => Ok(Loaded { scene, report }),
-            (_, report) => Err(report),
-        }
+        let mut walk = Walk::new(self, [file], Reach::Needs);
+        let scene = walk.scenes(|node| node.is_spawned.then_some(false)).into_iter().next().flatten();
+        loaded(scene, walk.finish())
     }
 
     /// Drops what is kept of these scenes and of every scene made of them, so that they are read again.
@@ -125,6 +133,30 @@ impl Library {
             }
             stale.extend(users.remove(&scene).unwrap_or_default());
         }
+    }
+
+    /// [Forgets](Self::forget) each scene whose file has changed since it was read.
+    pub fn forget_changed(&self) {
+        let kept: Vec<Arc<SceneFile>> = self.files().kept.values().cloned().collect();
+        let is_changed = |file: &&Arc<SceneFile>| {
+            file.peek().is_some_and(|read| read.stamp != Some(self.project.stamp(&file.reference)))
+        };
+        self.forget(kept.iter().filter(is_changed).map(|file| file.reference.clone()));
+    }
+
+    /// Drops all that is kept, but for these scenes and those that they refer to.
+    pub fn keep_only<'a>(&self, scenes: impl IntoIterator<Item = &'a Reference>) {
+        let mut files = self.files();
+        let mut unused = std::mem::take(&mut files.kept);
+        let mut used: Vec<Reference> = scenes.into_iter().cloned().collect();
+        while let Some(scene) = used.pop() {
+            if let Some(file) = files.numbers.get(&scene).and_then(|id| unused.remove(id)) {
+                let links = file.peek().into_iter().flat_map(|read| &read.links);
+                used.extend(links.filter(|link| link.kind != LinkKind::Field(Usage::Lazy)).map(|link| link.to.clone()));
+                files.kept.insert(file.id, file);
+            }
+        }
+        drop(files);
     }
 
     /// Turns problems that a later stage found in a scene's values into a report.
@@ -151,5 +183,16 @@ impl Library {
             FileId(references.len() as u32 - 1)
         });
         kept.entry(id).or_insert_with(|| Arc::new(SceneFile::new(reference.clone(), id, None))).clone()
+    }
+}
+
+fn unfiled(scene: &Reference, bytes: Arc<Vec<u8>>) -> Arc<SceneFile> {
+    Arc::new(SceneFile::new(scene.clone(), UNFILED, Some(bytes)))
+}
+
+fn loaded(scene: Option<Scene>, report: Report) -> Result<Loaded, Report> {
+    match scene {
+        Some(scene) if report.is_success() => Ok(Loaded { scene, report }),
+        _ => Err(report),
     }
 }

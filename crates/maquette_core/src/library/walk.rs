@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use hashbrown::HashMap;
+use rayon::prelude::*;
 
 use super::{Library, UNFILED, extent::Extent, file::SceneFile};
 use crate::{
@@ -19,7 +20,18 @@ pub(super) struct Walk<'a> {
     library: &'a Library,
     pub nodes: Vec<Node>,
     numbers: HashMap<FileId, usize>,
-    problems: Problems,
+    pub problems: Problems,
+}
+
+/// Which references a walk follows.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Reach {
+    /// Those that bring entities in.
+    Parts,
+    /// All but lazy ones.
+    Needs,
+    /// All. The roots are not known to be spawned, and a lazy reference counts as spawning its scene.
+    Survey,
 }
 
 pub(super) struct Node {
@@ -49,17 +61,19 @@ enum State {
 }
 
 impl<'a> Walk<'a> {
-    /// With `is_survey`, the roots are not known to be spawned, and lazy references count as spawning theirs.
-    pub fn new(library: &'a Library, roots: impl IntoIterator<Item = Arc<SceneFile>>, is_survey: bool) -> Self {
+    pub fn new(library: &'a Library, roots: impl IntoIterator<Item = Arc<SceneFile>>, reach: Reach) -> Self {
         let mut walk = Self { library, nodes: Vec::new(), numbers: HashMap::new(), problems: Problems::default() };
         for root in roots {
             let root = walk.node(root, None);
-            walk.nodes[root].is_spawned = !is_survey;
+            walk.nodes[root].is_spawned = reach != Reach::Survey;
         }
         let mut next = 0;
         while next < walk.nodes.len() {
-            walk.follow_links(next, is_survey);
-            next += 1;
+            let wave = next..walk.nodes.len();
+            let unread: Vec<_> = walk.nodes[wave.clone()].iter().filter(|node| node.file.peek().is_none()).collect();
+            in_parallel(&unread, |node| _ = node.file.read(library));
+            next = wave.end;
+            wave.for_each(|node| walk.follow_links(node, reach));
         }
         let mut inner_first = Vec::new();
         (0..walk.nodes.len()).for_each(|node| walk.measure_from(node, &mut inner_first));
@@ -70,7 +84,22 @@ impl<'a> Walk<'a> {
                 }
             }
         }
-        inner_first.into_iter().for_each(|node| walk.compose(node));
+        // A scene is deeper than each that it is made of, so those of one depth do not wait for each other.
+        inner_first.retain(|&node| !(walk.nodes[node].is_refused || walk.nodes[node].is_spared));
+        let mut waves: Vec<(u32, usize)> =
+            inner_first.into_iter().map(|node| (walk.nodes[node].extent.depth, node)).collect();
+        waves.sort();
+        for wave in waves.chunk_by(|a, b| a.0 == b.0) {
+            let fresh: Vec<_> = wave.iter().filter(|(_, node)| !walk.nodes[*node].file.is_composed()).collect();
+            in_parallel(&fresh, |(_, node)| walk.compose(*node));
+            for &(_, node) in wave {
+                let file = walk.nodes[node].file.clone();
+                if let Some((composed, problems)) = file.compose(library, Vec::new) {
+                    walk.nodes[node].composed = Some(composed.clone());
+                    walk.problems.extend(problems);
+                }
+            }
+        }
         walk
     }
 
@@ -102,12 +131,16 @@ impl<'a> Walk<'a> {
         links.filter_map(|(link, target)| Some((link, target.filter(|_| link.kind.nests())?)))
     }
 
-    fn follow_links(&mut self, node: usize, is_survey: bool) {
+    fn follow_links(&mut self, node: usize, reach: Reach) {
         let file = self.nodes[node].file.clone();
         let read = file.read(self.library);
         self.problems.extend(&read.problems);
         for (number, link) in read.links.iter().enumerate() {
-            let is_followed = is_survey || link.kind != LinkKind::Field(Usage::Lazy);
+            let is_followed = match reach {
+                Reach::Parts => link.kind.nests(),
+                Reach::Needs => link.kind != LinkKind::Field(Usage::Lazy),
+                Reach::Survey => true,
+            };
             let target = is_followed.then(|| self.node(self.library.file(&link.to), Some((node, number))));
             if let Some(target) = target.map(|target| &mut self.nodes[target]) {
                 target.is_placed |= link.kind.nests();
@@ -179,31 +212,32 @@ impl<'a> Walk<'a> {
         (node.extent, node.state, node.is_refused) = (extent, State::Measured, holds_refused || crossed_at.is_some());
     }
 
-    fn compose(&mut self, node: usize) {
-        if self.nodes[node].is_refused || self.nodes[node].is_spared {
-            return;
-        }
-        let file = self.nodes[node].file.clone();
+    fn compose(&self, node: usize) {
         let sources = || {
             let links = self.links(node).iter().zip(&self.nodes[node].targets);
             links.map(|(link, target)| self.nodes[target.filter(|_| link.kind.nests())?].composed.clone()).collect()
         };
-        if let Some((composed, problems)) = file.compose(self.library, sources) {
-            self.nodes[node].composed = Some(composed.clone());
-            self.problems.extend(problems);
-        }
+        self.nodes[node].file.compose(self.library, sources);
     }
 
     /// The scene of a node, checked as something to spawn.
     pub fn scene(&mut self, node: usize, excuses_unset: bool) -> Option<Scene> {
         let composed = self.nodes[node].composed.clone()?;
-        Some(Scene::new(self.library.schema.clone(), composed, excuses_unset, &mut self.problems))
+        Some(Scene::checked(self.library.schema.clone(), composed, excuses_unset, &mut self.problems))
     }
 
-    /// Checks each scene that is spawned on its own. The roots come first.
-    pub fn check_as_spawned(&mut self) -> Vec<Option<Scene>> {
-        let spawned: Vec<usize> = (0..self.nodes.len()).filter(|&node| self.nodes[node].is_spawned).collect();
-        spawned.into_iter().map(|node| self.scene(node, false)).collect()
+    /// Checks the scenes for which `choose` says whether they are only placed, and gives them in the order reached.
+    pub fn scenes(&mut self, choose: impl Fn(&Node) -> Option<bool>) -> Vec<Option<Scene>> {
+        let chosen: Vec<(&Node, bool)> = self.nodes.iter().filter_map(|node| Some((node, choose(node)?))).collect();
+        let checked = in_parallel(&chosen, |(node, excuses_unset)| {
+            let (schema, mut problems) = (self.library.schema.clone(), Problems::default());
+            (
+                node.composed.clone().map(|composed| Scene::checked(schema, composed, *excuses_unset, &mut problems)),
+                problems,
+            )
+        });
+        checked.iter().for_each(|(_, problems)| self.problems.extend(problems));
+        checked.into_iter().map(|(scene, _)| scene).collect()
     }
 
     fn path(&self, node: usize) -> String {
@@ -211,9 +245,8 @@ impl<'a> Walk<'a> {
         self.library.project.path_of(reference).unwrap_or_else(|_| reference.to_string())
     }
 
-    /// The report. After a failure every file that was reached is read again next time, since the fix may be in any.
-    pub fn finish(mut self) -> Report {
-        let report = std::mem::take(&mut self.problems).locate(|file, diagnostics| {
+    pub fn report(&mut self) -> Report {
+        std::mem::take(&mut self.problems).locate(|file, diagnostics| {
             let node = *self.numbers.get(&file)?;
             let steps =
                 std::iter::successors(self.nodes[node].reached_from, |&(from, _)| self.nodes[from].reached_from);
@@ -231,11 +264,21 @@ impl<'a> Walk<'a> {
                 diagnostic.file = Some(format!("<bytes of {}>", self.nodes[node].file.reference))
             });
             json::decode(given).ok().map(Into::into)
-        });
+        })
+    }
+
+    /// The report. After a failure every file that was reached is read again next time, since the fix may be in any.
+    pub fn finish(mut self) -> Report {
+        let report = self.report();
         if !report.is_success() {
             let reached = self.nodes.iter().filter(|node| node.file.id != UNFILED);
             self.library.forget(reached.map(|node| node.file.reference.clone()));
         }
         report
     }
+}
+
+/// A single item is not worth waking another thread.
+fn in_parallel<T: Sync, U: Send>(items: &[T], work: impl Fn(&T) -> U + Sync + Send) -> Vec<U> {
+    if items.len() > 1 { items.par_iter().map(work).collect() } else { items.iter().map(work).collect() }
 }

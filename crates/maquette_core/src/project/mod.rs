@@ -13,12 +13,15 @@ use std::{
 use hashbrown::{HashMap, HashSet};
 pub use manifest::{MANIFEST, Manifest};
 pub use reference::{AssetKind, Reference, SCENE_EXTENSION};
-pub use source::{Folder, Memory, Source};
+pub use source::{Folder, Memory, Source, Stamp};
 
 use crate::{Code, Diagnostic, Report, did_you_mean, limits};
 
 /// The ending of a types file's name.
 pub const TYPES_EXTENSION: &str = ".types.json";
+
+/// The file in which the editor notes the scene that was last open. It stays out of git.
+pub const LAST_OPEN: &str = ".maquette/local/last-open.txt";
 
 /// A folder of scenes, types and assets.
 pub struct Project {
@@ -63,6 +66,32 @@ impl Project {
         self.source.read(path).map_err(|error| unreadable(path, &error).into())
     }
 
+    /// Where its bytes come from.
+    pub fn source(&self) -> &dyn Source {
+        &*self.source
+    }
+
+    /// The state of an asset's file.
+    pub fn stamp(&self, reference: &Reference) -> Stamp {
+        self.path_of(reference).map(|path| self.source.stamp(&path)).unwrap_or_default()
+    }
+
+    /// The scene to start with: the one asked for, else `default_scene`, else the last open in the editor, else the first.
+    pub fn startup_scene(&self, asked: Option<&str>) -> Result<String, Report> {
+        let last_open = || {
+            let written = String::from_utf8_lossy(&self.source.read(LAST_OPEN).ok()?).trim().to_owned();
+            Reference::parse(&written, None).and_then(|scene| self.find(&scene)).ok().map(|()| written)
+        };
+        let first = || self.scenes(&mut Report::default()).first().map(Reference::to_string);
+        let named =
+            [asked, self.manifest.default_scene.as_deref()].into_iter().flatten().find(|scene| !scene.is_empty());
+        named.map(String::from).or_else(last_open).or_else(first).ok_or_else(|| {
+            Diagnostic::error(Code::NotFound, "the project has no scene")
+                .hint("add a `.scene.json` file to its assets")
+                .into()
+        })
+    }
+
     /// The names of its types files, sorted.
     pub fn types_files(&self) -> Result<Vec<String>, Report> {
         let mut names = self.source.list("").map_err(|error| unreadable(".", &error))?;
@@ -73,14 +102,21 @@ impl Project {
 
     /// Every scene in the asset root and the realms, sorted. A root that cannot be read goes into `report`.
     pub fn scenes(&self, report: &mut Report) -> Vec<Reference> {
+        let mut scenes = self.assets(report);
+        scenes.retain(|asset| asset.as_str().ends_with(SCENE_EXTENSION));
+        scenes
+    }
+
+    /// Like [`scenes`](Self::scenes), for files of any kind.
+    pub fn assets(&self, report: &mut Report) -> Vec<Reference> {
         let realms = self.manifest.realms.iter().map(|(realm, folder)| (format!("//{realm}/"), folder));
         let mut seen = HashSet::new();
-        let mut scenes = Vec::new();
+        let mut assets = Vec::new();
         // Realms first: where one lies inside the asset root, its files belong to it.
         for (prefix, folder) in realms.chain([(String::new(), &self.manifest.assets)]) {
             match self.source.walk(folder) {
-                Ok(paths) => scenes.extend(
-                    (paths.iter().filter(|path| path.ends_with(SCENE_EXTENSION) && seen.insert(join(folder, path))))
+                Ok(paths) => assets.extend(
+                    (paths.iter().filter(|path| seen.insert(join(folder, path))))
                         .map(|path| Reference::from_canonical(&format!("{prefix}{path}"))),
                 ),
                 Err(error) if error.kind() == io::ErrorKind::NotFound => report.push(
@@ -91,8 +127,8 @@ impl Project {
                 Err(error) => report.push(unreadable(folder, &error)),
             }
         }
-        scenes.sort();
-        scenes
+        assets.sort();
+        assets
     }
 
     /// The path of an asset's file from the project, whether or not it exists.

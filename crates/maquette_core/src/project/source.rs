@@ -2,12 +2,28 @@
 
 use std::{
     collections::BTreeMap,
-    fs, io,
+    fs,
+    hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash},
+    io,
     path::{Path, PathBuf},
-    sync::{Arc, PoisonError, RwLock},
+    sync::{
+        Arc, PoisonError, RwLock,
+        atomic::{AtomicU64, Ordering},
+    },
 };
 
-use crate::limits;
+use crate::{Code, Diagnostic, Report, files, limits};
+
+/// The state of a file. It differs once the file has changed.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Stamp(u64);
+
+impl Stamp {
+    /// A stamp for whatever tells one state from another, such as a time and a size.
+    pub fn of(state: impl Hash) -> Self {
+        Self(BuildHasherDefault::<DefaultHasher>::default().hash_one(state))
+    }
+}
 
 /// A tree of files. Paths count from the project, use `/`, and are empty for the project itself.
 pub trait Source: Send + Sync + 'static {
@@ -19,6 +35,16 @@ pub trait Source: Send + Sync + 'static {
 
     /// Every file below a folder, counted from it, without those that are hidden or in hidden folders.
     fn walk(&self, folder: &str) -> io::Result<Vec<String>>;
+
+    /// The state of a file, for hot reload. A source whose files never change needs none.
+    fn stamp(&self, _path: &str) -> Stamp {
+        Stamp::default()
+    }
+
+    /// Replaces, creates or, with no bytes, deletes files: all of them or none.
+    fn write(&self, _files: &[(String, Option<Arc<Vec<u8>>>)]) -> Result<(), Report> {
+        Err(Diagnostic::error(Code::Io, "this project cannot be written to").hint("open it from its folder").into())
+    }
 
     /// Where the project is on disk, if it is.
     fn folder(&self) -> Option<&Path> {
@@ -37,6 +63,14 @@ impl Source for Arc<dyn Source> {
 
     fn walk(&self, folder: &str) -> io::Result<Vec<String>> {
         (**self).walk(folder)
+    }
+
+    fn stamp(&self, path: &str) -> Stamp {
+        (**self).stamp(path)
+    }
+
+    fn write(&self, files: &[(String, Option<Arc<Vec<u8>>>)]) -> Result<(), Report> {
+        (**self).write(files)
     }
 
     fn folder(&self) -> Option<&Path> {
@@ -95,6 +129,16 @@ impl Source for Folder {
         Ok(paths)
     }
 
+    fn stamp(&self, path: &str) -> Stamp {
+        Stamp::of(
+            fs::metadata(self.0.join(path)).ok().map(|file| (file.len(), file.modified().ok(), file.created().ok())),
+        )
+    }
+
+    fn write(&self, files: &[(String, Option<Arc<Vec<u8>>>)]) -> Result<(), Report> {
+        files::change_all(files.iter().map(|(path, bytes)| (self.0.join(path), bytes.as_deref().map(Vec::as_slice))))
+    }
+
     fn folder(&self) -> Option<&Path> {
         Some(&self.0)
     }
@@ -102,7 +146,20 @@ impl Source for Folder {
 
 /// Files in memory. Clones share them.
 #[derive(Clone, Debug, Default)]
-pub struct Memory(Arc<RwLock<BTreeMap<String, Arc<Vec<u8>>>>>);
+pub struct Memory(Arc<RwLock<BTreeMap<String, Held>>>);
+
+#[derive(Debug)]
+struct Held {
+    bytes: Arc<Vec<u8>>,
+    stamp: Stamp,
+}
+
+impl Held {
+    fn new(bytes: Arc<Vec<u8>>) -> Self {
+        static WRITES: AtomicU64 = AtomicU64::new(0);
+        Self { bytes, stamp: Stamp::of(WRITES.fetch_add(1, Ordering::Relaxed)) }
+    }
+}
 
 impl Memory {
     /// Adds a file, for chaining.
@@ -113,7 +170,7 @@ impl Memory {
 
     /// Adds or replaces a file.
     pub fn insert(&self, path: impl Into<String>, bytes: impl Into<Vec<u8>>) {
-        self.0.write().unwrap_or_else(PoisonError::into_inner).insert(path.into(), Arc::new(bytes.into()));
+        self.0.write().unwrap_or_else(PoisonError::into_inner).insert(path.into(), Held::new(Arc::new(bytes.into())));
     }
 
     /// Deletes a file.
@@ -129,10 +186,26 @@ impl Memory {
 }
 
 impl Source for Memory {
+    fn stamp(&self, path: &str) -> Stamp {
+        self.0.read().unwrap_or_else(PoisonError::into_inner).get(path).map(|held| held.stamp).unwrap_or_default()
+    }
+
+    fn write(&self, files: &[(String, Option<Arc<Vec<u8>>>)]) -> Result<(), Report> {
+        let mut all = self.0.write().unwrap_or_else(PoisonError::into_inner);
+        for (path, bytes) in files {
+            match bytes {
+                Some(bytes) if all.get(path).is_some_and(|held| held.bytes == *bytes) => {}
+                Some(bytes) => _ = all.insert(path.clone(), Held::new(bytes.clone())),
+                None => _ = all.remove(path),
+            }
+        }
+        Ok(())
+    }
+
     fn read(&self, path: &str) -> io::Result<Arc<Vec<u8>>> {
         match self.0.read().unwrap_or_else(PoisonError::into_inner).get(path) {
-            Some(bytes) if bytes.len() as u64 > limits::FILE_BYTES => Err(io::ErrorKind::FileTooLarge.into()),
-            Some(bytes) => Ok(bytes.clone()),
+            Some(held) if held.bytes.len() as u64 > limits::FILE_BYTES => Err(io::ErrorKind::FileTooLarge.into()),
+            Some(held) => Ok(held.bytes.clone()),
             None => Err(io::ErrorKind::NotFound.into()),
         }
     }

@@ -173,7 +173,7 @@ pub(super) fn note_holdings(types: &mut [Type]) {
             entities: matches!(kind, Kind::Entity),
             assets: matches!(kind, Kind::Asset(..)),
             instances: matches!(kind, Kind::Asset(_, Usage::Instantiate)),
-            shared: matches!(kind, Kind::Asset(_, Usage::Shared)),
+            scenes: matches!(kind, Kind::Asset(_, Usage::Prepare | Usage::Shared)),
             gaps: ty.default_value().is_none() || fields.iter().any(|field| field.required),
             transients: fields.iter().any(|field| field.notes.transient),
         };
@@ -187,7 +187,7 @@ pub(super) fn note_holdings(types: &mut [Type]) {
                 entities: before.entities | inner.entities,
                 assets: before.assets | inner.assets,
                 instances: before.instances | inner.instances,
-                shared: before.shared | inner.shared,
+                scenes: before.scenes | inner.scenes,
                 gaps: before.gaps | inner.gaps,
                 transients: before.transients | inner.transients,
             };

@@ -14,7 +14,7 @@ impl Schema {
             Scalar::ALL.iter().map(|scalar| scalar.name()).chain(["string", "entity", "any"]).map(String::from),
         );
         let mut exported: Vec<_> = self.definitions.iter().filter(|d| d.provider != Provider::TypesFile).collect();
-        exported.retain(|d| d.refused.is_none() && d.path.as_deref() != Some(TRANSFORM_PATH));
+        exported.retain(|d| d.refused.is_none() && !d.path.as_deref().is_some_and(is_built_in));
         exported.sort_by_key(|definition| &definition.name);
         let mut file = Map::from_iter([("maquette_types".into(), limits::FORMAT_VERSION.into())]);
         for role in Role::ALL {
@@ -42,7 +42,7 @@ impl Schema {
         }
         types.sort_keys();
         file.insert("types".into(), types.into());
-        crate::json::pretty(&file.into())
+        crate::document::pretty(&file.into())
     }
 
     /// A value as a file would write it. `None` if it needs an entity where none can be left out.
@@ -144,4 +144,8 @@ fn wrap(ty: Value, wrapper: Map<String, Value>) -> Value {
         Value::Object(inner) if inner.contains_key("type") => inner.into_iter().chain(wrapper).collect(),
         _ => std::iter::once(("type".into(), ty)).chain(wrapper).collect(),
     }
+}
+
+fn is_built_in(path: &str) -> bool {
+    path == TRANSFORM_PATH || path.starts_with("maquette::")
 }

@@ -32,7 +32,10 @@ impl Schema {
             let body = writer.body(ty);
             definitions.insert(format!("type{}", writer.numbers[&ty]), body);
         }
-        let needs_instance = json!({ "overrides": ["instance"] });
+        let needs_instance = json!({ "overrides": { "anyOf": [
+            { "required": ["instance"] },
+            { "properties": { "overrides": { "propertyNames": { "pattern": "^@" } } } },
+        ] } });
         let mut entity = closed_object(entry_keys(&["instance", "overrides", "parent", "before"]));
         entity["dependencies"] = needs_instance.clone();
         let mut root = entry_keys(&["instance", "overrides"]);
@@ -61,7 +64,7 @@ impl Schema {
             "allowTrailingCommas": true,
             "definitions": definitions,
         })));
-        crate::json::pretty(&file.into())
+        crate::document::pretty(&file.into())
     }
 }
 

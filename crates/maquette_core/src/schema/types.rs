@@ -242,8 +242,8 @@ pub struct Holds {
     pub assets: bool,
     /// Asset references with [`Usage::Instantiate`].
     pub instances: bool,
-    /// Asset references with [`Usage::Shared`].
-    pub shared: bool,
+    /// Asset references with [`Usage::Prepare`] or [`Usage::Shared`].
+    pub scenes: bool,
     /// Fields with no default.
     pub gaps: bool,
     /// Transient fields.

@@ -17,16 +17,22 @@
 
 mod bytes;
 mod colour;
+mod compare;
+mod grafts;
 mod patch;
 mod path;
 mod read;
+mod rewrite;
 mod visit;
 mod write;
 
 pub use bytes::{EntityWord, Mask, Reader, Writer};
+pub use compare::{carry, diff};
+pub use grafts::{Graft, grafts};
 pub(crate) use patch::Patcher;
 pub use patch::complete;
 pub use path::FieldPath;
 pub(crate) use read::{Context, read};
+pub use rewrite::{Rewrite, rewrite};
 pub use visit::{Leaf, visit};
 pub use write::write_json;

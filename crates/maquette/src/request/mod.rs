@@ -1,0 +1,146 @@
+//! Work that goes on in the background, over several frames.
+
+mod job;
+mod ticket;
+
+use std::time::Duration;
+
+use bevy_ecs::prelude::*;
+use job::Job;
+use maquette_core::{Code, Diagnostic, Report};
+pub use ticket::{Finished, Phase, Progress, Ticket};
+
+use crate::{Placement, SceneSource, level::Entry};
+
+/// Something to do in the background. Pass it to `request` on `World` or `Commands`.
+///
+/// Files are read and prepared off the main thread, and the assets are loaded, before the world is touched. The change
+/// is made in Bevy's `SpawnScene` schedule, after the frame's gameplay systems.
+///
+/// ```
+/// # use {bevy_ecs::prelude::*, maquette::prelude::*, std::time::Duration};
+/// # fn system(mut commands: Commands) {
+/// let city = Request::spawn("city.scene.json").streamed(Duration::from_millis(2));
+/// let ticket = commands.request(city.then(|_world, finished| println!("{:?}", finished.root)));
+/// # }
+/// ```
+#[must_use]
+pub struct Request {
+    goal: Goal,
+    budget: Option<Duration>,
+    callback: Option<Callback>,
+}
+
+type Callback = Box<dyn FnOnce(&mut World, &Finished) + Send + Sync>;
+
+enum Goal {
+    Load(SceneSource),
+    Prepare(SceneSource),
+    Spawn(Placement),
+    Enter(Entry, SceneSource),
+    Startup(Option<String>),
+    Despawn(Entity),
+}
+
+impl Request {
+    fn to(goal: Goal) -> Self {
+        Self { goal, budget: None, callback: None }
+    }
+
+    /// Only reads, composes and checks a scene. It is kept until it is [released](crate::WorldScenes::release).
+    pub fn load(scene: impl Into<SceneSource>) -> Self {
+        Self::to(Goal::Load(scene.into()))
+    }
+
+    /// Makes a scene ready to be spawned at once, with its assets loaded. It is kept until it is
+    /// [released](crate::WorldScenes::release).
+    pub fn prepare(scene: impl Into<SceneSource>) -> Self {
+        Self::to(Goal::Prepare(scene.into()))
+    }
+
+    /// Loads, prepares and spawns. It is cancelled if its parent is despawned meanwhile, or, with no parent, if the
+    /// level is replaced.
+    pub fn spawn(placement: impl Into<Placement>) -> Self {
+        Self::to(Goal::Spawn(placement.into()))
+    }
+
+    /// Replaces the level with a scene, or with a level's [saved state](crate::WorldSaves::save_level_state).
+    /// Only one replacement can be pending.
+    pub fn level(scene: impl Into<SceneSource>) -> Self {
+        Self::to(Goal::Enter(Entry::Replace, scene.into()))
+    }
+
+    /// Loads a level beside the current one. Its resources do not apply.
+    pub fn additive(scene: impl Into<SceneSource>) -> Self {
+        Self::to(Goal::Enter(Entry::Additive, scene.into()))
+    }
+
+    /// Loads the first level, and removes nothing for it: the scene asked for, else the project's `default_scene`, else
+    /// the last that was open in the editor, else the first.
+    pub fn startup(asked: Option<&str>) -> Self {
+        Self::to(Goal::Startup(asked.map(String::from)))
+    }
+
+    /// Replaces the level, and the persistent and shared entities, with a [saved game](crate::WorldSaves::save_game).
+    pub fn game(save: impl Into<SceneSource>) -> Self {
+        Self::to(Goal::Enter(Entry::Game, save.into()))
+    }
+
+    /// Despawns an entity with all below it, and frees what only they used.
+    pub fn despawn(root: Entity) -> Self {
+        Self::to(Goal::Despawn(root))
+    }
+
+    /// Spreads a spawn, an additive load or a despawn over frames, with this much time in each. The tree is hidden
+    /// until it is whole. A level's replacement always takes one frame.
+    pub fn streamed(self, budget: Duration) -> Self {
+        Self { budget: Some(budget), ..self }
+    }
+
+    /// Calls this once, however the request ends. Without one, a failure is logged.
+    pub fn then(self, callback: impl FnOnce(&mut World, &Finished) + Send + Sync + 'static) -> Self {
+        Self { callback: Some(Box::new(callback)), ..self }
+    }
+
+    /// The ticket, and the command that hands the request in.
+    pub(crate) fn issue(self) -> (Ticket, impl FnOnce(&mut World) + Send + Sync) {
+        let ticket = Ticket::new();
+        let promise = job::Promise { ticket: ticket.clone(), callback: self.callback };
+        (ticket, move |world: &mut World| {
+            let job = Job::start(world, self.goal, self.budget, promise);
+            match world.get_resource_mut::<Jobs>() {
+                Some(mut jobs) => jobs.all.push(job),
+                None => _ = job.advance(world),
+            }
+        })
+    }
+}
+
+#[derive(Resource, Default)]
+pub(crate) struct Jobs {
+    all: Vec<Job>,
+    /// The replacement of the level that is pending.
+    switch: Option<Ticket>,
+}
+
+pub(crate) fn check_no_switch_is_pending(world: &World) -> Result<(), Report> {
+    match world.get_resource::<Jobs>().and_then(|jobs| jobs.switch.as_ref()) {
+        Some(pending) if !pending.is_cancelled() => {
+            let error = Diagnostic::error(Code::InvalidCall, "a replacement of the level is pending already");
+            Err(error.hint("wait for it, or cancel its ticket").into())
+        }
+        _ => Ok(()),
+    }
+}
+
+pub(crate) fn advance_all(world: &mut World) {
+    if world.resource::<Jobs>().all.is_empty() {
+        return;
+    }
+    // Taken out, since callbacks and observers may hand in more.
+    let jobs = std::mem::take(&mut world.resource_mut::<Jobs>().all);
+    let mut unfinished: Vec<Job> = jobs.into_iter().filter_map(|job| job.advance(world)).collect();
+    let all = &mut world.resource_mut::<Jobs>().all;
+    unfinished.append(all);
+    *all = unfinished;
+}

@@ -1,0 +1,185 @@
+//! Saves live entities: into the project as scenes, or anywhere as save games.
+
+use std::{io::Write, path::PathBuf, sync::Arc};
+
+use bevy_ecs::prelude::*;
+use maquette_core::{
+    Code, Diagnostic, Library, Reference, Report, SCENE_EXTENSION, Scene, address, document::Document,
+};
+use maquette_tools::Sheet;
+
+use crate::{
+    SceneSource,
+    capture::{Capture, Scope},
+    instance, level,
+    reload::{self, Adoptions},
+    store::Store,
+};
+
+/// Saves what is in the world. Instances are saved as instances, with only what differs from their scenes.
+///
+/// A call that succeeds has warnings for each component that could not be saved, and for each reference that points
+/// outside what was. A call that fails has written nothing.
+pub trait WorldSaves {
+    /// Writes the level, and the game's other entities but the persistent ones, as a scene of the project.
+    fn save_level(&mut self, scene: &str) -> Result<Report, Report>;
+
+    /// Writes an entity and all below it as a scene of the project, without its position.
+    fn save_prefab(&mut self, root: Entity, scene: &str) -> Result<Report, Report>;
+
+    /// Captures every entity and resource of the game.
+    fn save_game(&mut self) -> Result<Save, Report>;
+
+    /// Captures the level and the entities that would go with it. Load it as a level to come back.
+    fn save_level_state(&mut self) -> Result<Save, Report>;
+}
+
+/// A save game or a level's state, in memory.
+#[derive(Clone, Debug)]
+pub struct Save {
+    /// The content of its file.
+    pub bytes: Vec<u8>,
+    /// What could not be saved.
+    pub report: Report,
+}
+
+impl Save {
+    /// Writes it to a file in one step, creating its folders.
+    pub fn write_file(&self, path: impl Into<PathBuf>) -> Result<(), Report> {
+        maquette_core::files::write(path, &self.bytes)
+    }
+
+    /// Writes it to anything else.
+    pub fn write(&self, mut writer: impl Write) -> Result<(), Report> {
+        writer.write_all(&self.bytes).and_then(|()| writer.flush()).map_err(|error| {
+            let unwritten = Diagnostic::error(Code::Io, "the save could not be written").caused_by(&error);
+            unwritten.hint("keep the save before it, and try again").into()
+        })
+    }
+}
+
+impl From<Save> for SceneSource {
+    fn from(save: Save) -> Self {
+        Self::bytes(save.bytes)
+    }
+}
+
+impl From<&Save> for SceneSource {
+    fn from(save: &Save) -> Self {
+        Self::bytes(&*save.bytes)
+    }
+}
+
+impl WorldSaves for World {
+    fn save_level(&mut self, scene: &str) -> Result<Report, Report> {
+        save_scene(self, Scope::Level, scene)
+    }
+
+    fn save_prefab(&mut self, root: Entity, scene: &str) -> Result<Report, Report> {
+        save_scene(self, Scope::Prefab(root), scene)
+    }
+
+    fn save_game(&mut self) -> Result<Save, Report> {
+        save(self, Scope::Game)
+    }
+
+    fn save_level_state(&mut self) -> Result<Save, Report> {
+        save(self, Scope::LevelState)
+    }
+}
+
+fn save(world: &mut World, scope: Scope) -> Result<Save, Report> {
+    let store = Store::of(world)?;
+    let Capture { text, report, .. } = Capture::of(world, &store.stage, scope);
+    Ok(Save { bytes: text, report })
+}
+
+fn save_scene(world: &mut World, scope: Scope, scene: &str) -> Result<Report, Report> {
+    let store = Store::of(world)?;
+    let (library, project) = (&store.stage.library, store.stage.library.project());
+    let target = Reference::parse(scene, None).map_err(|diagnostic| *diagnostic)?;
+    if !target.as_str().ends_with(SCENE_EXTENSION) {
+        let wrong = Diagnostic::error(Code::InvalidReference, format!("`{target}` cannot be the name of a scene"));
+        return Err(wrong.hint("end it in `.scene.json`").into());
+    }
+    // What is edited in the files comes into the world first, or saving would undo it.
+    let reloaded = reload::now(world);
+    let top = if let Scope::Prefab(root) = scope { Some(root) } else { level::current(world) };
+    if let Some(top) = top.filter(|&top| !world.entities().contains_spawned(top)) {
+        return Err(Diagnostic::error(Code::InvalidCall, format!("{top} does not exist"))
+            .hint("save an entity that is alive")
+            .into());
+    }
+    let capture = Capture::of(world, &store.stage, scope);
+    let captured = Document::read(&capture.text, target.as_str())?;
+    let is_own_file = capture.base().is_some_and(|base| *base.reference() == target);
+    let mut document = match capture.base().filter(|_| is_own_file || scope == Scope::Level) {
+        Some(base) if base.files().any(|(file, stamp)| project.stamp(file) != stamp) => {
+            return Err(reloaded.map(|it| it.report).filter(|it| !it.is_success()).unwrap_or_else(|| changed(base)));
+        }
+        Some(base) => {
+            let mut document = read(library, base.reference())?.ok_or_else(|| changed(base))?;
+            let mut sheet = Sheet::new(library, base.reference(), &mut document);
+            sheet.fold(&captured)?;
+            if capture.is_restructured {
+                sheet.arrange(&capture.sibling_lists(world))?;
+            }
+            if !is_own_file {
+                Sheet::new(library, &target, &mut document).copied_from(base.reference());
+            }
+            document
+        }
+        None => Document::read(&captured.formatted(), target.as_str())?,
+    };
+    if let Some(mut existing) = if is_own_file { None } else { read(library, &target)? } {
+        Sheet::new(library, &target, &mut existing).overwrite(&document)?;
+        document = existing;
+    }
+    check(library, &target, &document)?;
+    let path = project.path_of(&target).map_err(|diagnostic| *diagnostic)?;
+    project.source().write(&[(path, Some(Arc::new(document.bytes())))])?;
+    library.forget([target]);
+
+    if let Some(home) = top.filter(|_| is_own_file).and_then(|top| instance::member_of(world, top)) {
+        let (root, at) = (home.root(), home.address());
+        let rows = home.row..home.row + capture.base().map_or(0, |base| base.row_count() as u32);
+        // What an outer file added stays that file's.
+        let is_free = |entity: &Entity| {
+            instance::member_of(world, *entity).is_none_or(|it| it.root() != root || rows.contains(&it.row))
+        };
+        let added = capture.additions().filter(|(_, entity)| is_free(entity));
+        let added = added.map(|(inside, entity)| (address::join(&at, &inside), entity)).collect();
+        world.resource_mut::<Adoptions>().0.insert(root, added);
+    }
+    reload::now(world);
+    Ok(capture.report)
+}
+
+fn changed(base: &Scene) -> Report {
+    let message = format!("`{}`, or a scene in it, has changed since it was read", base.reference());
+    Diagnostic::error(Code::Conflict, message).hint("save again").into()
+}
+
+/// `None` if there is no such file.
+fn read(library: &Library, scene: &Reference) -> Result<Option<Document>, Report> {
+    let path = library.project().path_of(scene).map_err(|diagnostic| *diagnostic)?;
+    match library.project().read(&path) {
+        Ok(bytes) => Document::read(&bytes, &path).map(Some),
+        Err(report) if report.has(Code::NotFound) => Ok(None),
+        Err(report) => Err(report),
+    }
+}
+
+/// Refuses a file that would not load. Unknown data was there before, and stays.
+fn check(library: &Library, target: &Reference, document: &Document) -> Result<(), Report> {
+    let examined = library.examine(target, Some(document.text().into()));
+    if examined.scene.is_some_and(|scene| scene.files().any(|(file, _)| file == target)) {
+        let message = format!("what is saved holds an instance of `{target}`, so that scene would contain itself");
+        return Err(Diagnostic::error(Code::InstanceCycle, message).hint("save it under another name").into());
+    }
+    let is_new =
+        |found: &&Diagnostic| found.is_error() && !matches!(found.code, Code::UnknownType | Code::UnknownField);
+    let mut report = Report::default();
+    report.extend(examined.report.diagnostics().iter().filter(is_new).cloned());
+    report.into_result(())
+}

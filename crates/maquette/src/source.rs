@@ -1,0 +1,123 @@
+//! Where a scene or a save comes from.
+
+use std::{
+    io::Read,
+    path::PathBuf,
+    sync::{Arc, Mutex, PoisonError},
+};
+
+use maquette_core::{Code, Diagnostic, Reference, Report, SCENE_EXTENSION, limits};
+
+use crate::{Prototype, SceneRef};
+
+/// A scene or a save to load. A reference, a [`Prototype`] and a [`Save`](crate::Save) convert into one.
+pub struct SceneSource(pub(crate) Supply);
+
+pub(crate) enum Supply {
+    Prototype(Prototype),
+    Reference(String),
+    Bytes(Arc<Vec<u8>>),
+    /// The mutex only makes it `Sync`.
+    Reader(Mutex<Box<dyn Read + Send>>),
+    File(PathBuf),
+}
+
+/// A source that has been read, as far as that needs no project.
+pub(crate) enum Opened {
+    Prototype(Prototype),
+    Reference(String),
+    /// With the name that it goes by.
+    Bytes(Reference, Arc<Vec<u8>>),
+}
+
+impl SceneSource {
+    /// The content of a scene file. Its references count from the asset root.
+    pub fn bytes(bytes: impl Into<Vec<u8>>) -> Self {
+        Self(Supply::Bytes(Arc::new(bytes.into())))
+    }
+
+    /// Like [`bytes`](Self::bytes). A request reads it off the main thread.
+    pub fn reader(reader: impl Read + Send + 'static) -> Self {
+        Self(Supply::Reader(Mutex::new(Box::new(reader))))
+    }
+
+    /// A file outside the project, such as a save.
+    pub fn file(path: impl Into<PathBuf>) -> Self {
+        Self(Supply::File(path.into()))
+    }
+
+    pub(crate) fn open(self) -> Result<Opened, Report> {
+        let named = |name: &str| Reference::from_canonical(&format!("{}{SCENE_EXTENSION}", name.replace('#', "")));
+        Ok(match self.0 {
+            Supply::Prototype(prototype) => Opened::Prototype(prototype),
+            Supply::Reference(reference) => Opened::Reference(reference),
+            Supply::Bytes(bytes) if bytes.len() as u64 > limits::FILE_BYTES => return Err(too_large()),
+            Supply::Bytes(bytes) => Opened::Bytes(named("scene"), bytes),
+            Supply::Reader(reader) => {
+                let reader = reader.into_inner().unwrap_or_else(PoisonError::into_inner);
+                Opened::Bytes(named("scene"), read("the reader", Ok(reader))?)
+            }
+            Supply::File(path) if path.metadata().is_ok_and(|file| file.len() > limits::FILE_BYTES) => {
+                return Err(too_large());
+            }
+            Supply::File(path) => {
+                let name = path.file_prefix().unwrap_or_default().to_string_lossy();
+                Opened::Bytes(named(&name), read(&format!("`{}`", path.display()), std::fs::File::open(&path))?)
+            }
+        })
+    }
+}
+
+fn read(what: &str, reader: std::io::Result<impl Read>) -> Result<Arc<Vec<u8>>, Report> {
+    let mut bytes = Vec::new();
+    match reader.and_then(|reader| reader.take(limits::FILE_BYTES + 1).read_to_end(&mut bytes)) {
+        Ok(len) if len as u64 > limits::FILE_BYTES => Err(too_large()),
+        Ok(_) => Ok(Arc::new(bytes)),
+        Err(error) => {
+            let code = if error.kind() == std::io::ErrorKind::NotFound { Code::NotFound } else { Code::Io };
+            let unread = Diagnostic::error(code, format!("{what} could not be read")).caused_by(&error);
+            Err(unread.hint("check that it exists and may be read").into())
+        }
+    }
+}
+
+fn too_large() -> Report {
+    let message = format!("the scene is over {} GiB", limits::FILE_BYTES >> 30);
+    Diagnostic::error(Code::Limit, message).hint("split it into several scenes").into()
+}
+
+impl From<Prototype> for SceneSource {
+    fn from(prototype: Prototype) -> Self {
+        Self(Supply::Prototype(prototype))
+    }
+}
+
+impl From<&Prototype> for SceneSource {
+    fn from(prototype: &Prototype) -> Self {
+        prototype.clone().into()
+    }
+}
+
+impl From<String> for SceneSource {
+    fn from(reference: String) -> Self {
+        Self(Supply::Reference(reference))
+    }
+}
+
+impl From<&String> for SceneSource {
+    fn from(reference: &String) -> Self {
+        reference.clone().into()
+    }
+}
+
+impl From<&str> for SceneSource {
+    fn from(reference: &str) -> Self {
+        reference.to_owned().into()
+    }
+}
+
+impl From<&SceneRef> for SceneSource {
+    fn from(reference: &SceneRef) -> Self {
+        (&reference.0).into()
+    }
+}

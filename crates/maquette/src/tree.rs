@@ -1,0 +1,54 @@
+//! Walks and changes the live hierarchy. Nothing here recurses.
+
+use bevy_ecs::prelude::*;
+use bevy_transform::components::{GlobalTransform, Transform};
+
+pub(crate) fn parent(world: &World, entity: Entity) -> Option<Entity> {
+    world.get::<ChildOf>(entity).map(ChildOf::parent)
+}
+
+pub(crate) fn children(world: &World, entity: Entity) -> &[Entity] {
+    world.get::<Children>(entity).map_or(&[], |children| children)
+}
+
+/// Nearest first. Bevy lets parents form a circle, so the walk is cut off where it must have met one.
+pub(crate) fn ancestors(world: &World, entity: Entity) -> impl Iterator<Item = Entity> {
+    std::iter::successors(parent(world, entity), |&at| parent(world, at)).take(world.entities().len() as usize)
+}
+
+/// Some entities and those below them, depth first, but for the subtrees that `enters` refuses.
+pub(crate) fn walk(world: &World, tops: &[Entity], mut enters: impl FnMut(EntityRef) -> bool) -> Vec<Entity> {
+    let (mut all, mut open): (_, Vec<Entity>) = (Vec::new(), tops.iter().rev().copied().collect());
+    while let Some(entity) = open.pop().filter(|_| all.len() <= world.entities().len() as usize) {
+        if let Some(entity) = world.get_entity(entity).ok().filter(|entity| enters(*entity)) {
+            all.push(entity.id());
+            open.extend(entity.get::<Children>().into_iter().flat_map(|children| children.iter().rev()));
+        }
+    }
+    all
+}
+
+/// The names from the top of the hierarchy down to an entity, each behind a `/`. One with no name shows its ID.
+pub(crate) fn path(world: &World, entity: Entity) -> String {
+    let line: Vec<Entity> = std::iter::once(entity).chain(ancestors(world, entity)).collect();
+    let name = |at: Entity| world.get::<Name>(at).map_or_else(|| at.to_string(), Name::to_string);
+    line.into_iter().rev().map(|at| format!("/{}", name(at))).collect()
+}
+
+/// Moves an entity below another, or to the top, and leaves it where it is in space.
+pub(crate) fn reparent_in_place(world: &mut World, entity: Entity, to: Option<(Entity, usize)>) {
+    // From the transforms themselves, since propagation may be a frame behind.
+    let space = |of: Option<Entity>| {
+        let line = of.into_iter().flat_map(|of| std::iter::once(of).chain(ancestors(world, of)));
+        let locals = line.filter_map(|at| world.get::<Transform>(at));
+        locals.fold(GlobalTransform::IDENTITY, |below, local| GlobalTransform::from(*local) * below)
+    };
+    let (from, into) = (space(parent(world, entity)), space(to.map(|(parent, _)| parent)));
+    if let Some(mut transform) = world.get_mut::<Transform>(entity).filter(|_| from != into) {
+        *transform = from.mul_transform(*transform).reparented_to(&into);
+    }
+    match to {
+        Some((parent, index)) => _ = world.get_entity_mut(parent).map(|mut up| _ = up.insert_child(index, entity)),
+        None => _ = world.get_entity_mut(entity).map(|mut entity| _ = entity.remove::<ChildOf>()),
+    }
+}

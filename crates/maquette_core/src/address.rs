@@ -1,0 +1,28 @@
+//! Addresses as text.
+
+/// The address of `inner`, which counts from `outer`.
+pub fn join(outer: &str, inner: &str) -> String {
+    match (outer, inner) {
+        (".", only) | (only, ".") => only.into(),
+        _ => format!("{outer}/{inner}"),
+    }
+}
+
+/// An address as it counts from `outer`, if it is that entity or lies inside it.
+pub fn within<'a>(outer: &str, address: &'a str) -> Option<&'a str> {
+    match address.strip_prefix(outer) {
+        _ if outer == "." => Some(address),
+        Some("") => Some("."),
+        rest => rest?.strip_prefix('/'),
+    }
+}
+
+/// An address's first key, and the rest as it counts from there.
+pub fn split(address: &str) -> (&str, &str) {
+    address.split_once('/').unwrap_or((address, "."))
+}
+
+/// Whether an entity may have this key.
+pub fn is_key(text: &str) -> bool {
+    !(text.is_empty() || text == "." || text.contains(['/', '@']))
+}

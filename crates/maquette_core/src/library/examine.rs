@@ -1,0 +1,82 @@
+//! What tools ask of a library: scenes whatever their faults, and single values.
+
+use std::sync::Arc;
+
+use super::{
+    Library,
+    walk::{Reach, Walk},
+};
+use crate::{
+    AssetKind, Code, Diagnostic, Reference, Report, Scene,
+    json::{self, Token},
+    schema::TypeRef,
+    value::{self, Context},
+};
+
+/// A scene as far as it could be composed.
+#[derive(Debug)]
+pub struct Examined {
+    /// `None` if the file cannot be read, or is over a limit. Faulty parts are left out.
+    pub scene: Option<Scene>,
+    /// The problems of the file and of those that it is made of.
+    pub report: Report,
+    /// For each problem of the file itself, its code and the keys and indices that lead to it.
+    pub faults: Vec<(Code, Vec<String>)>,
+}
+
+impl Library {
+    /// Composes a scene in spite of its errors. Required fields may be left to the files that place it.
+    /// With `bytes`, those stand in for the file's.
+    pub fn examine(&self, scene: &Reference, bytes: Option<Vec<u8>>) -> Examined {
+        let file = bytes.map_or_else(|| self.file(scene), |bytes| super::unfiled(scene, Arc::new(bytes)));
+        let mut walk = Walk::new(self, [file.clone()], Reach::Parts);
+        let composed = walk.scene(0, true);
+        let (codes, tokens): (Vec<Code>, Vec<Token>) = walk.problems.in_file(file.id).unzip();
+        let paths =
+            (!tokens.is_empty()).then(|| Some(json::paths(&json::decode(&file.bytes(self).ok()?).ok()?, &tokens)));
+        let faults = codes.into_iter().zip(paths.flatten().unwrap_or_default()).collect();
+        Examined { scene: composed, report: walk.report(), faults }
+    }
+
+    /// Checks a value as a file would spell it, and [packs](crate::value) it. Relative references count from `file`.
+    /// `entity` gives the content of an entity field for an address.
+    pub fn pack(
+        &self,
+        ty: TypeRef,
+        value: &serde_json::Value,
+        file: Option<&Reference>,
+        entity: &mut dyn FnMut(&str) -> Option<u64>,
+    ) -> Result<Vec<u8>, Report> {
+        let parsed = json::parse(&value.to_string()).map_err(|diagnostic| *diagnostic)?;
+        let mut context = InCode { library: self, file, entity, report: Report::default() };
+        let mut packed = Vec::new();
+        value::read(&self.schema, ty, parsed.tape.root(), &mut packed, &mut context);
+        context.report.into_result(packed)
+    }
+}
+
+struct InCode<'a> {
+    library: &'a Library,
+    file: Option<&'a Reference>,
+    entity: &'a mut dyn FnMut(&str) -> Option<u64>,
+    report: Report,
+}
+
+impl Context for InCode<'_> {
+    fn entity(&mut self, address: &str, _: Token) -> Result<u64, Box<Diagnostic>> {
+        (self.entity)(address).ok_or_else(|| {
+            let unknown = Diagnostic::error(Code::UnknownEntity, format!("there is no entity `{address}`"));
+            Box::new(unknown.hint("`maquette run` lists a scene's addresses"))
+        })
+    }
+
+    fn asset(&mut self, written: &str, kind: AssetKind, _: Token) -> Result<Reference, Box<Diagnostic>> {
+        let reference = Reference::parse(written, self.file)?;
+        self.library.project.find(&reference)?;
+        reference.of_kind(kind)
+    }
+
+    fn report(&mut self, _: Token, diagnostic: Diagnostic) {
+        self.report.push(diagnostic);
+    }
+}

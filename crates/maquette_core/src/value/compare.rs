@@ -1,0 +1,85 @@
+//! The difference between values, by the rules of patching.
+
+use super::{Reader, Writer};
+use crate::schema::{Field, Kind, Schema, TypeRef};
+
+/// Appends the smallest patch that turns `old` into `new`, if they differ. A field that `new` leaves out is no change.
+pub fn diff(schema: &Schema, ty: TypeRef, old: &[u8], new: &[u8], out: &mut Vec<u8>) -> bool {
+    if old == new {
+        return false;
+    }
+    let start = out.len();
+    let differs = match (&schema[ty].kind, shared_inside(schema, ty, &[old, new])) {
+        // Half a colour over another would be one that nobody chose.
+        (Kind::Struct(fields), _) if schema[ty].colour.is_none() => {
+            let mask = Writer::new(out).mask(fields.len());
+            let pairs = parts(schema, fields, old).zip(parts(schema, fields, new));
+            for (index, (field, pair)) in fields.iter().zip(pairs).enumerate() {
+                match pair {
+                    (None, Some(new)) => out.extend_from_slice(new),
+                    (Some(old), Some(new)) if diff(schema, field.ty, old, new, out) => {}
+                    _ => continue,
+                }
+                Writer::new(out).mark(mask, index);
+            }
+            out[mask..mask + fields.len().div_ceil(8)].iter().any(|bits| *bits != 0)
+        }
+        (_, Some((inner, skip))) => {
+            out.extend_from_slice(&new[..skip]);
+            diff(schema, inner, &old[skip..], &new[skip..], out)
+        }
+        _ => {
+            out.extend_from_slice(new);
+            true
+        }
+    };
+    if !differs {
+        out.truncate(start);
+    }
+    differs
+}
+
+/// Appends `live` with the change from `old` to `new` made to it. Where both changed one field, `keeps_live` decides.
+pub fn carry(schema: &Schema, ty: TypeRef, [old, new, live]: [&[u8]; 3], keeps_live: bool, out: &mut Vec<u8>) {
+    if old == new || old == live {
+        return out.extend_from_slice(if old == new { live } else { new });
+    }
+    match (&schema[ty].kind, shared_inside(schema, ty, &[old, new, live])) {
+        (Kind::Struct(fields), _) if schema[ty].colour.is_none() => {
+            out.extend_from_slice(&live[..fields.len().div_ceil(8)]);
+            let changes = parts(schema, fields, old).zip(parts(schema, fields, new));
+            for ((field, change), live) in fields.iter().zip(changes).zip(parts(schema, fields, live)) {
+                match (change, live) {
+                    ((Some(old), Some(new)), Some(live)) => carry(schema, field.ty, [old, new, live], keeps_live, out),
+                    (_, live) => out.extend_from_slice(live.unwrap_or_default()),
+                }
+            }
+        }
+        (_, Some((inner, skip))) => {
+            out.extend_from_slice(&live[..skip]);
+            carry(schema, inner, [old, new, live].map(|value| &value[skip..]), keeps_live, out);
+        }
+        _ => {
+            let is_inside_another_variant = shared_inside(schema, ty, &[old, new]).is_some();
+            out.extend_from_slice(if keeps_live || is_inside_another_variant { live } else { new });
+        }
+    }
+}
+
+/// If all values are filled options or the same variant, the type inside and the bytes before it.
+fn shared_inside(schema: &Schema, ty: TypeRef, values: &[&[u8]]) -> Option<(TypeRef, usize)> {
+    let mut first = Reader::new(values[0]);
+    let (inner, skip) = match &schema[ty].kind {
+        Kind::Option(inner) if first.flag() => (*inner, 1),
+        Kind::Enum(variants) if schema[ty].colour.is_none() => (variants[first.count()].payload?, size_of::<u32>()),
+        _ => return None,
+    };
+    values.iter().all(|value| value[..skip] == values[0][..skip]).then_some((inner, skip))
+}
+
+/// Each field of a struct, if it is set.
+fn parts<'a>(schema: &Schema, fields: &[Field], value: &'a [u8]) -> impl Iterator<Item = Option<&'a [u8]>> {
+    let mut reader = Reader::new(value);
+    let mask = reader.mask(fields.len());
+    fields.iter().enumerate().map(move |(index, field)| mask.has(index).then(|| reader.value(schema, field.ty)))
+}

@@ -1,0 +1,120 @@
+//! Copies a value with other entities, and without what cannot be kept.
+
+use super::{FieldPath, Reader, Writer};
+use crate::schema::{Kind, Schema, TypeRef};
+
+/// How to [`rewrite`] a value.
+pub struct Rewrite<'a> {
+    /// The new content of an entity field. With `None`, the smallest thing that holds the field is left out: an option
+    /// becomes `null`, and a list or a map loses that item.
+    pub entity: &'a mut dyn FnMut(u64, &FieldPath) -> Option<u64>,
+    /// Whether a struct can do without a field. Otherwise one that lacks a field is left out in turn.
+    pub is_patch: bool,
+    /// Whether to leave out transient fields, which makes the result a patch.
+    pub drops_transients: bool,
+    /// Whether to leave out asset references that are unset, in the same way as entity fields.
+    pub drops_unset_assets: bool,
+}
+
+impl<'a> Rewrite<'a> {
+    /// For a whole value.
+    pub fn whole(entity: &'a mut dyn FnMut(u64, &FieldPath) -> Option<u64>) -> Self {
+        Self { entity, is_patch: false, drops_transients: false, drops_unset_assets: false }
+    }
+
+    /// For a patch.
+    pub fn patch(entity: &'a mut dyn FnMut(u64, &FieldPath) -> Option<u64>) -> Self {
+        Self { is_patch: true, ..Self::whole(entity) }
+    }
+}
+
+/// Appends the copy. Gives `false`, and appends nothing, if the whole value must be left out.
+pub fn rewrite(schema: &Schema, ty: TypeRef, value: &[u8], rule: Rewrite, out: &mut Vec<u8>) -> bool {
+    Rewriter { schema, rule, reader: Reader::new(value), out: Writer::new(out) }.value(ty, &FieldPath::Root)
+}
+
+struct Rewriter<'a, 'b> {
+    schema: &'a Schema,
+    rule: Rewrite<'b>,
+    reader: Reader<'a>,
+    out: Writer<'a>,
+}
+
+impl Rewriter<'_, '_> {
+    /// Reads the whole value, whatever becomes of it.
+    fn value(&mut self, ty: TypeRef, path: &FieldPath) -> bool {
+        let (schema, start) = (self.schema, self.out.position());
+        let holds = schema[ty].holds;
+        let may_change = holds.entities
+            || holds.gaps
+            || (holds.transients && self.rule.drops_transients)
+            || (holds.assets && self.rule.drops_unset_assets);
+        let is_kept = match &schema[ty].kind {
+            Kind::Entity => (self.rule.entity)(self.reader.entity(), path).map(|word| self.out.entity(word)).is_some(),
+            Kind::Asset(..) if may_change => {
+                let reference = self.reader.text();
+                self.out.text(reference);
+                !reference.is_empty()
+            }
+            Kind::Option(inner) if may_change => {
+                let is_some = self.reader.flag();
+                self.out.flag(is_some);
+                if is_some && !self.value(*inner, path) {
+                    self.out.rewind(start);
+                    self.out.flag(false);
+                }
+                true
+            }
+            Kind::List(item) if may_change => self.counted(&[*item], path),
+            Kind::Map { key, value } if may_change => self.counted(&[*key, *value], path),
+            Kind::Array(item, len) if may_change => self.all(std::iter::repeat_n(*item, *len as usize), path),
+            Kind::Tuple(items) if may_change => self.all(items.iter().copied(), path),
+            Kind::Struct(fields) if may_change => {
+                let (set, mask) = (self.reader.mask(fields.len()), self.out.mask(fields.len()));
+                let mut is_whole = true;
+                for (index, field) in fields.iter().enumerate() {
+                    if self.rule.drops_transients && field.notes.transient && !field.required {
+                        _ = set.has(index).then(|| self.reader.value(schema, field.ty));
+                    } else if set.has(index) && self.value(field.ty, &FieldPath::Name(path, &field.name)) {
+                        self.out.mark(mask, index);
+                    } else {
+                        is_whole = false;
+                    }
+                }
+                is_whole || self.rule.is_patch
+            }
+            Kind::Enum(variants) if may_change => {
+                let index = self.reader.count();
+                self.out.count(index);
+                variants[index].payload.is_none_or(|ty| self.value(ty, &FieldPath::Name(path, &variants[index].name)))
+            }
+            _ => {
+                self.out.raw(self.reader.value(schema, ty));
+                true
+            }
+        };
+        if !is_kept {
+            self.out.rewind(start);
+        }
+        is_kept
+    }
+
+    fn all(&mut self, types: impl Iterator<Item = TypeRef>, path: &FieldPath) -> bool {
+        types.enumerate().filter(|(index, ty)| !self.value(*ty, &FieldPath::Index(path, *index))).count() == 0
+    }
+
+    /// A list or a map, each of whose items has these parts.
+    fn counted(&mut self, parts: &[TypeRef], path: &FieldPath) -> bool {
+        let (count_at, mut count) = (self.out.position(), 0);
+        self.out.count(0);
+        for index in 0..self.reader.count() {
+            let start = self.out.position();
+            match parts.iter().filter(|ty| !self.value(**ty, &FieldPath::Index(path, index))).count() {
+                0 => count += 1,
+                _ => self.out.rewind(start),
+            }
+        }
+        self.out.recount(count_at, count);
+        true
+    }
+}

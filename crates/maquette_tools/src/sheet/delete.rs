@@ -1,0 +1,50 @@
+//! Deletes entities, and what points at them.
+
+use hashbrown::HashSet;
+use maquette_core::{Code, Diagnostic, Report, Row, address};
+
+use super::Sheet;
+use crate::{
+    entry,
+    mentions::{Mention, Verdict},
+};
+
+impl Sheet<'_> {
+    /// Deletes entities with all below them. Own ones leave the file, and inherited ones are marked as removed.
+    /// Gives the entries that may have pointed at them.
+    pub(crate) fn delete(&mut self, tops: &[&str]) -> Result<Vec<Option<String>>, Report> {
+        if tops.contains(&".") {
+            return Err(Diagnostic::error(Code::InvalidCall, "the root cannot be deleted")
+                .hint("delete the file")
+                .into());
+        }
+        let (scene, rows) = self.subtrees(tops, true)?;
+        let addresses: Vec<String> = rows.iter().map(|&row| scene.address(row)).collect();
+        let own: Vec<&str> = addresses.iter().map(String::as_str).filter(|at| self.place(at).is_own()).collect();
+        let own_keys: HashSet<&str> = own.iter().copied().collect();
+        let leaves_file = |address: &str| own_keys.contains(address::split(address).0);
+        let inherited = rows.iter().zip(&addresses).filter(|(_, address)| !leaves_file(address));
+        let inherited_rows: HashSet<Row> = inherited.clone().map(|(row, _)| *row).collect();
+        let marked = inherited.filter(|(row, _)| !scene.parent(**row).is_some_and(|up| inherited_rows.contains(&up)));
+        self.change_each(marked.map(|(_, address)| (address, ())), |_, written, _, ()| {
+            *entry::member(written, "removed") = true.into();
+        });
+        self.document.remove_all(&own);
+
+        let gone: HashSet<&str> = addresses.iter().map(String::as_str).collect();
+        let users = self.mentioning(addresses.iter().map(|address| address::split(address).0));
+        // What points at a removed inherited entity may stay, and works again if the removal is reverted.
+        let lost = self.rewrite(&users, &mut |mention, address| match mention {
+            Mention::Before if gone.contains(address) => Verdict::Drop,
+            Mention::Parent | Mention::Before | Mention::Target if leaves_file(address) => Verdict::Drop,
+            _ => Verdict::Keep,
+        });
+        let mut report = Report::default();
+        report.extend(lost.into_iter().map(|(user, name)| {
+            let message = format!("the `{name}` of `{user}` must name an entity, and names one that would be deleted");
+            let needed = Diagnostic::error(Code::UnknownEntity, message).at_entity(user).at_component(name);
+            needed.hint("point it at another entity, or remove that component first")
+        }));
+        report.into_result(users)
+    }
+}

@@ -1,0 +1,196 @@
+//! One scene file in hand, with the project around it.
+
+mod arrange;
+mod delete;
+mod saving;
+mod view;
+
+use hashbrown::HashMap;
+use maquette_core::{
+    Library, Reference, Row, Scene, address,
+    document::{Document, Matching},
+    schema::Schema,
+    value::EntityWord,
+};
+use serde_json::Value;
+
+use crate::{
+    entry::{self, members},
+    mentions::{self, Judge},
+};
+
+/// Changes one document by the addresses of its entities, own and inherited alike.
+pub struct Sheet<'a> {
+    pub(crate) library: &'a Library,
+    pub(crate) schema: &'a Schema,
+    pub(crate) scene: &'a Reference,
+    pub(crate) document: &'a mut Document,
+    /// The scenes that entries are instances of, by their references as written.
+    sources: HashMap<String, Option<Scene>>,
+}
+
+/// The entry that an address belongs to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Place<'a> {
+    /// `None` for the root.
+    pub key: Option<&'a str>,
+    /// The address in the entry's source. It is `.` for the entry itself.
+    pub inside: &'a str,
+}
+
+impl Place<'_> {
+    pub fn is_own(&self) -> bool {
+        self.inside == "."
+    }
+}
+
+impl<'a> Sheet<'a> {
+    /// `document` is, or is to become, the file `scene`.
+    pub fn new(library: &'a Library, scene: &'a Reference, document: &'a mut Document) -> Self {
+        Self { library, schema: library.schema(), scene, document, sources: HashMap::new() }
+    }
+
+    pub(crate) fn place<'b>(&self, address: &'b str) -> Place<'b> {
+        match address::split(address) {
+            (key, inside) if self.document.item(key).is_some() => Place { key: Some(key), inside },
+            _ => Place { key: None, inside: address },
+        }
+    }
+
+    pub(crate) fn entry(&self, key: Option<&str>) -> Value {
+        self.document.entry(key).unwrap_or_default()
+    }
+
+    /// Changes an entry as a whole.
+    pub(crate) fn change_entry<T>(&mut self, key: Option<&str>, change: impl FnOnce(&mut Self, &mut Value) -> T) -> T {
+        let old = self.entry(key);
+        let mut new = old.clone();
+        let outcome = change(self, &mut new);
+        entry::tidy(&mut new, &old);
+        self.document.set_entry(key, &new, Matching::Keys);
+        outcome
+    }
+
+    /// The scene that an entry is an instance of.
+    pub(crate) fn source(&mut self, entry: &Value) -> Option<Scene> {
+        let (library, scene, written) = (self.library, self.scene, entry["instance"].as_str()?);
+        let load = || library.examine(&Reference::parse(written, Some(scene)).ok()?, None).scene;
+        self.sources.entry_ref(written).or_insert_with(load).clone()
+    }
+
+    /// The keys of an entry's overrides, by the present addresses of their entities.
+    pub(crate) fn override_keys(&mut self, entry: &Value) -> HashMap<String, String> {
+        let source = self.source(entry);
+        members(&entry["overrides"]).map(|(key, _)| (present_address(source.as_ref(), key), key.clone())).collect()
+    }
+
+    /// What this file says of one entity: its entry, its override, or `null`.
+    pub(crate) fn written(&mut self, address: &str) -> Value {
+        let place = self.place(address);
+        let mut entry = self.entry(place.key);
+        match self.override_keys(&entry).get(place.inside) {
+            _ if place.is_own() => entry,
+            Some(key) => entry["overrides"][key].take(),
+            None => Value::Null,
+        }
+    }
+
+    /// Changes what this file says of several entities. Each entry is read and written once. `change` also gets the
+    /// entity in the entry's source.
+    pub(crate) fn change_each<T>(
+        &mut self,
+        changes: impl IntoIterator<Item = (impl AsRef<str>, T)>,
+        mut change: impl FnMut(&Self, &mut Value, Below, T),
+    ) {
+        let mut by_entry: HashMap<Option<String>, Vec<(String, T)>> = HashMap::new();
+        for (address, what) in changes {
+            let Place { key, inside } = self.place(address.as_ref());
+            by_entry.entry(key.map(String::from)).or_default().push((inside.into(), what));
+        }
+        for (key, changes) in by_entry {
+            self.change_entry(key.as_deref(), |this, entry| {
+                let (source, keys) = (this.source(entry), this.override_keys(entry));
+                for (inside, what) in changes {
+                    let below = Below { source: source.as_ref(), key: key.as_deref().unwrap_or("."), inside: &inside };
+                    let written = match &*inside {
+                        "." => &mut *entry,
+                        _ => entry::object(entry::member(entry, "overrides"))
+                            .entry(keys.get(&inside).unwrap_or(&inside))
+                            .or_insert(serde_json::Map::new().into()),
+                    };
+                    change(this, written, below, what);
+                }
+            });
+        }
+    }
+
+    /// Changes what this file says of one entity.
+    pub(crate) fn change<T: Default>(&mut self, address: &str, change: impl FnOnce(&Schema, &mut Value) -> T) -> T {
+        let mut outcome = T::default();
+        self.change_each([(address, change)], |this, written, _, change| outcome = change(this.schema, written));
+        outcome
+    }
+
+    /// Makes this file say what a variant of it would with these overrides, by address.
+    pub(crate) fn absorb<'v>(&mut self, changes: impl IntoIterator<Item = (impl AsRef<str>, &'v Value)>) {
+        self.change_each(changes, |this, written, below, changes| {
+            entry::absorb(this.library, written, changes, &mut |definition, target| below.has(definition, target));
+            if below.inside == "." && changes["parent"] == "." {
+                entry::take(written, "parent");
+            }
+        });
+    }
+
+    /// The entries that may mention an address with one of these first keys, the root among them.
+    pub(crate) fn mentioning<'k>(&mut self, keys: impl IntoIterator<Item = &'k str>) -> Vec<Option<String>> {
+        let found = self.document.mentioning(keys);
+        [None].into_iter().chain(found.into_iter().map(Some)).collect()
+    }
+
+    /// Rewrites the mentions in some entries. Gives each entry that lost a whole value, with that value's name.
+    pub(crate) fn rewrite(&mut self, keys: &[Option<String>], judge: Judge) -> Vec<(String, String)> {
+        let mut lost = Vec::new();
+        for key in keys {
+            let names = self.change_entry(key.as_deref(), |this, entry| mentions::rewrite(this.schema, entry, judge));
+            lost.extend(names.into_iter().map(|name| (key.clone().unwrap_or(".".into()), name)));
+        }
+        lost
+    }
+
+    pub(crate) fn all_entries(&self) -> Vec<Option<String>> {
+        [None].into_iter().chain(self.document.keys().map(|key| Some(key.into()))).collect()
+    }
+}
+
+/// An entity as the source of its entry has it.
+#[derive(Clone, Copy)]
+pub(crate) struct Below<'a> {
+    source: Option<&'a Scene>,
+    key: &'a str,
+    inside: &'a str,
+}
+
+impl Below<'_> {
+    /// Whether it has a component, or a pair with a target that counts from this file.
+    pub fn has(&self, definition: maquette_core::schema::DefinitionRef, target: Option<&str>) -> bool {
+        // What this file's own `instantiate` fields bring is in no source, and all of it is inherited.
+        let Some((source, row)) = self.source.and_then(|source| Some((source, source.find(Scene::ROOT, self.inside)?)))
+        else {
+            return self.inside != ".";
+        };
+        let target = target.map(|target| source.find(Scene::ROOT, address::within(self.key, target)?));
+        let is_target =
+            |offset: Option<i32>| target.is_none_or(|to| to == offset.map(|by| row.wrapping_add_signed(by)));
+        source.values(row).any(|value| value.definition() == definition && is_target(value.target()))
+    }
+}
+
+/// An address as `scene` spells it today, after `moved` and former names.
+pub(crate) fn present_address(scene: Option<&Scene>, address: &str) -> String {
+    scene.and_then(|scene| Some(scene.address(scene.find(Scene::ROOT, address)?))).unwrap_or(address.into())
+}
+
+/// The row that an entity field of the entity at `row` names.
+pub(crate) fn target_of(row: Row, word: u64) -> Option<Row> {
+    if let EntityWord::Offset(offset) = EntityWord::unpack(word) { Some(row.wrapping_add_signed(offset)) } else { None }
+}

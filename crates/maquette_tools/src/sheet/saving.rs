@@ -1,0 +1,160 @@
+//! Puts what was captured from a running game into an authored file.
+
+use hashbrown::HashSet;
+use maquette_core::{
+    Code, Diagnostic, Reference, Report, address,
+    document::{Document, Matching},
+};
+use serde_json::Value;
+
+use super::Sheet;
+use crate::{
+    entry::{self, members},
+    mentions::{self, Mention, Verdict},
+};
+
+impl Sheet<'_> {
+    /// Makes the file say what `variant`, a variant of it, does. The order of siblings is left to
+    /// [`arrange`](Self::arrange).
+    pub fn fold(&mut self, variant: &Document) -> Result<(), Report> {
+        let mut root = variant.entry(None).unwrap_or_default();
+        let mut overrides = entry::take(&mut root, "overrides").unwrap_or_default();
+        let mut removed = Vec::new();
+        for (address, changes) in entry::object(&mut overrides) {
+            entry::take(changes, "before");
+            removed.extend(entry::take(changes, "removed").filter(|flag| flag == true).map(|_| address.clone()));
+        }
+        for key in variant.keys() {
+            let mut added = variant.entry(Some(key)).unwrap_or_default();
+            entry::take(&mut added, "before");
+            self.document.set_entry(Some(key), &added, Matching::Keys);
+        }
+        self.absorb(members(&overrides).map(|(address, changes)| (&**address, changes)).chain([(".", &root)]));
+        let moved = members(&overrides).filter(|(_, changes)| changes.get("parent").is_some());
+        self.untie(&moved.map(|(address, _)| &**address).collect());
+
+        let scene = super::view::composed(self.view(removed.iter().map(String::as_str)))?;
+        removed.retain(|address| scene.find(maquette_core::Scene::ROOT, address).is_some());
+        self.delete(&removed.iter().map(String::as_str).collect::<Vec<_>>()).map(|_| ())
+    }
+
+    /// Drops each `before` of or to entities that have got other siblings.
+    pub(crate) fn untie(&mut self, moved: &HashSet<&str>) {
+        if moved.is_empty() {
+            return;
+        }
+        self.change_each(moved.iter().map(|address| (address, ())), |_, written, _, ()| {
+            entry::take(written, "before");
+        });
+        let users = self.mentioning(moved.iter().map(|address| address::split(address).0));
+        self.rewrite(&users, &mut |mention, address| match mention == Mention::Before && moved.contains(address) {
+            true => Verdict::Drop,
+            false => Verdict::Keep,
+        });
+    }
+
+    /// Makes a copy of the file `from` fit to stand in this one's folder.
+    pub fn copied_from(&mut self, from: &Reference) {
+        for key in self.all_entries() {
+            self.change_entry(key.as_deref(), |this, entry| mentions::anchor(this.schema, entry, from, this.scene));
+        }
+        let folder = |scene: &Reference| scene.as_str().rsplit_once('/').map(|(folder, _)| folder.to_owned());
+        if folder(from) != folder(self.scene) {
+            self.change_entry(None, |_, root| entry::take(root, "$schema"));
+        }
+    }
+
+    /// Makes the file say what `new` does, and keeps its comments and whatever the game could not have seen of it.
+    pub fn overwrite(&mut self, new: &Document) -> Result<(), Report> {
+        let unseen = self.unseen()?;
+        let gone: Vec<String> = self.document.keys().filter(|key| new.item(key).is_none()).map(String::from).collect();
+        self.document.remove_all(&gone.iter().map(String::as_str).collect::<Vec<_>>());
+        let mut unseen_by_entry = hashbrown::HashMap::<Option<&str>, Vec<_>>::new();
+        for (path, value) in &unseen {
+            let (key, path) = split_path(path);
+            unseen_by_entry.entry(key).or_default().push((path, value));
+        }
+        for key in [None].into_iter().chain(new.keys().map(Some)) {
+            let (old, mut entry) = (self.entry(key), new.entry(key).unwrap_or_default());
+            for kept in ["$schema", "depends", "moved"].into_iter().filter(|kept| old.get(kept).is_some()) {
+                *entry::member(&mut entry, kept) = old[kept].clone();
+            }
+            unseen_by_entry
+                .remove(&key)
+                .into_iter()
+                .flatten()
+                .for_each(|(path, value)| restore(&mut entry, path, value));
+            self.document.set_entry(key, &entry, Matching::Keys);
+        }
+        let places: hashbrown::HashMap<&str, usize> = new.keys().zip(0..).collect();
+        let wanted: Vec<usize> = self.document.keys().map(|key| places[key]).collect();
+        self.document.sort_by_key(|place| wanted[place]);
+        Ok(())
+    }
+
+    /// The unknown data and the orphans, each with the way to it.
+    fn unseen(&self) -> Result<Vec<(Vec<String>, Value)>, Report> {
+        let examined = self.examine();
+        if examined.report.is_truncated() {
+            let message = format!("`{}` has too many problems to be saved over without loss", self.scene);
+            return Err(Diagnostic::error(Code::Limit, message).hint("mend it, or save under another name").into());
+        }
+        let is_unseen = |code| matches!(code, Code::UnknownType | Code::UnknownField | Code::Orphan);
+        let unseen = examined.faults.into_iter().filter(|(code, _)| is_unseen(*code)).filter_map(|(_, path)| {
+            let (key, inside) = split_path(&path);
+            let value = self.entry(key).pointer(&pointer(inside))?.clone();
+            Some((path, value))
+        });
+        Ok(unseen.collect())
+    }
+}
+
+/// A path from the top of a file, as an entry and a path in it.
+pub(crate) fn split_path(path: &[String]) -> (Option<&str>, &[String]) {
+    match path {
+        [list, key, inside @ ..] if list == "entities" => (Some(key), inside),
+        _ => (None, path),
+    }
+}
+
+pub(crate) fn pointer(path: &[String]) -> String {
+    path.iter().map(|step| format!("/{}", step.replace('~', "~0").replace('/', "~1"))).collect()
+}
+
+/// Puts a value back, unless something else stands there or what held it is gone.
+fn restore(entry: &mut Value, path: &[String], value: &Value) {
+    let is_instance = entry.get("instance").is_some();
+    match path {
+        [section, inside, rest @ ..] if section == "overrides" && is_instance => {
+            let overrides = entry::object(entry::member(entry, section));
+            let written =
+                overrides.entry(inside).or_insert(if rest.is_empty() { value.clone() } else { serde_json::json!({}) });
+            restore(written, rest, value);
+        }
+        [section, _] if section == "remove" => entry::list(entry, section, value.clone()),
+        [section, name] if entry::SECTIONS.contains(&&**section) => {
+            entry::object(entry::member(entry, section)).entry(name).or_insert(value.clone());
+        }
+        [section, inside @ .., last] if entry::SECTIONS.contains(&&**section) => {
+            // A value that equals what it inherits is not captured, so the objects on the way may be missing too.
+            let may_add =
+                |step: &String| step.parse::<usize>().is_err() && (section != "components" || *step != inside[0]);
+            if section != "components" {
+                entry::object(entry::member(entry, section));
+            }
+            let mut holder = entry.get_mut(section);
+            for step in inside {
+                if let Some(Value::Object(members)) = holder.as_deref_mut().filter(|_| may_add(step)) {
+                    members.entry(step).or_insert(serde_json::json!({}));
+                }
+                holder = holder.and_then(|holder| holder.pointer_mut(&pointer(std::slice::from_ref(step))));
+            }
+            if let Some(Value::Object(members)) = holder
+                && members.get(last).is_none_or(Value::is_null)
+            {
+                members.insert(last.clone(), value.clone());
+            }
+        }
+        _ => {}
+    }
+}
