@@ -104,4 +104,8 @@ mod manual {
     struct Spawning;
     #[doc = include_str!("../../../docs/types.md")]
     struct Types;
+    #[doc = include_str!("../../../docs/loading.md")]
+    struct Loading;
+    #[doc = include_str!("../../../docs/levels.md")]
+    struct Levels;
 }

@@ -2,28 +2,39 @@
 
 use std::hash::{BuildHasher, RandomState};
 
+use hashbrown::DefaultHashBuilder;
+
 /// Without the letters that pass for digits.
 const LETTERS: &[u8; 32] = b"0123456789abcdefghjkmnpqrstvwxyz";
 const RANDOM_LETTERS: usize = 6;
 const LONGEST_STEM: usize = 24;
 
-/// A key such as `crate-k3f9a0`: readable, and random enough that two branches do not pick the same.
-pub fn new_key(name: &str) -> String {
-    let mut key = String::with_capacity(name.len().min(LONGEST_STEM) + RANDOM_LETTERS + 2);
-    for letter in name.chars().take(LONGEST_STEM) {
-        match letter.is_alphanumeric() {
-            true => key.extend(letter.to_lowercase()),
-            false => key.extend((!key.is_empty() && !key.ends_with('-')).then_some('-')),
+/// Makes keys such as `crate-k3f9a0`: readable, and random enough that two branches do not pick the same.
+#[derive(Debug, Default)]
+pub struct KeyMaker {
+    random: DefaultHashBuilder,
+    seed: Option<u64>,
+    key: String,
+}
+
+impl KeyMaker {
+    /// Another key that starts with `prefix`, and then with the name.
+    pub fn make(&mut self, prefix: &str, name: &str) -> &str {
+        let key = &mut self.key;
+        prefix.clone_into(key);
+        for letter in name.chars().take(LONGEST_STEM) {
+            match letter {
+                'a'..='z' | '0'..='9' => key.push(letter),
+                _ if letter.is_alphanumeric() => key.extend(letter.to_lowercase()),
+                _ => key.extend((key.len() > prefix.len() && !key.ends_with('-')).then_some('-')),
+            }
         }
+        key.push_str(if key.len() == prefix.len() { "entity" } else { "" });
+        key.extend((!key.ends_with('-')).then_some('-'));
+        let seed = self.seed.get_or_insert_with(|| RandomState::new().hash_one(()));
+        *seed = seed.wrapping_add(1);
+        let bits = self.random.hash_one(*seed);
+        (0..RANDOM_LETTERS).for_each(|place| key.push(LETTERS[(bits >> (5 * place)) as usize % LETTERS.len()].into()));
+        key
     }
-    key.push_str(if key.is_empty() {
-        "entity-"
-    } else if key.ends_with('-') {
-        ""
-    } else {
-        "-"
-    });
-    let bits = RandomState::new().hash_one(());
-    key.extend((0..RANDOM_LETTERS).map(|place| char::from(LETTERS[(bits >> (5 * place)) as usize % LETTERS.len()])));
-    key
 }

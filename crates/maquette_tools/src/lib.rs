@@ -6,6 +6,6 @@ mod mentions;
 mod sheet;
 mod values;
 
-pub use keys::new_key;
+pub use keys::KeyMaker;
 pub use sheet::Sheet;
 pub use values::{field_of, patch_for};

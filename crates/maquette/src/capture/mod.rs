@@ -4,18 +4,18 @@ mod keys;
 mod roster;
 mod text;
 mod values;
+mod writer;
 
 use bevy_ecs::{entity::EntityHashMap, prelude::*};
 pub(crate) use keys::Keys;
-use maquette_core::{
-    Report, Row, Scene, address, limits, order,
-    schema::{DefinitionRef, Role},
-};
-use roster::{Entry, Fate, Roster, Unit};
-use text::{Members, quote};
-use values::{Differ, Sections};
+use maquette_core::{Report, Scene, order};
+use rayon::prelude::*;
+use roster::Roster;
+use writer::Writer;
 
-use crate::{Instance, level, stage::Stage, tree};
+use crate::{stage::Stage, tree};
+
+const ENTRIES_PER_TASK: usize = 4096;
 
 /// What is captured.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -49,18 +49,27 @@ impl Capture {
         Keys::forget_despawned(world);
         let roster = world.resource_scope(|world, mut keys: Mut<Keys>| Roster::of(world, stage, scope, &mut keys));
         let befores = befores(world, &roster, scope);
-        let mut writer = Writer {
-            world,
-            roster: &roster,
-            scope,
-            is_restructured: !befores.is_empty() || roster.entries.len() > 1,
-            befores,
-            differ: Differ::new(world, stage, &roster, scope),
-            sections: Sections::default(),
-            entry: Members::default(),
+        let (world, mut text) = (&*world, Vec::new());
+        let writer = || Writer::new(world, stage, &roster, scope, &befores);
+        let mut whole = writer();
+        whole.head(&mut text);
+        let write = |entries| {
+            let mut part = writer();
+            (part.entities(entries), part.differ.report)
         };
-        let text = writer.file(stage);
-        let (report, is_restructured) = (writer.differ.report, writer.is_restructured);
+        let parts: Vec<_> = match &roster.entries[1..] {
+            few if few.len() <= ENTRIES_PER_TASK => vec![write(few)],
+            many => many.par_chunks(ENTRIES_PER_TASK).map(write).collect(),
+        };
+        text.reserve(parts.iter().map(|(part, _)| part.len()).sum::<usize>() + 1024);
+        for (number, (part, report)) in parts.into_iter().enumerate().filter(|(_, (part, _))| !part.is_empty()) {
+            text.extend_from_slice(if number == 0 { b",\n  \"entities\": {" } else { b"," });
+            text.extend_from_slice(&part[1..]);
+            whole.differ.absorb(report);
+        }
+        text.extend_from_slice(if roster.entries.len() == 1 { b"" } else { b"\n  }" });
+        whole.tail(stage, &mut text);
+        let (report, is_restructured) = (whole.differ.report, whole.is_restructured);
         Self { text, report, is_restructured, roster }
     }
 
@@ -108,159 +117,4 @@ fn befores(world: &World, roster: &Roster, scope: Scope) -> EntityHashMap<Entity
         befores.extend(found.into_iter().map(|(mover, next)| (list[mover], list[next])));
     }
     befores
-}
-
-struct Writer<'a> {
-    world: &'a World,
-    roster: &'a Roster,
-    scope: Scope,
-    befores: EntityHashMap<Entity>,
-    is_restructured: bool,
-    differ: Differ<'a>,
-    sections: Sections,
-    /// The members of the entry or the override in hand.
-    entry: Members,
-}
-
-impl Writer<'_> {
-    fn file(&mut self, stage: &Stage) -> Vec<u8> {
-        let mut out = format!("{{\n  \"maquette\": {}", limits::FORMAT_VERSION).into_bytes();
-        if self.scope.is_save() {
-            out.extend_from_slice(b",\n  \"save\": true");
-        }
-        let (root, entries) = (&self.roster.entries[0], &self.roster.entries[1..]);
-        self.entry(root, true);
-        if !self.entry.is_empty() {
-            out.extend_from_slice(b",\n  ");
-            self.entry.drain_into(&mut out);
-        }
-        for (number, entry) in entries.iter().enumerate() {
-            out.extend_from_slice(if number == 0 { b",\n  \"entities\": {\n    " } else { b",\n    " });
-            quote(&mut out, &entry.key);
-            out.extend_from_slice(b": ");
-            self.entry(entry, false);
-            self.entry.close_object(&mut out);
-        }
-        out.extend_from_slice(if entries.is_empty() { b"" } else { b"\n  }" });
-        self.resources(stage);
-        if !self.entry.is_empty() {
-            out.extend_from_slice(b",\n  \"resources\": ");
-            self.entry.close_object(&mut out);
-        }
-        out.extend_from_slice(b"\n}\n");
-        out
-    }
-
-    fn entry(&mut self, entry: &Entry, is_root: bool) {
-        let Some(entity) = entry.entity else { return };
-        let mut overrides = Vec::new();
-        let unit = entry.unit.as_deref();
-        for (unit, row) in unit.into_iter().flat_map(|unit| (1..unit.rows.len() as Row).map(move |row| (unit, row))) {
-            self.write_override(unit, row, &mut overrides);
-        }
-
-        let name = self.world.get::<Name>(entity).map(Name::as_str);
-        let usual = match unit {
-            Some(_) if self.scope == Scope::Prefab(entity) => name,
-            Some(unit) if is_root || (self.scope.is_save() && entry.key.starts_with('+')) => {
-                Some(unit.scene.name(Scene::ROOT))
-            }
-            _ => Some(&*entry.key).filter(|_| !is_root),
-        };
-        name.filter(|_| name != usual).into_iter().for_each(|name| quote(self.entry.member("name"), name));
-        if !is_root {
-            self.place(entity, self.roster.entries[0].entity);
-        }
-        unit.into_iter().for_each(|unit| quote(self.entry.member("instance"), unit.scene.reference().as_str()));
-        self.values(entity, unit.map(|unit| (unit, Scene::ROOT)));
-        self.phantoms(".", &mut overrides);
-        if !overrides.is_empty() {
-            let out = self.entry.member("overrides");
-            out.push(b'{');
-            out.extend_from_slice(&overrides[1..]);
-            out.extend_from_slice(b"\n    }");
-        }
-    }
-
-    /// Appends a comma and a line, if the entity differs from its row.
-    fn write_override(&mut self, unit: &Unit, row: Row, overrides: &mut Vec<u8>) {
-        let scene = &unit.scene;
-        let parent = scene.parent(row).map(|parent| unit.rows[parent as usize]);
-        let parent = if let Some(Fate::Saved(parent)) = parent { Some(parent) } else { None };
-        match unit.rows[row as usize] {
-            Fate::Saved(entity) => {
-                let name = self.world.get::<Name>(entity).filter(|name| name.as_str() != scene.name(row));
-                name.into_iter().for_each(|name| quote(self.entry.member("name"), name));
-                self.place(entity, parent.or(Some(Entity::PLACEHOLDER)));
-                self.values(entity, Some((unit, row)));
-            }
-            Fate::Removed if parent.is_some() && !scene.is_removed(row) => {
-                self.entry.member("removed").extend_from_slice(b"true");
-                self.is_restructured = true;
-            }
-            _ => {}
-        }
-        if !self.entry.is_empty() {
-            let address = scene.address(row);
-            start_override(&address, overrides);
-            self.entry.close_object(overrides);
-            self.phantoms(&address, overrides);
-        }
-    }
-
-    /// Writes `parent` unless it is the usual one, and `before`.
-    fn place(&mut self, entity: Entity, usual: Option<Entity>) {
-        let parent = tree::parent(self.world, entity).filter(|&parent| self.roster.is_saved(parent));
-        let parent = parent.or(self.roster.entries[0].entity);
-        if parent != usual {
-            let address = parent.and_then(|parent| self.roster.address(parent));
-            quote(self.entry.member("parent"), address.as_deref().unwrap_or("."));
-            self.is_restructured = true;
-        }
-        let next = self.befores.get(&entity).and_then(|&next| self.roster.address(next));
-        next.into_iter().for_each(|next| quote(self.entry.member("before"), &next));
-    }
-
-    fn values(&mut self, entity: Entity, base: Option<values::Base>) {
-        self.differ.entity(self.world.entity(entity), base, &mut self.sections);
-        let Sections { remove, patch, components, relations, .. } = &mut self.sections;
-        if !remove.is_empty() {
-            remove.close_array(self.entry.member("remove"));
-        }
-        for (key, section) in [("patch", patch), ("components", components), ("relations", relations)] {
-            if !section.is_empty() {
-                section.close_object(self.entry.member(key));
-            }
-        }
-    }
-
-    /// Removes the instances that the values just written would bring. `inside` is their owner's address in its entry.
-    fn phantoms(&mut self, inside: &str, overrides: &mut Vec<u8>) {
-        for key in self.sections.phantoms.drain(..) {
-            start_override(&address::join(inside, &key), overrides);
-            overrides.extend_from_slice(b"{ \"removed\": true }");
-        }
-    }
-
-    /// A save game has all of the game's. Otherwise it is those that the level sets.
-    fn resources(&mut self, stage: &Stage) {
-        let level = level::current(self.world).filter(|_| !matches!(self.scope, Scope::Prefab(_)));
-        let place = level.and_then(|level| self.roster.places.get(&level)).filter(|place| place.row == Scene::ROOT);
-        let unit = place.and_then(|place| self.roster.entries[place.entry as usize].unit.as_deref());
-        let own = level.and_then(|level| self.world.get::<Instance>(level)).map(|level| &level.prepared.scene);
-        let is_set =
-            |of: DefinitionRef| own.is_some_and(|scene| scene.resources().any(|value| value.definition() == of));
-        for (definition, about) in stage.types.schema.definitions() {
-            let is_wanted = self.scope == Scope::Game || is_set(definition);
-            if about.role == Role::Resource && stage.types.is_saved(definition) && is_wanted {
-                self.differ.resource(definition, unit, &mut self.entry);
-            }
-        }
-    }
-}
-
-fn start_override(address: &str, overrides: &mut Vec<u8>) {
-    overrides.extend_from_slice(b",\n      ");
-    quote(overrides, address);
-    overrides.extend_from_slice(b": ");
 }

@@ -105,6 +105,7 @@ impl Roster {
                 units.insert(entity, Box::new(self.claim(world, stage, scene, entities, top)));
             }
         }
+        self.entries.reserve(self.entities.len() + 1);
         self.entries.extend(top.is_none().then(|| Entry { key: "".into(), entity: None, unit: None }));
         let nameless: Arc<str> = "".into();
         for &entity in &self.entities {
@@ -160,19 +161,24 @@ impl Roster {
     fn give_keys(&mut self, world: &World, scope: Scope, keys: &mut Keys) {
         let (root, entries) = self.entries.split_at_mut(1);
         let mut taken: HashSet<Arc<str>> = HashSet::with_capacity(entries.len());
+        let mut has_role = vec![None; world.archetypes().len()];
         let mut is_free = |key: &Arc<str>| {
             !root[0].unit.as_ref().is_some_and(|base| base.scene.has_key(key)) && taken.insert(key.clone())
         };
+        let mut maker = maquette_tools::KeyMaker::default();
         let unknown = entries.len().saturating_sub(keys.0.len());
         keys.0.reserve(unknown);
         for (number, entry) in entries.iter_mut().enumerate() {
             let Some(entity) = entry.entity.and_then(|entity| world.get_entity(entity).ok()) else { continue };
-            let role = match scope.is_save() {
-                true if entity.contains::<Level>() => Some(LEVEL_KEY.into()),
-                true if entity.contains::<AdditiveLevel>() => Some(format!("{ADDITIVE_KEY}{number}")),
-                true if entity.contains::<Shared>() => Some(format!("{SHARED_KEY}{number}")),
-                _ => None,
-            };
+            let is_special =
+                || entity.contains::<Level>() || entity.contains::<AdditiveLevel>() || entity.contains::<Shared>();
+            let role =
+                match scope.is_save() && *has_role[entity.archetype().id().index()].get_or_insert_with(is_special) {
+                    true if entity.contains::<Level>() => Some(LEVEL_KEY.into()),
+                    true if entity.contains::<AdditiveLevel>() => Some(format!("{ADDITIVE_KEY}{number}")),
+                    true if entity.contains::<Shared>() => Some(format!("{SHARED_KEY}{number}")),
+                    _ => None,
+                };
             if let Some(key) = role.map(Arc::from).filter(&mut is_free) {
                 entry.key = key;
                 continue;
@@ -182,7 +188,7 @@ impl Roster {
                 address.rsplit('/').next().filter(|key| address::is_key(key)).map(Arc::from)
             };
             let name = entity.get::<Name>().map_or("", Name::as_str);
-            let fresh = std::iter::repeat_with(|| Arc::from(["+", &maquette_tools::new_key(name)].concat()));
+            let fresh = std::iter::repeat_with(|| Arc::from(maker.make("+", name)));
             let known = keys.0.get(&entity.id()).cloned().or_else(authored).filter(|key| **key != *LEVEL_KEY);
             entry.key = known.into_iter().chain(fresh).find(&mut is_free).unwrap_or_default();
             keys.0.insert(entity.id(), entry.key.clone());

@@ -1,8 +1,6 @@
 //! JSON objects and arrays that are written straight to text.
 
-pub(super) fn quote(out: &mut Vec<u8>, text: &str) {
-    serde_json::to_writer(out, text).expect("text always serializes to memory");
-}
+use maquette_core::json::quote;
 
 /// The inside of an object or an array on one line. Closing it empties it for the next.
 #[derive(Default)]
@@ -14,6 +12,7 @@ impl Members {
     }
 
     /// Where to write the next item.
+    #[inline]
     pub fn item(&mut self) -> &mut Vec<u8> {
         if !self.0.is_empty() {
             self.0.extend_from_slice(b", ");
@@ -22,6 +21,7 @@ impl Members {
     }
 
     /// Where to write the next member's value.
+    #[inline]
     pub fn member(&mut self, key: &str) -> &mut Vec<u8> {
         quote(self.item(), key);
         self.0.extend_from_slice(b": ");
@@ -35,12 +35,12 @@ impl Members {
     }
 
     pub fn close_object(&mut self, out: &mut Vec<u8>) {
-        let space: &[u8] = if self.0.is_empty() { b"" } else { b" " };
-        out.push(b'{');
-        out.extend_from_slice(space);
+        if self.0.is_empty() {
+            return out.extend_from_slice(b"{}");
+        }
+        out.extend_from_slice(b"{ ");
         out.append(&mut self.0);
-        out.extend_from_slice(space);
-        out.push(b'}');
+        out.extend_from_slice(b" }");
     }
 
     /// Appends the members with no braces.

@@ -6,6 +6,7 @@ use bevy_ecs::{archetype::Archetype, component::ComponentId, prelude::*};
 use hashbrown::HashSet;
 use maquette_core::{
     Code, Diagnostic, Report, Row,
+    json::quote,
     schema::{DefinitionRef, Kind, Schema},
     value::{self, EntityWord, FieldPath, Rewrite},
 };
@@ -13,9 +14,11 @@ use maquette_core::{
 use super::{
     Scope,
     roster::{Fate, Roster, Unit},
-    text::{self, Members},
+    text::Members,
 };
 use crate::{instance, stage::Stage, tree, types::Fidelity};
+
+const ON_ANY_ENTITY: &str = "is not saved, on any entity";
 
 /// What an entry says of one entity's values.
 #[derive(Default)]
@@ -65,6 +68,16 @@ impl<'a> Differ<'a> {
         self.push(owner, warning);
     }
 
+    /// Adds the report of another, which may have told of the same types.
+    pub fn absorb(&mut self, report: Report) {
+        for found in report.diagnostics() {
+            let is_told = |told: &Diagnostic| told.code == Code::Unsaved && told.message == found.message;
+            if !found.message.ends_with(ON_ANY_ENTITY) || !self.report.diagnostics().iter().any(is_told) {
+                self.report.push(found.clone());
+            }
+        }
+    }
+
     fn push(&mut self, owner: Entity, mut warning: Diagnostic) {
         warning.entity = self.roster.address(owner);
         self.report.push(warning);
@@ -87,7 +100,7 @@ impl<'a> Differ<'a> {
         for info in infos().filter(|info| !required.contains(&info.id())) {
             if let Some(hint) = types.why_unsaved(info).filter(|_| self.reported.insert(info.id())) {
                 let name = info.name().shortname().to_string();
-                self.warn(entity.id(), Code::Unsaved, &name, format!("`{name}` is not saved, on any entity"), &hint);
+                self.warn(entity.id(), Code::Unsaved, &name, format!("`{name}` {ON_ANY_ENTITY}"), &hint);
             }
         }
         self.makeups[archetype.id().index()].insert(Rc::new(Makeup { saved, relations })).clone()
@@ -101,7 +114,7 @@ impl<'a> Differ<'a> {
         let present = makeup.saved.iter().copied().chain(unsaved);
         for lost in authored().filter(|value| value.target().is_none()).map(|value| value.definition()) {
             if types.is_saved(lost) && !is_live(lost) {
-                text::quote(out.remove.item(), &schema[lost].name);
+                quote(out.remove.item(), &schema[lost].name);
             }
         }
         for &definition in &makeup.saved {
@@ -120,7 +133,7 @@ impl<'a> Differ<'a> {
             if !self.read(entity, definition) {
                 // What cannot be saved stays as it is authored, unless that would point at something removed.
                 if written.is_some() && !has_targets {
-                    text::quote(out.remove.item(), &schema[definition].name);
+                    quote(out.remove.item(), &schema[definition].name);
                 }
                 continue;
             }
@@ -369,6 +382,6 @@ impl<'a> Differ<'a> {
             .filter_map(|(of, target)| Some(format!("{}@{}", schema[of].name, self.roster.address(target)?)));
         let mut lost: Vec<String> = lost.collect();
         lost.sort_unstable();
-        lost.iter().for_each(|pair| text::quote(out.remove.item(), pair));
+        lost.iter().for_each(|pair| quote(out.remove.item(), pair));
     }
 }

@@ -145,7 +145,7 @@ fn remove(world: &mut World, plan: &Plan, former: &[Entity]) {
         let heir = tree::parent(world, entity).unwrap_or(former[Scene::ROOT as usize]);
         for child in tree::children(world, entity).to_vec() {
             let would_circle = heir == child || tree::ancestors(world, heir).any(|up| up == child);
- tree::reparent_in_place(world, child, (!would_circle).then(|| (heir, tree::children(world, heir).len())));
+            tree::reparent_in_place(world, child, (!would_circle).then(|| (heir, tree::children(world, heir).len())));
         }
         if world.entities().contains_spawned(entity) {
             world.despawn(entity);

@@ -51,17 +51,21 @@ impl Stream {
     pub fn advance(&mut self, world: &mut World, deadline: Instant) -> bool {
         let (prepared, scratch) = (self.writing.prepared().clone(), &mut Scratch::default());
         let (steps, visibility) = (&prepared.steps, Visibility::of(&prepared.stage));
+        let start = Instant::now();
         loop {
+            let mut last = Entity::PLACEHOLDER;
             match (self.next.checked_sub(steps.len()), self.next.checked_sub(2 * steps.len())) {
                 (None, _) => {
                     let row = steps[steps.len() - 1 - self.next].row;
                     let (entity, root) = (self.writing.allocate(world, row), self.root());
                     world.resource_mut::<Spawner>().membership.record(entity, root, row);
+                    last = entity;
                 }
                 (Some(step), None) => {
                     self.writing.write(world, &prepared, scratch, &steps[step]);
                     let (row, entity) = (steps[step].row, self.writing.entities()[steps[step].row as usize]);
                     self.hidden.extend(visibility.and_then(|it| it.hide(world, entity, row == Scene::ROOT)));
+                    last = entity;
                 }
                 (_, Some(late)) => match prepared.late.get(late) {
                     Some((row, late)) => self.writing.write_late(world, &prepared, scratch, *row, late),
@@ -69,6 +73,10 @@ impl Stream {
                 },
             }
             self.next += 1;
+            // Growing a large table takes a good part of a slice, so that is left for the start of the next.
+            if is_in_full_table(world, last) && start.elapsed() > deadline.saturating_duration_since(start) / 8 {
+                return false;
+            }
             if self.next.is_multiple_of(STEPS_PER_LOOK) && Instant::now() >= deadline {
                 return false;
             }
@@ -96,6 +104,13 @@ impl Stream {
             done: 0,
         }
     }
+}
+
+fn is_in_full_table(world: &World, entity: Entity) -> bool {
+    const LARGE: usize = 8192;
+    let table =
+        world.get_entity(entity).ok().and_then(|entity| world.storages().tables.get(entity.location().table_id));
+    table.is_some_and(|table| table.capacity() >= LARGE && table.entity_count() as usize == table.capacity())
 }
 
 /// A tree on its way out. Leaves go first, so that no single despawn takes long.

@@ -112,3 +112,23 @@ fn links_that_loop_or_dangle_do_not_stop_check() {
     std::os::unix::fs::symlink("nowhere", folder.path().join("in/gone")).unwrap();
     assert_eq!(maquette(folder.path(), &["check", "."]).out, "Checked 1 scene: no problems.\n");
 }
+
+#[test]
+fn watching_prints_what_changed() {
+    use std::io::BufRead;
+    let folder = folder_with(&[("main.scene.json", r#"{ "maquette": 1, "entities": { "a": {} } }"#)]);
+    let mut command = std::process::Command::new(env!("CARGO_BIN_EXE_maquette"));
+    command.current_dir(folder.path()).args(["run", ".", "--watch"]).stdout(std::process::Stdio::piped());
+    let mut child = command.stderr(std::process::Stdio::null()).spawn().unwrap();
+    let mut lines = std::io::BufReader::new(child.stdout.take().unwrap()).lines().map(Result::unwrap);
+    assert!(lines.any(|line| line.starts_with("Watching")));
+    let mut edit = |text: &str, count| {
+        maquette_core::files::write(folder.path().join("main.scene.json"), text).unwrap();
+        lines.by_ref().take(count).collect::<Vec<_>>()
+    };
+    let broken = edit("{ half", 1);
+    let mended = edit(r#"{ "maquette": 1, "entities": { "b": {} } }"#, 3);
+    child.kill().and_then(|()| child.wait()).unwrap();
+    assert_eq!(broken, ["Could not reload main.scene.json. The world stays as it was."]);
+    assert_eq!(mended, ["Reloaded main.scene.json: 2 changes.", "  b: added", "  a: removed"]);
+}

@@ -59,3 +59,14 @@ pub(crate) fn paths(text: &str, tokens: &[Token]) -> Vec<Vec<String>> {
     parse(text).iter().for_each(|parsed| search(parsed.tape.root(), &mut Vec::new(), &wanted, &mut found));
     tokens.iter().map(|token| found.get(token).cloned().unwrap_or_default()).collect()
 }
+
+/// Appends text as a JSON string.
+#[inline]
+pub fn quote(out: &mut Vec<u8>, text: &str) {
+    if text.bytes().fold(false, |needs_escape, byte| needs_escape | matches!(byte, ..b' ' | b'"' | b'\\')) {
+        return serde_json::to_writer(out, text).expect("text always serializes to memory");
+    }
+    out.push(b'"');
+    out.extend_from_slice(text.as_bytes());
+    out.push(b'"');
+}

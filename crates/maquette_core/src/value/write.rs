@@ -90,7 +90,7 @@ impl Speller<'_> {
     }
 
     fn member(&mut self, name: &str, ty: TypeRef) {
-        self.put(name);
+        crate::json::quote(self.out, name);
         self.out.extend_from_slice(b": ");
         self.value(ty);
         self.out.extend_from_slice(b", ");
@@ -127,6 +127,8 @@ impl Speller<'_> {
             Scalar::U32 => self.put(&u32::from_le_bytes(reader.array())),
             Scalar::U64 => self.put(&u64::from_le_bytes(reader.array())),
             Scalar::F32 => match f32::from_le_bytes(reader.array()) {
+                number if number.to_bits() == 0 => self.out.extend_from_slice(b"0.0"),
+                1.0 => self.out.extend_from_slice(b"1.0"),
                 // Numbers are read as `f64` first. This is the one `f32` whose shortest spelling then rounds wrongly.
                 number if number.is_finite() && number.abs().to_bits() != 0x15ae_43fd => self.put(&number),
                 number => self.double(number.into()),
