@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use crate::{
     content::{self, Digest, Node},
     measure::{Kind, Side, compare, median},
-    memory, running,
+    editing, memory, running,
     sides::{bevy, flecs, ours},
 };
 
@@ -31,6 +31,10 @@ pub const CHECKS: &[Case] = &[
     ("stream-flat", |name| running::stream(name, ours::flat_file(&content::flat_level(100_000)))),
     ("stream-nested", |name| running::stream(name, ours::nested_file(&content::nested_level(6250)))),
     ("level-switches", |name| running::switches(name, 1000)),
+    ("edit-flat", |name| editing::edits(name, &content::flat_level(100_000), ours::flat_file)),
+    ("edit-nested", |name| editing::edits(name, &content::nested_level(6250), ours::nested_file)),
+    ("diff-merge", editing::diff_and_merge),
+    ("check-5000", editing::check),
 ];
 
 fn spawn(name: &str, count: usize, is_batch: bool, rounds: usize) -> Value {

@@ -2,6 +2,7 @@
 
 mod cases;
 mod content;
+mod editing;
 mod measure;
 mod memory;
 mod running;

@@ -5,7 +5,7 @@ use std::{any::TypeId, sync::Arc};
 use bevy_ecs::prelude::*;
 use bevy_reflect::Reflect;
 use maquette_core::{
-    Code, Diagnostic, Report, Row, Scene,
+    Code, Diagnostic, Report, Scene,
     document::{Document, value_of},
     limits,
     schema::{DefinitionRef, Role},
@@ -51,7 +51,7 @@ impl Detached {
             Binding::Native(it) if it.from_ptr.type_id() == TypeId::of::<T>() => Some((definition, it.native)),
             _ => None,
         })?;
-        let (whole, mut unlinked) = (whole(&scene, scene.find(Scene::ROOT, address)?, definition)?, Vec::new());
+        let (whole, mut unlinked) = (scene.whole(scene.find(Scene::ROOT, address)?, definition)?, Vec::new());
         let (schema, placeholder) =
             (scene.schema(), &mut |_, _: &value::FieldPath| Some(Entity::PLACEHOLDER.to_bits()));
         value::rewrite(schema, schema[definition].ty, &whole, value::Rewrite::whole(placeholder), &mut unlinked);
@@ -102,20 +102,11 @@ impl Detached {
             EntityWord::Offset(offset) => Some(scene.address(row.wrapping_add_signed(offset))),
             _ => None,
         };
-        Ok(whole(&scene, row, definition).map(|whole| {
+        Ok(scene.whole(row, definition).map(|whole| {
             value::write_json(scene.schema(), scene.schema()[definition].ty, &whole, address, &mut json);
             value_of(&String::from_utf8_lossy(&json))
         }))
     }
-}
-
-fn whole(scene: &Scene, row: Row, definition: DefinitionRef) -> Option<Vec<u8>> {
-    let mut whole = Vec::new();
-    match scene.values(row).find(|value| value.definition() == definition) {
-        Some(value) => value.complete(&mut whole),
-        None => whole.extend(scene.schema().required_value(definition, scene.values(row).map(|it| it.definition()))?),
-    }
-    Some(whole)
 }
 
 impl From<Detached> for SceneSource {

@@ -16,7 +16,7 @@ use crate::{Prototype, prototype::Prepared, spawn::Spawner};
 
 /// Stands on the root of a spawned scene, and knows all its entities, those of nested instances too.
 #[derive(Component, Clone)]
-#[component(clone_behavior = Ignore)]
+#[component(clone_behavior = Ignore, on_despawn = crate::remains::Remains::note_ended)]
 pub struct Instance {
     pub(crate) prototype: Prototype,
     /// The version of the prototype that `entities` follows.
@@ -130,11 +130,11 @@ pub(crate) fn adopt(
     prototype: Prototype,
     (outer, row): (&Scene, Row),
     entities: &[Entity],
-    is_kept: impl Fn(Entity) -> bool,
+    is_kept: impl Fn(&World, Entity) -> bool,
 ) {
     let (prepared, root) = (prototype.latest(), entities[row as usize]);
     let entity = |row: Option<Row>| {
-        Some(entities[row? as usize]).filter(|&it| is_kept(it) && world.entities().contains_spawned(it))
+        Some(entities[row? as usize]).filter(|&it| is_kept(world, it) && world.entities().contains_spawned(it))
     };
     let own = outer.rows_for(row, &prepared.scene).into_iter().map(|row| entity(row).unwrap_or(Entity::PLACEHOLDER));
     let entities: Arc<[Entity]> = own.collect();

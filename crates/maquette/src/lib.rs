@@ -48,6 +48,7 @@ mod raw;
 mod ready;
 mod relation;
 mod reload;
+mod remains;
 mod request;
 mod save;
 mod shared;

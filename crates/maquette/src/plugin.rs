@@ -16,9 +16,9 @@ use maquette_core::{Folder, MANIFEST, Project, Report, Source};
 use crate::{
     Annotation, CarriedFrom, Persistent, Transient, TypeFilter,
     annotations::ForeignAnnotations,
-    assets,
-    capture::Keys,
-    ready, reload, request,
+    assets, ready, reload,
+    remains::Remains,
+    request,
     spawn::Spawner,
     stage::Scenes,
     sweep::{Sweep, sweep},
@@ -100,10 +100,17 @@ impl Plugin for MaquettePlugin {
             .init_resource::<ready::Waiting>()
             .init_resource::<reload::Watcher>()
             .init_resource::<reload::Adoptions>()
-            .init_resource::<Keys>()
+            .init_resource::<Remains>()
             .add_systems(bevy_app::SpawnScene, update.in_set(MaquetteSystems))
             .add_systems(bevy_app::Last, crate::commands::despawn_abandoned)
-            .insert_resource(Scenes { settings: self.clone(), assets_are_elsewhere, store: None, switches: 0 });
+            .insert_resource(Scenes {
+                settings: self.clone(),
+                assets_are_elsewhere,
+                store: None,
+                switches: 0,
+                is_switching: false,
+                saved_resources: Vec::new(),
+            });
     }
 }
 
@@ -113,6 +120,7 @@ pub struct MaquetteSystems;
 
 fn update(world: &mut World, mut last_sweep: Local<Option<Instant>>) {
     const BETWEEN_SWEEPS: Duration = Duration::from_secs(5);
+    Remains::tend_survivors(world);
     if world.resource::<Scenes>().settings.hot_reloads {
         reload::watch(world);
     }

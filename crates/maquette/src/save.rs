@@ -3,17 +3,19 @@
 use std::{io::Write, path::PathBuf, sync::Arc};
 
 use bevy_ecs::prelude::*;
+use bevy_transform::components::Transform;
 use maquette_core::{
     Code, Diagnostic, Library, Reference, Report, SCENE_EXTENSION, Scene, address, document::Document,
 };
 use maquette_tools::Sheet;
 
 use crate::{
-    SceneSource,
+    AdditiveLevel, Persistent, SceneSource, Shared, Transient,
     capture::{Capture, Scope},
     instance, level,
     reload::{self, Adoptions},
     store::Store,
+    tree,
 };
 
 /// Saves what is in the world. Instances are saved as instances, with only what differs from their scenes.
@@ -90,7 +92,7 @@ impl WorldSaves for World {
 
 fn save(world: &mut World, scope: Scope) -> Result<Save, Report> {
     let store = Store::of(world)?;
-    let Capture { text, report, .. } = Capture::of(world, &store.stage, scope);
+    let Capture { text, report, .. } = Capture::of(world, &store.stage, scope).within_limits(world)?;
     Ok(Save { bytes: text, report })
 }
 
@@ -104,13 +106,18 @@ fn save_scene(world: &mut World, scope: Scope, scene: &str) -> Result<Report, Re
     }
     // What is edited in the files comes into the world first, or saving would undo it.
     let reloaded = reload::now(world);
-    let top = if let Scope::Prefab(root) = scope { Some(root) } else { level::current(world) };
+    let top = scope.subtree().or_else(|| level::current(world));
     if let Some(top) = top.filter(|&top| !world.entities().contains_spawned(top)) {
         return Err(Diagnostic::error(Code::InvalidCall, format!("{top} does not exist"))
             .hint("save an entity that is alive")
             .into());
     }
-    let capture = Capture::of(world, &store.stage, scope);
+    let is_part = |&top: &Entity| {
+        instance::member_of(world, top).is_some_and(|it| it.root() != top && it.source() == Some(&target))
+    };
+    let scope = scope.subtree().filter(is_part).map_or(scope, Scope::Part);
+    top.filter(|_| scope == Scope::Level).into_iter().for_each(|level| gather_roots(world, &store, level));
+    let capture = Capture::of(world, &store.stage, scope).within_limits(world)?;
     let captured = Document::read(&capture.text, target.as_str())?;
     let is_own_file = capture.base().is_some_and(|base| *base.reference() == target);
     let mut document = match capture.base().filter(|_| is_own_file || scope == Scope::Level) {
@@ -142,17 +149,28 @@ fn save_scene(world: &mut World, scope: Scope, scene: &str) -> Result<Report, Re
 
     if let Some(home) = top.filter(|_| is_own_file).and_then(|top| instance::member_of(world, top)) {
         let (root, at) = (home.root(), home.address());
-        let rows = home.row..home.row + capture.base().map_or(0, |base| base.row_count() as u32);
-        // What an outer file added stays that file's.
-        let is_free = |entity: &Entity| {
-            instance::member_of(world, *entity).is_none_or(|it| it.root() != root || rows.contains(&it.row))
-        };
-        let added = capture.additions().filter(|(_, entity)| is_free(entity));
-        let added = added.map(|(inside, entity)| (address::join(&at, &inside), entity)).collect();
+        let added = capture.additions().map(|(inside, entity)| (address::join(&at, &inside), entity)).collect();
         world.resource_mut::<Adoptions>().0.insert(root, added);
     }
     reload::now(world);
     Ok(capture.report)
+}
+
+/// The game's other roots will load below the level's. If that is not at the origin they go there now, to stay in place.
+fn gather_roots(world: &mut World, store: &Store, level: Entity) {
+    if world.get::<Transform>(level).is_some_and(|transform| *transform != Transform::IDENTITY) {
+        for root in level::game_roots(world, &store.stage) {
+            let is_apart = |it: EntityRef| {
+                it.contains::<Persistent>()
+                    || it.contains::<Transient>()
+                    || it.contains::<Shared>()
+                    || it.contains::<AdditiveLevel>()
+            };
+            if world.get_entity(root).is_ok_and(|root| !is_apart(root)) {
+                tree::reparent_in_place(world, root, Some((level, usize::MAX)));
+            }
+        }
+    }
 }
 
 fn changed(base: &Scene) -> Report {
@@ -162,11 +180,9 @@ fn changed(base: &Scene) -> Report {
 
 /// `None` if there is no such file.
 fn read(library: &Library, scene: &Reference) -> Result<Option<Document>, Report> {
-    let path = library.project().path_of(scene).map_err(|diagnostic| *diagnostic)?;
-    match library.project().read(&path) {
-        Ok(bytes) => Document::read(&bytes, &path).map(Some),
-        Err(report) if report.has(Code::NotFound) => Ok(None),
-        Err(report) => Err(report),
+    match Document::of_scene(library.project(), scene) {
+        Err(report) if report.has(Code::NotFound) && library.project().path_of(scene).is_ok() => Ok(None),
+        read => read.map(Some),
     }
 }
 

@@ -35,6 +35,10 @@ pub(crate) struct Scenes {
     pub store: Option<Arc<Store>>,
     /// How often the level has been replaced.
     pub switches: u64,
+    /// Whether observers are running in the middle of that.
+    pub is_switching: bool,
+    /// The resources of the save that was last loaded, for a level that has no file to tell its own.
+    pub saved_resources: Vec<maquette_core::schema::DefinitionRef>,
 }
 
 impl Scenes {

@@ -9,6 +9,8 @@ use maquette_core::{
 };
 
 use crate::{
+    Persistent, level,
+    remains::Remains,
     spawn::{InTransit, Spawner},
     stage::Stage,
     store::{self, Store},
@@ -29,7 +31,10 @@ pub(crate) enum Sweep {
 pub(crate) fn sweep(world: &mut World, how: Sweep) {
     let Some(store) = Store::peek(world).cloned() else { return };
     despawn_unused_shared(world, &store.stage);
-    crate::capture::Keys::forget_despawned(world);
+    Remains::tend_survivors(world);
+    if how != Sweep::Soon {
+        Remains::forget_despawned(world);
+    }
     let freed = store.sweep(how == Sweep::Patient, |unnamed| {
         if !unnamed.is_empty() {
             named_scenes(world, &store.stage, |_, scene, _| {
@@ -73,6 +78,15 @@ fn despawn_unused_shared(world: &mut World, stage: &Stage) {
     }
     for (scene, root) in unused {
         world.resource_mut::<Spawner>().shared.remove(&scene);
+        let is_aboard = |&entity: &Entity| {
+            let is_home =
+                |it: Entity| crate::instance::member_of(world, it).is_some_and(|member| member.root() == root);
+            let mut above = tree::ancestors(world, entity)
+                .filter(|&up| up == root || (world.get::<Persistent>(up).is_some() && !is_home(up)));
+            !is_home(entity) && above.next() == Some(root)
+        };
+        let aboard: Vec<Entity> = level::marked::<Persistent>(world).into_iter().filter(is_aboard).collect();
+        aboard.into_iter().for_each(|entity| tree::reparent_in_place(world, entity, None));
         _ = world.try_despawn(root);
     }
 }

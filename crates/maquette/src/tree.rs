@@ -35,8 +35,15 @@ pub(crate) fn path(world: &World, entity: Entity) -> String {
     line.into_iter().rev().map(|at| format!("/{}", name(at))).collect()
 }
 
-/// Moves an entity below another, or to the top, and leaves it where it is in space.
+/// Moves an entity below another, or to the top, and leaves it where it is in space. Nothing happens if the other
+/// is gone, or stands below it.
 pub(crate) fn reparent_in_place(world: &mut World, entity: Entity, to: Option<(Entity, usize)>) {
+    let is_unfit = |up: Entity| {
+        !world.entities().contains_spawned(up) || up == entity || ancestors(world, up).any(|it| it == entity)
+    };
+    if to.is_some_and(|(parent, _)| is_unfit(parent)) {
+        return;
+    }
     // From the transforms themselves, since propagation may be a frame behind.
     let space = |of: Option<Entity>| {
         let line = of.into_iter().flat_map(|of| std::iter::once(of).chain(ancestors(world, of)));
@@ -47,8 +54,16 @@ pub(crate) fn reparent_in_place(world: &mut World, entity: Entity, to: Option<(E
     if let Some(mut transform) = world.get_mut::<Transform>(entity).filter(|_| from != into) {
         *transform = from.mul_transform(*transform).reparented_to(&into);
     }
-    match to {
-        Some((parent, index)) => _ = world.get_entity_mut(parent).map(|mut up| _ = up.insert_child(index, entity)),
-        None => _ = world.get_entity_mut(entity).map(|mut entity| _ = entity.remove::<ChildOf>()),
+    let Ok(mut moved) = world.get_entity_mut(entity) else { return };
+    let Some((parent, index)) = to else {
+        moved.remove::<ChildOf>();
+        return;
+    };
+    moved.insert(ChildOf(parent));
+    // An observer may have despawned or moved either.
+    if let Some(mut children) = world.get_mut::<Children>(parent).filter(|children| children.last() == Some(&entity)) {
+        let children = children.collection_mut_risky();
+        let index = index.min(children.len() - 1);
+        children[index..].rotate_right(1);
     }
 }

@@ -9,7 +9,7 @@ use clap::{Parser, Subcommand, error::ErrorKind};
 use maquette_core::{Code, Diagnostic};
 use outcome::{Format, Outcome};
 
-/// Checks, runs and imports Maquette scenes.
+/// Checks, runs, edits and imports Maquette scenes.
 #[derive(Parser)]
 #[command(
     name = "maquette",
@@ -30,6 +30,13 @@ enum Command {
     Check(commands::Check),
     Run(commands::Run),
     Schema(commands::Schema),
+    Edit(commands::Edit),
+    Explain(commands::Explain),
+    Fmt(commands::Fmt),
+    Diff(commands::Diff),
+    Merge(commands::Merge),
+    GitSetup(commands::GitSetup),
+    Migrate(commands::Migrate),
     Import(commands::Import),
 }
 
@@ -44,6 +51,13 @@ fn main() -> ExitCode {
         Command::Check(command) => command.execute(format),
         Command::Run(command) => command.execute(format),
         Command::Schema(command) => command.execute(format),
+        Command::Edit(command) => command.execute(format),
+        Command::Explain(command) => command.execute(format),
+        Command::Fmt(command) => command.execute(format),
+        Command::Diff(command) => command.execute(format),
+        Command::Merge(command) => command.execute(format),
+        Command::GitSetup(command) => command.execute(format),
+        Command::Migrate(command) => command.execute(format),
         Command::Import(command) => command.execute(format),
     }
 }

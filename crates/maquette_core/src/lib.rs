@@ -33,9 +33,9 @@ mod span;
 pub mod value;
 
 pub use diagnostics::{Code, Diagnostic, Origin, Problems, Report, Severity, Status, Via, did_you_mean};
-pub use library::{Checked, Examined, Library, Loaded};
+pub use library::{Checked, Examined, Fault, Library, Loaded};
 pub use project::{
     AssetKind, Folder, LAST_OPEN, MANIFEST, Manifest, Memory, Project, Reference, SCENE_EXTENSION, Source, Stamp,
-    TYPES_EXTENSION,
+    TYPES_EXTENSION, read_file,
 };
 pub use scene::{LEVEL_KEY, Row, Scene, Value, Values};

@@ -290,6 +290,16 @@ impl Scene {
         self.values_in(self.composed.slots_of(row))
     }
 
+    /// An entity's whole component, [packed](crate::value), if a file wrote it or another component requires it.
+    pub fn whole(&self, row: Row, component: DefinitionRef) -> Option<Vec<u8>> {
+        let mut whole = Vec::new();
+        match self.values(row).find(|value| value.definition() == component) {
+            Some(value) => value.complete(&mut whole),
+            None => whole.extend(self.schema.required_value(component, self.values(row).map(|it| it.definition()))?),
+        }
+        Some(whole)
+    }
+
     /// The resources. Their entity fields count from the root.
     pub fn resources(&self) -> Values<'_> {
         self.values_in(&self.composed.slots[self.composed.resources.range()])

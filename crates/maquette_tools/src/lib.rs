@@ -1,11 +1,40 @@
-//! Changes a Maquette project without loss. It needs no ECS.
+//! Changes a Maquette project without loss: edits with undo, diff, merge, formatting and migration. It needs no ECS.
+//!
+//! ```
+//! use maquette_core::Memory;
+//! use maquette_tools::{Editor, Operation};
+//!
+//! let files = Memory::default().with("main.scene.json", r#"{ "maquette": 1, "entities": { "a": {} } } // mine"#);
+//! let mut editor = Editor::open(files)?;
+//! let scene = editor.library().find("main.scene.json")?;
+//! editor.apply(&scene, Operation::Rename { entity: "a".into(), name: "Anchor".into() })?;
+//! assert!(editor.document(&scene)?.text().ends_with(r#""a": { "name": "Anchor" } } } // mine"#));
+//! editor.save()?;
+//! # Ok::<(), maquette_core::Report>(())
+//! ```
 
+mod aim;
+mod compare;
+mod diff;
+mod editor;
 mod entry;
+mod git;
 mod keys;
 mod mentions;
+mod merge;
+mod migrate;
+mod operation;
+mod rewrite;
 mod sheet;
 mod values;
 
+pub use diff::{Difference, DifferenceKind, diff};
+pub use editor::{Applied, Editor, Explained, Layer, Provenance};
+pub use git::{GIT_ATTRIBUTES, changed_since, read_revision, set_up_git};
 pub use keys::KeyMaker;
+pub use merge::{Merged, merge};
+pub use migrate::{FormerName, Migrated, migrate};
+pub use operation::{Edit, Operation, Part, Property};
+pub use rewrite::{Writing, format_file, format_project};
 pub use sheet::Sheet;
 pub use values::{field_of, patch_for};

@@ -1,19 +1,17 @@
 //! The one capture: live entities, less their scenes, as the text of a scene file.
 
-mod keys;
 mod roster;
 mod text;
 mod values;
 mod writer;
 
 use bevy_ecs::{entity::EntityHashMap, prelude::*};
-pub(crate) use keys::Keys;
-use maquette_core::{Report, Scene, order};
+use maquette_core::{Code, Diagnostic, Report, Scene, limits, order};
 use rayon::prelude::*;
 use roster::Roster;
 use writer::Writer;
 
-use crate::{stage::Stage, tree};
+use crate::{remains::Remains, stage::Stage, tree};
 
 const ENTRIES_PER_TASK: usize = 4096;
 
@@ -22,6 +20,8 @@ const ENTRIES_PER_TASK: usize = 4096;
 pub(crate) enum Scope {
     /// A subtree, whose top is the file's root.
     Prefab(Entity),
+    /// Likewise for a nested instance that goes into its own file, without what outer files have put below it.
+    Part(Entity),
     /// The level as the file's root, with the game's other roots below it.
     Level,
     /// A save of every root of the game, and its resources.
@@ -31,6 +31,11 @@ pub(crate) enum Scope {
 }
 
 impl Scope {
+    /// The top of a subtree.
+    pub fn subtree(self) -> Option<Entity> {
+        if let Self::Prefab(top) | Self::Part(top) = self { Some(top) } else { None }
+    }
+
     fn is_save(self) -> bool {
         matches!(self, Self::Game | Self::LevelState)
     }
@@ -46,8 +51,10 @@ pub(crate) struct Capture {
 
 impl Capture {
     pub fn of(world: &mut World, stage: &Stage, scope: Scope) -> Self {
-        Keys::forget_despawned(world);
-        let roster = world.resource_scope(|world, mut keys: Mut<Keys>| Roster::of(world, stage, scope, &mut keys));
+        Remains::tend_survivors(world);
+        Remains::forget_despawned(world);
+        let roster =
+            world.resource_scope(|world, mut remains: Mut<Remains>| Roster::of(world, stage, scope, &mut remains.keys));
         let befores = befores(world, &roster, scope);
         let (world, mut text) = (&*world, Vec::new());
         let writer = || Writer::new(world, stage, &roster, scope, &befores);
@@ -71,6 +78,29 @@ impl Capture {
         whole.tail(stage, &mut text);
         let (report, is_restructured) = (whole.differ.report, whole.is_restructured);
         Self { text, report, is_restructured, roster }
+    }
+
+    /// Refuses what could never be loaded again.
+    pub fn within_limits(self, world: &World) -> Result<Self, Report> {
+        let mut line: Vec<Entity> = Vec::new();
+        let is_too_deep = |&entity: &Entity| {
+            let parent = tree::parent(world, entity);
+            line.truncate(line.iter().rposition(|&up| Some(up) == parent).map_or(0, |up| up + 1));
+            line.push(entity);
+            line.len() > limits::PARENT_DEPTH as usize + usize::from(Some(line[0]) == self.roster.entries[0].entity)
+        };
+        let problem = match self.roster.entities.iter().copied().find(is_too_deep) {
+            Some(entity) => format!("{entity} has more than {} levels of parents", limits::PARENT_DEPTH),
+            None if self.roster.entities.len() as u64 >= limits::ENTITIES => {
+                format!("there are over {} entities", limits::ENTITIES)
+            }
+            None if self.text.len() as u64 > limits::FILE_BYTES => {
+                format!("the file would be over {} GiB", limits::FILE_BYTES >> 30)
+            }
+            None => return Ok(self),
+        };
+        let over = Diagnostic::error(Code::Limit, format!("{problem}, so this could not be loaded again"));
+        Err(over.hint("mark some of it `Transient`").into())
     }
 
     /// The scene that the text is a variant of.

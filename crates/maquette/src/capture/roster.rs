@@ -6,7 +6,7 @@ use bevy_ecs::{entity::EntityHashMap, prelude::*};
 use hashbrown::HashSet;
 use maquette_core::{LEVEL_KEY, Row, Scene, address, value};
 
-use super::{Keys, Scope};
+use super::Scope;
 use crate::{
     AdditiveLevel, Instance, Level, Persistent, Shared, Transient, instance,
     level::{self, ADDITIVE_KEY, SHARED_KEY},
@@ -57,16 +57,18 @@ pub(super) struct Place {
     pub is_saved: bool,
 }
 
+type Keys = EntityHashMap<Arc<str>>;
+
 const UNCLAIMED: u32 = u32::MAX;
 
 impl Roster {
     pub fn of(world: &World, stage: &Stage, scope: Scope, keys: &mut Keys) -> Self {
         let top = match scope {
-            Scope::Prefab(root) => Some(root),
+            Scope::Prefab(root) | Scope::Part(root) => Some(root),
             Scope::Level => level::current(world),
             Scope::Game | Scope::LevelState => None,
         };
-        let mut roots = if let Scope::Prefab(_) = scope { Vec::new() } else { level::game_roots(world, stage) };
+        let mut roots = if scope.subtree().is_some() { Vec::new() } else { level::game_roots(world, stage) };
         let levels = level::marked::<Level>(world).into_iter().chain(level::marked::<AdditiveLevel>(world));
         let is_beyond = |level: &Entity| tree::ancestors(world, *level).last().is_some_and(|up| !roots.contains(&up));
         let strays: Vec<Entity> = levels.filter(|_| top.is_none()).filter(is_beyond).collect();
@@ -125,6 +127,8 @@ impl Roster {
     }
 
     fn claim(&mut self, world: &World, stage: &Stage, scene: Scene, entities: &[Entity], top: Option<Entity>) -> Unit {
+        // Only a level has its persistent entities put back, rather than spawned again.
+        let is_level = world.get::<Level>(entities[0]).is_some() || world.get::<AdditiveLevel>(entities[0]).is_some();
         let mut rows = vec![Fate::Removed; entities.len()];
         for (row, _) in scene.walk().take(if stage.types.has_grafts { usize::MAX } else { 0 }) {
             displaced(world, stage, &scene, row, entities[row as usize])
@@ -140,7 +144,8 @@ impl Roster {
         for (row, _) in scene.walk() {
             let entity = entities[row as usize];
             let is_left_alone = || {
-                let is_marked = |entity: EntityRef| entity.contains::<Transient>() || entity.contains::<Persistent>();
+                let is_marked =
+                    |entity: EntityRef| entity.contains::<Transient>() || (is_level && entity.contains::<Persistent>());
                 scene.parent(row).is_some_and(|parent| matches!(rows[parent as usize], Fate::Untouched(_)))
                     || world.get_entity(entity).is_ok_and(is_marked)
             };
@@ -166,8 +171,8 @@ impl Roster {
             !root[0].unit.as_ref().is_some_and(|base| base.scene.has_key(key)) && taken.insert(key.clone())
         };
         let mut maker = maquette_tools::KeyMaker::default();
-        let unknown = entries.len().saturating_sub(keys.0.len());
-        keys.0.reserve(unknown);
+        let unknown = entries.len().saturating_sub(keys.len());
+        keys.reserve(unknown);
         for (number, entry) in entries.iter_mut().enumerate() {
             let Some(entity) = entry.entity.and_then(|entity| world.get_entity(entity).ok()) else { continue };
             let is_special =
@@ -189,9 +194,9 @@ impl Roster {
             };
             let name = entity.get::<Name>().map_or("", Name::as_str);
             let fresh = std::iter::repeat_with(|| Arc::from(maker.make("+", name)));
-            let known = keys.0.get(&entity.id()).cloned().or_else(authored).filter(|key| **key != *LEVEL_KEY);
+            let known = keys.get(&entity.id()).cloned().or_else(authored).filter(|key| **key != *LEVEL_KEY);
             entry.key = known.into_iter().chain(fresh).find(&mut is_free).unwrap_or_default();
-            keys.0.insert(entity.id(), entry.key.clone());
+            keys.insert(entity.id(), entry.key.clone());
         }
     }
 
@@ -248,6 +253,14 @@ impl<'w> Filter<'w> {
     }
 
     fn admits(&mut self, entity: EntityRef) -> bool {
+        if let Scope::Part(top) = self.scope
+            && let (Some(home), Some(own)) =
+                (instance::member_of(self.world, top), instance::member_of(self.world, entity.id()))
+            && home.root() == own.root()
+            && address::within(&home.address(), &own.address()).is_none()
+        {
+            return false;
+        }
         let is_never_saved = || entity.contains::<Transient>() || entity.contains::<InTransit>();
         let is_apart = || entity.contains::<Shared>() || entity.contains::<AdditiveLevel>();
         let is_marked = || is_never_saved() || is_apart() || entity.contains::<Persistent>();
@@ -259,7 +272,7 @@ impl<'w> Filter<'w> {
         let is_authored = || instance::member_of(self.world, entity.id()).is_some_and(|it| Some(it.root()) == self.top);
         match self.scope {
             _ if is_never_saved() => false,
-            Scope::Game | Scope::Prefab(_) => true,
+            Scope::Game | Scope::Prefab(_) | Scope::Part(_) => true,
             Scope::LevelState => entity.contains::<Level>(),
             Scope::Level => !is_apart() && is_authored() && !entity.contains::<Instance>(),
         }

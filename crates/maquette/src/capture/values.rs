@@ -16,7 +16,7 @@ use super::{
     roster::{Fate, Roster, Unit},
     text::Members,
 };
-use crate::{instance, stage::Stage, tree, types::Fidelity};
+use crate::{instance, remains::Remains, stage::Stage, tree, types::Fidelity};
 
 const ON_ANY_ENTITY: &str = "is not saved, on any entity";
 
@@ -39,6 +39,7 @@ pub(super) type Base<'a> = (&'a Unit, Row);
 struct Makeup {
     saved: Vec<DefinitionRef>,
     relations: Vec<DefinitionRef>,
+    has_transients: bool,
 }
 
 pub(super) struct Differ<'a> {
@@ -95,6 +96,10 @@ impl<'a> Differ<'a> {
         let has_pairs = |relation: &DefinitionRef| types.holder(*relation).is_some_and(|id| archetype.contains(id));
         let relations = types.relations().filter(has_pairs).filter(|&relation| types.is_saved(relation)).collect();
 
+        let is_transient = |definition: DefinitionRef| {
+            self.schema[definition].notes.transient && self.schema[definition].refused.is_none()
+        };
+        let has_transients = archetype.iter_components().filter_map(|id| types.definition_of(id)).any(is_transient);
         let infos = || archetype.iter_components().filter_map(|id| components.get_info(id));
         let required: HashSet<ComponentId> = infos().flat_map(|info| info.required_components().iter_ids()).collect();
         for info in infos().filter(|info| !required.contains(&info.id())) {
@@ -103,7 +108,7 @@ impl<'a> Differ<'a> {
                 self.warn(entity.id(), Code::Unsaved, &name, format!("`{name}` {ON_ANY_ENTITY}"), &hint);
             }
         }
-        self.makeups[archetype.id().index()].insert(Rc::new(Makeup { saved, relations })).clone()
+        self.makeups[archetype.id().index()].insert(Rc::new(Makeup { saved, relations, has_transients })).clone()
     }
 
     pub fn entity(&mut self, entity: EntityRef, base: Option<Base>, out: &mut Sections) {
@@ -150,7 +155,7 @@ impl<'a> Differ<'a> {
             let section = if is_inherited && base.is_some() { &mut out.patch } else { &mut out.components };
             self.write(definition, is_inherited, &schema[definition].name, section);
         }
-        if base.is_none() && !self.scope.is_save() {
+        if base.is_none() && makeup.has_transients {
             self.authored_transients(entity, &mut out.components);
         }
         if !makeup.relations.is_empty() || authored().any(|value| value.target().is_some()) {
@@ -276,7 +281,7 @@ impl<'a> Differ<'a> {
 
     /// A prefab is saved without its position.
     fn keep_position(&mut self, entity: Entity, definition: DefinitionRef, is_inherited: bool) {
-        if self.scope == Scope::Prefab(entity) && Some(&definition) == self.stage.types.propagated.first() {
+        if self.scope.subtree() == Some(entity) && Some(&definition) == self.stage.types.propagated.first() {
             // The translation follows the mask of the three fields.
             let translation = 1..1 + size_of::<[f32; 3]>();
             match is_inherited {
@@ -325,7 +330,17 @@ impl<'a> Differ<'a> {
 
     /// What is never read back is written as the entity's own file had it.
     fn authored_transients(&mut self, entity: EntityRef, out: &mut Members) {
-        let Some(member) = instance::member_of(self.world, entity.id()) else { return };
+        let Some(member) = instance::member_of(self.world, entity.id()) else {
+            let authored =
+                self.world.resource::<Remains>().authored.get(&entity.id()).into_iter().flat_map(|it| &it.values);
+            for (definition, _, written) in
+                authored.filter(|(it, target, _)| target.is_none() && self.schema[*it].notes.transient)
+            {
+                let definition = &self.schema[*definition];
+                value::write_json(self.schema, definition.ty, written, &mut |_| None, out.member(&definition.name));
+            }
+            return;
+        };
         let is_transient =
             |it: &maquette_core::Value| it.target().is_none() && self.schema[it.definition()].notes.transient;
         for value in member.instance.prepared.scene.values(member.row).filter(is_transient) {

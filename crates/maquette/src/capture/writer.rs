@@ -14,7 +14,11 @@ use super::{
     text::Members,
     values::{Base, Differ, Sections},
 };
-use crate::{Instance, level, stage::Stage, tree};
+use crate::{
+    Instance, level,
+    stage::{Scenes, Stage},
+    tree,
+};
 
 pub(super) struct Writer<'a> {
     world: &'a World,
@@ -48,6 +52,9 @@ impl<'a> Writer<'a> {
         out.extend(format!("{{\n  \"maquette\": {}", limits::FORMAT_VERSION).bytes());
         if self.scope.is_save() {
             out.extend_from_slice(b",\n  \"save\": true");
+        }
+        if self.scope == Scope::Game {
+            quote(self.entry.member("name"), level::GAME_NAME);
         }
         self.entry(&self.roster.entries[0], true);
         if !self.entry.is_empty() {
@@ -88,7 +95,7 @@ impl<'a> Writer<'a> {
 
         let name = self.world.get::<Name>(entity).map(Name::as_str);
         let usual = match unit {
-            Some(_) if self.scope == Scope::Prefab(entity) => name,
+            Some(_) if self.scope.subtree() == Some(entity) => name,
             Some(unit) if is_root || (self.scope.is_save() && entry.key.starts_with('+')) => {
                 Some(unit.scene.name(Scene::ROOT))
             }
@@ -172,12 +179,14 @@ impl<'a> Writer<'a> {
 
     /// A save game has all of the game's. Otherwise it is those that the level sets.
     fn resources(&mut self, stage: &Stage) {
-        let level = level::current(self.world).filter(|_| !matches!(self.scope, Scope::Prefab(_)));
+        let level = level::current(self.world).filter(|_| self.scope.subtree().is_none());
         let place = level.and_then(|level| self.roster.places.get(&level)).filter(|place| place.row == Scene::ROOT);
         let unit = place.and_then(|place| self.roster.entries[place.entry as usize].unit.as_deref());
         let own = level.and_then(|level| self.world.get::<Instance>(level)).map(|level| &level.prepared.scene);
-        let is_set =
-            |of: DefinitionRef| own.is_some_and(|scene| scene.resources().any(|value| value.definition() == of));
+        let is_set = |of: DefinitionRef| match own {
+            Some(scene) => scene.resources().any(|value| value.definition() == of),
+            None => level.is_some() && self.world.resource::<Scenes>().saved_resources.contains(&of),
+        };
         for (definition, about) in stage.types.schema.definitions() {
             let is_wanted = self.scope == Scope::Game || is_set(definition);
             if about.role == Role::Resource && stage.types.is_saved(definition) && is_wanted {

@@ -6,12 +6,15 @@ mod restore;
 
 use bevy_ecs::prelude::*;
 use bevy_reflect::{Reflect, std_traits::ReflectDefault};
+pub(crate) use carry::Returning;
 pub(crate) use clear::game_roots;
 use maquette_core::{Code, Diagnostic, Report, Row, Scene};
-pub(crate) use restore::{ADDITIVE_KEY, SHARED_KEY};
+pub(crate) use restore::{ADDITIVE_KEY, GAME_NAME, SHARED_KEY};
 
 use crate::{
-    Entered, Prototype, SceneSource, ready, shared,
+    Entered, Instance, Prototype, SceneSource, ready,
+    remains::Remains,
+    shared,
     spawn::{self, Order, Writing},
     stage::Scenes,
     store::Store,
@@ -42,6 +45,8 @@ pub struct CarriedFrom {
     pub scene: String,
     /// The entity's address in it.
     pub address: String,
+    /// The addresses of the children that the level had given it. Those that it has lost since do not come back.
+    pub had: Vec<String>,
 }
 
 /// How a level comes into the world.
@@ -76,7 +81,7 @@ impl Arrival {
         let parts = match entry {
             Some(Entry::Game) if !scene.is_save() => return wrong("is no save game", "load it as a level"),
             Some(Entry::Additive) if scene.is_save() => return wrong("is a save", "load it in place of the level"),
-            Some(Entry::Replace | Entry::Startup) if scene.is_save() && restore::is_whole_game(store, &scene) => {
+            Some(Entry::Replace | Entry::Startup) if scene.is_save() && scene.name(Scene::ROOT) == GAME_NAME => {
                 return wrong("holds a whole game, and not one level's state", "load it as a game");
             }
             Some(_) if scene.is_save() => restore::prepare_parts(store, &scene)?,
@@ -89,6 +94,7 @@ impl Arrival {
 /// Puts a level into the world, and gives its root. A save may have none.
 pub(crate) fn enter(world: &mut World, store: &Store, arrival: Arrival, entry: Entry) -> Option<Entity> {
     let is_first = entry == Entry::Startup && current(world).is_none();
+    let was_switching = std::mem::replace(&mut world.resource_mut::<Scenes>().is_switching, true);
     if entry != Entry::Additive && !is_first {
         world.resource_mut::<Scenes>().switches += 1;
         clear::clear(world, store, entry == Entry::Game);
@@ -98,6 +104,14 @@ pub(crate) fn enter(world: &mut World, store: &Store, arrival: Arrival, entry: E
         true => restore::write(world, order, arrival.parts),
         false => write(world, order, entry),
     };
+    // What outlives the loading of a game may need a shared instance that the save does not have.
+    for root in marked::<Instance>(world).into_iter().take(if entry == Entry::Game { usize::MAX } else { 0 }) {
+        let prepared =
+            world.get::<Instance>(root).filter(|it| !it.prepared.needs.shared.is_empty()).map(|it| it.prepared.clone());
+        prepared.into_iter().for_each(|prepared| shared::provide(world, &prepared));
+    }
+    world.resource_mut::<Scenes>().is_switching = was_switching;
+    Remains::forget_despawned(world);
     sweep(world, Sweep::Soon);
     ready::announce(world, writing);
     root
@@ -105,11 +119,11 @@ pub(crate) fn enter(world: &mut World, store: &Store, arrival: Arrival, entry: E
 
 fn write(world: &mut World, order: Order, entry: Entry) -> (Writing, Option<Entity>) {
     let scene = order.prepared.scene.clone();
-    let returning = carry::Returning::to(world, &scene, [(Scene::ROOT, scene.reference())]);
+    let returning = Returning::to(world, &scene, [(Scene::ROOT, scene.reference())]);
     shared::provide(world, &order.prepared);
     let mut writing = Writing::over(world, order, returning.table());
     spawn::write(world, &mut writing);
-    returning.rejoin(world, &scene, writing.entities());
+    returning.rejoin(world, &writing);
     let root = writing.root();
     if let Ok(mut root) = world.get_entity_mut(root) {
         if entry == Entry::Additive {
@@ -138,6 +152,10 @@ pub(crate) fn current(world: &World) -> Option<Entity> {
 /// Enters a level at once, without waiting for its assets.
 pub(crate) fn enter_now(world: &mut World, source: SceneSource, entry: Entry) -> Result<Entered, Report> {
     let store = Store::of(world)?;
+    if world.resource::<Scenes>().is_switching && entry != Entry::Additive {
+        let error = Diagnostic::error(Code::InvalidCall, "a level is in the middle of being entered");
+        return Err(error.hint("use `Request::level`, or wait for `Ready`").into());
+    }
     if entry != Entry::Additive {
         crate::request::check_no_switch_is_pending(world)?;
     }

@@ -4,12 +4,13 @@ use bevy_ecs::prelude::*;
 use hashbrown::HashMap;
 use maquette_core::{LEVEL_KEY, Report, Row, Scene};
 
-use super::{AdditiveLevel, Level, Persistent, carry::Returning};
+use super::{AdditiveLevel, Level, carry::Returning};
 use crate::{
-    Instance, Prototype, Shared,
-    capture::Keys,
-    instance, shared,
+    Instance, Prototype, Shared, instance,
+    remains::Remains,
+    shared,
     spawn::{self, Order, Spawner, Writing},
+    stage::Scenes,
     store::Store,
 };
 
@@ -17,12 +18,8 @@ use crate::{
 pub(crate) const ADDITIVE_KEY: &str = "+additive.";
 pub(crate) const SHARED_KEY: &str = "+shared.";
 
-/// Whether a save holds what one level's state never does.
-pub(super) fn is_whole_game(store: &Store, save: &Scene) -> bool {
-    let persistent = store.stage.types.schema.find(<Persistent as bevy_reflect::TypePath>::type_path());
-    let is_persistent = |row| save.values(row).any(|value| Some(value.definition()) == persistent);
-    save.own_rows().any(|(key, row)| key.starts_with(SHARED_KEY) || (key != LEVEL_KEY && is_persistent(row)))
-}
+/// The name of a save's root, if it holds the whole game.
+pub(crate) const GAME_NAME: &str = "game";
 
 pub(super) fn prepare_parts(store: &Store, save: &Scene) -> Result<Vec<(Row, Prototype)>, Report> {
     let (mut known, mut parts) = (HashMap::new(), Vec::new());
@@ -41,6 +38,7 @@ pub(super) fn write(world: &mut World, order: Order, parts: Vec<(Row, Prototype)
     };
     let returning = Returning::to(world, &save, sources(|key| key == LEVEL_KEY || key.starts_with(ADDITIVE_KEY)));
     let mut table = returning.table();
+    table.resize(save.row_count(), None);
     table[Scene::ROOT as usize] = Some(Entity::PLACEHOLDER);
     let mut writing = Writing::over(world, order, table);
     writing.create(world);
@@ -50,11 +48,12 @@ pub(super) fn write(world: &mut World, order: Order, parts: Vec<(Row, Prototype)
     }
     shared::provide(world, &prepared);
     spawn::fill(world, std::slice::from_mut(&mut writing));
-    returning.rejoin(world, &save, &entities);
+    returning.rejoin(world, &writing);
 
     for (row, part) in parts {
-        instance::adopt(world, part, (&save, row), &entities, |_| true);
+        instance::adopt(world, part, (&save, row), &entities, |_, _| true);
     }
+    world.resource_mut::<Scenes>().saved_resources = save.resources().map(|value| value.definition()).collect();
     let mut level = None;
     for (key, row) in save.own_rows() {
         let Ok(mut entity) = world.get_entity_mut(entities[row as usize]) else { continue };
@@ -73,7 +72,10 @@ pub(super) fn write(world: &mut World, order: Order, parts: Vec<(Row, Prototype)
             }
             _ if key.starts_with(ADDITIVE_KEY) => _ = entity.insert(AdditiveLevel),
             _ if key.starts_with(SHARED_KEY) => _ = entity.insert(Shared),
-            _ => world.resource_mut::<Keys>().remember(entities[row as usize], key),
+            _ => {}
+        }
+        if key != LEVEL_KEY || save.source(row).is_none() {
+            world.resource_mut::<Remains>().remember(entities[row as usize], &save, row);
         }
     }
     (writing, level)

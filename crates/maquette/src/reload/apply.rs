@@ -12,9 +12,14 @@ use maquette_core::{
     value::{self, Rewrite},
 };
 
-use super::plan::{Edit, Held, NO_ROW, Plan};
+use super::{
+    edit::{Edit, Held, Holdings, NO_ROW, compare, holdings},
+    plan::Plan,
+};
 use crate::{
-    Instance, ready, shared,
+    Instance, ready,
+    remains::Authored,
+    shared,
     spawn::{self, Order, Writing},
     stage::Stage,
     tree,
@@ -72,6 +77,41 @@ pub(super) fn apply(world: &mut World, root: Entity, plan: &Plan, buffers: &mut 
         holder.into_iter().for_each(|holder| editor.edit(world, holder, edit, false));
     }
     added.into_iter().for_each(|writing| ready::announce(world, writing));
+}
+
+/// Brings one entity from what its level once said of it to what `writing` would have given it. `former` finds the row
+/// of a target that is still the same entity.
+pub(crate) fn catch_up_one(
+    world: &mut World,
+    writing: &Writing,
+    row: Row,
+    authored: &Authored,
+    former: impl Fn(&str) -> Option<Row>,
+) {
+    let prepared = writing.prepared();
+    let (schema, mut old) = (&**prepared.scene.schema(), Holdings::new());
+    let row_of = |number: usize| authored.addresses.get(number).and_then(|address| former(address));
+    for (definition, target, written) in &authored.values {
+        let (ty, mut whole, mut with_rows) = (schema[*definition].ty, Vec::new(), Vec::new());
+        value::complete(
+            schema,
+            ty,
+            schema.starting_value(*definition, authored.values.iter().map(|it| it.0)),
+            written,
+            &mut whole,
+        );
+        let entity = &mut |number, _: &value::FieldPath| Some(row_of(number as usize).map_or(NO_ROW, u64::from));
+        let target = target.map(row_of);
+        if value::rewrite(schema, ty, &whole, Rewrite::whole(entity), &mut with_rows) && target != Some(None) {
+            old.insert((*definition, target.flatten()), Held { whole: with_rows, is_written: true });
+        }
+    }
+    let mut editor = Editor { stage: &prepared.stage, entities: writing.entities(), buffers: &mut Buffers::default() };
+    for edit in compare(schema, row, old, holdings(prepared, row, prepared.scene.values(row), 0, Some)) {
+        // The player's own state counts for more than the file's, but a target that is gone is no state.
+        let keeps_live = !schema[schema[edit.definition].ty].holds.entities;
+        editor.edit(world, writing.entities()[row as usize], &edit, keeps_live);
+    }
 }
 
 /// The entity that each row has already. A new row below one that the game has despawned gets none.

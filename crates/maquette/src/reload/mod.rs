@@ -1,12 +1,13 @@
 //! Hot reload: finds changed files, prepares their scenes again, and brings the live instances up to date.
 
 mod apply;
+mod edit;
 mod plan;
 mod watch;
 
 use std::sync::Arc;
 
-pub(crate) use apply::Adoptions;
+pub(crate) use apply::{Adoptions, catch_up_one};
 use bevy_ecs::prelude::*;
 use hashbrown::HashMap;
 use maquette_core::{Reference, Report};
@@ -30,6 +31,7 @@ pub struct Reloaded {
 
 /// Reloads whatever has changed, on this thread.
 pub(crate) fn now(world: &mut World) -> Option<Reloaded> {
+    crate::remains::Remains::tend_survivors(world);
     let update = watch::find(Store::peek(world)?, None)?;
     Some(install(world, update))
 }

@@ -1,13 +1,10 @@
 //! What differs between two versions of a scene. It is worked out once, however many instances there are.
 
-use std::{collections::BTreeMap, fmt, sync::Arc};
+use std::{fmt, sync::Arc};
 
-use maquette_core::{
-    Reference, Row, Scene,
-    schema::{DefinitionRef, Schema},
-    value::{self, EntityWord, Rewrite},
-};
+use maquette_core::{Reference, Row, Scene, schema::Schema, value};
 
+use super::edit::{Edit, NO_ROW, compare, holdings};
 use crate::prototype::Prepared;
 
 /// One difference that hot reload has applied.
@@ -81,29 +78,6 @@ pub(super) struct Plan {
     pub resources: Vec<Edit>,
 }
 
-/// A component, a pair or a resource that differs. Entity fields hold rows.
-pub(super) struct Edit {
-    pub row: Row,
-    pub definition: DefinitionRef,
-    pub target: Option<Row>,
-    pub old: Option<Held>,
-    pub new: Option<Held>,
-    /// From the old value to the new.
-    pub patch: Vec<u8>,
-}
-
-#[derive(Clone)]
-pub(super) struct Held {
-    pub whole: Vec<u8>,
-    /// Whether a file wrote it, rather than another component or a descendant bringing it along.
-    pub is_written: bool,
-}
-
-/// In an entity field, stands for a target that is gone.
-pub(super) const NO_ROW: u64 = u64::MAX;
-
-type Holdings = BTreeMap<(DefinitionRef, Option<Row>), Held>;
-
 impl Plan {
     pub fn between(old: Arc<Prepared>, new: Arc<Prepared>) -> Self {
         let (before, after) = (old.scene.clone(), new.scene.clone());
@@ -159,86 +133,20 @@ impl Plan {
             if supplied[0] != supplied[1]
                 || !are_plainly_equal(after.schema(), before.values(former), after.values(row))
             {
-                let edits = plan.compare(row, (former, before.values(former)), after.values(row), supplied);
-                plan.edits.extend(edits);
+                let old =
+                    holdings(&new, former, before.values(former), supplied[0], |row| plan.successors[row as usize]);
+                plan.edits.extend(compare(
+                    after.schema(),
+                    row,
+                    old,
+                    holdings(&new, row, after.values(row), supplied[1], Some),
+                ));
             }
         }
-        plan.resources = plan.compare(Scene::ROOT, (Scene::ROOT, before.resources()), after.resources(), [0, 0]);
+        let old = holdings(&new, Scene::ROOT, before.resources(), 0, |row| plan.successors[row as usize]);
+        plan.resources =
+            compare(after.schema(), Scene::ROOT, old, holdings(&new, Scene::ROOT, after.resources(), 0, Some));
         plan
-    }
-
-    fn compare<'a, V: Iterator<Item = maquette_core::Value<'a>> + Clone>(
-        &self,
-        row: Row,
-        (former, old): (Row, V),
-        new: V,
-        supplied: [u8; 2],
-    ) -> Vec<Edit> {
-        let schema = &**self.new.scene.schema();
-        let mut old = self.holdings(former, old, supplied[0], |row| self.successors[row as usize]);
-        let new = self.holdings(row, new, supplied[1], Some);
-        let mut edits = Vec::new();
-        for ((definition, target), new) in new {
-            let (old, mut patch) = (old.remove(&(definition, target)), Vec::new());
-            if old
-                .as_ref()
-                .is_none_or(|old| value::diff(schema, schema[definition].ty, &old.whole, &new.whole, &mut patch))
-            {
-                edits.push(Edit { row, definition, target, old, new: Some(new), patch });
-            }
-        }
-        let lost = old.into_iter().map(|((definition, target), old)| Edit {
-            row,
-            definition,
-            target,
-            old: Some(old),
-            new: None,
-            patch: Vec::new(),
-        });
-        // What requires more goes first, so that what it required is free to go.
-        let mut lost: Vec<Edit> = lost.collect();
-        lost.sort_by_key(|edit| std::cmp::Reverse(schema[edit.definition].requires.len()));
-        // And it comes last, so that it finds its requirements in place.
-        edits.sort_by_key(|edit| schema[edit.definition].requires.len());
-        edits.extend(lost);
-        edits
-    }
-
-    /// All that spawning gives an entity.
-    fn holdings<'a>(
-        &self,
-        row: Row,
-        values: impl Iterator<Item = maquette_core::Value<'a>> + Clone,
-        supplied: u8,
-        to_new: impl Fn(Row) -> Option<Row>,
-    ) -> Holdings {
-        let (schema, mut holdings) = (&**self.new.scene.schema(), Holdings::new());
-        for value in values.clone() {
-            let (mut whole, mut with_rows) = (Vec::new(), Vec::new());
-            value.complete(&mut whole);
-            let entity = &mut |word, _: &value::FieldPath| match EntityWord::unpack(word) {
-                EntityWord::Offset(offset) => Some(to_new(row.wrapping_add_signed(offset)).map_or(NO_ROW, u64::from)),
-                _ => Some(NO_ROW),
-            };
-            let is_whole =
-                value::rewrite(schema, schema[value.definition()].ty, &whole, Rewrite::whole(entity), &mut with_rows);
-            // A pair whose target is gone goes with it.
-            let target = value.target().map(|offset| to_new(row.wrapping_add_signed(offset)));
-            if is_whole && target != Some(None) {
-                holdings.insert((value.definition(), target.flatten()), Held { whole: with_rows, is_written: true });
-            }
-        }
-        let propagated = self.new.stage.types.propagated.iter().enumerate();
-        let supplied = propagated.filter(|(bit, _)| supplied >> bit & 1 == 1).map(|(_, definition)| *definition);
-        let components = values.filter(|value| value.target().is_none()).map(|value| value.definition());
-        let present: Vec<DefinitionRef> = components.chain(supplied.clone()).collect();
-        let required = present.iter().flat_map(|&by| &schema[by].requires).map(|(required, _)| *required);
-        for definition in supplied.chain(required).filter(|definition| !schema[schema[*definition].ty].holds.entities) {
-            if let Some(whole) = schema.starting_value(definition, present.iter().copied()) {
-                holdings.entry((definition, None)).or_insert_with(|| Held { whole: whole.into(), is_written: false });
-            }
-        }
-        holdings
     }
 
     pub fn changes(&self, instances: usize) -> Vec<Change> {

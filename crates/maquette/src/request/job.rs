@@ -16,7 +16,6 @@ use crate::{
     spawn::{self, Order, Stream, Teardown},
     stage::Scenes,
     store::{self, Store},
-    sweep::{Sweep, sweep},
 };
 
 /// The duty to answer once.
@@ -234,7 +233,7 @@ impl Work {
                 if !is_gone {
                     return Turn::Wait(Self::Despawning(teardown, report));
                 }
-                sweep(world, Sweep::Soon);
+                world.resource_mut::<Jobs>().has_despawned = true;
                 report.into()
             }
             Self::Done(_) => self,
@@ -257,12 +256,12 @@ impl Work {
             Purpose::Spawn(placement) => {
                 let order = Order::check(world, Placement { scene: prototype.into(), ..*placement })?;
                 if is_streamed {
-                    return Ok(Self::Streaming(Stream::new(world, order).into(), report, false));
+                    return Ok(Self::Streaming(Stream::new(world, order, false).into(), report, false));
                 }
                 Finished { root: Some(spawn::spawn(world, order, None)), ..ended(report) }
             }
             Purpose::Enter(Entry::Additive) if is_streamed => {
-                return Ok(Self::Streaming(Stream::new(world, Order::plain(prototype)).into(), report, true));
+                return Ok(Self::Streaming(Stream::new(world, Order::plain(prototype), true).into(), report, true));
             }
             Purpose::Enter(entry) => Finished { root: level::enter(world, store, arrival, entry), ..ended(report) },
         };

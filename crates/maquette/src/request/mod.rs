@@ -10,7 +10,11 @@ use job::Job;
 use maquette_core::{Code, Diagnostic, Report};
 pub use ticket::{Finished, Phase, Progress, Ticket};
 
-use crate::{Placement, SceneSource, level::Entry};
+use crate::{
+    Placement, SceneSource,
+    level::Entry,
+    sweep::{Sweep, sweep},
+};
 
 /// Something to do in the background. Pass it to `request` on `World` or `Commands`.
 ///
@@ -121,6 +125,7 @@ pub(crate) struct Jobs {
     all: Vec<Job>,
     /// The replacement of the level that is pending.
     switch: Option<Ticket>,
+    has_despawned: bool,
 }
 
 pub(crate) fn check_no_switch_is_pending(world: &World) -> Result<(), Report> {
@@ -143,4 +148,7 @@ pub(crate) fn advance_all(world: &mut World) {
     let all = &mut world.resource_mut::<Jobs>().all;
     unfinished.append(all);
     *all = unfinished;
+    if std::mem::take(&mut world.resource_mut::<Jobs>().has_despawned) {
+        sweep(world, Sweep::Soon);
+    }
 }

@@ -10,7 +10,7 @@ use maquette_core::{
 };
 
 use super::{Order, Spawner, Writing};
-use crate::{Unready, prototype::Prepared, raw::Scratch, shared, stage::Stage, tree};
+use crate::{Unready, level::Returning, prototype::Prepared, raw::Scratch, shared, stage::Stage, tree};
 
 /// Stands on the root of a tree that is only partly there, so that saving and hot reload leave it alone. It has the
 /// scene of a tree that is on its way in.
@@ -28,13 +28,21 @@ pub(crate) struct Stream {
     next: usize,
     /// The entities that are hidden for now, each with its own visibility.
     hidden: Vec<(Entity, Vec<u8>)>,
+    returning: Returning,
 }
 
 impl Stream {
-    pub fn new(world: &mut World, order: Order) -> Self {
+    pub fn new(world: &mut World, order: Order, is_level: bool) -> Self {
+        let scene = &order.prepared.scene;
+        let returning = Returning::to(world, scene, is_level.then(|| (Scene::ROOT, scene.reference())));
         shared::provide(world, &order.prepared);
         let root = world.spawn((InTransit(Some(order.prepared.clone())), Unready)).id();
-        Self { writing: Writing::unallocated(order, root), next: 0, hidden: Vec::new() }
+        Self {
+            writing: Writing::unallocated(order, root).around(returning.table()),
+            next: 0,
+            hidden: Vec::new(),
+            returning,
+        }
     }
 
     pub fn root(&self) -> Entity {
@@ -57,13 +65,14 @@ impl Stream {
             match (self.next.checked_sub(steps.len()), self.next.checked_sub(2 * steps.len())) {
                 (None, _) => {
                     let row = steps[steps.len() - 1 - self.next].row;
-                    let (entity, root) = (self.writing.allocate(world, row), self.root());
-                    world.resource_mut::<Spawner>().membership.record(entity, root, row);
-                    last = entity;
+                    if let Some(entity) = self.writing.allocate(world, row) {
+                        world.resource_mut::<Spawner>().membership.record(entity, self.root(), row);
+                        last = entity;
+                    }
                 }
                 (Some(step), None) => {
                     self.writing.write(world, &prepared, scratch, &steps[step]);
-                    let (row, entity) = (steps[step].row, self.writing.entities()[steps[step].row as usize]);
+                    let (row, entity) = (steps[step].row, self.writing.written(steps[step].row).unwrap_or(last));
                     self.hidden.extend(visibility.and_then(|it| it.hide(world, entity, row == Scene::ROOT)));
                     last = entity;
                 }
@@ -88,19 +97,20 @@ impl Stream {
         let (prepared, scratch) = (self.writing.prepared().clone(), &mut Scratch::default());
         self.writing.begin(world, &prepared, scratch);
         self.writing.write_inserts(world, scratch);
+        self.writing.record_kept(world);
+        self.returning.rejoin(world, &self.writing);
         if let Some(visibility) = Visibility::of(&prepared.stage) {
             self.hidden.iter().for_each(|(entity, own)| visibility.set(world, *entity, own));
         }
-        _ = world.get_entity_mut(self.root()).map(|mut root| _ = root.remove::<(InTransit, Unready)>());
+        _ = world.get_entity_mut(self.writing.root()).map(|mut root| _ = root.remove::<(InTransit, Unready)>());
         self.writing
     }
 
     /// Turns round: what has been created is to go again.
     pub fn unwind(self) -> Teardown {
         // Parents come before their children in the steps, and a teardown starts from the end.
-        let entities = self.writing.entities();
         Teardown {
-            open: self.writing.prepared().steps.iter().map(|step| entities[step.row as usize]).collect(),
+            open: self.writing.prepared().steps.iter().filter_map(|step| self.writing.written(step.row)).collect(),
             done: 0,
         }
     }
@@ -124,6 +134,11 @@ impl Teardown {
         Visibility::of(stage).and_then(|visibility| visibility.hide(world, root, true));
         _ = world.get_entity_mut(root).map(|mut root| _ = root.insert(InTransit(None)));
         Self { open: vec![root], done: 0 }
+    }
+
+    /// Bevy's own despawn recurses, and a tree as deep as a scene may be can overflow its stack.
+    pub fn at_once(world: &mut World, root: Entity) {
+        Self { open: vec![root], done: 0 }.advance(world, None);
     }
 
     /// Works until the deadline, if there is one. Gives whether everything is gone.

@@ -57,20 +57,36 @@ impl Writing {
     /// Writes only the rows for which `table` has nothing. The placeholder leaves a row out, and its children have no
     /// parent then.
     pub fn over(world: &World, order: Order, table: Vec<Option<Entity>>) -> Self {
-        let scene = &order.prepared.scene;
-        let fresh =
-            |row: Row| if scene.is_removed(row) { Entity::PLACEHOLDER } else { world.entity_allocator().alloc() };
-        let entities = table.iter().zip(0..).map(|(known, row)| known.unwrap_or_else(|| fresh(row))).collect();
-        let kept: Vec<Row> = (0..).zip(&table).filter_map(|(row, known)| known.map(|_| row)).collect();
-        let is_present = if kept.is_empty() { Box::default() } else { table.iter().map(Option::is_some).collect() };
-        Self { order, entities, is_root_reserved: false, is_present, kept }
+        let mut writing =
+            Self { is_root_reserved: false, ..Self::unallocated(order, Entity::PLACEHOLDER).around(table) };
+        let entities = Arc::make_mut(&mut writing.entities);
+        for step in
+            writing.order.prepared.steps.iter().filter(|step| writing.is_present.get(step.row as usize) != Some(&true))
+        {
+            entities[step.row as usize] = world.entity_allocator().alloc();
+        }
+        writing
     }
 
-    pub fn allocate(&mut self, world: &mut World, row: Row) -> Entity {
-        if row != Scene::ROOT {
+    /// Like [`over`](Self::over), for one whose other entities are not allocated yet.
+    pub fn around(mut self, table: Vec<Option<Entity>>) -> Self {
+        self.kept = (0..).zip(&table).filter_map(|(row, known)| known.map(|_| row)).collect();
+        if !self.kept.is_empty() {
+            Arc::make_mut(&mut self.entities)
+                .iter_mut()
+                .zip(&table)
+                .for_each(|(entity, known)| *entity = known.unwrap_or(*entity));
+            self.is_present = table.iter().map(Option::is_some).collect();
+        }
+        self
+    }
+
+    /// Spawns a row's entity, empty, unless it is present.
+    pub fn allocate(&mut self, world: &mut World, row: Row) -> Option<Entity> {
+        if row != Scene::ROOT && !self.is_present(row) {
             Arc::make_mut(&mut self.entities)[row as usize] = world.spawn_empty().id();
         }
-        self.entities[row as usize]
+        self.written(row)
     }
 
     pub fn prototype(&self) -> &Prototype {
@@ -125,6 +141,12 @@ impl Writing {
     #[inline]
     pub fn forget_despawned(&mut self, world: &World) {
         self.kept.retain(|&row| world.entities().contains_spawned(self.entities[row as usize]));
+    }
+
+    pub fn record_kept(&mut self, world: &mut World) {
+        self.forget_despawned(world);
+        let membership = &mut world.resource_mut::<super::Spawner>().membership;
+        self.kept.iter().for_each(|&row| membership.record(self.entities[row as usize], self.root(), row));
     }
 
     pub fn record(&self, membership: &mut Membership) {

@@ -2,6 +2,7 @@
 #![allow(clippy::unwrap_used, reason = "a test's helpers may panic like the test")]
 
 mod assets;
+mod carrying;
 mod composition;
 mod conformance;
 mod fields;

@@ -133,6 +133,6 @@ impl Dice {
 
 /// The types file of the conformance cases.
 pub fn types() -> String {
-    crate::conformance::cases().into_iter().find(|(name, _)| name.contains("enums-patch")).unwrap().1["types"]
-        .to_string()
+    let case = include_str!("../../../../conformance/enums-patch-only-the-same-variant.json");
+    serde_json::from_str::<Value>(case).unwrap()["types"].to_string()
 }

@@ -34,7 +34,7 @@ fn json_of(save: &Save) -> Value {
 fn a_save_holds_only_what_changed() {
     let (mut app, _) = harbour();
     let world = app.world_mut();
-    let untouched = json!({ "maquette": 1, "save": true, "entities": { "+level": { "instance": "main.scene.json" } } });
+    let untouched = json!({ "maquette": 1, "save": true, "name": "game", "entities": { "+level": { "instance": "main.scene.json" } } });
     assert_eq!(json_of(&world.save_game().unwrap()), untouched);
     let [guard, hat, pier] = ["guard", "hat", "pier"].map(|name| named(world, name));
     world.entity_mut(guard).relate(pier, DistanceTo(2.5)).get_mut::<Health>().unwrap().now = 4.0;

@@ -1,20 +1,33 @@
 //! One module for each command.
 
 mod check;
+mod diff;
+mod edit;
+mod explain;
+mod fmt;
 mod import;
+mod merge;
+mod migrate;
 mod new;
 mod run;
 mod schema;
 mod tree;
 mod watch;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use bevy_app::App;
 pub use check::Check;
+pub use diff::Diff;
+pub use edit::Edit;
+pub use explain::Explain;
+pub use fmt::Fmt;
 pub use import::Import;
 use maquette::MaquettePlugin;
-use maquette_core::{Code, Diagnostic, Project, Report};
+use maquette_core::{Code, Diagnostic, Folder, Project, Reference, Report};
+use maquette_tools::Editor;
+pub use merge::{GitSetup, Merge};
+pub use migrate::Migrate;
 pub use new::New;
 pub use run::Run;
 pub use schema::Schema;
@@ -37,6 +50,13 @@ impl ProjectFolder {
         Project::open(&self.folder)
     }
 
+    fn editor(&self, scene: &str) -> Result<(Editor, Reference), Report> {
+        self.open()?;
+        let mut editor = Editor::open(Folder(self.folder.clone()))?;
+        let scene = editor.library().find(scene)?;
+        Ok((editor, scene))
+    }
+
     /// An app with no window, which knows the project's declared types.
     fn app(&self, skips_unknown: bool) -> Result<App, Report> {
         self.open()?;
@@ -45,4 +65,15 @@ impl ProjectFolder {
         app.add_plugins(if skips_unknown { plugin.skipping_unknown() } else { plugin });
         Ok(app)
     }
+}
+
+/// A path from the command line, if something is there.
+fn existing(path: &Path) -> Result<&Path, Report> {
+    let missing = Diagnostic::error(Code::InvalidCall, format!("there is no `{}`", path.display()));
+    if path.exists() { Ok(path) } else { Err(missing.hint("check the path").into()) }
+}
+
+fn read(path: &Path) -> Result<Vec<u8>, Report> {
+    maquette_core::read_file(&Folder(".".into()), &existing(path)?.to_string_lossy())
+        .map(std::sync::Arc::unwrap_or_clone)
 }

@@ -12,7 +12,9 @@ use super::schema;
 use crate::outcome::{Format, Outcome};
 
 const TYPES: (&str, &str) = ("game.types.json", include_str!("../template/game.types.json"));
-const OTHERS: [(&str, &str); 3] = [
+const OTHERS: [(&str, &str); 5] = [
+    (".gitattributes", maquette_tools::GIT_ATTRIBUTES),
+    (".maquette/.gitignore", "/local/\n"),
     ("assets/main.scene.json", include_str!("../template/main.scene.json")),
     ("assets/prefabs/crate.scene.json", include_str!("../template/crate.scene.json")),
     (".vscode/settings.json", include_str!("../template/editor-settings.json")),
@@ -29,10 +31,18 @@ pub struct New {
 impl New {
     pub fn execute(self, format: Format) -> ExitCode {
         match self.create() {
-            Ok(names) => Outcome::new(Report::default())
-                .with_details(json!({ "files": names }))
-                .with_text(|out| writeln!(out, "Created {0}. Try `maquette run {0}`.", self.folder.display()))
-                .print(format),
+            Ok(names) => {
+                let (folder, is_in_git) = (self.folder.display(), maquette_tools::set_up_git(&self.folder).is_ok());
+                let text = |out: &mut dyn std::io::Write| {
+                    writeln!(out, "Created {folder}. Try `maquette run {folder}`.")?;
+                    if is_in_git {
+                        Ok(())
+                    } else {
+                        writeln!(out, "Once it is in git, `maquette git-setup {folder}` makes scenes merge by field.")
+                    }
+                };
+                Outcome::new(Report::default()).with_details(json!({ "files": names })).with_text(text).print(format)
+            }
             Err(report) => Outcome::new(report).print(format),
         }
     }
@@ -44,7 +54,7 @@ impl New {
         let manifest = format!("name = {}\ndefault_scene = \"main.scene.json\"\n", json!(name.replace('\x7f', "")));
         let schema = schema::text(&Project::from_source(Memory::default().with(TYPES.0, TYPES.1))?)?;
         let mut all = vec![(MANIFEST, &*manifest), TYPES, (schema::FILE, &schema)];
-        // Editor settings are the user's own, and no reason to refuse.
+        // Settings are the user's own, and no reason to refuse.
         all.extend(OTHERS.into_iter().filter(|(name, _)| !(name.starts_with('.') && self.folder.join(name).exists())));
         files::write_all(all.iter().map(|(name, text)| (self.folder.join(name), text)), Existing::Refuse)?;
         Ok(all.into_iter().map(|(name, _)| name).collect())

@@ -4,6 +4,7 @@
 mod commands;
 mod corpus;
 mod cubos;
+mod editing;
 
 use std::{fs, path::Path, process::Command};
 

@@ -56,6 +56,8 @@ pub enum Code {
     OutsideReference,
     /// Two changes to one thing cannot both be kept.
     Conflict,
+    /// A file would be changed by `fmt` or `migrate`.
+    Unformatted,
 }
 
 impl Code {
@@ -86,6 +88,7 @@ impl Code {
             Self::Unsaved => "unsaved",
             Self::OutsideReference => "outside-reference",
             Self::Conflict => "conflict",
+            Self::Unformatted => "unformatted",
         }
     }
 }

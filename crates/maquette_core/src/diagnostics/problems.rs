@@ -61,11 +61,11 @@ impl Problems {
         }
     }
 
-    pub(crate) fn in_file(&self, file: FileId) -> impl Iterator<Item = (Code, Token)> {
+    pub(crate) fn in_file(&self, file: FileId) -> impl Iterator<Item = (Diagnostic, Token)> {
         self.found
             .iter()
             .filter(move |(origin, _)| origin.file == file)
-            .map(|(origin, found)| (found.code, origin.token))
+            .map(|(origin, found)| (found.clone(), origin.token))
     }
 
     pub(crate) fn extend(&mut self, other: &Problems) {

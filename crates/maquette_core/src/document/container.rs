@@ -147,7 +147,7 @@ impl Container {
 }
 
 /// The comments in a run of space and comments.
-pub(super) fn comments(mut space: &str) -> impl Iterator<Item = &str> {
+pub fn comments(mut space: &str) -> impl Iterator<Item = &str> {
     std::iter::from_fn(move || {
         space = &space[space.find('/')?..];
         let (comment, rest) = space.split_at(comment_end(space, 0));
@@ -209,4 +209,21 @@ pub(super) fn value_end(text: &str, mut at: usize) -> usize {
         }
     }
     at
+}
+
+/// The text of a valid file in three parts: before its value, the value, and after it.
+pub fn split_file(text: &str) -> [&str; 3] {
+    let start = space_end(text, 0);
+    let end = value_end(text, start);
+    [&text[..start], &text[start..end], &text[end..]]
+}
+
+/// Each text in quotes and each comment of valid JSON.
+pub(super) fn texts_and_comments(text: &str) -> impl Iterator<Item = &str> {
+    let mut at = 0;
+    std::iter::from_fn(move || {
+        let start = at + text.as_bytes()[at..].iter().position(|byte| matches!(byte, b'"' | b'/'))?;
+        at = value_end(text, start);
+        Some(&text[start..at])
+    })
 }

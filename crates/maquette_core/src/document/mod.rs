@@ -10,13 +10,13 @@ mod words;
 
 use std::sync::Arc;
 
-pub use container::{Container, Item};
+pub use container::{Container, Item, comments, split_file};
 use hashbrown::HashMap;
 pub use layout::{Style, pretty};
 use serde_json::Value;
 pub use update::{Matching, same};
 
-use crate::{Code, Diagnostic, Report, json, limits};
+use crate::{Code, Diagnostic, Project, Reference, Report, json, limits};
 
 const ENTITIES: &str = "entities";
 
@@ -66,6 +66,7 @@ enum Step {
     Insert(usize, Arc<str>, Item),
     Remove(usize),
     Order(Vec<Arc<str>>),
+    Whole(Box<Document>),
 }
 
 impl Changes {
@@ -114,6 +115,12 @@ impl Document {
         Ok(document)
     }
 
+    /// Reads one of a project's scenes.
+    pub fn of_scene(project: &Project, scene: &Reference) -> Result<Self, Report> {
+        let path = project.path_of(scene).map_err(|diagnostic| *diagnostic)?;
+        Self::read(&project.read(&path)?, &path)
+    }
+
     fn of_valid(text: &str, encoding: Encoding) -> Self {
         let (prefix, body) = text.split_at(container::space_end(text, 0));
         let mut list = Container::default();
@@ -145,13 +152,8 @@ impl Document {
 
     /// The file's text.
     pub fn text(&self) -> String {
-        self.text_of(self.keys())
-    }
-
-    /// The text that the file would have with only these of its entities.
-    pub fn text_of<'a>(&self, keys: impl Iterator<Item = &'a str>) -> String {
         let Frame { prefix, root, list, suffix } = &self.frame;
-        let (mut text, mut items) = (prefix.clone(), keys.filter_map(|key| self.entities.get(key)));
+        let (mut text, mut items) = (prefix.clone(), self.order.iter().map(|key| &self.entities[key]));
         root.join_items(root.items.iter(), &mut text, |item, text| match item.key() == ENTITIES {
             true => list.join_items(&mut items, text, |item, text| text.push_str(&item.value)),
             false => text.push_str(&item.value),
@@ -319,6 +321,35 @@ impl Document {
         }
     }
 
+    /// Sorts things by the places of their entities.
+    pub fn sort_like<T>(&self, things: &mut [T], key: impl Fn(&T) -> &str) {
+        const FEW: usize = 16;
+        match things.len() {
+            0..=FEW => things.sort_by_cached_key(|thing| self.place_of(key(thing))),
+            _ => {
+                let places: HashMap<&str, usize> = self.keys().zip(0..).collect();
+                things.sort_by_cached_key(|thing| places.get(key(thing)).copied());
+            }
+        }
+    }
+
+    /// Puts the comments that `old` had inside, and that the entity no longer has, in front of it.
+    pub fn rescue_comments(&mut self, key: &str, old: &Item) {
+        let Some((key, item)) = self.entities.get_key_value(key) else { return };
+        let lost =
+            container::texts_and_comments(&old.value).filter(|it| it.starts_with('/') && !item.value.contains(it));
+        let line = [self.style.newline, item.indent().unwrap_or_default()].concat();
+        let lead = lost.fold(item.lead.clone(), |lead, comment| [&lead, comment, &line].concat());
+        if lead != item.lead {
+            self.carry_out(Step::Replace(key.clone(), Item { lead, ..item.clone() }));
+        }
+    }
+
+    /// Becomes another document, as one change.
+    pub fn replace(&mut self, other: Self) {
+        self.carry_out(Step::Whole(other.into()));
+    }
+
     /// Sorts the entities by a key for each present place.
     pub fn sort_by_key<K: Ord>(&mut self, key: impl Fn(usize) -> K) {
         let mut places: Vec<usize> = (0..self.order.len()).collect();
@@ -377,6 +408,11 @@ impl Document {
         }
     }
 
+    /// How many changes [`take_changes`](Self::take_changes) would give.
+    pub fn change_count(&self) -> usize {
+        self.journal.len()
+    }
+
     /// The way back from all changes since the last call.
     pub fn take_changes(&mut self) -> Changes {
         Changes(std::mem::take(&mut self.journal))
@@ -394,6 +430,11 @@ impl Document {
             words.note(key, &item.value);
         }
         let back = match step {
+            Step::Whole(mut other) => {
+                std::mem::swap(self, &mut other);
+                self.journal = std::mem::take(&mut other.journal);
+                Step::Whole(other)
+            }
             Step::Order(order) => Step::Order(std::mem::replace(&mut self.order, order)),
             Step::Frame(frame) => Step::Frame(std::mem::replace(&mut self.frame, *frame).into()),
             Step::Replace(key, item) => Step::Replace(key.clone(), self.entities.insert(key, item).unwrap_or_default()),

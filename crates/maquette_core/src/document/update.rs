@@ -29,9 +29,26 @@ pub enum Matching {
 }
 
 impl Style {
-    /// Gives an item a new value. `indent` is that of the line on which its container opens.
+    /// Gives an item a new value. `indent` is that of the line on which its container opens. What had the standard
+    /// layout keeps it.
     pub fn update(&self, item: &mut Item, indent: &str, new: &Value, matching: Matching) {
+        let was_standard = self.laid_out(item).is_some_and(|standard| standard == item.value);
         self.change(item, indent, &value_of(&item.value), new, matching);
+        if let Some(standard) = self.laid_out(item).filter(|_| was_standard) {
+            item.value = standard;
+        }
+    }
+
+    /// The value of an item that starts a line, in the standard layout.
+    fn laid_out(&self, item: &Item) -> Option<String> {
+        let (indent, mut text) = (item.indent()?, String::new());
+        self.lay_out(
+            &item.value,
+            indent,
+            (!is_listing(&item.key())).then_some(indent.len() + item.head.len()),
+            &mut text,
+        );
+        Some(text)
     }
 
     fn change(&self, item: &mut Item, indent: &str, old: &Value, new: &Value, matching: Matching) {
@@ -84,7 +101,10 @@ impl Style {
         for (index, mut item) in std::mem::take(&mut container.items).into_iter().enumerate() {
             if let Some(&(key, value)) = kept[index] {
                 key.filter(|_| key != olds[index].0).into_iter().for_each(|key| item.set_key(key));
-                self.change(&mut item, indent, olds[index].1, value, matching);
+                match indent.is_empty() && !same(olds[index].1, value) {
+                    true => self.update(&mut item, indent, value, matching),
+                    false => self.change(&mut item, indent, olds[index].1, value, matching),
+                }
                 item.lead.insert_str(0, &std::mem::take(&mut heading));
                 items.push(item);
             } else {

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use hashbrown::HashMap;
 
-use super::{container::value_end, value_of};
+use super::{container::texts_and_comments, value_of};
 
 /// For each first key of a text in quotes, the entities that have or once had that text.
 #[derive(Clone, Debug, Default)]
@@ -17,11 +17,8 @@ fn is_common(word: &str) -> bool {
 
 impl Words {
     pub fn note(&mut self, key: &Arc<str>, text: &str) {
-        let mut at = 0;
-        while let Some(start) = text.as_bytes()[at..].iter().position(|byte| matches!(byte, b'"' | b'/')) {
-            let start = at + start;
-            at = value_end(text, start);
-            match &text[start..at] {
+        for found in texts_and_comments(text) {
+            match found {
                 comment if comment.starts_with('/') => {}
                 escaped if escaped.contains('\\') => self.add(key, value_of(escaped).as_str().unwrap_or_default()),
                 plain => self.add(key, &plain[1..plain.len() - 1]),

@@ -20,8 +20,17 @@ pub struct Examined {
     pub scene: Option<Scene>,
     /// The problems of the file and of those that it is made of.
     pub report: Report,
-    /// For each problem of the file itself, its code and the keys and indices that lead to it.
-    pub faults: Vec<(Code, Vec<String>)>,
+    /// The problems of the file itself.
+    pub faults: Vec<Fault>,
+}
+
+/// A problem, with its place in the JSON.
+#[derive(Clone, Debug)]
+pub struct Fault {
+    /// The problem. It has no file and no line.
+    pub diagnostic: Diagnostic,
+    /// The keys and indices that lead to it from the top of the file.
+    pub path: Vec<String>,
 }
 
 impl Library {
@@ -31,10 +40,14 @@ impl Library {
         let file = bytes.map_or_else(|| self.file(scene), |bytes| super::unfiled(scene, Arc::new(bytes)));
         let mut walk = Walk::new(self, [file.clone()], Reach::Parts);
         let composed = walk.scene(0, true);
-        let (codes, tokens): (Vec<Code>, Vec<Token>) = walk.problems.in_file(file.id).unzip();
+        let (found, tokens): (Vec<Diagnostic>, Vec<Token>) = walk.problems.in_file(file.id).unzip();
         let paths =
             (!tokens.is_empty()).then(|| Some(json::paths(&json::decode(&file.bytes(self).ok()?).ok()?, &tokens)));
-        let faults = codes.into_iter().zip(paths.flatten().unwrap_or_default()).collect();
+        let faults = found
+            .into_iter()
+            .zip(paths.flatten().unwrap_or_default())
+            .map(|(diagnostic, path)| Fault { diagnostic, path })
+            .collect();
         Examined { scene: composed, report: walk.report(), faults }
     }
 

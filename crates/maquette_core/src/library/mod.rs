@@ -9,7 +9,7 @@ mod walk;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 pub use check::Checked;
-pub use examine::Examined;
+pub use examine::{Examined, Fault};
 pub(crate) use extent::too_many_bytes;
 use file::SceneFile;
 use hashbrown::{HashMap, HashSet};

@@ -37,6 +37,30 @@ impl Project {
         Self::from_source(Folder(folder.into()))
     }
 
+    /// The project that a file lies in: the nearest folder above it with a manifest, or else with a types file.
+    pub fn around(file: &Path) -> Option<Self> {
+        let file = std::path::absolute(file).ok()?;
+        let folders = || file.ancestors().skip(1);
+        let with_types = || {
+            folders()
+                .filter_map(|folder| Self::open(folder).ok())
+                .find(|it| it.types_files().is_ok_and(|all| !all.is_empty()))
+        };
+        folders()
+            .find(|folder| folder.join(MANIFEST).is_file())
+            .map_or_else(with_types, |folder| Self::open(folder).ok())
+    }
+
+    /// The reference to a file on disk, if it lies in the asset root or in a realm.
+    pub fn reference_to(&self, file: &Path) -> Option<Reference> {
+        let file = std::path::absolute(file).ok()?;
+        let realms = self.manifest.realms.iter().map(|(realm, folder)| (format!("//{realm}/"), folder));
+        realms.chain([(String::new(), &self.manifest.assets)]).find_map(|(prefix, folder)| {
+            let inside = file.strip_prefix(std::path::absolute(self.folder()?.join(folder)).ok()?).ok()?;
+            Reference::parse(&format!("{prefix}{}", inside.to_string_lossy()), None).ok()
+        })
+    }
+
     /// Opens any tree of files.
     pub fn from_source(source: impl Source) -> Result<Self, Report> {
         if let Some(folder) = source.folder().filter(|folder| !folder.is_dir()) {
@@ -63,7 +87,7 @@ impl Project {
 
     /// The bytes of a file, by its path from the project.
     pub fn read(&self, path: &str) -> Result<Arc<Vec<u8>>, Report> {
-        self.source.read(path).map_err(|error| unreadable(path, &error).into())
+        read_file(&*self.source, path)
     }
 
     /// Where its bytes come from.
@@ -188,6 +212,11 @@ impl Project {
         let message = format!("`{reference}` was not found: the folder `{}` has no `{step}`", searched.display());
         Diagnostic::error(Code::NotFound, message).hint(hint)
     }
+}
+
+/// The bytes of a file, or a report that says why not.
+pub fn read_file(source: &dyn Source, path: &str) -> Result<Arc<Vec<u8>>, Report> {
+    source.read(path).map_err(|error| unreadable(path, &error).into())
 }
 
 fn join(folder: &str, path: &str) -> String {

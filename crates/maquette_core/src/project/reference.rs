@@ -163,3 +163,9 @@ impl fmt::Debug for Reference {
         self.0.fmt(f)
     }
 }
+
+impl serde::Serialize for Reference {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(&self.0)
+    }
+}

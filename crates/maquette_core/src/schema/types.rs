@@ -146,7 +146,7 @@ impl Kind {
     }
 
     /// The types directly inside.
-    pub(crate) fn parts(&self) -> Vec<TypeRef> {
+    pub fn parts(&self) -> Vec<TypeRef> {
         match self {
             Self::Scalar(_) | Self::Text | Self::Entity | Self::Any | Self::Asset(..) => Vec::new(),
             Self::Option(inner) | Self::List(inner) | Self::Array(inner, _) => vec![*inner],

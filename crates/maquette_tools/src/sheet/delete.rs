@@ -11,8 +11,10 @@ use crate::{
 
 impl Sheet<'_> {
     /// Deletes entities with all below them. Own ones leave the file, and inherited ones are marked as removed.
-    /// Gives the entries that may have pointed at them.
-    pub(crate) fn delete(&mut self, tops: &[&str]) -> Result<Vec<Option<String>>, Report> {
+    pub(crate) fn delete(&mut self, tops: &[&str]) -> Result<(), Report> {
+        if tops.is_empty() {
+            return Ok(());
+        }
         if tops.contains(&".") {
             return Err(Diagnostic::error(Code::InvalidCall, "the root cannot be deleted")
                 .hint("delete the file")
@@ -45,6 +47,6 @@ impl Sheet<'_> {
             let needed = Diagnostic::error(Code::UnknownEntity, message).at_entity(user).at_component(name);
             needed.hint("point it at another entity, or remove that component first")
         }));
-        report.into_result(users)
+        report.into_result(())
     }
 }

@@ -1,10 +1,20 @@
 //! One scene file in hand, with the project around it.
 
 mod arrange;
+mod clipboard;
 mod delete;
+mod extract;
+mod guard;
+mod orphans;
 mod saving;
+mod set;
+mod space;
+mod structure;
+mod unpack;
 mod view;
 
+pub(crate) use clipboard::Clipboard;
+pub(crate) use guard::{Refuses, new_problems};
 use hashbrown::HashMap;
 use maquette_core::{
     Library, Reference, Row, Scene, address,
@@ -12,7 +22,11 @@ use maquette_core::{
     schema::Schema,
     value::EntityWord,
 };
+pub(crate) use saving::split_path;
 use serde_json::Value;
+pub(crate) use set::spelled;
+pub(crate) use structure::all_siblings;
+pub(crate) use view::composed;
 
 use crate::{
     entry::{self, members},
@@ -167,7 +181,7 @@ impl<'a> Sheet<'a> {
 pub(crate) struct Below<'a> {
     source: Option<&'a Scene>,
     key: &'a str,
-    inside: &'a str,
+    pub inside: &'a str,
 }
 
 impl Below<'_> {

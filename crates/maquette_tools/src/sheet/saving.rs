@@ -2,7 +2,7 @@
 
 use hashbrown::HashSet;
 use maquette_core::{
-    Code, Diagnostic, Reference, Report, address,
+    Code, Diagnostic, Fault, Reference, Report, address,
     document::{Document, Matching},
 };
 use serde_json::Value;
@@ -18,24 +18,20 @@ impl Sheet<'_> {
     /// [`arrange`](Self::arrange).
     pub fn fold(&mut self, variant: &Document) -> Result<(), Report> {
         let mut root = variant.entry(None).unwrap_or_default();
-        let mut overrides = entry::take(&mut root, "overrides").unwrap_or_default();
-        let mut removed = Vec::new();
-        for (address, changes) in entry::object(&mut overrides) {
-            entry::take(changes, "before");
-            removed.extend(entry::take(changes, "removed").filter(|flag| flag == true).map(|_| address.clone()));
-        }
+        let overrides = entry::take(&mut root, "overrides").unwrap_or_default();
+        let unordered = |mut entry: Value| {
+            entry::take(&mut entry, "before");
+            entry
+        };
         for key in variant.keys() {
-            let mut added = variant.entry(Some(key)).unwrap_or_default();
-            entry::take(&mut added, "before");
-            self.document.set_entry(Some(key), &added, Matching::Keys);
+            self.document.set_entry(
+                Some(key),
+                &unordered(variant.entry(Some(key)).unwrap_or_default()),
+                Matching::Keys,
+            );
         }
-        self.absorb(members(&overrides).map(|(address, changes)| (&**address, changes)).chain([(".", &root)]));
-        let moved = members(&overrides).filter(|(_, changes)| changes.get("parent").is_some());
-        self.untie(&moved.map(|(address, _)| &**address).collect());
-
-        let scene = super::view::composed(self.view(removed.iter().map(String::as_str)))?;
-        removed.retain(|address| scene.find(maquette_core::Scene::ROOT, address).is_some());
-        self.delete(&removed.iter().map(String::as_str).collect::<Vec<_>>()).map(|_| ())
+        let overrides = members(&overrides).map(|(address, changes)| (address.clone(), unordered(changes.clone())));
+        self.take_in(overrides.chain([(".".into(), root)]).collect())
     }
 
     /// Drops each `before` of or to entities that have got other siblings.
@@ -100,11 +96,13 @@ impl Sheet<'_> {
             return Err(Diagnostic::error(Code::Limit, message).hint("mend it, or save under another name").into());
         }
         let is_unseen = |code| matches!(code, Code::UnknownType | Code::UnknownField | Code::Orphan);
-        let unseen = examined.faults.into_iter().filter(|(code, _)| is_unseen(*code)).filter_map(|(_, path)| {
-            let (key, inside) = split_path(&path);
-            let value = self.entry(key).pointer(&pointer(inside))?.clone();
-            Some((path, value))
-        });
+        let unseen = examined.faults.into_iter().filter(|fault| is_unseen(fault.diagnostic.code)).filter_map(
+            |Fault { path, .. }| {
+                let (key, inside) = split_path(&path);
+                let value = self.entry(key).pointer(&pointer(inside))?.clone();
+                Some((path, value))
+            },
+        );
         Ok(unseen.collect())
     }
 }

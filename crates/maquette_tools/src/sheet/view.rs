@@ -3,8 +3,10 @@
 use hashbrown::{HashMap, HashSet};
 use maquette_core::{Examined, Report, Row, Scene, address};
 
+use serde_json::Map;
+
 use super::Sheet;
-use crate::mentions::{self, Mention};
+use crate::mentions::{self, Mention, Verdict};
 
 impl Sheet<'_> {
     /// The whole file, composed.
@@ -15,22 +17,32 @@ impl Sheet<'_> {
     /// The file with only the entries that these addresses need: their own, their ancestors', and those they point at.
     /// All is true of those entities but the order and the number of their siblings and children.
     pub(crate) fn view<'k>(&self, addresses: impl IntoIterator<Item = &'k str>) -> Examined {
-        let (mut keys, mut seen, mut expanded) = (Vec::new(), HashSet::new(), HashSet::new());
-        let first = |address: &str| self.place(address).key.map(String::from);
-        let mut open: Vec<(Option<String>, bool)> = addresses.into_iter().map(|at| (first(at), true)).collect();
-        open.push((None, true));
-        open.reverse();
-        while let Some((key, is_wanted)) = open.pop() {
-            let is_new = seen.insert(key.clone());
-            if !(is_new || is_wanted) || (is_wanted && !expanded.insert(key.clone())) {
-                continue;
-            }
-            let mentioned = mentions::addresses(self.schema, self.entry(key.as_deref()));
-            let needed = mentioned.into_iter().filter(|(mention, _)| is_wanted || *mention == Mention::Parent);
-            open.extend(needed.map(|(_, address)| (first(&address), false)));
-            keys.extend(key.filter(|_| is_new));
+        let key_of = |address: &str| self.place(address).key.map(String::from);
+        let mut wanted: Vec<String> = addresses.into_iter().filter_map(key_of).collect();
+        let mut seen = HashSet::new();
+        wanted.retain(|key| seen.insert(key.clone()));
+        let (mut root, mut entries) = (self.entry(None), Map::new());
+        let mut open: Vec<_> = mentions::addresses(self.schema, root.clone());
+        for key in wanted {
+            let entry = self.entry(Some(&key));
+            open.extend(mentions::addresses(self.schema, entry.clone()));
+            entries.insert(key, entry);
         }
-        self.library.examine(self.scene, Some(self.document.text_of(keys.iter().map(String::as_str)).into()))
+        // Of the others, it is only their places that count.
+        while let Some((_, address)) = open.pop() {
+            let Some(key) = key_of(&address).filter(|key| seen.insert(key.clone())) else { continue };
+            let mut entry = self.entry(Some(&key));
+            mentions::rewrite_leaving_gaps(self.schema, &mut entry, &mut |mention, address| match mention {
+                Mention::Before | Mention::Target => Verdict::Drop,
+                _ => {
+                    open.extend((mention == Mention::Parent).then(|| (mention, address.into())));
+                    Verdict::Keep
+                }
+            });
+            entries.insert(key, entry);
+        }
+        root["entities"] = entries.into();
+        self.library.examine(self.scene, Some(root.to_string().into()))
     }
 
     /// A view in which some entities have all their descendants, and the rows of those entities and descendants,

@@ -1,0 +1,70 @@
+//! `maquette explain`.
+
+use std::{io::Write, process::ExitCode};
+
+use maquette_core::Report;
+use maquette_tools::{Difference, Explained};
+use serde::Serialize;
+
+use super::ProjectFolder;
+use crate::outcome::{Format, Outcome, printable};
+
+/// Show which file set each field of an entity
+#[derive(clap::Args)]
+pub struct Explain {
+    #[command(flatten)]
+    project: ProjectFolder,
+    /// The scene, counted from the asset root
+    scene: String,
+    /// The entity's address
+    #[arg(default_value = ".")]
+    entity: String,
+}
+
+#[derive(Serialize)]
+struct Details {
+    #[serde(flatten)]
+    explained: Explained,
+    overrides: Vec<Difference>,
+}
+
+impl Explain {
+    pub fn execute(self, format: Format) -> ExitCode {
+        let explain = || {
+            let (mut editor, scene) = self.project.editor(&self.scene)?;
+            Ok(Details {
+                explained: editor.explain(&scene, &self.entity)?,
+                overrides: editor.overrides(&scene, &self.entity)?,
+            })
+        };
+        match explain() {
+            Ok(details) => Outcome::new(Report::default())
+                .with_details(&details)
+                .with_text(|out| print(&details, out))
+                .print(format),
+            Err(report) => Outcome::new(report).print(format),
+        }
+    }
+}
+
+fn print(Details { explained, overrides }: &Details, out: &mut dyn Write) -> std::io::Result<()> {
+    const WIDEST: usize = 60;
+    for (depth, layer) in explained.layers.iter().enumerate() {
+        let line = format!("{}{} in {}", if depth == 0 { "" } else { "  ← " }, layer.address, layer.scene);
+        writeln!(out, "{}", printable(&line))?;
+    }
+    writeln!(out)?;
+    let lines = explained.fields.iter().map(|it| {
+        let name = it.component.iter().chain(&it.target).cloned().collect::<Vec<_>>().join("@");
+        printable(&format!("{} = {}", [name, it.field.clone()].join(".").trim_matches('.'), it.value))
+    });
+    let lines: Vec<String> = lines.collect();
+    let width = lines.iter().map(|line| line.chars().count()).max().unwrap_or_default().min(WIDEST);
+    for (line, field) in lines.iter().zip(&explained.fields) {
+        writeln!(out, "{line:width$}  {}", printable(field.file.as_ref().map_or("(default)", |file| file.as_str())))?;
+    }
+    if !overrides.is_empty() {
+        writeln!(out, "\nThis file's overrides:")?;
+    }
+    overrides.iter().try_for_each(|it| writeln!(out, "  {}", printable(it.to_string().trim_start_matches("+ "))))
+}

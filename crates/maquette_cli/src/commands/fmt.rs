@@ -1,0 +1,59 @@
+//! `maquette fmt`.
+
+use std::{path::PathBuf, process::ExitCode};
+
+use maquette_core::{Code, Diagnostic, Project, Report};
+use maquette_tools::{Writing, format_file, format_project};
+use serde_json::json;
+
+use crate::outcome::{Format, Outcome, counted};
+
+/// Give scenes and types files the standard layout. Comments and order stay
+#[derive(clap::Args)]
+pub struct Fmt {
+    /// Projects, or single files
+    #[arg(default_value = ".", value_name = "PROJECT")]
+    paths: Vec<PathBuf>,
+    /// Write nothing, and fail if a file would change
+    #[arg(long)]
+    check: bool,
+}
+
+impl Fmt {
+    pub fn execute(self, format: Format) -> ExitCode {
+        // With several paths, a fault in a later one must be found before an earlier one is written.
+        let checked = if self.check || self.paths.len() > 1 { self.format(Writing::Check) } else { Ok(Vec::new()) };
+        let files = match checked.and_then(|files| if self.check { Ok(files) } else { self.format(Writing::Write) }) {
+            Ok(files) => files,
+            Err(report) => return Outcome::new(report).print(format),
+        };
+        let mut report = Report::default();
+        report.extend(files.iter().filter(|_| self.check).map(|file| {
+            Diagnostic::error(Code::Unformatted, "this file does not have the standard layout")
+                .in_file(file)
+                .hint("run `maquette fmt`")
+        }));
+        let summary = format!(
+            "{} {}.",
+            if self.check { "Would change" } else { "Changed" },
+            counted(files.len(), "file", "files")
+        );
+        Outcome::new(report)
+            .with_details(json!({ "files": files }))
+            .with_text(|out| writeln!(out, "{summary}"))
+            .print(format)
+    }
+
+    fn format(&self, writing: Writing) -> Result<Vec<String>, Report> {
+        let mut files = Vec::new();
+        for path in &self.paths {
+            match path.is_dir() {
+                true => files.extend(format_project(&Project::open(path)?, writing)?),
+                false => {
+                    files.extend(format_file(super::existing(path)?, writing)?.then(|| path.display().to_string()))
+                }
+            }
+        }
+        Ok(files)
+    }
+}

@@ -1,0 +1,65 @@
+//! Merges two versions of a scene file that have a common ancestor.
+
+mod context;
+mod dangling;
+mod text;
+
+use maquette_core::{Code, Diagnostic, Library, Reference, Report, document::Document, json};
+
+/// The outcome of [`merge`].
+#[derive(Clone, Debug)]
+pub struct Merged {
+    /// The merged file, in our encoding. Each conflict is marked in it, with both sides.
+    pub bytes: Vec<u8>,
+    /// An error for each conflict.
+    pub report: Report,
+}
+
+/// Merges by entity, component and field, and keeps the comments of both sides. An empty `base` means that both sides
+/// added the file.
+///
+/// `library` gives the types and the prefabs, which may be none. `scene` is the file's name in it.
+pub fn merge(library: &Library, scene: &Reference, [base, ours, theirs]: [&[u8]; 3]) -> Merged {
+    let read = |bytes: &[u8], side: &str| {
+        Document::read(if bytes.is_empty() && side == "base" { b"{}" } else { bytes }, &format!("{scene} ({side})"))
+    };
+    let [base, ours, theirs] = match [read(base, "base"), read(ours, "ours"), read(theirs, "theirs")] {
+        [Ok(base), Ok(ours), Ok(theirs)] => [base, ours, theirs],
+        unread => return whole_file(unread.into_iter().filter_map(Result::err), [ours, theirs]),
+    };
+    let sides = [&base, &ours, &theirs];
+    let newline = ours.style().newline;
+    let texts = sides.map(|side| match side.style().newline {
+        own if own == newline => side.text(),
+        own => side.text().replace(own, newline),
+    });
+    let texts = texts.each_ref().map(String::as_str);
+
+    // Taking our side of each conflict gives a file that can be checked.
+    let trial = text::Merger::new(library.schema(), ours.style(), None).file(texts);
+    let broken = dangling::find(library, scene, sides, &trial.0);
+    let (text, conflicts) = match broken.is_empty() && trial.1.is_empty() {
+        true => trial,
+        false => text::Merger::new(library.schema(), ours.style(), Some(&broken)).file(texts),
+    };
+    let mut report = Report::default();
+    report.extend(conflicts.into_iter().map(|conflict| conflict.in_file(scene.as_str())));
+    // What no entry can be marked for must not pass for a clean merge.
+    if report.is_success() {
+        report.extend(
+            broken
+                .into_values()
+                .map(|why| Diagnostic::error(Code::Conflict, why).in_file(scene.as_str()).hint("mend it by hand")),
+        );
+    }
+    Merged { bytes: ours.encode(text), report }
+}
+
+/// A side that cannot be read is no reason to lose the other.
+fn whole_file(problems: impl Iterator<Item = Report>, sides: [&[u8]; 2]) -> Merged {
+    let mut report = Report::default();
+    problems.for_each(|problem| report.merge(problem));
+    let [ours, theirs] =
+        sides.map(|bytes| json::decode(bytes).map_or_else(|_| bytes.to_vec(), |text| text.trim_end().into()));
+    Merged { bytes: [b"<<<<<<< ours\n", &ours[..], b"\n=======\n", &theirs, b"\n>>>>>>> theirs\n"].concat(), report }
+}

@@ -1,0 +1,256 @@
+//! The three-way merge of a file's text, container by container.
+
+use std::collections::BTreeMap;
+
+use hashbrown::HashMap;
+use maquette_core::{
+    Code, Diagnostic, address,
+    document::{Container, Item, Style, same, split_file, value_of},
+    order,
+    schema::Schema,
+};
+
+use super::context::Context;
+
+/// The entries that conflict though their text merges, each with the reason. The root's key is `.`.
+pub(super) type Broken = BTreeMap<String, String>;
+
+pub(super) struct Merger<'a> {
+    schema: &'a Schema,
+    style: &'a Style,
+    /// With `None`, our side of a conflict is taken, and nothing is marked.
+    broken: Option<&'a Broken>,
+    path: Vec<String>,
+    conflicts: Vec<Diagnostic>,
+}
+
+enum Outcome {
+    Merged(Option<Item>),
+    Conflict(Option<Item>, Option<Item>),
+}
+
+impl<'a> Merger<'a> {
+    pub fn new(schema: &'a Schema, style: &'a Style, broken: Option<&'a Broken>) -> Self {
+        Self { schema, style, broken, path: Vec::new(), conflicts: Vec::new() }
+    }
+
+    pub fn file(mut self, texts: [&str; 3]) -> (String, Vec<Diagnostic>) {
+        let parts = texts.map(split_file);
+        let [base, ours, theirs] = parts.map(|[_, root, _]| Container::cut(root).unwrap_or_default());
+        let root = self.container(Context::Root, "", [&base, &ours, &theirs]).join();
+        ([space(parts.map(|it| it[0])), root, space(parts.map(|it| it[2]))].concat(), self.conflicts)
+    }
+
+    fn container(&mut self, context: Context, indent: &str, sides: [&Container; 3]) -> Container {
+        let keys =
+            sides.map(|side| side.items.iter().map(|item| context.identity(self.schema, item)).collect::<Vec<_>>());
+        let places =
+            keys.each_ref().map(|keys| keys.iter().map(String::as_str).zip(0..).collect::<HashMap<&str, usize>>());
+        let [base, ours, theirs] = sides;
+        let shape = if ours.items.is_empty() || (!ours.closing.contains('\n') && theirs.closing.contains('\n')) {
+            theirs
+        } else {
+            ours
+        };
+        let mut merged = Container {
+            is_array: ours.is_array,
+            opening: space(sides.map(|side| &*side.opening)),
+            closing: if base.items.is_empty() && !ours.closing.contains('/') {
+                shape.closing.clone()
+            } else {
+                space(sides.map(|side| &*side.closing))
+            },
+            has_last_comma: if ours.has_last_comma == base.has_last_comma {
+                theirs.has_last_comma
+            } else {
+                ours.has_last_comma
+            },
+            items: Vec::new(),
+        };
+        let inner = shape
+            .items
+            .iter()
+            .find_map(Item::indent)
+            .map_or_else(|| format!("{indent}{}", self.style.indent), String::from);
+        let (newline, mut follows_marker) = (self.style.newline, false);
+        let on_own_line = |lead: &str| {
+            if lead.contains('\n') { lead.into() } else { format!("{newline}{inner}{}", lead.trim_start()) }
+        };
+        for key in merged_order(&keys, &places) {
+            let items = [0, 1, 2].map(|side| places[side].get(key).map(|&place| &sides[side].items[place]));
+            self.path.push(key.into());
+            match self.item(context, &inner, items) {
+                Outcome::Merged(None) => {}
+                Outcome::Merged(Some(mut item)) => {
+                    if std::mem::take(&mut follows_marker) {
+                        item.lead = on_own_line(&item.lead);
+                    } else if item.lead.is_empty() && !merged.items.is_empty() {
+                        item.lead = " ".into();
+                    }
+                    merged.items.push(item);
+                }
+                Outcome::Conflict(ours, theirs) => {
+                    let mut markers = format!("{newline}<<<<<<< ours");
+                    for (side, next) in [(ours, "======="), (theirs, ">>>>>>> theirs")] {
+                        if let Some(item) = side {
+                            merged
+                                .items
+                                .push(Item { lead: std::mem::take(&mut markers) + &on_own_line(&item.lead), ..item });
+                        }
+                        markers.extend([newline, next]);
+                    }
+                    merged.items.last_mut().into_iter().for_each(|last| last.trail += &markers);
+                    follows_marker = true;
+                }
+            }
+            self.path.pop();
+        }
+        // With a comma behind each side, either can be kept as it is.
+        if follows_marker {
+            merged.has_last_comma = true;
+            if !merged.closing.contains('\n') {
+                merged.closing = format!("{newline}{indent}{}", merged.closing.trim());
+            }
+        }
+        merged.has_last_comma &= !merged.items.is_empty();
+        merged
+    }
+
+    fn item(&mut self, within: Context, indent: &str, items: [Option<&Item>; 3]) -> Outcome {
+        let context = within.inner(self.schema, self.path.last().map_or("", String::as_str));
+        let [base, ours, theirs] = items.map(|item| item.map(|item| &*item.value));
+        let entry = match context {
+            Context::Entry => self.path.last().map(String::as_str),
+            _ => Some(".").filter(|_| within == Context::Root && context != Context::Entities),
+        };
+        let is_same = |a: Option<&str>, b: Option<&str>| {
+            a == b || a.zip(b).is_some_and(|(a, b)| same(&value_of(a), &value_of(b)))
+        };
+        if let Some(why) = self.broken.and_then(|broken| broken.get(entry?)).filter(|_| !is_same(ours, theirs)) {
+            return self.conflict(why.clone(), items);
+        }
+        let looks_inside = context == Context::Entities && self.broken.is_some_and(|broken| !broken.is_empty());
+        let value = match (base, ours, theirs) {
+            _ if !looks_inside && (ours == theirs || base == theirs) => ours.map(String::from),
+            _ if !looks_inside && base == ours => theirs.map(String::from),
+            _ => match self.parts(context, indent, [base, ours, theirs]) {
+                Some(merged) => merged,
+                None if is_same(ours, theirs) || is_same(base, theirs) => ours.map(String::from),
+                None if is_same(base, ours) => theirs.map(String::from),
+                None if ours.is_none() || theirs.is_none() => {
+                    return self.conflict("one side changed this, and the other deleted it".into(), items);
+                }
+                None => return self.conflict("both sides changed this".into(), items),
+            },
+        };
+        let around = |part: fn(&Item) -> &String| match items.map(|item| item.map(|item| &**part(item))) {
+            [base, Some(ours), Some(theirs)] => space([base.unwrap_or_default(), ours, theirs]),
+            [_, ours, theirs] => ours.or(theirs).unwrap_or_default().into(),
+        };
+        let [base, ours, theirs] = items.map(|item| item.map(|item| &item.head));
+        let head = if base == ours { theirs.or(ours) } else { ours.or(theirs) }.cloned().unwrap_or_default();
+        let (lead, after, trail) = (around(|it| &it.lead), around(|it| &it.after), around(|it| &it.trail));
+        Outcome::Merged(value.map(|value| Item { lead, head, value, after, trail }))
+    }
+
+    /// The merged value, or its absence, if it can be merged item by item.
+    fn parts(&mut self, context: Context, indent: &str, values: [Option<&str>; 3]) -> Option<Option<String>> {
+        let empty = || Container { is_array: context == Context::Set, ..Container::default() };
+        let cut = |value: Option<&str>| value.map_or_else(|| context.is_optional().then(empty), Container::cut);
+        let (ours, theirs) = (cut(values[1])?, cut(values[2])?);
+        if !context.has_parts(self.schema, [&ours, &theirs]) {
+            return None;
+        }
+        let base =
+            values[0].and_then(Container::cut).filter(|base| base.is_array == ours.is_array).unwrap_or_else(empty);
+        let merged = self.container(context, indent, [&base, &ours, &theirs]);
+        Some((!merged.items.is_empty() || (values[1].is_some() && values[2].is_some())).then(|| merged.join()))
+    }
+
+    fn conflict(&mut self, why: String, [_, ours, theirs]: [Option<&Item>; 3]) -> Outcome {
+        let (entity, inside) = match &self.path[..] {
+            [list, key, inside @ ..] if list == "entities" => (&**key, inside),
+            inside => (".", inside),
+        };
+        let (entity, inside) = match inside {
+            [list, key, inside @ ..] if list == "overrides" => (address::join(entity, key), inside),
+            _ => (entity.into(), inside),
+        };
+        let conflict =
+            Diagnostic::error(Code::Conflict, why).at_entity(entity).hint("keep one side between the markers");
+        self.conflicts.push(match inside {
+            [_, name, field @ ..] => conflict.at_component(name).at_field(field.join(".")),
+            _ => conflict.at_field(inside.join(".")),
+        });
+        match self.broken {
+            Some(_) => Outcome::Conflict(ours.cloned(), theirs.cloned()),
+            None => Outcome::Merged(ours.cloned()),
+        }
+    }
+}
+
+/// Merges space and comments. Where both sides changed the comments, both stay.
+fn space([base, ours, theirs]: [&str; 3]) -> String {
+    let comments = |space: &str| maquette_core::document::comments(space).map(String::from).collect::<Vec<_>>();
+    if base == ours {
+        return theirs.into();
+    }
+    let (old, mine, new) = (comments(base), comments(ours), comments(theirs));
+    if old == new || mine == new {
+        return ours.into();
+    }
+    if old == mine {
+        return theirs.into();
+    }
+    let added = new.iter().filter(|comment| !old.contains(comment) && !mine.contains(comment));
+    match ours.rfind('\n') {
+        Some(end) => {
+            let start = ours[..end].trim_end_matches('\r').len();
+            let line = &ours[start..ours.len() - ours[end..].trim_start().len()];
+            [&ours[..start]]
+                .into_iter()
+                .chain(added.flat_map(|comment| [line, comment]))
+                .chain([&ours[start..]])
+                .collect()
+        }
+        None if mine.last().is_some_and(|last| last.starts_with("//")) => {
+            added.fold(ours.into(), |all, comment| format!("{all} {}", comment.replace(['\r', '\n'], " ")))
+        }
+        None => added.fold(ours.into(), |all, comment| format!("{all} {comment}")),
+    }
+}
+
+/// Our order, with what the other side added or moved behind what it follows there. It has what we deleted too.
+fn merged_order<'k>(keys: &'k [Vec<String>; 3], places: &[HashMap<&str, usize>; 3]) -> Vec<&'k str> {
+    let moved = |side: usize| {
+        let common: Vec<&String> = keys[side].iter().filter(|key| places[0].contains_key(&***key)).collect();
+        let stays = order::unmoved(&common.iter().map(|key| places[0][&***key]).collect::<Vec<_>>());
+        common
+            .into_iter()
+            .zip(stays)
+            .filter(|(_, stays)| !stays)
+            .map(|(key, _)| &**key)
+            .collect::<hashbrown::HashSet<&str>>()
+    };
+    let (we_moved, they_moved) = (moved(1), moved(2));
+    let is_theirs = |key: &str| !places[1].contains_key(key) || (they_moved.contains(key) && !we_moved.contains(key));
+    let (mut behind, mut anchor) = (HashMap::<Option<&str>, Vec<&str>>::new(), None);
+    for key in keys[2].iter().map(String::as_str) {
+        match is_theirs(key) {
+            true => behind.entry(anchor).or_default().push(key),
+            false if !we_moved.contains(key) => anchor = Some(key),
+            false => {}
+        }
+    }
+    // What we added at the same spot goes first.
+    let (mut order, mut waiting) = (Vec::new(), behind.remove(&None).unwrap_or_default());
+    for key in keys[1].iter().map(String::as_str).filter(|key| !is_theirs(key)) {
+        if places[0].contains_key(key) || places[2].contains_key(key) {
+            order.append(&mut waiting);
+        }
+        order.push(key);
+        waiting.extend(behind.remove(&Some(key)).unwrap_or_default());
+    }
+    order.append(&mut waiting);
+    order
+}

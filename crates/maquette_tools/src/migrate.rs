@@ -1,0 +1,196 @@
+//! Rewrites former names as present ones.
+
+use hashbrown::HashSet;
+use maquette_core::{
+    Code, Diagnostic, Library, Report,
+    document::{Document, Matching},
+    json,
+    schema::{DefinitionRef, Kind, Schema, TypeRef},
+};
+use serde::Serialize;
+use serde_json::Value;
+
+use crate::{
+    Writing,
+    entry::{SECTIONS, members, removal},
+    mentions,
+    rewrite::{rewrite_all, scene_paths},
+    values::present,
+};
+
+/// What [`migrate`] did.
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct Migrated {
+    /// The paths of the scenes that had former names.
+    pub files: Vec<String>,
+    /// The former names that no file of the project needs once those are rewritten. Saves that players have still may.
+    pub unneeded: Vec<FormerName>,
+}
+
+/// One `was`.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct FormerName {
+    /// The type, field or variant, as a path from a component, relation or resource.
+    pub name: String,
+    /// Its former name.
+    pub was: String,
+}
+
+/// Rewrites the former names in all of a project's scenes, or in none.
+pub fn migrate(library: &Library, writing: Writing) -> Result<Migrated, Report> {
+    let (project, schema) = (library.project(), &**library.schema());
+    let files = rewrite_all(project.source(), scene_paths(project)?, writing, |document, path| {
+        migrate_file(schema, document, path)
+    })?;
+    let mut in_types = HashSet::new();
+    for name in project.types_files()? {
+        words_in_values(&json::read(&project.read(&name)?, &name)?, false, &mut in_types);
+    }
+    let mut unneeded = former_names(schema);
+    unneeded.retain(|former| !in_types.contains(&former.was));
+    Ok(Migrated { files, unneeded })
+}
+
+fn migrate_file(schema: &Schema, mut document: Document, path: &str) -> Result<Vec<u8>, Report> {
+    let mut renamer = Renamer { schema, twice: None };
+    for key in [None].into_iter().chain(document.keys().map(|key| Some(key.to_owned()))).collect::<Vec<_>>() {
+        let mut entry = document.entry(key.as_deref()).unwrap_or_default();
+        renamer.entry(&mut entry);
+        mentions::readdress(schema, &mut entry, |address| Some(present_address(schema, address)));
+        if let Some(name) = renamer.twice {
+            let twice =
+                Diagnostic::error(Code::Syntax, format!("`{name}` stands twice in one object, under two of its names"));
+            return Err(twice.in_file(path).at_entity(key.unwrap_or(".".into())).hint("merge the two").into());
+        }
+        document.set_entry(key.as_deref(), &entry, Matching::Places);
+    }
+    Ok(document.bytes())
+}
+
+/// The present name of a type. A path stays a path.
+fn present_type<'a>(schema: &'a Schema, name: &'a str) -> (&'a str, Option<DefinitionRef>) {
+    let found = schema.find(name);
+    let renamed = found
+        .map(|it| &schema[it])
+        .filter(|it| it.path.as_deref() != Some(name) && it.notes.was.iter().any(|was| was == name));
+    (renamed.map_or(name, |definition| &definition.name), found)
+}
+
+/// The key of what an `instantiate` field brings has the names of its type and field.
+fn present_address(schema: &Schema, address: &str) -> String {
+    let key = |key: &str| {
+        let Some(mut steps) = key.strip_prefix('@').map(|path| path.split('.')) else { return key.to_owned() };
+        let (name, definition) = present_type(schema, steps.next().unwrap_or_default());
+        let mut ty = definition.map(|definition| schema[definition].ty);
+        steps.fold(format!("@{name}"), |path, step| {
+            let kind = ty.map(|ty| &schema[schema.inside_options(ty)].kind);
+            let step = kind.map_or(step, |kind| present(kind, step));
+            ty = kind.and_then(|kind| kind.step(step)).map(|(ty, _)| ty);
+            format!("{path}.{step}")
+        })
+    };
+    address.split('/').map(key).collect::<Vec<_>>().join("/")
+}
+
+struct Renamer<'a> {
+    schema: &'a Schema,
+    /// A name that two keys of one object have become.
+    twice: Option<String>,
+}
+
+impl Renamer<'_> {
+    fn rekey(&mut self, object: Option<&mut Value>, mut change: impl FnMut(&mut Self, &str, &mut Value) -> String) {
+        let Some(Value::Object(members)) = object else { return };
+        for (key, mut value) in std::mem::take(members) {
+            let key = change(self, &key, &mut value);
+            if members.insert(key.clone(), value).is_some() {
+                self.twice = Some(key);
+            }
+        }
+    }
+
+    fn entry(&mut self, entry: &mut Value) {
+        let schema = self.schema;
+        for item in
+            entry.get_mut("remove").and_then(Value::as_array_mut).into_iter().flatten().filter(|it| it.is_string())
+        {
+            let (name, target) = removal(item.as_str().unwrap_or_default());
+            *item = [present_type(schema, name).0].into_iter().chain(target).collect::<Vec<_>>().join("@").into();
+        }
+        for section in SECTIONS {
+            self.rekey(entry.get_mut(section), |this, name, value| {
+                let (name, definition) = present_type(schema, name);
+                match (definition.map(|definition| schema[definition].ty), value) {
+                    (Some(ty), Value::Object(pairs)) if section == "relations" => {
+                        pairs.values_mut().for_each(|it| this.value(ty, it))
+                    }
+                    (Some(ty), value) => this.value(ty, value),
+                    (None, _) => {}
+                }
+                name.into()
+            });
+        }
+        self.rekey(entry.get_mut("overrides"), |this, address, written| {
+            this.entry(written);
+            present_address(schema, address)
+        });
+    }
+
+    fn value(&mut self, ty: TypeRef, value: &mut Value) {
+        let schema = self.schema;
+        let kind = &schema[schema.inside_options(ty)].kind;
+        match value {
+            Value::String(name) if matches!(kind, Kind::Enum(_)) => *name = present(kind, name).into(),
+            Value::Array(items) => {
+                for (index, item) in items.iter_mut().enumerate() {
+                    kind.step(&index.to_string()).into_iter().for_each(|(ty, _)| self.value(ty, item));
+                }
+            }
+            _ => self.rekey(Some(value), |this, key, inner| {
+                let key = present(if let Kind::Map { key, .. } = kind { &schema[*key].kind } else { kind }, key);
+                kind.step(key).into_iter().for_each(|(ty, _)| this.value(ty, inner));
+                key.into()
+            }),
+        }
+    }
+}
+
+fn former_names(schema: &Schema) -> Vec<FormerName> {
+    let (mut found, mut seen, mut members_seen) = (Vec::new(), HashSet::new(), HashSet::new());
+    let mut note = |name: &str, was: &[String]| {
+        found.extend(was.iter().map(|was| FormerName { name: name.into(), was: was.clone() }))
+    };
+    for (_, definition) in schema.definitions() {
+        note(&definition.name, &definition.notes.was);
+        let mut open = vec![(definition.name.clone(), definition.ty)];
+        while let Some((path, ty)) = open.pop() {
+            let named: Vec<_> = match &schema[ty].kind {
+                _ if !seen.insert(ty) => continue,
+                Kind::Struct(fields) => fields.iter().map(|it| (&it.name, &it.notes, Some(it.ty))).collect(),
+                Kind::Enum(variants) => variants.iter().map(|it| (&it.name, &it.notes, it.payload)).collect(),
+                other => {
+                    open.extend(other.parts().into_iter().map(|part| (path.clone(), part)));
+                    continue;
+                }
+            };
+            // A type that only wraps another shares its members.
+            for (name, notes, ty) in
+                named.into_iter().filter(|(name, ..)| members_seen.insert(std::ptr::from_ref(*name)))
+            {
+                note(&format!("{path}.{name}"), &notes.was);
+                open.extend(ty.map(|ty| (format!("{path}.{name}"), ty)));
+            }
+        }
+    }
+    found
+}
+
+/// The keys and texts in the defaults and requirements of a types file, which may use former names too.
+fn words_in_values(json: &Value, is_value: bool, found: &mut HashSet<String>) {
+    found.extend(json.as_str().filter(|_| is_value).map(String::from));
+    json.as_array().into_iter().flatten().for_each(|item| words_in_values(item, is_value, found));
+    for (key, inner) in members(json) {
+        found.extend(is_value.then(|| key.clone()));
+        words_in_values(inner, is_value || key == "default" || key == "requires", found);
+    }
+}

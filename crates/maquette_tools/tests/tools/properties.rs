@@ -1,0 +1,177 @@
+//! Invariants of editing, over random projects and random operations. The seeds are fixed.
+
+use maquette_core::{Source, document::Document};
+use maquette_tools::{Writing, format_project, merge};
+use proptest::{
+    prelude::*,
+    test_runner::{Config, RngSeed},
+};
+use serde_json::{Value, json};
+
+use crate::{Bench, random::Dice, scene};
+
+/// `PROPTEST_CASES` raises the count for a longer hunt.
+fn config(cases: u32) -> Config {
+    let cases = std::env::var("PROPTEST_CASES").map_or(cases, |count| count.parse().unwrap());
+    Config { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
+}
+
+/// A valid project, whose files are laid out in several ways and have comments.
+fn start(dice: Dice) -> Option<Bench> {
+    let texts = dice.scenes().into_iter().map(|(name, scene)| {
+        let comment = |(number, line)| {
+            format!("{line}{}", ["", "", "", " // note", "\n/* note */", "\n// head\n"][dice.roll((name, number), 6)])
+        };
+        let text = match dice.roll((name, "layout"), 3) {
+            0 => scene.to_string(),
+            1 => maquette_core::document::pretty(&scene),
+            _ => format!("{scene:#}")
+                .lines()
+                .enumerate()
+                .map(comment)
+                .collect::<Vec<_>>()
+                .join("\n")
+                .replace('\n', "\r\n"),
+        };
+        (name, text)
+    });
+    Some(Bench::new(texts.collect())).filter(|bench| bench.library().check().report.is_success())
+}
+
+fn all_files(bench: &Bench) -> Vec<(String, String)> {
+    let text = |path: String| (String::from_utf8(bench.files.read(&path).unwrap().to_vec()).unwrap(), path);
+    bench.files.walk("").unwrap().into_iter().map(text).collect()
+}
+
+fn operation(dice: Dice, turn: usize, addresses: &[String]) -> Value {
+    let (entity, other) = (dice.pick((turn, "who"), addresses), dice.pick((turn, "whom"), addresses));
+    let (component, value) = dice.component((turn, "value"), addresses);
+    let to = format!("made/{turn}.scene.json");
+    let all = [
+        json!({ "op": "add", "parent": entity }),
+        json!({ "op": "place", "instance": "variant.scene.json", "parent": entity }),
+        json!({ "op": "delete", "entity": entity }),
+        json!({ "op": "rename", "entity": entity, "name": "renamed" }),
+        json!({ "op": "reparent", "entity": entity, "parent": other, "keep_world": turn.is_multiple_of(2) }),
+        json!({ "op": "reorder", "entity": entity, "before": other }),
+        json!({ "op": "reorder", "entity": entity }),
+        json!({ "op": "duplicate", "entity": entity }),
+        json!([{ "op": "copy", "entity": entity }, { "op": "paste", "parent": other }]),
+        json!({ "op": "set", "entity": entity, "component": component, "value": value }),
+        json!({ "op": "set", "entity": entity, "relation": "DistanceTo", "target": other, "value": 4 }),
+        json!({ "op": "set", "resource": "Weather", "field": "wind", "value": turn }),
+        json!({ "op": "remove", "entity": entity, "component": component }),
+        json!({ "op": "revert", "entity": entity, "component": component }),
+        json!({ "op": "revert", "entity": entity }),
+        json!({ "op": "apply", "entity": entity }),
+        json!({ "op": "unpack", "entity": entity }),
+        json!({ "op": "extract", "entity": entity, "to": to }),
+        json!({ "op": "variant", "to": to }),
+        json!({ "op": "drop_orphans" }),
+    ];
+    dice.pick((turn, "what"), &all).clone()
+}
+
+#[test]
+fn any_operations_leave_a_valid_scene_and_undo_to_the_original_bytes() {
+    proptest!(config(80), |(seed: u64)| {
+        let Some(mut bench) = start(Dice::new(seed)) else { return Ok(()) };
+        let mut states = vec![all_files(&bench)];
+        for turn in 0..10 {
+            let operation = operation(Dice::new(seed), turn, &bench.addresses());
+            let outcome = bench.edit(operation.clone());
+            bench.editor.save().unwrap();
+            prop_assert!(bench.load("main").is_ok(), "{operation} {:?}", bench.load("main").err());
+            prop_assert!(outcome.is_ok() || states.last() == Some(&all_files(&bench)));
+            states.push(all_files(&bench));
+        }
+        while bench.editor.undo() {
+            bench.editor.save().unwrap();
+            prop_assert!(states.contains(&all_files(&bench)));
+        }
+        prop_assert_eq!(&all_files(&bench), &states[0]);
+        while bench.editor.redo() {}
+        bench.editor.save().unwrap();
+        prop_assert_eq!(Some(&all_files(&bench)), states.last());
+    });
+}
+
+#[test]
+fn unpack_extract_apply_and_fmt_leave_the_composed_scene_the_same() {
+    let (done, refused) = (std::cell::Cell::new(0), std::cell::Cell::new(0));
+    proptest!(config(80), |(seed: u64)| {
+        let (dice, Some(mut bench)) = (Dice::new(seed), start(Dice::new(seed))) else { return Ok(()) };
+        let spawned = bench.spawned();
+        bench.edit(json!({ "op": "drop_orphans" })).unwrap();
+        for turn in 0..4 {
+            let keys: Vec<String> = bench.json("main")["entities"].as_object().into_iter().flatten().map(|(key, _)| key.clone()).collect();
+            let entity = dice.pick((turn, "who"), &[keys, vec![".".into()]].concat()).clone();
+            let (entry, to) = (bench.editor.layers(&scene("main"), &entity).unwrap(), format!("made/{turn}.scene.json"));
+            let operation = match entry.len() > 1 && (entity == "." || dice.one_in((turn, "what"), 2)) {
+                _ if !bench.addresses().contains(&entity) || (entity == "." && entry.len() == 1) => continue,
+                true => json!({ "op": "unpack", "entity": entity }),
+                false => json!({ "op": "extract", "entity": entity, "to": to }),
+            };
+            let outcome = bench.edit(operation.clone());
+            outcome.as_ref().map_or(&refused, |_| &done).update(|count| count + 1);
+            prop_assert_eq!(bench.spawned(), spawned.clone(), "{}", operation);
+        }
+        format_project(bench.library().project(), Writing::Write).unwrap();
+        prop_assert_eq!(bench.spawned(), spawned);
+        prop_assert!(format_project(bench.library().project(), Writing::Check).unwrap().is_empty());
+    });
+    assert!(refused.get() * 20 < done.get(), "{refused:?} refused, {done:?} done");
+
+    // Applying changes the other instances of that scene, so here there is only one.
+    proptest!(config(60), |(seed: u64)| {
+        let (dice, Some(mut bench)) = (Dice::new(seed), start(Dice::new(seed))) else { return Ok(()) };
+        bench.files.insert("main.scene.json", r#"{ "maquette": 1, "entities": { "one": { "instance": "variant.scene.json" } } }"#);
+        for turn in 0..4 {
+            let addresses = bench.addresses().split_off(1);
+            let (entity, (component, value)) = (dice.pick((turn, "who"), &addresses), dice.component(turn, &addresses));
+            bench.edit(json!({ "op": "set", "entity": entity, "component": component, "value": value })).unwrap();
+            let (before, layers) = (bench.entity(entity), bench.editor.layers(&scene("main"), entity).unwrap());
+            let (spawned, depth) = (bench.spawned(), 1 + dice.roll((turn, "depth"), layers.len() - 1));
+            let outcome = bench.edit(json!({ "op": "apply", "entity": entity, "component": component, "to": layers[depth].scene }));
+            prop_assert_eq!(bench.entity(entity), before);
+            prop_assert!(depth > 1 || (outcome.is_ok() && bench.spawned() == spawned), "{:?}", outcome);
+        }
+    });
+}
+
+#[test]
+fn edits_to_different_fields_merge_to_what_applying_both_gives() {
+    const FIELDS: [(&str, &str); 6] = [
+        ("Health", "now"),
+        ("Health", "max"),
+        ("Stats", "armour.fire"),
+        ("Stats", "armour.ice"),
+        ("Follow", "speed"),
+        ("", ""),
+    ];
+    proptest!(config(80), |(seed: u64)| {
+        let (dice, Some(bench)) = (Dice::new(seed), start(Dice::new(seed))) else { return Ok(()) };
+        let (mut sides, addresses) = ([Vec::new(), Vec::new()], bench.addresses());
+        for turn in 0..8 {
+            let (entity, (component, field)) = (dice.pick((turn, "who"), &addresses[..addresses.len().min(4)]), dice.pick((turn, "what"), &FIELDS));
+            sides[dice.roll((entity, field), 2)].push(match *field {
+                "" => json!({ "op": "rename", "entity": entity, "name": format!("name {turn}") }),
+                _ => json!({ "op": "set", "entity": entity, "component": component, "field": field, "value": 10 + turn }),
+            });
+        }
+        (0..2).for_each(|side| sides[side].push(json!({ "op": "add", "key": format!("added{side}"), "parent": dice.pick(side, &addresses) })));
+        let [ours, theirs, both] = [sides[0].clone(), sides[1].clone(), sides.concat()].map(|operations| {
+            let mut branch = start(dice).unwrap();
+            branch.edit(operations.into()).unwrap();
+            branch
+        });
+        let texts = [&bench, &ours, &theirs].map(|side| side.text("main"));
+        let merged = merge(&bench.library(), &scene("main"), texts.each_ref().map(|text| text.as_bytes()));
+        let text = String::from_utf8(merged.bytes).unwrap();
+        prop_assert!(merged.report.is_success(), "{}\n{}", merged.report, text);
+        prop_assert_eq!(text.matches("note").count(), texts[0].matches("note").count(), "{}", text);
+        Document::read(text.as_bytes(), "merged").unwrap();
+        bench.files.insert("main.scene.json", text);
+        prop_assert_eq!(bench.spawned(), both.spawned());
+    });
+}
