@@ -4,8 +4,9 @@ use serde_json::{Value, json};
 
 use crate::{
     content::{self, Digest, Node},
+    editing,
     measure::{Kind, Side, compare, median},
-    editing, memory, running,
+    memory, running,
     sides::{bevy, flecs, ours},
 };
 

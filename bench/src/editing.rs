@@ -13,7 +13,8 @@ use crate::{
     sides::{bevy, ours},
 };
 
-const TYPES: &str = r#"{ "maquette_types": 1, "components": { "Health": { "struct": { "now": "f32", "max": "f32" } } } }"#;
+const TYPES: &str =
+    r#"{ "maquette_types": 1, "components": { "Health": { "struct": { "now": "f32", "max": "f32" } } } }"#;
 const ROUNDS: usize = 5;
 
 fn milliseconds(times: impl Iterator<Item = Duration>) -> f64 {
@@ -27,7 +28,9 @@ fn formatted(text: &str) -> Vec<u8> {
 fn project() -> tempfile::TempDir {
     let (folder, prefab) = (tempfile::tempdir().unwrap(), content::prefab());
     let limb = ours::flat_file(&prefab.children[0]);
-    for (name, text) in [("game.types.json", TYPES), (ours::PREFAB, &ours::prefab_file(&prefab)), ("limb.scene.json", &limb)] {
+    for (name, text) in
+        [("game.types.json", TYPES), (ours::PREFAB, &ours::prefab_file(&prefab)), ("limb.scene.json", &limb)]
+    {
         files::write(folder.path().join(name), text).unwrap();
     }
     folder
@@ -37,7 +40,8 @@ fn project() -> tempfile::TempDir {
 pub fn edits(name: &str, level: &Node, write: fn(&Node) -> String) -> Value {
     let (folder, scene, bytes) = (project(), Reference::from_canonical(ours::LEVEL), formatted(&write(level)));
     let key = |number: usize| &level.children[level.children.len() / 2 + number].name;
-    let edit = |editor: &mut Editor, operation: Value| editor.apply_all(&scene, Edit::list(operation).unwrap()).unwrap();
+    let edit =
+        |editor: &mut Editor, operation: Value| editor.apply_all(&scene, Edit::list(operation).unwrap()).unwrap();
     let set = |number| json!({ "op": "set", "entity": key(number), "component": "Transform", "field": "scale.x", "value": 2 });
     let delete = |number| json!({ "op": "delete", "entity": key(number) });
     let first = |operation: Value| {
@@ -56,7 +60,8 @@ pub fn edits(name: &str, level: &Node, write: fn(&Node) -> String) -> Value {
     };
     let rounds: Vec<_> = (0..ROUNDS).map(|_| [first(set(0)).0, first(delete(0)).0, load()]).collect();
     let [set_ms, delete_ms, load_ms] = [0, 1, 2].map(|side| milliseconds(rounds.iter().map(|round| round[side])));
-    let mut result = json!({ "name": name, "load_ms": load_ms, "set_and_save_ms": set_ms, "delete_and_save_ms": delete_ms });
+    let mut result =
+        json!({ "name": name, "load_ms": load_ms, "set_and_save_ms": set_ms, "delete_and_save_ms": delete_ms });
 
     let mut editor = first(delete(0)).1;
     let kinds: [(&str, &dyn Fn(usize) -> Value); 6] = [
@@ -64,25 +69,31 @@ pub fn edits(name: &str, level: &Node, write: fn(&Node) -> String) -> Value {
         ("add", &|number| json!({ "op": "add", "parent": key(number) })),
         ("duplicate", &|number| json!({ "op": "duplicate", "entity": key(number) })),
         ("reorder", &|number| json!({ "op": "reorder", "entity": key(number), "before": key(number + 500) })),
-        ("reparent", &|number| json!({ "op": "reparent", "entity": key(number), "parent": key(number + 100), "keep_world": true })),
+        (
+            "reparent",
+            &|number| json!({ "op": "reparent", "entity": key(number), "parent": key(number + 100), "keep_world": true }),
+        ),
         ("delete", &delete),
     ];
     for (kind, operation) in kinds {
-        result[format!("{kind}_ms")] = milliseconds((1..50).map(|number| timed(|| edit(&mut editor, operation(number))).0)).into();
+        result[format!("{kind}_ms")] =
+            milliseconds((1..50).map(|number| timed(|| edit(&mut editor, operation(number))).0)).into();
     }
     result
 }
 
 /// At 10,000 and at 100,000 entities, with a tenth of them changed on each side.
 pub fn diff_and_merge(name: &str) -> Value {
-    let library = Library::open(Project::from_source(Memory::default().with("game.types.json", TYPES)).unwrap()).unwrap();
+    let library =
+        Library::open(Project::from_source(Memory::default().with("game.types.json", TYPES)).unwrap()).unwrap();
     let [small, large] = [10_000, 100_000].map(|count| {
         let side = |change: fn(&mut Node)| {
             let mut level = content::flat_level(count);
             level.children.iter_mut().step_by(10).for_each(change);
             formatted(&ours::flat_file(&level))
         };
-        let sides = [side(|_| {}), side(|node| node.transform.scale *= 2.0), side(|node| node.transform.translation *= 2.0)];
+        let sides =
+            [side(|_| {}), side(|node| node.transform.scale *= 2.0), side(|node| node.transform.translation *= 2.0)];
         let read = |side: usize| Document::read(&sides[side], "").unwrap();
         let merged = || merge(&library, &Reference::from_canonical(ours::LEVEL), sides.each_ref().map(Vec::as_slice));
         let diffs = (0..ROUNDS).map(|_| timed(|| assert_eq!(diff(&read(0), &read(1)).len(), count / 10)).0);

@@ -40,7 +40,7 @@ impl Item {
             escaped if escaped.contains('\\') => {
                 super::value_of(escaped).as_str().unwrap_or_default().to_owned().into()
             }
-            plain => plain[1..plain.len() - 1].into(),
+            plain => plain.trim_matches('"').into(),
         }
     }
 
@@ -76,7 +76,7 @@ impl Item {
 }
 
 impl Container {
-    /// Cuts the text of an object or an array, which must be valid. `None` for any other value.
+    /// Cuts the text of an object or an array, which should be valid. `None` for any other value.
     pub fn cut(text: &str) -> Option<Self> {
         Some(Self::cut_with(text, |_, at| value_end(text, at))?.0)
     }
@@ -96,9 +96,9 @@ impl Container {
                 return Some((container, at + 1));
             }
             let start = if is_array { at } else { space_end(text, space_end(text, value_end(text, at)) + 1) };
-            let mut item = Item { lead: rest.into(), head: text[at..start].into(), ..Item::default() };
+            let mut item = Item { lead: rest.into(), head: text.get(at..start)?.into(), ..Item::default() };
             gap = skip(&item, start);
-            item.value = text[start..gap].into();
+            item.value = text.get(start..gap)?.into();
             at = space_end(text, gap);
             container.has_last_comma = bytes.get(at) == Some(&b',');
             if container.has_last_comma {
@@ -208,7 +208,7 @@ pub(super) fn value_end(text: &str, mut at: usize) -> usize {
             break;
         }
     }
-    at
+    at.min(text.len())
 }
 
 /// The text of a valid file in three parts: before its value, the value, and after it.

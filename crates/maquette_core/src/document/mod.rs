@@ -13,12 +13,15 @@ use std::sync::Arc;
 pub use container::{Container, Item, comments, split_file};
 use hashbrown::HashMap;
 pub use layout::{Style, pretty};
+use rayon::prelude::*;
 use serde_json::Value;
 pub use update::{Matching, same};
 
 use crate::{Code, Diagnostic, Project, Reference, Report, json, limits};
 
 const ENTITIES: &str = "entities";
+/// The bytes from which a second thread pays.
+const LARGE: usize = 1 << 16;
 
 /// The value of JSON text that is known to be valid.
 pub fn value_of(text: &str) -> Value {
@@ -43,6 +46,17 @@ enum Encoding {
     Utf8,
     MarkedUtf8,
     Utf16 { to_bytes: fn(u16) -> [u8; 2] },
+}
+
+impl Encoding {
+    fn of(bytes: &[u8]) -> Self {
+        match bytes {
+            [0xef, 0xbb, 0xbf, ..] => Self::MarkedUtf8,
+            [0xff, 0xfe, ..] => Self::Utf16 { to_bytes: u16::to_le_bytes },
+            [0xfe, 0xff, ..] => Self::Utf16 { to_bytes: u16::to_be_bytes },
+            _ => Self::Utf8,
+        }
+    }
 }
 
 /// All of the text but the entities.
@@ -89,9 +103,14 @@ impl Document {
         let text = json::decode(bytes).map_err(|diagnostic| diagnostic.in_file(file))?;
         let mut are_objects = true;
         let mut count = 0;
-        let parsed = json::parse_streaming(&text, ENTITIES, &mut |_, body| {
-            (are_objects, count) = (are_objects && body.members().is_some(), count + 1);
-        });
+        let mut check = || {
+            json::parse_streaming(&text, ENTITIES, &mut |_, body| {
+                (are_objects, count) = (are_objects && body.members().is_some(), count + 1)
+            })
+        };
+        // Cutting makes nonsense of bad text, but nothing worse, so it need not wait for the check.
+        let cut = || Self::of_valid(&text, Encoding::of(bytes));
+        let (parsed, document) = if text.len() < LARGE { (check(), cut()) } else { rayon::join(check, cut) };
         let parsed = parsed.map_err(|diagnostic| diagnostic.in_file(file))?;
         let root = parsed.tape.root();
         let refuse = |message: &str, hint| Diagnostic::error(Code::InvalidScene, message).in_file(file).hint(hint);
@@ -102,13 +121,6 @@ impl Document {
         if root.get("maquette").and_then(|version| version.as_integer()) > Some(limits::FORMAT_VERSION.into()) {
             return Err(refuse("this scene is from a newer Maquette", "update Maquette").into());
         }
-        let encoding = match bytes {
-            [0xef, 0xbb, 0xbf, ..] => Encoding::MarkedUtf8,
-            [0xff, 0xfe, ..] => Encoding::Utf16 { to_bytes: u16::to_le_bytes },
-            [0xfe, 0xff, ..] => Encoding::Utf16 { to_bytes: u16::to_be_bytes },
-            _ => Encoding::Utf8,
-        };
-        let document = Self::of_valid(&text, encoding);
         if !parsed.repeated.is_empty() || document.entities.len() < count {
             json::read(bytes, file)?;
         }
@@ -126,7 +138,7 @@ impl Document {
         let mut list = Container::default();
         let cut = Container::cut_with(body, |item, at| match item.key() == ENTITIES {
             true => {
-                let inside = &body[at..];
+                let inside = body.get(at..).unwrap_or_default();
                 let len;
                 (list, len) = Container::cut_with(inside, |_, at| container::value_end(inside, at)).unwrap_or_default();
                 at + len
@@ -153,7 +165,10 @@ impl Document {
     /// The file's text.
     pub fn text(&self) -> String {
         let Frame { prefix, root, list, suffix } = &self.frame;
-        let (mut text, mut items) = (prefix.clone(), self.order.iter().map(|key| &self.entities[key]));
+        let len: usize =
+            self.entities.values().map(|it| it.lead.len() + it.head.len() + it.value.len() + it.trail.len() + 1).sum();
+        let (mut text, mut items) =
+            (String::with_capacity(len + 4096) + prefix, self.order.iter().map(|key| &self.entities[key]));
         root.join_items(root.items.iter(), &mut text, |item, text| match item.key() == ENTITIES {
             true => list.join_items(&mut items, text, |item, text| text.push_str(&item.value)),
             false => text.push_str(&item.value),
@@ -366,12 +381,9 @@ impl Document {
             return Vec::new();
         }
         let words = self.words.get_or_insert_with(|| {
-            let mut words = words::Words::default();
-            self.order.iter().for_each(|key| words.note(key, &self.entities[key].value));
-            words
+            words::Words::of(self.order.par_iter().map(|key| (key, &*self.entities[key].value)))
         });
-        let mut found: Vec<&Arc<str>> =
-            keys.iter().flat_map(|key| words.entities(key).unwrap_or(&self.order)).collect();
+        let mut found: Vec<&Arc<str>> = keys.iter().flat_map(|key| words.entities(key, &self.order)).collect();
         found.sort_unstable();
         found.dedup();
         found.into_iter().filter(|key| self.entities.contains_key(*key)).map(|key| key.to_string()).collect()

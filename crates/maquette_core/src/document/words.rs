@@ -3,12 +3,14 @@
 use std::sync::Arc;
 
 use hashbrown::HashMap;
+use rayon::prelude::*;
 
 use super::{container::texts_and_comments, value_of};
 
-/// For each first key of a text in quotes, the entities that have or once had that text.
+/// For each first key of a text in quotes, the entities that have or once had that text. It is in several
+/// parts, which threads fill side by side.
 #[derive(Clone, Debug, Default)]
-pub(super) struct Words(HashMap<Box<str>, Vec<Arc<str>>>);
+pub(super) struct Words(Vec<HashMap<Box<str>, Vec<Arc<str>>>>);
 
 /// The format's own words, which nearly every entity has. Listing those would cost more than it saves.
 fn is_common(word: &str) -> bool {
@@ -16,6 +18,15 @@ fn is_common(word: &str) -> bool {
 }
 
 impl Words {
+    pub fn of<'a>(entities: impl IndexedParallelIterator<Item = (&'a Arc<str>, &'a str)>) -> Self {
+        let note = |mut part: Self, (key, text)| {
+            part.note(key, text);
+            part
+        };
+        let len = entities.len().div_ceil(rayon::current_num_threads()).max(1024);
+        Self(entities.fold_chunks(len, Self::default, note).flat_map_iter(|part| part.0).collect())
+    }
+
     pub fn note(&mut self, key: &Arc<str>, text: &str) {
         for found in texts_and_comments(text) {
             match found {
@@ -27,20 +38,21 @@ impl Words {
     }
 
     fn add(&mut self, key: &Arc<str>, text: &str) {
+        self.0.resize_with(self.0.len().max(1), HashMap::new);
         let first = crate::address::split(text).0;
         // In `remove`, an address follows the relation's name.
         for word in [first].into_iter().chain(first.split_once('@').map(|(_, target)| target)) {
             if !is_common(word) {
-                match self.0.get_mut(word) {
+                match self.0[0].get_mut(word) {
                     Some(keys) => keys.push(key.clone()),
-                    None => _ = self.0.insert(word.into(), vec![key.clone()]),
+                    None => _ = self.0[0].insert(word.into(), vec![key.clone()]),
                 }
             }
         }
     }
 
-    /// `None` if any entity may have the word.
-    pub fn entities(&self, word: &str) -> Option<&[Arc<str>]> {
-        (!is_common(word)).then(|| self.0.get(word).map_or(&[][..], Vec::as_slice))
+    /// Those of `all` that may have the word.
+    pub fn entities<'a>(&'a self, word: &'a str, all: &'a [Arc<str>]) -> impl Iterator<Item = &'a Arc<str>> {
+        self.0.iter().filter_map(move |part| part.get(word)).flatten().chain(if is_common(word) { all } else { &[] })
     }
 }

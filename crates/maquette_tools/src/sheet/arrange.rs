@@ -9,9 +9,21 @@ use crate::entry::{self, members};
 impl Sheet<'_> {
     /// Makes each list of addresses stand in that order. Each holds all the children of one entity.
     pub fn arrange(&mut self, lists: &[Vec<String>]) -> Result<(), Report> {
+        self.arrange_from(0, lists)
+    }
+
+    /// Likewise, but with `before` alone, which upsets no other list.
+    pub(crate) fn arrange_in_place(&mut self, list: Vec<String>) -> Result<(), Report> {
+        self.arrange_from(1, &[list])
+    }
+
+    fn arrange_from(&mut self, first_step: u8, lists: &[Vec<String>]) -> Result<(), Report> {
+        const FEW: usize = 256;
+        let all = lists.iter().flatten().map(String::as_str);
         // Moving an entry also moves what it inherits, which may upset another list. So look again after each step.
-        for step in 0..3 {
-            let scene = composed(self.examine())?;
+        for step in first_step..3 {
+            let scene =
+                composed(if all.clone().nth(FEW).is_none() { self.ordered_view(all.clone()) } else { self.examine() })?;
             let wrong: Vec<_> = lists.iter().filter(|list| !ranks(&scene, list).is_sorted()).collect();
             if wrong.is_empty() {
                 break;

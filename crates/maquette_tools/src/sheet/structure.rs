@@ -127,42 +127,52 @@ impl Sheet<'_> {
         if before.as_deref() == Some(address) {
             return Ok(());
         }
-        let both: Vec<String> = [address.into()].into_iter().chain(before.clone()).collect();
-        if both.iter().all(|address| self.is_placed_by_its_entry(address)) && !self.is_named_by_a_before(&both) {
+        if self.can_move_entry(address, before.as_deref()) {
             let item = self.document.remove(address).unwrap_or_default();
             self.document.insert(address, item, before.as_deref());
             return Ok(());
         }
-        let (whole, parent) = (composed(self.examine())?, scene.address(parent));
-        let mut list = siblings(&whole, whole.row(&parent)?);
+        let parent = scene.address(parent);
+        let family = match self.place(&parent).key {
+            Some(key) => {
+                let users = self.document.mentioning([key]);
+                composed(self.ordered_view(users.iter().map(String::as_str).chain([key])))?
+            }
+            None => composed(self.examine())?,
+        };
+        let mut list = siblings(&family, family.row(&parent)?);
         list.retain(|sibling| sibling != address);
         list.insert(
             list.iter().position(|sibling| Some(sibling) == before.as_ref()).unwrap_or(list.len()),
             address.into(),
         );
-        let mut lists = all_siblings(&whole);
-        lists.retain(|other| !other.contains(&list[0]));
-        lists.push(list);
-        self.arrange(&lists)
+        self.arrange_in_place(list)
     }
 
-    /// Whether moving an entry moves its entity among its siblings, and no other.
-    fn is_placed_by_its_entry(&mut self, address: &str) -> bool {
-        let (entry, is_own) = (self.entry(Some(address)), self.place(address).is_own());
-        let is_tied = |(how, at): &(Mention, String)| {
-            *how == Mention::Before || (*how == Mention::Parent && entry["parent"] != **at)
-        };
-        if !is_own || mentions::addresses(self.schema, entry.clone()).iter().any(is_tied) {
+    /// Whether moving an entry in front of another, or to the end, moves its entity so and no other.
+    fn can_move_entry(&mut self, key: &str, before: Option<&str>) -> bool {
+        let both: Vec<String> = [key].into_iter().chain(before).map(String::from).collect();
+        let is_free = |key: &String| self.place(key).is_own() && self.entry(Some(key)).get("before").is_none();
+        if !both.iter().all(is_free) || self.is_named_by_a_before(&both) {
             return false;
         }
-        let has_members = entry.get("instance").is_some() || self.schema_has_grafts();
-        let is_inside = |(how, at): &(Mention, String)| *how != Mention::Target && address::split(at).0 == address;
-        let has_moved_members = entry::members(&entry["overrides"]).any(|(_, it)| it.get("parent").is_some());
-        !has_moved_members && (!has_members || !self.mentions_of(&[address]).iter().any(is_inside))
-    }
-
-    fn schema_has_grafts(&self) -> bool {
-        self.schema.definitions().any(|(_, definition)| self.schema[definition.ty].holds.instances)
+        let entry = self.entry(Some(key));
+        if entry::members(&entry["overrides"]).any(|(_, it)| it.get("parent").is_some() || it.get("before").is_some()) {
+            return false;
+        }
+        // What other entries put below its members stands before or behind those by the order of the entries.
+        let has_grafts = || self.schema.definitions().any(|(_, definition)| self.schema[definition.ty].holds.instances);
+        if entry.get("instance").is_none() && !has_grafts() {
+            return true;
+        }
+        let (from, to) = (
+            self.document.place_of(key),
+            before.and_then(|before| self.document.place_of(before)).or(Some(usize::MAX)),
+        );
+        let users = self.document.mentioning([key]);
+        let is_inside = |(how, at): &(Mention, String)| *how == Mention::Parent && address::split(at).0 == key;
+let is_below = |user: &String| mentions::addresses(self.schema, self.entry(Some(user))).iter().any(is_inside);
+!users.iter().any(|user| user != key && is_below(user) && (from.min(to)..from.max(to)).contains(&self.document.place_of(user)))
     }
 
     /// All addresses in the entries that may mention these.

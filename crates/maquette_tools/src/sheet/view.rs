@@ -17,6 +17,15 @@ impl Sheet<'_> {
     /// The file with only the entries that these addresses need: their own, their ancestors', and those they point at.
     /// All is true of those entities but the order and the number of their siblings and children.
     pub(crate) fn view<'k>(&self, addresses: impl IntoIterator<Item = &'k str>) -> Examined {
+        self.partial(addresses, false)
+    }
+
+    /// Like [`view`](Self::view), with those entities in their true order.
+    pub(crate) fn ordered_view<'k>(&self, addresses: impl IntoIterator<Item = &'k str>) -> Examined {
+        self.partial(addresses, true)
+    }
+
+    fn partial<'k>(&self, addresses: impl IntoIterator<Item = &'k str>, is_ordered: bool) -> Examined {
         let key_of = |address: &str| self.place(address).key.map(String::from);
         let mut wanted: Vec<String> = addresses.into_iter().filter_map(key_of).collect();
         let mut seen = HashSet::new();
@@ -41,7 +50,11 @@ impl Sheet<'_> {
             });
             entries.insert(key, entry);
         }
-        root["entities"] = entries.into();
+        let mut entries: Vec<_> = entries.into_iter().collect();
+        if is_ordered {
+            self.document.sort_like(&mut entries, |(key, _)| key);
+        }
+        root["entities"] = entries.into_iter().collect();
         self.library.examine(self.scene, Some(root.to_string().into()))
     }
 

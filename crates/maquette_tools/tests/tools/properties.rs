@@ -175,3 +175,45 @@ fn edits_to_different_fields_merge_to_what_applying_both_gives() {
         prop_assert_eq!(bench.spawned(), both.spawned());
     });
 }
+
+#[test]
+fn reordering_moves_one_entity_and_no_other() {
+    proptest!(config(60), |(seed: u64)| {
+        let (dice, Some(mut bench)) = (Dice::new(seed), start(Dice::new(seed))) else { return Ok(()) };
+        let families = |bench: &Bench| {
+            let scene = bench.load("main").unwrap();
+            let family = |row| (scene.address(row), scene.children(row).map(|child| scene.address(child)).collect::<Vec<_>>());
+            scene.walk().map(|(row, _)| family(row)).filter(|(_, children)| children.len() > 1).collect::<std::collections::BTreeMap<_, _>>()
+        };
+        for turn in 0..4 {
+            let mut expected = families(&bench);
+            let count = expected.len().max(1);
+            let Some(siblings) = expected.values_mut().nth(dice.roll((turn, "family"), count)) else { break };
+            let entity = siblings.remove(dice.roll((turn, "who"), siblings.len()));
+            let place = dice.roll((turn, "where"), siblings.len() + 1);
+            bench.edit(json!({ "op": "reorder", "entity": entity, "before": siblings.get(place) })).unwrap();
+            siblings.insert(place, entity);
+            prop_assert_eq!(families(&bench), expected);
+        }
+    });
+}
+
+#[test]
+fn no_bytes_make_a_document_panic_or_change() {
+    let byte = prop_oneof![prop::sample::select("{}[]\",:/*\\\n\r é".chars().collect::<Vec<_>>()), any::<char>()];
+    let text = r#"/* a */ { "maquette": 1, "entities": { "é\"": { "name": "x" /* b */, }, // c
+        "b": { "depends": [1, {}] } }, "z": null }"#;
+    proptest!(config(2000), |(edits in prop::collection::vec((any::<prop::sample::Index>(), 0..3usize, byte), 1..4))| {
+        let mut letters: Vec<char> = text.chars().collect();
+        for (at, len, letter) in edits {
+            let at = at.index(letters.len() - len);
+            letters.splice(at..at + len, [letter]);
+        }
+        let text: String = letters.into_iter().collect();
+        if let Ok(document) = Document::read(text.as_bytes(), "test") {
+            prop_assert_eq!(document.bytes(), text.as_bytes());
+            let formatted = Document::read(&document.formatted(), "test").unwrap();
+            prop_assert!(maquette_tools::diff(&document, &formatted).is_empty() && formatted.formatted() == formatted.bytes(), "{:?}", text);
+        }
+    });
+}
