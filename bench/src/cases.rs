@@ -3,6 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::{
+    assets,
     content::{self, Digest, Node},
     editing,
     measure::{Kind, Side, compare, median},
@@ -19,6 +20,8 @@ pub const COMPARISONS: &[Case] = &[
     ("spawn-one", |name| spawn(name, 1000, false, 31)),
     ("load-text-flat", |name| load(name, &content::flat_level(100_000), ours::flat_file)),
     ("load-text-nested", |name| load(name, &content::nested_level(10_000), ours::nested_file)),
+    ("load-pack", |name| assets::load_pack(name, &content::flat_level(100_000), ours::flat_file)),
+    ("load-pack-nested", |name| assets::load_pack(name, &content::nested_level(6250), ours::nested_file)),
     ("save-text", |name| save(name, &content::flat_level(100_000))),
     ("reload-field", |name| reload(name, 10_000)),
 ];
@@ -36,6 +39,7 @@ pub const CHECKS: &[Case] = &[
     ("edit-nested", |name| editing::edits(name, &content::nested_level(6250), ours::nested_file)),
     ("diff-merge", editing::diff_and_merge),
     ("check-5000", editing::check),
+    ("scan-50k", assets::scan_unchanged),
 ];
 
 fn spawn(name: &str, count: usize, is_batch: bool, rounds: usize) -> Value {

@@ -13,7 +13,7 @@ use crate::{
     sides::{bevy, ours},
 };
 
-const TYPES: &str =
+pub const TYPES: &str =
     r#"{ "maquette_types": 1, "components": { "Health": { "struct": { "now": "f32", "max": "f32" } } } }"#;
 const ROUNDS: usize = 5;
 

@@ -1,5 +1,6 @@
 //! Times Maquette against Bevy's scene systems and flecs. `docs/performance.md` gives the method.
 
+mod assets;
 mod cases;
 mod content;
 mod editing;
@@ -52,6 +53,9 @@ fn print_comparison(result: &Value) {
     for (side, ns) in result["sides"].as_object().into_iter().flatten() {
         let ns = ns.as_f64().unwrap_or(f64::NAN);
         println!("  {side:<20} {ns:>9.1} ns an entity {:>7.2}×", ns / ours);
+    }
+    if let Some(bytes) = result.get("bytes") {
+        println!("  {bytes} bytes, and {} in postcard", result["postcard_bytes"]);
     }
 }
 

@@ -190,10 +190,27 @@ pub fn ron_of(level: &Node) -> String {
     to_ron(app.world_mut())
 }
 
+pub fn postcard_of(level: &Node) -> Vec<u8> {
+    let mut app = app(|_| {});
+    build(app.world_mut(), level, None);
+    let extracted = extract(app.world_mut());
+    postcard::to_stdvec(&DynamicWorldSerializer::new(&extracted, &app.world().resource::<AppTypeRegistry>().read()))
+        .unwrap()
+}
+
+pub fn load_postcard(bytes: &[u8]) -> (Duration, Digest) {
+    let mut app = app(|_| {});
+    (timed(|| read(app.world_mut(), &mut postcard::Deserializer::from_bytes(bytes))).0, digest(app.world_mut()))
+}
+
 pub fn read_ron(world: &mut World, text: &str) {
+    read(world, &mut ron::Deserializer::from_str(text).unwrap());
+}
+
+fn read<'a>(world: &mut World, file: impl serde::Deserializer<'a>) {
     let (registry, mut server) = (world.resource::<AppTypeRegistry>().clone(), world.resource::<AssetServer>().clone());
     let seed = WorldDeserializer { type_registry: &registry.read(), load_from_path: &mut server };
-    let level = seed.deserialize(&mut ron::Deserializer::from_str(text).unwrap()).unwrap();
+    let level = seed.deserialize(file).unwrap();
     level.write_to_world(world, &mut EntityHashMap::default()).unwrap();
 }
 

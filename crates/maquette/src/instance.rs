@@ -12,7 +12,7 @@ use bevy_ecs::{
 };
 use maquette_core::{Reference, Row, Scene};
 
-use crate::{Prototype, prototype::Prepared, spawn::Spawner};
+use crate::{Prototype, prototype::Prepared, spawn::Spawner, stage::Scenes};
 
 /// Stands on the root of a spawned scene, and knows all its entities, those of nested instances too.
 #[derive(Component, Clone)]
@@ -150,6 +150,7 @@ pub(crate) fn adopt(
 #[derive(SystemParam)]
 pub struct Instances<'w, 's> {
     spawner: Res<'w, Spawner>,
+    scenes: Res<'w, Scenes>,
     entities: &'w Entities,
     roots: Query<'w, 's, &'static Instance, Allow<Disabled>>,
 }
@@ -157,7 +158,7 @@ pub struct Instances<'w, 's> {
 impl Instances<'_, '_> {
     /// The root of a scene's shared instance, while something refers to it.
     pub fn shared(&self, scene: &str) -> Option<Entity> {
-        crate::shared::find(&self.spawner, self.entities, scene)
+        crate::shared::find(&self.spawner, self.scenes.store.as_ref()?, self.entities, scene)
     }
 
     /// The entity at `address` in the instance `from`, which may be a nested one. `None` if it has been despawned.

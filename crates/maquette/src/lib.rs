@@ -109,4 +109,6 @@ mod manual {
     struct Loading;
     #[doc = include_str!("../../../docs/levels.md")]
     struct Levels;
+    #[doc = include_str!("../../../docs/assets.md")]
+    struct Assets;
 }

@@ -8,8 +8,10 @@ use std::{
 };
 
 use bevy_app::{App, Plugin};
+use bevy_asset::{Asset, AssetApp, Assets};
 use bevy_ecs::prelude::*;
 use bevy_platform::time::Instant;
+use bevy_reflect::{FromReflect, GetTypeRegistration, Reflect};
 use bevy_transform::components::Transform;
 use maquette_core::{Folder, MANIFEST, Project, Report, Source};
 
@@ -37,11 +39,13 @@ pub struct MaquettePlugin {
     hot_reloads: bool,
 }
 
-/// The project is the game's own folder if that has a `maquette.toml`, and otherwise the `assets` folder in it.
+/// The project is the game's own folder if that has a `maquette.toml` or is a pack, and otherwise the `assets` folder
+/// in it.
 impl Default for MaquettePlugin {
     fn default() -> Self {
         let base = base_folder();
-        Self::in_folder(if base.join(MANIFEST).exists() { base } else { base.join("assets") })
+        let is_project = [MANIFEST, maquette_core::pack::INDEX].iter().any(|file| base.join(file).exists());
+        Self::in_folder(if is_project { base } else { base.join("assets") })
     }
 }
 
@@ -88,14 +92,16 @@ impl MaquettePlugin {
 impl Plugin for MaquettePlugin {
     fn build(&self, app: &mut App) {
         // A project that cannot be opened is reported by the first call that needs it.
-        let project = Project::from_source(self.source.clone());
-        let assets_are_elsewhere = project.is_ok_and(|project| assets::share_roots(app, &project));
+        let project = Project::from_source(self.source.clone()).ok();
+        let served = assets::Served::default();
+        let assets_are_elsewhere = project.as_ref().is_some_and(|project| assets::share_roots(app, project, &served));
         app.register_type::<Transform>()
             .init_resource::<ForeignAnnotations>()
             .register_type::<Persistent>()
             .register_type::<Transient>()
             .register_type::<CarriedFrom>()
             .init_resource::<Spawner>()
+            .init_resource::<assets::DataTypes>()
             .init_resource::<request::Jobs>()
             .init_resource::<ready::Waiting>()
             .init_resource::<reload::Watcher>()
@@ -105,6 +111,8 @@ impl Plugin for MaquettePlugin {
             .add_systems(bevy_app::Last, crate::commands::despawn_abandoned)
             .insert_resource(Scenes {
                 settings: self.clone(),
+                project,
+                served,
                 assets_are_elsewhere,
                 store: None,
                 switches: 0,
@@ -120,6 +128,7 @@ pub struct MaquetteSystems;
 
 fn update(world: &mut World, mut last_sweep: Local<Option<Instant>>) {
     const BETWEEN_SWEEPS: Duration = Duration::from_secs(5);
+    assets::DataTypes::answer(world);
     Remains::tend_survivors(world);
     if world.resource::<Scenes>().settings.hot_reloads {
         reload::watch(world);
@@ -140,6 +149,10 @@ pub trait AppScenes {
     /// Annotates a member of such a type: a field, a variant, or a variant's field as `"Variant.field"`.
     fn annotate_member<T: 'static>(&mut self, member: &str, annotation: impl Annotation) -> &mut Self;
 
+    /// Lets an asset type be a `.asset.json` file, or be written inline in a `Handle` field. Call it after
+    /// `AssetPlugin` is added.
+    fn register_data_asset<A: Asset + FromReflect + GetTypeRegistration + Reflect>(&mut self) -> &mut Self;
+
     /// Writes the app's types to a types file, so that tools know them without compiling the game. Put it in the
     /// project's folder, with a name that ends in `.types.json`. An unchanged file is not touched.
     fn export_types(&mut self, path: impl AsRef<Path>) -> Result<(), Report>;
@@ -153,6 +166,14 @@ impl AppScenes for App {
     fn annotate_member<T: 'static>(&mut self, member: &str, annotation: impl Annotation) -> &mut Self {
         self.world_mut().get_resource_or_init::<ForeignAnnotations>().add(TypeId::of::<T>(), member, annotation);
         self
+    }
+
+    fn register_data_asset<A: Asset + FromReflect + GetTypeRegistration + Reflect>(&mut self) -> &mut Self {
+        if !self.world().contains_resource::<Assets<A>>() {
+            self.init_asset::<A>();
+        }
+        let loader = assets::DataLoader::<A>::new(&mut self.world_mut().get_resource_or_init());
+        self.register_asset_reflect::<A>().register_asset_loader(loader)
     }
 
     fn export_types(&mut self, path: impl AsRef<Path>) -> Result<(), Report> {

@@ -16,8 +16,13 @@ use crate::{
 #[derive(Component, Debug, Default)]
 pub struct Shared;
 
-pub(crate) fn find(spawner: &Spawner, entities: &bevy_ecs::entity::Entities, scene: &str) -> Option<Entity> {
-    let root = *spawner.shared.get(&Reference::parse(scene, None).ok()?)?;
+pub(crate) fn find(
+    spawner: &Spawner,
+    store: &Store,
+    entities: &bevy_ecs::entity::Entities,
+    scene: &str,
+) -> Option<Entity> {
+    let root = *spawner.shared.get(&store.named(scene).ok()?)?;
     entities.contains_spawned(root).then_some(root)
 }
 

@@ -8,7 +8,7 @@ use maquette_core::{Library, Project, Report};
 
 use crate::{
     Instance, MaquettePlugin,
-    assets::Handles,
+    assets::{Handles, Served},
     raw::IdOf,
     store::Store,
     types::{Gathered, Types},
@@ -31,6 +31,9 @@ pub(crate) struct Stage {
 #[derive(Resource)]
 pub(crate) struct Scenes {
     pub settings: MaquettePlugin,
+    /// `None` if it could not be opened when the app was built.
+    pub project: Option<Project>,
+    pub served: Served,
     pub assets_are_elsewhere: bool,
     pub store: Option<Arc<Store>>,
     /// How often the level has been replaced.
@@ -56,8 +59,9 @@ impl Scenes {
 impl Stage {
     pub fn new(world: &mut World) -> Result<Self, Report> {
         let scenes = Scenes::of(world)?;
-        let (settings, handles) = (scenes.settings.clone(), Handles::new(world, scenes.assets_are_elsewhere));
-        let project = Project::from_source(settings.source.clone())?;
+        let settings = scenes.settings.clone();
+        let project = scenes.project.clone().map_or_else(|| Project::from_source(settings.source.clone()), Ok)?;
+        let handles = Handles::new(world, &project, scenes);
         let types = Gathered::from_registry(world).into_types(world, &project, &settings.filter)?;
         Ok(Self {
             world: world.id(),

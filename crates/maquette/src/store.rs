@@ -61,6 +61,12 @@ impl Store {
         self.shelves().kept.get(&(scene.clone(), false))?.get()?.clone().ok()
     }
 
+    /// The scene that code means by a path, a former path or an ID. One that is kept costs no look at the files.
+    pub fn named(&self, written: &str) -> Result<Reference, Report> {
+        let kept = Reference::parse(written, None).ok().filter(|scene| self.prepared(scene).is_some());
+        kept.map_or_else(|| self.stage.library.find(written), Ok)
+    }
+
     /// Reads and composes a scene, and keeps that.
     pub fn load(&self, source: SceneSource) -> Result<Loaded, Report> {
         let loaded = match source.open()? {
@@ -82,7 +88,7 @@ impl Store {
             }
             Opened::Prototype(prototype) => prototype,
             Opened::Reference(scene) => {
-                let reference = Reference::parse(&scene, None).map_err(|diagnostic| *diagnostic)?;
+                let reference = self.named(&scene)?;
                 self.keep(&reference, Making::File, || self.stage.library.load(&scene))?
             }
             Opened::Bytes(name, bytes) => return self.prepare_bytes(&name, bytes),
@@ -149,6 +155,8 @@ impl Store {
     /// Prepares a prototype's scene from the files as they are now.
     pub fn prepare_again(&self, making: &Making, scene: &Reference) -> Result<Prepared, Report> {
         let library = &self.stage.library;
+        let moved = library.find(scene.as_str()).ok().filter(|_| !matches!(making, Making::Bytes(_)));
+        let scene = moved.as_ref().unwrap_or(scene);
         let loaded = match making {
             Making::File => library.load_alone(scene, false),
             Making::Part => library.load_alone(scene, true),

@@ -121,7 +121,7 @@ fn named_scenes(world: &World, stage: &Stage, mut found: impl FnMut(Entity, Refe
             let live =
                 computed.and_then(|component| Some(component.computed_by(crate::raw::reflect(entity, component)?)));
             for (scene, usage) in live.into_iter().flatten() {
-                Reference::parse(&scene, None).into_iter().for_each(|scene| note(scene, usage));
+                stage.library.project().resolve(&scene, None).into_iter().for_each(|scene| note(scene, usage));
             }
             if !goes_on {
                 return;

@@ -1,7 +1,8 @@
 //! Scenes from a [`World`].
 
+use bevy_asset::{Asset, Handle};
 use bevy_ecs::prelude::*;
-use maquette_core::{Checked, Code, Diagnostic, Reference, Report, limits, schema::Role};
+use maquette_core::{Checked, Code, Diagnostic, Report, limits, schema::Role};
 use serde_json::Value;
 
 use crate::{
@@ -88,6 +89,9 @@ pub trait WorldScenes {
     /// every few seconds.
     fn free_unused(&mut self);
 
+    /// Starts to load an asset by any reference that a file could have: a path, a former path, an ID or a model's part.
+    fn load_reference<A: Asset>(&mut self, reference: &str) -> Result<Handle<A>, Report>;
+
     /// Checks every scene of the project against this world's types.
     fn check_project(&mut self) -> Checked;
 }
@@ -156,7 +160,7 @@ impl WorldScenes for World {
     }
 
     fn shared(&self, scene: &str) -> Option<Entity> {
-        shared::find(self.get_resource()?, self.entities(), scene)
+        shared::find(self.get_resource()?, Store::peek(self)?, self.entities(), scene)
     }
 
     fn path(&self, entity: Entity) -> String {
@@ -186,13 +190,22 @@ impl WorldScenes for World {
     }
 
     fn release(&mut self, scene: &str) {
-        if let (Some(store), Ok(scene)) = (Store::peek(self), Reference::parse(scene, None)) {
+        if let Some(store) = Store::peek(self)
+            && let Ok(scene) = store.named(scene)
+        {
             store.unpin(&scene);
         }
     }
 
     fn free_unused(&mut self) {
         sweep(self, Sweep::Now);
+    }
+
+    fn load_reference<A: Asset>(&mut self, reference: &str) -> Result<Handle<A>, Report> {
+        let stage = &Store::of(self)?.stage;
+        let found = stage.library.project().resolve(reference, None);
+        let handle = found.and_then(|found| stage.handles.load(std::any::TypeId::of::<A>(), found.as_str()));
+        Ok(handle.map_err(|diagnostic| *diagnostic)?.typed())
     }
 
     fn check_project(&mut self) -> Checked {

@@ -9,7 +9,7 @@ use clap::{Parser, Subcommand, error::ErrorKind};
 use maquette_core::{Code, Diagnostic};
 use outcome::{Format, Outcome};
 
-/// Checks, runs, edits and imports Maquette scenes.
+/// Checks, runs, edits, packs and imports Maquette scenes.
 #[derive(Parser)]
 #[command(
     name = "maquette",
@@ -37,6 +37,8 @@ enum Command {
     Merge(commands::Merge),
     GitSetup(commands::GitSetup),
     Migrate(commands::Migrate),
+    Assets(commands::Assets),
+    Pack(commands::Pack),
     Import(commands::Import),
 }
 
@@ -58,6 +60,8 @@ fn main() -> ExitCode {
         Command::Merge(command) => command.execute(format),
         Command::GitSetup(command) => command.execute(format),
         Command::Migrate(command) => command.execute(format),
+        Command::Assets(command) => command.execute(format),
+        Command::Pack(command) => command.execute(format),
         Command::Import(command) => command.execute(format),
     }
 }

@@ -94,8 +94,22 @@ fn stage(path: &Path, bytes: &[u8]) -> io::Result<NamedTempFile> {
     Ok(file)
 }
 
-fn unwritable(path: &Path, error: &io::Error) -> Diagnostic {
+/// Says that a file or a folder could not be written.
+pub fn unwritable(path: &Path, error: &io::Error) -> Diagnostic {
     Diagnostic::error(Code::Io, format!("`{}` could not be written", path.display()))
         .caused_by(error)
         .hint("check the folder's permissions and the free space")
+}
+
+/// Renames files or folders in order, creating the folders that they go into, and then calls `commit`. If anything
+/// fails, all are put back.
+pub fn rename_all(pairs: &[(PathBuf, PathBuf)], commit: impl FnOnce() -> Result<(), Report>) -> Result<(), Report> {
+    let mut done = 0;
+    let outcome = pairs.iter().try_for_each(|(from, to)| {
+        let renamed = to.parent().map_or(Ok(()), fs::create_dir_all).and_then(|()| fs::rename(from, to));
+        renamed.map(|()| done += 1).map_err(|error| unwritable(to, &error).into())
+    });
+    outcome
+        .and_then(|()| commit())
+        .inspect_err(|_| pairs[..done].iter().rev().for_each(|(from, to)| _ = fs::rename(to, from)))
 }

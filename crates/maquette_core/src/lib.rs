@@ -25,7 +25,9 @@ pub mod json;
 mod layer;
 mod library;
 pub mod limits;
+mod model;
 pub mod order;
+pub mod pack;
 mod project;
 mod scene;
 pub mod schema;
@@ -34,8 +36,9 @@ pub mod value;
 
 pub use diagnostics::{Code, Diagnostic, Origin, Problems, Report, Severity, Status, Via, did_you_mean};
 pub use library::{Checked, Examined, Fault, Library, Loaded};
+pub use model::{GEOMETRY, Model, ModelPart};
 pub use project::{
-    AssetKind, Folder, LAST_OPEN, MANIFEST, Manifest, Memory, Project, Reference, SCENE_EXTENSION, Source, Stamp,
-    TYPES_EXTENSION, read_file,
+    AssetId, AssetKind, CATALOG, Catalog, DATA_EXTENSION, Folder, LAST_OPEN, MANIFEST, Manifest, Memory, Project,
+    Record, Reference, SCENE_EXTENSION, Source, Stamp, TYPES_EXTENSION, read_file,
 };
 pub use scene::{LEVEL_KEY, Row, Scene, Value, Values};

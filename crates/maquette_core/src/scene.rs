@@ -127,6 +127,10 @@ impl Scene {
         scene
     }
 
+    pub(crate) fn composed(&self) -> &Composed {
+        &self.composed
+    }
+
     /// The scene's file.
     pub fn reference(&self) -> &Reference {
         &self.composed.reference

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 /// A run of items in a buffer, in half the size of a `Range<usize>`.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
 pub(crate) struct Span {
     pub start: u32,
     pub len: u32,

@@ -1,4 +1,5 @@
-//! Changes a Maquette project without loss: edits with undo, diff, merge, formatting and migration. It needs no ECS.
+//! Changes a Maquette project without loss: edits with undo, diff, merge, formatting, migration, the asset
+//! catalog and, with the feature `convert`, packs. It needs no ECS.
 //!
 //! ```
 //! use maquette_core::Memory;
@@ -14,7 +15,10 @@
 //! ```
 
 mod aim;
+mod assets;
 mod compare;
+#[cfg(feature = "convert")]
+mod convert;
 mod diff;
 mod editor;
 mod entry;
@@ -24,10 +28,15 @@ mod mentions;
 mod merge;
 mod migrate;
 mod operation;
+#[cfg(feature = "convert")]
+mod pack;
 mod rewrite;
 mod sheet;
 mod values;
 
+pub use assets::{Assets, Descriptors, Done, GIT_FILES, Listed, Move, Scanned, Uses, list_assets, scan};
+#[cfg(feature = "convert")]
+pub use convert::{AssetData, Channel, Clip, Material, Mesh, Skin, extract_png, load_asset};
 pub use diff::{Difference, DifferenceKind, diff};
 pub use editor::{Applied, Editor, Explained, Layer, Provenance};
 pub use git::{GIT_ATTRIBUTES, changed_since, read_revision, set_up_git};
@@ -35,6 +44,8 @@ pub use keys::KeyMaker;
 pub use merge::{Merged, merge};
 pub use migrate::{FormerName, Migrated, migrate};
 pub use operation::{Edit, Operation, Part, Property};
+#[cfg(feature = "convert")]
+pub use pack::{PackOptions, Packed, pack};
 pub use rewrite::{Writing, format_file, format_project};
 pub use sheet::Sheet;
 pub use values::{field_of, patch_for};

@@ -109,6 +109,12 @@ impl Rewriter<'_> {
                 stays
             });
         }
+        // The file is a data asset.
+        if let Some((of, value)) =
+            entry["type"].as_str().and_then(|of| self.schema.find(of)).zip(entry.get_mut("value"))
+        {
+            self.value(self.schema[of].ty, value, false);
+        }
         for section in SECTIONS {
             let Some(Value::Object(values)) = entry.get_mut(section) else { continue };
             values.retain(|name, value| {
@@ -144,6 +150,9 @@ impl Rewriter<'_> {
         match (kind, value) {
             _ if !(schema[ty].holds.entities || schema[ty].holds.assets) => {}
             (Kind::Entity, value) => return self.text(Mention::Target, value),
+            (Kind::Asset(..), value) if let Some(of) = schema.asset_type(ty).filter(|_| !value.is_string()) => {
+                return self.value(schema[of].ty, value, false);
+            }
             (Kind::Asset(..), value) => return self.text(Mention::Asset, value),
             (Kind::Option(inner), value) => {
                 let stays = self.value(*inner, value, false);

@@ -117,6 +117,10 @@ impl Renamer<'_> {
             let (name, target) = removal(item.as_str().unwrap_or_default());
             *item = [present_type(schema, name).0].into_iter().chain(target).collect::<Vec<_>>().join("@").into();
         }
+        if let Some((name, Some(of))) = entry["type"].as_str().map(|name| present_type(schema, name)) {
+            entry["type"] = name.into();
+            entry.get_mut("value").into_iter().for_each(|value| self.value(schema[of].ty, value));
+        }
         for section in SECTIONS {
             self.rekey(entry.get_mut(section), |this, name, value| {
                 let (name, definition) = present_type(schema, name);
@@ -138,7 +142,8 @@ impl Renamer<'_> {
 
     fn value(&mut self, ty: TypeRef, value: &mut Value) {
         let schema = self.schema;
-        let kind = &schema[schema.inside_options(ty)].kind;
+        let ty = schema.inside_options(ty);
+        let kind = &schema[schema.asset_type(ty).filter(|_| !value.is_string()).map_or(ty, |of| schema[of].ty)].kind;
         match value {
             Value::String(name) if matches!(kind, Kind::Enum(_)) => *name = present(kind, name).into(),
             Value::Array(items) => {

@@ -2,7 +2,9 @@
 
 use std::{path::Path, sync::Arc};
 
-use maquette_core::{Code, Diagnostic, Folder, Project, Report, Source, document::Document};
+use maquette_core::{
+    Code, DATA_EXTENSION, Diagnostic, Folder, Project, Reference, Report, SCENE_EXTENSION, Source, document::Document,
+};
 use rayon::prelude::*;
 
 /// Whether to write what has been worked out.
@@ -32,10 +34,20 @@ pub(crate) fn write_unless_changed(source: &dyn Source, files: &[Rewritten]) -> 
     source.write(&files.iter().map(|file| (file.path.clone(), file.new.clone())).collect::<Vec<_>>())
 }
 
-/// The paths of a project's scenes.
+/// Whether an asset is a scene or a data asset.
+pub(crate) fn is_document(asset: &Reference) -> bool {
+    [SCENE_EXTENSION, DATA_EXTENSION].iter().any(|ending| asset.as_str().ends_with(ending))
+}
+
+/// The paths of a project's scenes and data assets.
 pub(crate) fn scene_paths(project: &Project) -> Result<Vec<String>, Report> {
     let mut report = Report::default();
-    let paths = project.scenes(&mut report).iter().filter_map(|scene| project.path_of(scene).ok()).collect();
+    let paths = project
+        .assets(&mut report)
+        .into_iter()
+        .filter(is_document)
+        .filter_map(|scene| project.path_of(&scene).ok())
+        .collect();
     report.into_result(paths)
 }
 

@@ -1,11 +1,11 @@
 //! One live entity's values, less what a file would give it anyway.
 
-use std::rc::Rc;
+use std::{borrow::Cow, rc::Rc};
 
 use bevy_ecs::{archetype::Archetype, component::ComponentId, prelude::*};
 use hashbrown::HashSet;
 use maquette_core::{
-    Code, Diagnostic, Report, Row,
+    Code, Diagnostic, Reference, Report, Row,
     json::quote,
     schema::{DefinitionRef, Kind, Schema},
     value::{self, EntityWord, FieldPath, Rewrite},
@@ -262,7 +262,8 @@ impl<'a> Differ<'a> {
             );
             self.spare.clear();
             let same = &mut |word, _: &FieldPath| Some(word);
-            let rule = Rewrite { drops_unset_assets: true, ..Rewrite::patch(same) };
+            let if_set = |asset: &str| (!asset.is_empty()).then(|| asset.into());
+            let rule = Rewrite { asset: Some(&if_set), ..Rewrite::patch(same) };
             is_kept = value::rewrite(schema, ty, &self.live, rule, &mut self.spare);
             std::mem::swap(&mut self.live, &mut self.spare);
         }
@@ -324,8 +325,19 @@ impl<'a> Differ<'a> {
             (false, Some(_)) => return out.member(key).extend_from_slice(b"{}"),
             (false, None) => &self.live,
         };
+        let mut with_ids = Vec::new();
+        if self.scope.is_save() && schema[ty].holds.assets {
+            let (same, spell) = (&mut |word, _: &FieldPath| Some(word), |asset: &str| Some(self.spell(asset).into()));
+            value::rewrite(schema, ty, value, Rewrite { asset: Some(&spell), ..Rewrite::patch(same) }, &mut with_ids);
+        }
         let address = &mut |bits| self.roster.address(Entity::try_from_bits(bits)?);
-        value::write_json(schema, ty, value, address, out.member(key));
+        value::write_json(schema, ty, if with_ids.is_empty() { value } else { &with_ids }, address, out.member(key));
+    }
+
+    /// A save names an asset by its ID if it has one, since another asset may get its path one day.
+    pub fn spell<'t>(&self, asset: &'t str) -> Cow<'t, str> {
+        let id = self.scope.is_save().then(|| self.stage.library.project().id_of(&Reference::from_canonical(asset)));
+        id.flatten().map_or(asset.into(), |id| id.to_string().into())
     }
 
     /// What is never read back is written as the entity's own file had it.

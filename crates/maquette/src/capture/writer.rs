@@ -105,7 +105,9 @@ impl<'a> Writer<'a> {
         if !is_root {
             self.place(entity, self.roster.entries[0].entity);
         }
-        unit.into_iter().for_each(|unit| quote(self.entry.member("instance"), unit.scene.reference().as_str()));
+        if let Some(unit) = unit {
+            quote(self.entry.member("instance"), &self.differ.spell(unit.scene.reference().as_str()));
+        }
         self.values(entity, unit.map(|unit| (unit, Scene::ROOT)));
         self.phantoms(".", &mut overrides);
         if !overrides.is_empty() {

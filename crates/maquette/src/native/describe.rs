@@ -70,8 +70,8 @@ impl<'a> Describer<'a> {
         }
         // Known before its parts are, since it may be one of them.
         let ty = self.schema.reserve(is_named(info).then(|| info.ty().short_path().into()));
-        let native = NativeRef(self.natives.0.len() as u32);
-        self.natives.0.push(Native {
+        let native = NativeRef(self.natives.all.len() as u32);
+        self.natives.all.push(Native {
             ty,
             path: info.type_path(),
             shape: Shape::Unsupported,
@@ -87,11 +87,14 @@ impl<'a> Describer<'a> {
             Described::Kind(kind) => self.schema.fill(ty, kind, initial),
             Described::Like(inner) => self.schema.wrap(ty, inner, initial),
         }
+        if let Some(asset) = info.generics().first().filter(|_| is_handle(info)) {
+            self.schema.mark_asset(ty, asset.type_path());
+        }
         let colours = [TypeId::of::<Color>(), TypeId::of::<Srgba>(), TypeId::of::<LinearRgba>()];
         if let Some(colour) = colours.iter().position(|colour| *colour == id) {
             self.schema.mark_colour(ty, Colour::ALL[colour]);
         }
-        self.natives.0[native.0 as usize].shape = shape;
+        self.natives.all[native.0 as usize].shape = shape;
         Ok(native)
     }
 
@@ -110,7 +113,7 @@ impl<'a> Describer<'a> {
 
     /// Gives each described type its reflected default. Call it once all are described.
     pub fn take_defaults(&mut self) {
-        for (number, native) in self.natives.0.iter().enumerate() {
+        for (number, native) in self.natives.all.iter().enumerate() {
             if let (Some(default), Shape::Record(_) | Shape::Enum(_) | Shape::Serde(..)) =
                 (&native.default, &native.shape)
                 && let Some(packed) = self.pack(NativeRef(number as u32), default.default().as_partial_reflect())

@@ -26,13 +26,17 @@ pub(crate) struct NativeRef(u32);
 
 /// Every Rust type that a component, relation or resource is made of.
 #[derive(Default)]
-pub(crate) struct Natives(Vec<Native>);
+pub(crate) struct Natives {
+    all: Vec<Native>,
+    /// It knows the names of the parts that handles hold by their numbers.
+    pub project: Option<maquette_core::Project>,
+}
 
 impl Index<NativeRef> for Natives {
     type Output = Native;
 
     fn index(&self, native: NativeRef) -> &Native {
-        &self.0[native.0 as usize]
+        &self.all[native.0 as usize]
     }
 }
 

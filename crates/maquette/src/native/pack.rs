@@ -35,7 +35,7 @@ impl<'a> Packer<'a> {
             }
             Shape::Handle(reflect) => {
                 let handle = reflect.downcast_handle_untyped(value.try_as_reflect()?.as_any())?;
-                let reference = assets::reference_of(&handle);
+                let reference = assets::reference_of(self.natives.project.as_ref(), &handle);
                 self.has_nameless_handle |=
                     reference.is_none() && matches!(handle, bevy_asset::UntypedHandle::Strong(_));
                 self.writer().text(&reference.unwrap_or_default());

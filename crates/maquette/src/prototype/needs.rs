@@ -4,9 +4,12 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use bevy_asset::UntypedHandle;
 use hashbrown::{HashMap, HashSet};
-use maquette_core::{AssetKind, Code, Diagnostic, Origin, Problems, Reference, schema::Usage};
+use maquette_core::{Code, Diagnostic, Origin, Problems, Reference, schema::Usage, value::Inline};
 
-use crate::assets::{self, Handles, Loading};
+use crate::{
+    assets::{self, Handles, Loading},
+    stage::Stage,
+};
 
 /// One asset, with the first field that asked for it.
 pub(crate) struct Need {
@@ -43,10 +46,11 @@ impl Wanted {
     }
 
     /// `typed` are the handles that native values hold. Other assets are loaded as whatever their files are.
-    pub fn into_needs(self, typed: Vec<UntypedHandle>, handles: &Handles) -> Needs {
+    pub fn into_needs(self, typed: Vec<UntypedHandle>, stage: &Stage) -> Needs {
         let mut by_reference = HashMap::<String, HashSet<UntypedHandle>>::new();
         for handle in typed {
-            by_reference.entry(assets::reference_of(&handle).unwrap_or_default()).or_default().insert(handle);
+            let reference = assets::reference_of(Some(stage.library.project()), &handle);
+            by_reference.entry(reference.unwrap_or_default()).or_default().insert(handle);
         }
         let mut needs = Needs::default();
         for need in self.all {
@@ -55,8 +59,7 @@ impl Wanted {
                 needs.shared.extend((need.usage == Usage::Shared).then(|| need.asset.clone()));
                 continue;
             }
-            let is_scene = AssetKind::of_file(need.asset.path()) == Some(AssetKind::Scene);
-            let untyped = || handles.load_any(&need.asset).filter(|_| !is_scene).into_iter().collect();
+            let untyped = || stage.load_any(&need.asset).into_iter().collect();
             for handle in by_reference.remove(need.asset.as_str()).unwrap_or_else(untyped) {
                 let (asset, entity, component) = (need.asset.clone(), need.entity.clone(), need.component.clone());
                 needs.assets.push((Need { asset, entity, component, field: need.field.clone(), ..need }, handle));
@@ -71,6 +74,11 @@ impl Needs {
     /// The scenes that must be prepared, the shared ones included.
     pub fn scenes(&self) -> impl Iterator<Item = &Reference> {
         self.scenes.iter()
+    }
+
+    /// Whether it holds a part of this model.
+    pub fn has_part_of(&self, model: &Reference) -> bool {
+        self.assets.iter().any(|(need, _)| need.asset.part().is_some() && need.asset.with_part(None) == *model)
     }
 
     #[inline]
@@ -88,7 +96,8 @@ impl Needs {
             Loading::Done => true,
             Loading::Underway => false,
             Loading::Failed(error) => {
-                let failed = Diagnostic::error(Code::InvalidAsset, format!("`{}` could not be loaded", need.asset));
+                let name = Inline::parse(need.asset.as_str()).map_or(need.asset.as_str(), |inline| inline.of);
+                let failed = Diagnostic::error(Code::InvalidAsset, format!("`{name}` could not be loaded"));
                 let mut failed = failed.caused_by(&*error).at_entity(&need.entity).at_field(&need.field);
                 failed.component.clone_from(&need.component);
                 problems

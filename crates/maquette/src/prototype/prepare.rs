@@ -96,7 +96,7 @@ pub(crate) fn prepare(stage: &Arc<Stage>, Loaded { scene, mut report }: Loaded) 
         stage.library.forget([scene.reference().clone()]);
         return Err(report);
     }
-    let needs = wanted.into_needs(std::mem::take(&mut stock.handles), &stage.handles);
+    let needs = wanted.into_needs(std::mem::take(&mut stock.handles), stage);
     stock.shrink_to_fit();
     items.shrink_to_fit();
     let (stage, scene, names) = (stage.clone(), scene.clone(), names.kept);
@@ -267,8 +267,7 @@ impl Preparer<'_> {
         let value = component.computed.as_ref().and_then(|_| self.stage.build(component.native, whole).ok());
         for (written, usage) in value.into_iter().flat_map(|value| component.computed_by(&*value)) {
             let (entity, name) = (self.scene.address(row), &self.schema[definition].name);
-            let asset = Reference::parse(&written, None).and_then(|asset| {
-                self.stage.library.project().find(&asset)?;
+            let asset = self.stage.library.project().resolve(&written, None).and_then(|asset| {
                 if usage == Usage::Instantiate {
                     let error = Diagnostic::error(
                         Code::InvalidReference,

@@ -1,6 +1,7 @@
 //! Hot reload: finds changed files, prepares their scenes again, and brings the live instances up to date.
 
 mod apply;
+mod assets;
 mod edit;
 mod plan;
 mod watch;
@@ -38,6 +39,7 @@ pub(crate) fn now(world: &mut World) -> Option<Reloaded> {
 
 fn install(world: &mut World, update: watch::Update) -> Reloaded {
     world.resource_mut::<Watcher>().broken_at = update.broken_at;
+    assets::reload(world, &update.assets);
     update.fresh.into_iter().for_each(|(prototype, old, new)| prototype.replace(&old, new));
     let mut instances = world.query_filtered::<Entity, (With<Instance>, Without<InTransit>)>();
     let mut roots: Vec<Entity> = instances.iter(world).collect();

@@ -27,6 +27,7 @@ pub(crate) struct Watcher {
 
 pub(super) struct Update {
     pub files: Vec<Reference>,
+    pub assets: Vec<super::assets::Changed>,
     pub report: Report,
     /// With the version that each replaces.
     pub fresh: Vec<(Prototype, Arc<Prepared>, Arc<Prepared>)>,
@@ -65,16 +66,19 @@ pub(super) fn find(store: &Store, broken_at: Option<Stamp>) -> Option<Update> {
     if state.is_some() && state == broken_at {
         return None;
     }
+    let assets = super::assets::find(&store.stage);
     let mut stamps = HashMap::new();
     let mut stale = Vec::new();
     for slot in store.all() {
         let Some(old) = slot.upgrade().map(|slot| Prototype(slot).latest()) else { continue };
         let mut present = |file: &Reference| *stamps.entry(file.clone()).or_insert_with(|| project.stamp(file));
         let changed = old.scene.files().filter(|(file, stamp)| present(file) != *stamp).map(|(file, _)| file.clone());
-        let changed: Vec<Reference> = changed.collect();
+        let renumbered = assets.iter().filter(|it| it.renumbered.is_some() && old.needs.has_part_of(&it.file));
+        let changed: Vec<Reference> = changed.chain(renumbered.map(|it| it.file.clone())).collect();
         stale.extend(slot.upgrade().filter(|_| !changed.is_empty()).map(|slot| (Prototype(slot), old, changed)));
     }
     let mut files: Vec<Reference> = stale.iter().flat_map(|(.., changed)| changed.clone()).collect();
+    files.extend(assets.iter().map(|it| it.file.clone()));
     files.sort();
     files.dedup();
     if files.is_empty() {
@@ -109,5 +113,5 @@ pub(super) fn find(store: &Store, broken_at: Option<Stamp>) -> Option<Update> {
         let state = state.unwrap_or_else(|| state_of(project));
         if stamps.iter().all(|(file, stamp)| project.stamp(file) == *stamp) { state } else { Stamp::default() }
     });
-    Some(Update { files, report, fresh, broken_at, _needs: needs })
+    Some(Update { files, assets, report, fresh, broken_at, _needs: needs })
 }

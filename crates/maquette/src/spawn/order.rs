@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use bevy_ecs::{component::ComponentId, prelude::*};
 use bevy_math::Vec3;
-use maquette_core::{Code, Diagnostic, Reference, Report, Row, Scene};
+use maquette_core::{Code, Diagnostic, Report, Row, Scene};
 
 use super::placement::{Action, Edit, Modifier, Placement};
 use crate::{
@@ -94,11 +94,9 @@ impl Order {
 }
 
 fn prepared(world: &World, written: &str) -> Result<Prototype, Report> {
-    let reference = Reference::parse(written, None).map_err(|diagnostic| *diagnostic)?;
     Scenes::of(world)?;
-    Store::peek(world)
-        .and_then(|store| store.prepared(&reference))
-        .ok_or_else(|| not_prepared(&format!("`{reference}`")))
+    let prepared = Store::peek(world).and_then(|store| store.prepared(&store.named(written).ok()?));
+    prepared.ok_or_else(|| not_prepared(&format!("`{written}`")))
 }
 
 fn not_prepared(what: &str) -> Report {

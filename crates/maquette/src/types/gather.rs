@@ -17,7 +17,7 @@ use maquette_core::{
 use super::{Binding, NativeComponent, TypeFilter, Types, engine, requirements};
 use crate::{
     annotations::ForeignAnnotations,
-    assets::Handles,
+    assets::{DataTypes, Handles},
     native::{Describer, NativeRef, Natives, Packer, PlainLayout, Unpacker},
     relation::ReflectRelation,
 };
@@ -63,11 +63,13 @@ impl Gathered {
     }
 
     pub fn into_types(self, world: &mut World, project: &Project, filter: &TypeFilter) -> Result<Types, Report> {
-        let Self { schema, natives, mut bindings } = self;
+        let Self { schema, mut natives, mut bindings } = self;
+        natives.project = Some(project.clone());
         let schema = restricted(schema.build(project)?, filter);
         for (_, declared) in schema.definitions().skip(bindings.len()) {
             bindings.push(match declared.role {
                 Role::Relation => Binding::DeclaredRelation(crate::declared::register_pairs(world)),
+                Role::Asset => Binding::Unsupported,
                 _ => Binding::Declared(crate::raw::register_declared(world, &declared.name)),
             });
         }
@@ -102,6 +104,8 @@ fn define(describer: &mut Describer, registration: &TypeRegistration, world: &Wo
         Role::Resource
     } else if registration.contains::<ReflectComponent>() {
         Role::Component
+    } else if world.resource::<DataTypes>().contains(info.type_id()) {
+        Role::Asset
     } else {
         if !engine::is_engine(path)
             && matches!(info, TypeInfo::Struct(_) | TypeInfo::TupleStruct(_) | TypeInfo::Enum(_))
@@ -116,6 +120,7 @@ fn define(describer: &mut Describer, registration: &TypeRegistration, world: &Wo
     let described = describer.describe(info.ty(), Some(info), Usage::Load);
     let binding = described.as_ref().ok().and_then(|&native| match registration.data::<ReflectRelation>() {
         Some(relation) => Some(Binding::NativeRelation(native, relation.clone(), (relation.id)(world)?)),
+        None if role == Role::Asset => Some(Binding::Asset(native, info.type_id())),
         None => component(&describer.natives, native, registration, world).map(Binding::Native),
     });
     let is_related_to = matches!(
@@ -133,6 +138,7 @@ fn define(describer: &mut Describer, registration: &TypeRegistration, world: &Wo
     let provider = if engine::is_engine(path) { Provider::Engine } else { Provider::Game };
     let mut notes = describer.annotations(info).0;
     notes.transient |= provider == Provider::Engine
+        && role != Role::Asset
         && !engine::is_authored(path)
         && !world.resource::<ForeignAnnotations>().is_saved(info.type_id());
     // A resource that reflects only as a component would displace the world's own.

@@ -56,7 +56,9 @@ pub(crate) enum Binding {
     /// With the component that holds the pairs.
     NativeRelation(NativeRef, ReflectRelation, ComponentId),
     DeclaredRelation(ComponentId),
-    /// A Rust type that files cannot spell.
+    /// A Rust type of data asset.
+    Asset(NativeRef, std::any::TypeId),
+    /// A Rust type that files cannot spell, or a declared type of data asset.
     Unsupported,
 }
 

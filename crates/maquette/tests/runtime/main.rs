@@ -1,6 +1,7 @@
 //! The runtime, through its public interface. One program, since each links Bevy anew.
 #![allow(clippy::unwrap_used, reason = "a test's helpers may panic like the test")]
 
+mod art;
 mod assets;
 mod carrying;
 mod composition;
@@ -12,6 +13,7 @@ mod levels;
 mod live_properties;
 mod native_types;
 mod observers;
+mod packs;
 mod properties;
 mod random;
 mod readiness;

@@ -1,5 +1,6 @@
 //! One module for each command.
 
+mod assets;
 mod check;
 mod diff;
 mod edit;
@@ -9,6 +10,7 @@ mod import;
 mod merge;
 mod migrate;
 mod new;
+mod pack;
 mod run;
 mod schema;
 mod tree;
@@ -16,6 +18,7 @@ mod watch;
 
 use std::path::{Path, PathBuf};
 
+pub use assets::Assets;
 use bevy_app::App;
 pub use check::Check;
 pub use diff::Diff;
@@ -29,6 +32,7 @@ use maquette_tools::Editor;
 pub use merge::{GitSetup, Merge};
 pub use migrate::Migrate;
 pub use new::New;
+pub use pack::Pack;
 pub use run::Run;
 pub use schema::Schema;
 

@@ -1,6 +1,7 @@
 //! The `maquette` command, as people and programs call it.
 #![allow(clippy::unwrap_used, reason = "a test's helpers may panic like the test")]
 
+mod assets;
 mod commands;
 mod corpus;
 mod cubos;

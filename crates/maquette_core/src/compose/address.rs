@@ -2,7 +2,7 @@
 
 use std::{hash::BuildHasher, sync::Arc};
 
-use hashbrown::hash_table::Entry;
+use hashbrown::{HashTable, hash_table::Entry};
 
 use super::{Composed, Inside, Member, ROOT};
 use crate::{address::join, diagnostics::Origin, did_you_mean, limits};
@@ -87,7 +87,26 @@ impl Composed {
 
     fn member(&self, key: &str) -> Option<&Member> {
         let members = |number: &u32| &self.members[*number as usize];
-        self.keys.find(self.hasher.hash_one(key), |number| self.text(members(number).key) == key).map(members)
+        let index = || {
+            let (mut keys, hash) = (HashTable::with_capacity(self.members.len()), |it: &u32| {
+                self.hasher.hash_one(self.text(members(it).key))
+            });
+            for number in 0..self.members.len() as u32 {
+                keys.entry(
+                    hash(&number),
+                    |other| self.text(members(other).key) == self.text(members(&number).key),
+                    hash,
+                )
+                .insert(number);
+            }
+            keys
+        };
+        let keys = if self.keys.is_empty() && !self.members.is_empty() {
+            self.late_keys.get_or_init(index)
+        } else {
+            &self.keys
+        };
+        keys.find(self.hasher.hash_one(key), |number| self.text(members(number).key) == key).map(members)
     }
 
     /// Adds a member. Gives `false` if it takes the key of an earlier one.

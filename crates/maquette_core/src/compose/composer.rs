@@ -36,6 +36,7 @@ pub(crate) fn compose(
         resources: Span::default(),
         members: Vec::with_capacity(layer.entities.len()),
         keys: HashTable::with_capacity(layer.entities.len()),
+        late_keys: Default::default(),
         hasher: Default::default(),
         base: Inside::Nothing,
         sources: Vec::new(),

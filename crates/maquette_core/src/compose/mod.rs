@@ -9,6 +9,7 @@ mod composer;
 mod grafts;
 mod hierarchy;
 mod order;
+mod plain;
 mod save;
 mod slots;
 
@@ -16,6 +17,8 @@ use std::sync::{Arc, OnceLock};
 
 pub(crate) use composer::compose;
 use hashbrown::{DefaultHashBuilder, HashMap, HashTable};
+pub(crate) use plain::Plain;
+use serde::{Deserialize, Serialize};
 
 use crate::{
     Reference, Stamp,
@@ -49,6 +52,8 @@ pub(crate) struct Composed {
     members: Vec<Member>,
     /// Numbers in `members`, by key.
     keys: HashTable<u32>,
+    /// The same for a scene from a pack, made when an address is first looked up.
+    late_keys: OnceLock<HashTable<u32>>,
     hasher: DefaultHashBuilder,
     /// What the root inherits. Its rows come first.
     base: Inside,
@@ -56,7 +61,7 @@ pub(crate) struct Composed {
     moved: HashMap<String, String>,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub(crate) struct Row {
     pub name: Span,
     /// Its components and pairs, sorted by definition and target.
@@ -67,28 +72,31 @@ pub(crate) struct Row {
 }
 
 /// A component, a pair or a resource, with only the fields that some layer set.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub(crate) struct Slot {
     pub definition: DefinitionRef,
     /// For a pair, the target's row minus the owner's.
     pub target: i32,
     pub value: Span,
     /// The outermost place that wrote it.
+    #[serde(skip)]
     pub origin: Origin,
+    #[serde(skip)]
     pub is_faulty: bool,
 }
 
 /// An entity that the file itself declares: one of `entities`, or what an `instantiate` field brings.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 struct Member {
     /// For an `instantiate` field, the whole address.
     key: Span,
     row: u32,
     inside: Inside,
+    #[serde(skip)]
     token: Token,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 enum Inside {
     Nothing,
     /// An instance of this one of `sources`.

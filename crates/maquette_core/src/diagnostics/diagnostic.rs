@@ -2,10 +2,11 @@
 
 use std::{fmt, ops::Range};
 
-use serde::{Serialize, Serializer};
+use serde::{Deserialize, Serialize};
 
 /// The stable name of a kind of problem.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum Code {
     /// Not JSON, or a key twice.
@@ -58,6 +59,14 @@ pub enum Code {
     Conflict,
     /// A file would be changed by `fmt` or `migrate`.
     Unformatted,
+    /// A model requires an extension of glTF that is not read.
+    Unsupported,
+    /// A pack is damaged.
+    InvalidPack,
+    /// A pack was made with types that have changed since.
+    StalePack,
+    /// A file was moved or deleted without the tools, or is still in use.
+    Catalog,
 }
 
 impl Code {
@@ -87,6 +96,10 @@ impl Code {
             Self::InvalidAsset => "invalid-asset",
             Self::Unsaved => "unsaved",
             Self::OutsideReference => "outside-reference",
+            Self::InvalidPack => "invalid-pack",
+            Self::Unsupported => "unsupported",
+            Self::StalePack => "stale-pack",
+            Self::Catalog => "catalog",
             Self::Conflict => "conflict",
             Self::Unformatted => "unformatted",
         }
@@ -99,14 +112,8 @@ impl fmt::Display for Code {
     }
 }
 
-impl Serialize for Code {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.serialize_str(self.as_str())
-    }
-}
-
 /// Whether a problem stops the work.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Severity {
     /// The work was not done.
@@ -116,7 +123,7 @@ pub enum Severity {
 }
 
 /// One step of the chain of instances and references that led to a file.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Via {
     /// The file that refers onward, counted from the project.
     pub file: String,
@@ -134,7 +141,7 @@ pub(crate) struct Excerpt {
 }
 
 /// One problem, with as much of its place as is known.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Diagnostic {
     /// The kind of problem.
     pub code: Code,
@@ -187,6 +194,11 @@ impl Diagnostic {
     /// A problem that the work goes on past.
     pub fn warning(code: Code, message: impl Into<String>) -> Self {
         Self { severity: Severity::Warning, ..Self::error(code, message) }
+    }
+
+    /// The same problem, as one that the work goes on past.
+    pub fn into_warning(self) -> Self {
+        Self { severity: Severity::Warning, ..self }
     }
 
     /// Adds a likely fix.

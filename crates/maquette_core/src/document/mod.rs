@@ -17,7 +17,7 @@ use rayon::prelude::*;
 use serde_json::Value;
 pub use update::{Matching, same};
 
-use crate::{Code, Diagnostic, Project, Reference, Report, json, limits};
+use crate::{AssetKind, Code, Diagnostic, Project, Reference, Report, json, limits};
 
 const ENTITIES: &str = "entities";
 /// The bytes from which a second thread pays.
@@ -129,6 +129,13 @@ impl Document {
 
     /// Reads one of a project's scenes.
     pub fn of_scene(project: &Project, scene: &Reference) -> Result<Self, Report> {
+        if AssetKind::of_file(scene.path()) == Some(AssetKind::Model) || project.is_pack() {
+            let fixed = Diagnostic::error(
+                Code::InvalidCall,
+                format!("`{scene}` is a model or is packed, so it has no text to change"),
+            );
+            return Err(fixed.hint("override it in an instance or a variant").into());
+        }
         let path = project.path_of(scene).map_err(|diagnostic| *diagnostic)?;
         Self::read(&project.read(&path)?, &path)
     }

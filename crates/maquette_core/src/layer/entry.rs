@@ -69,6 +69,23 @@ impl LayerReader<'_> {
         self.shaped(json, json.members(), "an object").into_iter().flatten()
     }
 
+    /// A data asset's file has a `type`, and a `value` of that type.
+    pub(super) fn data_asset(&mut self, root: Json) {
+        const HINT: &str = r#"write `{ "maquette": 1, "type": "Name", "value": { … } }`"#;
+        for (name, key, _) in
+            self.members(root).filter(|(name, ..)| !["maquette", "$schema", "type", "value"].contains(name))
+        {
+            self.invalid(key, format!("unknown key `{name}`"), HINT);
+        }
+        let (Some(of), Some(value)) = (root.get("type"), root.get("value")) else {
+            return self.invalid(root, "a data asset needs `type` and `value`", HINT);
+        };
+        let definition = self
+            .shaped(of, of.as_str(), "the name of an asset type")
+            .and_then(|name| self.definition(name, of, &[Role::Asset]));
+        definition.and_then(|definition| self.value(definition, value));
+    }
+
     pub(super) fn entry(&mut self, position: Position, key: Json, body: Json) -> Entry {
         let mut entry = Entry { token: key.token(), ..Entry::default() };
         let (mut remove, mut patch, mut components, mut relations, mut overrides) = (None, None, None, None, None);

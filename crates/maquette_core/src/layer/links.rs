@@ -2,9 +2,13 @@
 
 use hashbrown::HashMap;
 
-use crate::{AssetKind, Code, Diagnostic, Project, Reference, json::Token, schema::Usage};
+use crate::{
+    AssetKind, DATA_EXTENSION, Diagnostic, Project, Reference,
+    json::{self, Token},
+    schema::Usage,
+};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
 pub(crate) enum LinkKind {
     /// `instance`.
     Instance,
@@ -19,7 +23,7 @@ impl LinkKind {
     }
 }
 
-/// All references of one kind from one file to one scene.
+/// All references of one kind from one file to one scene, model or data asset.
 #[derive(Clone, Debug)]
 pub(crate) struct Link {
     pub to: Reference,
@@ -36,45 +40,64 @@ pub(super) struct Linker<'a> {
     from: &'a Reference,
     resolved: HashMap<String, Result<Reference, Box<Diagnostic>>>,
     numbers: HashMap<(Reference, LinkKind), u32>,
+    data_types: HashMap<Reference, Option<String>>,
     pub links: Vec<Link>,
 }
 
 impl<'a> Linker<'a> {
     pub fn new(project: &'a Project, from: &'a Reference) -> Self {
-        Self { project, from, resolved: HashMap::new(), numbers: HashMap::new(), links: Vec::new() }
+        Self {
+            project,
+            from,
+            resolved: HashMap::new(),
+            numbers: HashMap::new(),
+            data_types: HashMap::new(),
+            links: Vec::new(),
+        }
     }
 
     pub fn resolve(&mut self, written: &str, kind: AssetKind) -> Result<Reference, Box<Diagnostic>> {
-        let resolved = self.resolved.entry_ref(written).or_insert_with(|| {
-            let reference = Reference::parse(written, Some(self.from))?;
-            self.project.find(&reference).map(|()| reference)
-        });
+        let resolved =
+            self.resolved.entry_ref(written).or_insert_with(|| self.project.resolve(written, Some(self.from)));
         resolved.clone()?.of_kind(kind)
     }
 
-    /// Counts a reference, and gives the number of its link if it is to a scene.
+    /// The name of the type that a data asset says it is of.
+    pub fn data_type(&mut self, asset: &Reference) -> Option<&str> {
+        let read = || {
+            json::read(&self.project.read(&self.project.path_of(asset).ok()?).ok()?, "").ok()?["type"]
+                .as_str()
+                .map(String::from)
+        };
+        self.data_types.entry(asset.clone()).or_insert_with(read).as_deref()
+    }
+
+    /// Every asset that has been found, sorted.
+    pub fn assets(&self) -> Vec<Reference> {
+        let mut assets: Vec<Reference> = self.resolved.values().flatten().cloned().collect();
+        assets.sort();
+        assets.dedup();
+        assets
+    }
+
+    /// Counts a reference, and gives the number of its link if it is to a file that the library reads.
     pub fn link(
         &mut self,
         to: Reference,
         kind: LinkKind,
         token: Token,
         entity: impl FnOnce() -> String,
-    ) -> Result<Option<u32>, Box<Diagnostic>> {
-        if AssetKind::of_file(to.path()) != Some(AssetKind::Scene) {
-            let unsupported = || {
-                Diagnostic::error(
-                    Code::InvalidReference,
-                    format!("`{to}` is a model, and only scenes can be instances"),
-                )
-                .hint("name a `.scene.json` file")
-            };
-            return if kind.nests() { Err(Box::new(unsupported())) } else { Ok(None) };
+    ) -> Option<u32> {
+        let is_scene = AssetKind::of_file(to.path()) == Some(AssetKind::Scene);
+        let is_spawned = kind.nests() || matches!(kind, LinkKind::Field(usage) if usage.needs_scene());
+        if !is_scene && !is_spawned && !to.as_str().ends_with(DATA_EXTENSION) {
+            return None;
         }
         let number = *self.numbers.entry((to.clone(), kind)).or_insert_with(|| {
             self.links.push(Link { to, kind, count: 0, token, entity: entity() });
             self.links.len() as u32 - 1
         });
         self.links[number as usize].count += 1;
-        Ok(Some(number))
+        Some(number)
     }
 }

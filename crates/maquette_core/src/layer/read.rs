@@ -6,7 +6,7 @@ use super::{
     links::{Link, Linker},
 };
 use crate::{
-    AssetKind, Code, Diagnostic, Project, Reference, Severity,
+    AssetKind, Code, DATA_EXTENSION, Diagnostic, Project, Reference, Severity,
     diagnostics::{FileId, Origin, Problems},
     json::{self, Json, Token},
     limits,
@@ -30,6 +30,8 @@ pub(crate) struct Reading {
     /// `None` when nothing can be made of the file.
     pub layer: Option<Layer>,
     pub links: Vec<Link>,
+    /// Every asset that it refers to.
+    pub assets: Vec<Reference>,
     /// About how many bytes its own values take once they are whole.
     pub value_bytes: u64,
     pub problems: Problems,
@@ -75,7 +77,11 @@ pub(crate) fn read(surroundings: Surroundings, bytes: &[u8]) -> Reading {
         }
     }
     reader.entity = Default::default();
-    reader.layer.root = reader.entry(Position::Root, root, root);
+    let is_data = surroundings.reference.as_str().ends_with(DATA_EXTENSION);
+    match is_data {
+        true => reader.data_asset(root),
+        false => reader.layer.root = reader.entry(Position::Root, root, root),
+    }
     for (token, key) in &parsed.repeated {
         reader.problems.push(Origin { file: surroundings.file, token: *token }, json::repeated_key(key));
     }
@@ -89,7 +95,7 @@ pub(crate) fn read(surroundings: Surroundings, bytes: &[u8]) -> Reading {
     if value_bytes >= limits::VALUE_BYTES {
         return unreadable(Token::default(), crate::library::too_many_bytes(value_bytes));
     }
-    Reading { layer: Some(layer), links: linker.links, value_bytes, problems }
+    Reading { layer: (!is_data).then_some(layer), assets: linker.assets(), links: linker.links, value_bytes, problems }
 }
 
 pub(super) struct LayerReader<'a> {
@@ -135,15 +141,22 @@ impl LayerReader<'_> {
     /// Resolves a reference and counts it. Gives the number of its link, if it is to a scene.
     pub fn refer(&mut self, written: &str, kind: AssetKind, link: LinkKind, token: Token) -> Option<u32> {
         let entity = || Self::entity_address(&self.layer, self.entity);
-        let linked = self.linker.resolve(written, kind).and_then(|to| self.linker.link(to, link, token, entity));
+        let linked = self.linker.resolve(written, kind).map(|to| self.linker.link(to, link, token, entity));
         linked.map_err(|diagnostic| self.problem(token, *diagnostic)).ok()?
     }
 
     fn refer_all(&mut self, ty: TypeRef, whole: &[u8], token: Token) {
         if self.surroundings.schema[ty].holds.assets {
             value::visit(self.surroundings.schema, ty, whole, |leaf, _| {
-                if let Leaf::Asset(reference, _, usage) = leaf {
-                    self.refer(reference, AssetKind::Any, LinkKind::Field(usage), token);
+                if let Leaf::Asset(reference, _, usage) = leaf
+                    && value::Inline::parse(reference).is_none()
+                {
+                    self.refer(
+                        reference,
+                        if usage.needs_scene() { AssetKind::Scene } else { AssetKind::Any },
+                        LinkKind::Field(usage),
+                        token,
+                    );
                 }
             });
         }
@@ -196,8 +209,21 @@ impl Context for LayerReader<'_> {
         Ok(EntityWord::Written(self.address(address, token).0).pack())
     }
 
-    fn asset(&mut self, written: &str, kind: AssetKind, _: Token) -> Result<Reference, Box<Diagnostic>> {
-        self.linker.resolve(written, kind)
+    fn asset(&mut self, written: &str, wanted: value::Wanted, _: Token) -> Result<Reference, Box<Diagnostic>> {
+        let (schema, asset) = (self.surroundings.schema, self.linker.resolve(written, wanted.kind)?);
+        let Some(of) = wanted.of.filter(|_| asset.as_str().ends_with(DATA_EXTENSION)) else { return Ok(asset) };
+        match self
+            .linker
+            .data_type(&asset)
+            .filter(|found| schema.find(found).is_some_and(|found| schema.find(of) != Some(found)))
+        {
+            Some(found) => {
+                let wrong =
+                    Diagnostic::error(Code::InvalidReference, format!("`{asset}` is a `{found}`, and not a `{of}`"));
+                Err(Box::new(wrong.hint("name an asset of that type")))
+            }
+            None => Ok(asset),
+        }
     }
 
     fn report(&mut self, token: Token, diagnostic: Diagnostic) {

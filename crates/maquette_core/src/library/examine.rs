@@ -7,7 +7,7 @@ use super::{
     walk::{Reach, Walk},
 };
 use crate::{
-    AssetKind, Code, Diagnostic, Reference, Report, Scene,
+    Code, Diagnostic, Reference, Report, Scene,
     json::{self, Token},
     schema::TypeRef,
     value::{self, Context},
@@ -83,10 +83,8 @@ impl Context for InCode<'_> {
         })
     }
 
-    fn asset(&mut self, written: &str, kind: AssetKind, _: Token) -> Result<Reference, Box<Diagnostic>> {
-        let reference = Reference::parse(written, self.file)?;
-        self.library.project.find(&reference)?;
-        reference.of_kind(kind)
+    fn asset(&mut self, written: &str, wanted: value::Wanted, _: Token) -> Result<Reference, Box<Diagnostic>> {
+        self.library.project.resolve(written, self.file)?.of_kind(wanted.kind)
     }
 
     fn report(&mut self, _: Token, diagnostic: Diagnostic) {

@@ -4,10 +4,14 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use super::Library;
 use crate::{
-    Reference, Report, Stamp,
+    AssetKind, Reference, Report, Stamp,
     compose::{self, Composed},
     diagnostics::{FileId, Origin, Problems},
     layer::{self, Layer, Link, Reading, Surroundings},
+    pack::{
+        self,
+        scene::{Decoded, Head},
+    },
 };
 
 pub(super) struct SceneFile {
@@ -19,15 +23,32 @@ pub(super) struct SceneFile {
     composed: OnceLock<Option<(Arc<Composed>, Problems)>>,
 }
 
+#[derive(Default)]
 pub(super) struct Read {
     /// Composing takes it.
-    layer: Mutex<Option<Layer>>,
+    content: Mutex<Option<Content>>,
     pub links: Vec<Link>,
+    pub assets: Vec<Reference>,
     /// The file's own entities, less those that are instances.
     pub entities: u64,
     pub value_bytes: u64,
     pub problems: Problems,
     pub stamp: Option<Stamp>,
+}
+
+enum Content {
+    Layer(Box<Layer>),
+    /// From a pack, with the link to each of its sources.
+    Composed(Box<Composed>, Vec<u32>),
+}
+
+impl From<Reading> for Read {
+    fn from(Reading { layer, links, assets, value_bytes, problems }: Reading) -> Self {
+        let entries = layer.iter().flat_map(|layer| layer.entities.iter().chain([&layer.root]));
+        let entities = entries.filter(|entry| !matches!(entry.instance, layer::Instance::Of(_))).count() as u64;
+        let content = Mutex::new(layer.map(|layer| Content::Layer(layer.into())));
+        Self { content, links, assets, entities, value_bytes, problems, stamp: None }
+    }
 }
 
 impl SceneFile {
@@ -39,11 +60,17 @@ impl SceneFile {
         self.read.get_or_init(|| {
             // Taken first, so that a change while it is read shows later.
             let stamp = self.given.is_none().then(|| library.project.stamp(&self.reference));
-            let Reading { layer, links, value_bytes, problems } = self.reading(library);
-            let entries = layer.iter().flat_map(|layer| layer.entities.iter().chain([&layer.root]));
-            let entities = entries.filter(|entry| !matches!(entry.instance, layer::Instance::Of(_))).count() as u64;
-            Read { layer: Mutex::new(layer), links, entities, value_bytes, problems, stamp }
+            let read = self.reading(library).unwrap_or_else(|report| {
+                let mut read = Read::default();
+                report.diagnostics().iter().for_each(|it| read.problems.push(self.nowhere(), it.clone()));
+                read
+            });
+            Read { stamp, ..read }
         })
+    }
+
+    fn nowhere(&self) -> Origin {
+        Origin { file: self.id, token: crate::json::Token::NONE }
     }
 
     pub fn bytes(&self, library: &Library) -> Result<Arc<Vec<u8>>, Report> {
@@ -61,21 +88,27 @@ impl SceneFile {
         self.composed.get().is_some()
     }
 
-    fn reading(&self, library: &Library) -> Reading {
+    fn reading(&self, library: &Library) -> Result<Read, Report> {
         let Library { project, schema, skips_unknown, .. } = library;
-        match self.bytes(library) {
-            Ok(bytes) => {
-                let (reference, file, skips_unknown) = (&self.reference, self.id, *skips_unknown);
-                layer::read(Surroundings { project, schema, skips_unknown, reference, file }, &bytes)
-            }
-            Err(report) => {
-                let mut problems = Problems::default();
-                for diagnostic in report.diagnostics() {
-                    problems.push(Origin { file: self.id, token: crate::json::Token::NONE }, diagnostic.clone());
-                }
-                Reading { problems, ..Reading::default() }
-            }
+        let (reference, file, skips_unknown) = (&self.reference, self.id, *skips_unknown);
+        let surroundings = Surroundings { project, schema, skips_unknown, reference, file };
+        if self.given.is_none() && AssetKind::of_file(reference.path()) == Some(AssetKind::Model) {
+            let scale = project.catalog()?.at(reference.with_part(None).as_str()).and_then(|record| record.scale);
+            let (model, mut missing) = (project.model(reference)?, Report::default());
+            missing.extend(model.files(project).into_iter().filter_map(|file| Some(*file.err()?)));
+            let text = missing.into_result(model)?.scene_text(reference, scale.unwrap_or(1.0));
+            return Ok(layer::read(surroundings, text.as_bytes()).into());
         }
+        let bytes = self.bytes(library)?;
+        if self.given.is_some() || !project.is_pack() || !bytes.starts_with(pack::scene::MAGIC) {
+            return Ok(layer::read(surroundings, &bytes).into());
+        }
+        let Decoded { head, composed } =
+            pack::scene::decode(library, (reference, file), &bytes).map_err(|unread| *unread)?;
+        let (links, problems, Head { entities, value_bytes, .. }) = (head.links(), head.problems(file), &head);
+        let (entities, value_bytes) = (*entities, *value_bytes);
+        let content = Mutex::new(Some(Content::Composed(composed.into(), head.sources)));
+        Ok(Read { content, links, entities, value_bytes, problems, ..Read::default() })
     }
 
     /// The scenes that it is made of, if it has been read.
@@ -91,14 +124,21 @@ impl SceneFile {
     ) -> Option<&(Arc<Composed>, Problems)> {
         let compose = || {
             let read = self.read(library);
-            let layer = read.layer.lock().unwrap_or_else(PoisonError::into_inner).take()?;
-            let (composed, problems) = compose::compose(
-                &library.schema,
-                (&self.reference, self.id, read.stamp),
-                layer,
-                &read.links,
-                &sources(),
-            );
+            let (composed, problems) = match read.content.lock().unwrap_or_else(PoisonError::into_inner).take()? {
+                Content::Layer(layer) => compose::compose(
+                    &library.schema,
+                    (&self.reference, self.id, read.stamp),
+                    *layer,
+                    &read.links,
+                    &sources(),
+                ),
+                Content::Composed(mut composed, links) => {
+                    let sources = sources();
+                    let own: Option<Vec<_>> = links.iter().map(|&link| sources.get(link as usize)?.clone()).collect();
+                    composed.stamp = read.stamp;
+                    (composed.with_sources(own?)?, Problems::default())
+                }
+            };
             Some((Arc::new(composed), problems))
         };
         self.composed.get_or_init(compose).as_ref()

@@ -1,12 +1,13 @@
 //! Reads and composes a project's scenes, each file once.
 
+mod assets;
 mod check;
 mod examine;
 mod extent;
 mod file;
 mod walk;
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 pub use check::Checked;
 pub use examine::{Examined, Fault};
@@ -16,7 +17,7 @@ use hashbrown::{HashMap, HashSet};
 use walk::{Reach, Walk};
 
 use crate::{
-    AssetKind, Code, Diagnostic, Project, Reference, Report, Scene,
+    AssetKind, Diagnostic, Project, Reference, Report, Scene,
     diagnostics::{FileId, Problems},
     json,
     layer::LinkKind,
@@ -27,6 +28,7 @@ use crate::{
 pub struct Library {
     project: Project,
     schema: Arc<Schema>,
+    declared: OnceLock<Option<Schema>>,
     skips_unknown: bool,
     files: Mutex<Files>,
 }
@@ -60,7 +62,7 @@ impl Library {
 
     /// A library with the given types.
     pub fn new(project: Project, schema: Arc<Schema>) -> Self {
-        Self { project, schema, skips_unknown: false, files: Mutex::default() }
+        Self { project, schema, declared: OnceLock::new(), skips_unknown: false, files: Mutex::default() }
     }
 
     /// Makes unknown types and fields warnings, and leaves them out.
@@ -78,18 +80,17 @@ impl Library {
         &self.schema
     }
 
-    /// Reads a reference to a scene as code or a command line gives it, and checks that the file exists.
+    /// Reads a reference to a scene or a model as code or a command line gives it, and checks that the file exists.
     pub fn find(&self, scene: &str) -> Result<Reference, Report> {
-        let find = || {
-            let reference = Reference::parse(scene, None)?;
-            self.project.find(&reference)?;
-            if AssetKind::of_file(reference.path()) != Some(AssetKind::Scene) {
-                let wrong = Diagnostic::error(Code::InvalidReference, format!("`{reference}` is not a scene"));
-                return Err(Box::new(wrong.hint("a scene's name ends in `.scene.json`")));
-            }
-            Ok(reference)
-        };
-        find().map_err(|diagnostic: Box<Diagnostic>| Report::from(*diagnostic))
+        self.project
+            .resolve(scene, None)
+            .and_then(|found| found.of_kind(AssetKind::Scene))
+            .map_err(|wrong| Report::from(*wrong))
+    }
+
+    /// The types as the project's own files have them, whatever this library's are.
+    pub(crate) fn declared_schema(&self) -> Option<&Schema> {
+        self.declared.get_or_init(|| SchemaBuilder::default().build(&self.project).ok()).as_ref()
     }
 
     /// Composes a scene, and checks it and every scene that it refers to, other than lazily.
@@ -168,7 +169,9 @@ impl Library {
     fn describe(&self, file: FileId, diagnostics: &mut dyn Iterator<Item = &mut Diagnostic>) -> Option<String> {
         let reference = self.files().references.get(file.0 as usize)?.clone();
         let path = self.project.path_of(&reference).ok()?;
-        diagnostics.for_each(|diagnostic| diagnostic.file = Some(path.clone()));
+        diagnostics.for_each(|diagnostic| _ = diagnostic.file.get_or_insert_with(|| path.clone()));
+        // A model is no text that a scene's tokens could point into.
+        (AssetKind::of_file(&path) != Some(AssetKind::Model) && !self.project.is_pack()).then_some(())?;
         json::decode(&self.project.read(&path).ok()?).ok().map(Into::into)
     }
 

@@ -7,7 +7,7 @@ use rayon::prelude::*;
 
 use super::{Library, UNFILED, extent::Extent, file::SceneFile};
 use crate::{
-    Code, Diagnostic, Report, Scene, Via,
+    Code, DATA_EXTENSION, Diagnostic, Report, Scene, Via,
     compose::Composed,
     diagnostics::{FileId, Origin, Problems},
     json,
@@ -97,6 +97,11 @@ impl<'a> Walk<'a> {
                 if let Some((composed, problems)) = file.compose(library, Vec::new) {
                     walk.nodes[node].composed = Some(composed.clone());
                     walk.problems.extend(problems);
+                } else if library.project.is_pack()
+                    && !walk.problems.has_errors()
+                    && !file.reference.as_str().ends_with(DATA_EXTENSION)
+                {
+                    walk.fail(node, None, crate::pack::scene::unreadable(&file.reference));
                 }
             }
         }

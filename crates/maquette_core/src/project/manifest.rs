@@ -8,7 +8,7 @@ use crate::{Code, Diagnostic, json};
 pub const MANIFEST: &str = "maquette.toml";
 
 /// A project's settings. Folders count from the project, use `/`, and are empty for the project itself.
-#[derive(Clone, Debug, Default, PartialEq, Eq, serde::Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, serde::Deserialize, serde::Serialize)]
 #[serde(deny_unknown_fields)]
 pub struct Manifest {
     /// The project's name.
@@ -28,6 +28,11 @@ fn usual_assets() -> String {
 }
 
 impl Manifest {
+    /// The content of a file with these settings.
+    pub fn text(&self) -> String {
+        toml::to_string(self).expect("text and tables of text always serialize")
+    }
+
     pub(super) fn parse(bytes: &[u8]) -> Result<Self, Box<Diagnostic>> {
         let text = json::decode(bytes)?;
         let mut manifest: Self = toml::from_str(&text).map_err(|error| {

@@ -1,7 +1,9 @@
 //! A project: its settings, its asset roots, and the files in them.
 
+mod catalog;
 mod manifest;
 mod reference;
+mod resolve;
 mod source;
 
 use std::{
@@ -10,12 +12,16 @@ use std::{
     sync::{Arc, Mutex, PoisonError},
 };
 
+pub use catalog::{AssetId, CATALOG, Catalog, Record};
 use hashbrown::{HashMap, HashSet};
 pub use manifest::{MANIFEST, Manifest};
-pub use reference::{AssetKind, Reference, SCENE_EXTENSION};
+pub use reference::{AssetKind, DATA_EXTENSION, Reference, SCENE_EXTENSION};
 pub use source::{Folder, Memory, Source, Stamp};
 
-use crate::{Code, Diagnostic, Report, did_you_mean, limits};
+use crate::{
+    Code, Diagnostic, Model, Report, did_you_mean, limits,
+    pack::{self, Pack},
+};
 
 /// The ending of a types file's name.
 pub const TYPES_EXTENSION: &str = ".types.json";
@@ -23,10 +29,20 @@ pub const TYPES_EXTENSION: &str = ".types.json";
 /// The file in which the editor notes the scene that was last open. It stays out of git.
 pub const LAST_OPEN: &str = ".maquette/local/last-open.txt";
 
-/// A folder of scenes, types and assets.
+/// A folder of scenes, types and assets, or a pack of one. Clones share what has been looked up.
+#[derive(Clone)]
 pub struct Project {
-    source: Box<dyn Source>,
-    manifest: Manifest,
+    source: Arc<dyn Source>,
+    manifest: Arc<Manifest>,
+    pack: Option<Arc<Pack>>,
+    kept: Arc<Kept>,
+}
+
+#[derive(Default)]
+struct Kept {
+    catalog: Mutex<Option<Result<Arc<Catalog>, Report>>>,
+    derived_ids: Mutex<Option<HashMap<AssetId, Reference>>>,
+    models: Mutex<HashMap<Reference, (Stamp, Arc<Model>)>>,
     /// Names are matched against listings, so that letter case counts on every file system.
     listings: Mutex<HashMap<String, Arc<HashSet<String>>>>,
 }
@@ -67,12 +83,26 @@ impl Project {
             let missing = Diagnostic::error(Code::NotFound, format!("there is no folder `{}`", folder.display()));
             return Err(missing.hint("name the project's folder, or make one with `maquette new`").into());
         }
+        let (source, pack): (Arc<dyn Source>, _) = match source.read(pack::INDEX) {
+            Ok(index) => Pack::open(source, &index).map(Arc::new).map(|pack| (pack.clone() as _, Some(pack)))?,
+            Err(_) => (Arc::new(source), None),
+        };
         let manifest = match source.read(MANIFEST) {
             Ok(bytes) => Manifest::parse(&bytes).map_err(|diagnostic| diagnostic.in_file(MANIFEST))?,
             Err(error) if error.kind() == io::ErrorKind::NotFound => Manifest::default(),
             Err(error) => return Err(unreadable(MANIFEST, &error).into()),
         };
-        Ok(Self { source: Box::new(source), manifest, listings: Mutex::default() })
+        Ok(Self { source, manifest: Arc::new(manifest), pack, kept: Arc::default() })
+    }
+
+    /// Whether it was opened from a pack.
+    pub fn is_pack(&self) -> bool {
+        self.pack.is_some()
+    }
+
+    /// In a pack, the name of the file in [`pack::DATA`] that holds an asset. Its ending tells the format.
+    pub fn packed_name(&self, asset: &Reference) -> Option<&str> {
+        self.pack.as_ref()?.name_of(&self.path_of(asset).ok()?)
     }
 
     /// Its settings.
@@ -97,14 +127,20 @@ impl Project {
 
     /// The state of an asset's file.
     pub fn stamp(&self, reference: &Reference) -> Stamp {
-        self.path_of(reference).map(|path| self.source.stamp(&path)).unwrap_or_default()
+        let stamp = self.path_of(reference).map(|path| self.source.stamp(&path)).unwrap_or_default();
+        // A model's import scale is in the catalog.
+        if AssetKind::of_file(reference.path()) == Some(AssetKind::Model) {
+            Stamp::of((stamp, self.source.stamp(CATALOG)))
+        } else {
+            stamp
+        }
     }
 
     /// The scene to start with: the one asked for, else `default_scene`, else the last open in the editor, else the first.
     pub fn startup_scene(&self, asked: Option<&str>) -> Result<String, Report> {
         let last_open = || {
             let written = String::from_utf8_lossy(&self.source.read(LAST_OPEN).ok()?).trim().to_owned();
-            Reference::parse(&written, None).and_then(|scene| self.find(&scene)).ok().map(|()| written)
+            self.resolve(&written, None).ok().map(|_| written)
         };
         let first = || self.scenes(&mut Report::default()).first().map(Reference::to_string);
         let named =
@@ -133,15 +169,22 @@ impl Project {
 
     /// Like [`scenes`](Self::scenes), for files of any kind.
     pub fn assets(&self, report: &mut Report) -> Vec<Reference> {
+        self.assets_and_folders(report).into_iter().filter(|asset| !asset.is_folder()).collect()
+    }
+
+    /// Like [`assets`](Self::assets), with the [folders](Reference::is_folder).
+    pub fn assets_and_folders(&self, report: &mut Report) -> Vec<Reference> {
         let realms = self.manifest.realms.iter().map(|(realm, folder)| (format!("//{realm}/"), folder));
-        let mut seen = HashSet::new();
+        let (mut seen, is_alone) = (HashSet::new(), self.manifest.realms.is_empty());
         let mut assets = Vec::new();
         // Realms first: where one lies inside the asset root, its files belong to it.
         for (prefix, folder) in realms.chain([(String::new(), &self.manifest.assets)]) {
-            match self.source.walk(folder) {
+            match self.source.walk_with_folders(folder) {
                 Ok(paths) => assets.extend(
-                    (paths.iter().filter(|path| seen.insert(join(folder, path))))
-                        .map(|path| Reference::from_canonical(&format!("{prefix}{path}"))),
+                    (without_own_files(folder, paths)
+                        .iter()
+                        .filter(|path| is_alone || seen.insert(join(folder, path))))
+                    .map(|path| Reference::from_canonical(&format!("{prefix}{path}"))),
                 ),
                 Err(error) if error.kind() == io::ErrorKind::NotFound => report.push(
                     Diagnostic::error(Code::NotFound, format!("there is no folder `{folder}`"))
@@ -151,7 +194,7 @@ impl Project {
                 Err(error) => report.push(unreadable(folder, &error)),
             }
         }
-        assets.sort();
+        assets.sort_unstable();
         assets
     }
 
@@ -177,9 +220,11 @@ impl Project {
         Ok(())
     }
 
-    /// Makes [`find`](Self::find) notice files that were deleted or renamed.
+    /// Makes it notice files that were deleted or renamed, and changes to the catalog.
     pub fn refresh(&self) {
-        self.listings.lock().unwrap_or_else(PoisonError::into_inner).clear();
+        self.kept.listings.lock().unwrap_or_else(PoisonError::into_inner).clear();
+        *self.kept.catalog.lock().unwrap_or_else(PoisonError::into_inner) = None;
+        *self.kept.derived_ids.lock().unwrap_or_else(PoisonError::into_inner) = None;
     }
 
     fn root_of(&self, reference: &Reference) -> Result<&str, Box<Diagnostic>> {
@@ -192,7 +237,7 @@ impl Project {
     }
 
     fn listing(&self, folder: &str, again: bool) -> Arc<HashSet<String>> {
-        let mut listings = self.listings.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut listings = self.kept.listings.lock().unwrap_or_else(PoisonError::into_inner);
         if again {
             listings.remove(folder);
         }
@@ -219,11 +264,28 @@ pub fn read_file(source: &dyn Source, path: &str) -> Result<Arc<Vec<u8>>, Report
     source.read(path).map_err(|error| unreadable(path, &error).into())
 }
 
+/// Of the paths below a root, those that are assets: no descriptors, no settings or types, and nothing in a pack.
+fn without_own_files(root: &str, mut paths: Vec<String>) -> Vec<String> {
+    let is_pack = |folder: &&str| folder.ends_with('/');
+    let packs: Vec<String> =
+        paths.iter().filter_map(|path| path.strip_suffix(pack::INDEX)).filter(is_pack).map(String::from).collect();
+    paths.retain(|path| {
+        let is_setting = root.is_empty()
+            && !path.contains('/')
+            && (path == MANIFEST || path.ends_with(TYPES_EXTENSION) || path.ends_with(".schema.json"));
+        !is_setting && !path.ends_with(".meta") && !packs.iter().any(|pack| path.starts_with(pack))
+    });
+    paths
+}
+
 fn join(folder: &str, path: &str) -> String {
     if folder.is_empty() { path.into() } else { format!("{folder}/{path}") }
 }
 
 fn unreadable(path: &str, error: &io::Error) -> Diagnostic {
+    if let Some(told) = error.get_ref().and_then(|inner| inner.downcast_ref::<Report>()?.diagnostics().first()) {
+        return told.clone();
+    }
     let diagnostic = match error.kind() {
         io::ErrorKind::FileTooLarge => {
             Diagnostic::error(Code::Limit, format!("the file is over {} GiB", limits::FILE_BYTES >> 30))

@@ -7,6 +7,9 @@ use crate::{Code, Diagnostic};
 /// The ending of a scene file's name.
 pub const SCENE_EXTENSION: &str = ".scene.json";
 
+/// The ending of a data asset's name.
+pub const DATA_EXTENSION: &str = ".asset.json";
+
 /// What an asset is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[expect(missing_docs, reason = "they are the kinds of the same names in the format")]
@@ -95,11 +98,12 @@ impl Reference {
 
     /// Checks that it can name an asset of this kind.
     pub fn of_kind(self, wanted: AssetKind) -> Result<Self, Box<Diagnostic>> {
-        use AssetKind::{Any, Clip, Data, Image, Material, Mesh, Model, Scene};
-        let found = AssetKind::of_file(self.path());
+        use AssetKind::{Any, Clip, Data, Material, Mesh, Model, Scene};
+        let found = self.kind();
         let fits = match (found, wanted) {
-            (_, Any) | (Some(Model), Scene | Mesh | Clip) | (Some(Data), Material | Clip) => true,
-            (Some(Model), Image | Material) => self.part().is_some(),
+            (_, Any) | (Some(Model), Scene) | (Some(Data), Material | Clip) => true,
+
+            (Some(Model), Mesh | Clip) => self.part().is_none(),
             (Some(found), _) => found == wanted,
             (None, _) => wanted != Scene,
         };
@@ -112,9 +116,30 @@ impl Reference {
         Err(Box::new(Diagnostic::error(Code::InvalidReference, message).hint(hint)))
     }
 
+    /// The same file, with another part or with none.
+    pub fn with_part(&self, part: Option<&str>) -> Self {
+        match (split_part(&self.0), part) {
+            ((_, ""), None) => self.clone(),
+            ((file, _), _) => Self([file].into_iter().chain(part).collect::<Vec<_>>().join("#").into()),
+        }
+    }
+
     /// The canonical spelling.
     pub fn as_str(&self) -> &str {
         &self.0
+    }
+
+    /// Whether it names a folder, which ends in `/`. Only the catalog has such references.
+    pub fn is_folder(&self) -> bool {
+        self.0.ends_with('/')
+    }
+
+    /// The kind that its part or its file's name shows.
+    pub fn kind(&self) -> Option<AssetKind> {
+        use AssetKind::{Clip, Image, Material, Mesh, Model};
+        let parts = [("Scene/", Model), ("Mesh/", Mesh), ("Clip/", Clip), ("Material/", Material), ("Texture/", Image)];
+        let part = self.part().and_then(|part| parts.into_iter().find(|(start, _)| part.starts_with(start)));
+        part.map(|(_, kind)| kind).or(AssetKind::of_file(self.path()))
     }
 
     /// The realm, unless it is among the project's own assets.
@@ -132,10 +157,11 @@ impl Reference {
         split_part(&self.0).1.strip_prefix('#')
     }
 
-    /// The file's name, without folders and without `.scene.json`.
+    /// The file's name, without folders and without the ending of a scene or a model.
     pub fn stem(&self) -> &str {
         let name = self.path().rsplit('/').next().unwrap_or_default();
-        name.strip_suffix(SCENE_EXTENSION).unwrap_or(name)
+        let model = name.rsplit_once('.').filter(|_| AssetKind::of_file(name) == Some(AssetKind::Model));
+        name.strip_suffix(SCENE_EXTENSION).or(model.map(|(stem, _)| stem)).unwrap_or(name)
     }
 }
 

@@ -15,7 +15,7 @@ use std::{
 use crate::{Code, Diagnostic, Report, files, limits};
 
 /// The state of a file. It differs once the file has changed.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
 pub struct Stamp(u64);
 
 impl Stamp {
@@ -35,6 +35,11 @@ pub trait Source: Send + Sync + 'static {
 
     /// Every file below a folder, counted from it, without those that are hidden or in hidden folders.
     fn walk(&self, folder: &str) -> io::Result<Vec<String>>;
+
+    /// Like [`walk`](Self::walk), with the folders too if the source has any of its own. Their paths end in `/`.
+    fn walk_with_folders(&self, folder: &str) -> io::Result<Vec<String>> {
+        self.walk(folder)
+    }
 
     /// The state of a file, for hot reload. A source whose files never change needs none.
     fn stamp(&self, _path: &str) -> Stamp {
@@ -63,6 +68,10 @@ impl Source for Arc<dyn Source> {
 
     fn walk(&self, folder: &str) -> io::Result<Vec<String>> {
         (**self).walk(folder)
+    }
+
+    fn walk_with_folders(&self, folder: &str) -> io::Result<Vec<String>> {
+        (**self).walk_with_folders(folder)
     }
 
     fn stamp(&self, path: &str) -> Stamp {
@@ -109,15 +118,21 @@ impl Source for Folder {
     }
 
     fn walk(&self, folder: &str) -> io::Result<Vec<String>> {
+        Ok(self.walk_with_folders(folder)?.into_iter().filter(|path| !path.ends_with('/')).collect())
+    }
+
+    fn walk_with_folders(&self, folder: &str) -> io::Result<Vec<String>> {
         let root = self.0.join(folder);
+        let start = root.join("").as_os_str().len();
         let is_shown =
             |entry: &walkdir::DirEntry| entry.depth() == 0 || !entry.file_name().as_encoded_bytes().starts_with(b".");
         let mut paths = Vec::new();
         for entry in walkdir::WalkDir::new(&root).follow_links(true).into_iter().filter_entry(is_shown) {
             match entry {
-                Ok(entry) if entry.file_type().is_file() => {
-                    let steps = entry.path().strip_prefix(&root).unwrap_or(entry.path()).iter();
-                    paths.push(steps.map(|step| step.to_string_lossy()).collect::<Vec<_>>().join("/"));
+                Ok(entry) if entry.depth() > 0 && (entry.file_type().is_file() || entry.file_type().is_dir()) => {
+                    let path = String::from_utf8_lossy(&entry.path().as_os_str().as_encoded_bytes()[start..]);
+                    let path = path.replace(std::path::MAIN_SEPARATOR, "/");
+                    paths.push(if entry.file_type().is_dir() { path + "/" } else { path });
                 }
                 // A link that dangles or loops holds no files.
                 Err(error) if error.depth() == 0 || !error.path().is_some_and(Path::is_symlink) => {
@@ -171,6 +186,14 @@ impl Memory {
     /// Adds or replaces a file.
     pub fn insert(&self, path: impl Into<String>, bytes: impl Into<Vec<u8>>) {
         self.0.write().unwrap_or_else(PoisonError::into_inner).insert(path.into(), Held::new(Arc::new(bytes.into())));
+    }
+
+    /// A copy of all the files of another source that are not hidden, such as those of a pack.
+    pub fn copy_of(source: &dyn Source) -> io::Result<Self> {
+        source
+            .walk("")?
+            .into_iter()
+            .try_fold(Self::default(), |copy, path| Ok(copy.with(&path, source.read(&path)?.to_vec())))
     }
 
     /// Deletes a file.

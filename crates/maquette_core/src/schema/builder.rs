@@ -71,6 +71,7 @@ impl SchemaBuilder {
             kind: Kind::Enum(Arc::new([])),
             name,
             colour: None,
+            asset_of: None,
             holds: Holds::default(),
             default: DefaultValue::Pending,
             states_default: false,
@@ -107,6 +108,11 @@ impl SchemaBuilder {
     /// Lets files write a type as a colour. It must have the shape of the Bevy type that `colour` names.
     pub fn mark_colour(&mut self, ty: TypeRef, colour: Colour) {
         self.schema.types[ty.0 as usize].colour = Some(colour);
+    }
+
+    /// Says which type of data asset an asset field takes, so that files can write one inline.
+    pub fn mark_asset(&mut self, ty: TypeRef, of: impl Into<String>) {
+        self.schema.types[ty.0 as usize].asset_of = Some(of.into());
     }
 
     /// Adds a component, a relation or a resource.

@@ -17,7 +17,7 @@ use crate::{
 };
 
 const BUILTIN: FileId = FileId(0);
-const ROOT_KEYS: [&str; 6] = ["maquette_types", "$schema", "components", "relations", "resources", "types"];
+const ROOT_KEYS: [&str; 7] = ["maquette_types", "$schema", "components", "relations", "resources", "assets", "types"];
 const SHAPE_KEYS: [&str; 9] = ["type", "struct", "enum", "tuple", "array", "list", "map", "option", "asset"];
 const NOTE_KEYS: [&str; 7] = ["default", "was", "doc", "path", "transient", "required", "requires"];
 const PLAIN_TYPES: [(&str, Kind); 3] = [("string", Kind::Text), ("entity", Kind::Entity), ("any", Kind::Any)];
@@ -268,7 +268,9 @@ impl Reader<'_> {
             self.builder.drafts[ty.0 as usize].origin = Some(self.origin(json));
             Declared { notes, ..plain(ty) }
         };
-        for (name, key, value) in members {
+        // A default wraps the type, so it goes last.
+        let (default, others): (Vec<_>, Vec<_>) = members.partition(|(name, ..)| *name == "default");
+        for (name, key, value) in others.into_iter().chain(default) {
             match name {
                 "default" => {
                     let ty = self.builder.reserve(None);
@@ -280,6 +282,10 @@ impl Reader<'_> {
                 "path" => declared.path = self.expect(value, value.as_str(), "text"),
                 "required" => declared.required = self.expect(value, value.as_bool(), "true or false") == Some(true),
                 "requires" => declared.requires = Some(value),
+                "of" if shape == "asset" => {
+                    let of = self.expect(value, value.as_str(), "the name of an asset type");
+                    of.into_iter().for_each(|of| self.builder.mark_asset(declared.ty, of));
+                }
                 "was" | "doc" | "transient" => self.note(name, value, &mut declared.notes),
                 _ if name == shape || (shape, name) == ("asset", "usage") || (shape, name) == ("map", "key") => {}
                 _ => self.unknown(key, "key", name, &NOTE_KEYS),

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::{DefaultValue, DefinitionRef, Initial, Kind, Role, SchemaBuilder, TypeRef, builder::Stated};
 use crate::{
-    AssetKind, Code, Diagnostic, Reference,
+    Code, Diagnostic, Reference,
     diagnostics::{FileId, Origin, Problems},
     json::Token,
     limits,
@@ -56,6 +56,7 @@ impl Settler<'_> {
         }
         let types = &mut self.builder.schema.types;
         types[ty.0 as usize].colour = chain.iter().find_map(|ty| types[ty.0 as usize].colour);
+        types[ty.0 as usize].asset_of = chain.iter().find_map(|ty| types[ty.0 as usize].asset_of.clone());
         types[ty.0 as usize].kind = types[chain[chain.len() - 1].0 as usize].kind.clone();
     }
 
@@ -251,8 +252,8 @@ impl Context for InTypesFile<'_> {
         Err(Box::new(error.hint("remove it, or make the field an option")))
     }
 
-    fn asset(&mut self, written: &str, kind: AssetKind, _: Token) -> Result<Reference, Box<Diagnostic>> {
-        Reference::parse(written, None)?.of_kind(kind)
+    fn asset(&mut self, written: &str, wanted: value::Wanted, _: Token) -> Result<Reference, Box<Diagnostic>> {
+        Reference::parse(written, None)?.of_kind(wanted.kind)
     }
 
     fn report(&mut self, token: Token, diagnostic: Diagnostic) {

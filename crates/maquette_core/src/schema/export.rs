@@ -83,7 +83,7 @@ impl Exporter<'_> {
     /// A type's shape, with its default where that is not the one that the shape implies.
     fn body(&mut self, ty: TypeRef) -> Value {
         let schema = self.schema;
-        let shape = schema[ty].colour.map_or_else(|| self.shape(&schema[ty].kind), |colour| colour.name().into());
+        let shape = schema[ty].colour.map_or_else(|| self.shape(ty), |colour| colour.name().into());
         let mut wrapper = Map::new();
         match schema[ty].default_value() {
             Some(default) if schema[ty].states_default && schema[ty].name.is_some() => {
@@ -95,12 +95,15 @@ impl Exporter<'_> {
         wrap(shape, wrapper)
     }
 
-    fn shape(&mut self, kind: &Kind) -> Value {
-        match kind {
+    fn shape(&mut self, ty: TypeRef) -> Value {
+        match &self.schema[ty].kind {
             Kind::Scalar(scalar) => scalar.name().into(),
             Kind::Text => "string".into(),
             Kind::Entity => "entity".into(),
             Kind::Any => "any".into(),
+            Kind::Asset(kind, _) if let Some(of) = self.schema.asset_type(ty) => {
+                json!({ "asset": kind.name(), "of": self.schema[of].name })
+            }
             Kind::Asset(kind, Usage::Load) => json!({ "asset": kind.name() }),
             Kind::Asset(kind, usage) => json!({ "asset": kind.name(), "usage": usage.name() }),
             Kind::Option(inner) => json!({ "option": self.mention(*inner) }),

@@ -11,7 +11,7 @@ impl Schema {
     pub fn to_json_schema(&self) -> String {
         let mut writer = SchemaWriter { schema: self, numbers: HashMap::new(), waiting: Vec::new() };
         let mut definitions = Map::new();
-        for role in Role::ALL {
+        for role in Role::ALL.into_iter().filter(|role| *role != Role::Asset) {
             let mut usable: Vec<_> =
                 self.definitions.iter().filter(|d| d.role == role && d.refused.is_none()).collect();
             usable.sort_by_key(|definition| &definition.name);
@@ -158,6 +158,9 @@ impl SchemaWriter<'_> {
             Kind::Text => json!({ "type": "string" }),
             Kind::Entity => json!({ "type": "string", "description": "An entity's address." }),
             Kind::Any => json!({}),
+            Kind::Asset(..) if self.schema.asset_type(ty).is_some() => {
+                json!({ "type": ["string", "object"], "description": "An asset reference, or the asset itself." })
+            }
             Kind::Asset(kind, _) => {
                 json!({ "type": "string", "description": format!("An asset of kind `{}`.", kind.name()) })
             }

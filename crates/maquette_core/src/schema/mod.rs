@@ -37,6 +37,44 @@ impl Schema {
         self.definitions.iter().enumerate().map(|(index, definition)| (DefinitionRef(index as u32), definition))
     }
 
+    /// The type of data asset that an asset field takes, if files can write that type.
+    pub fn asset_type(&self, field: TypeRef) -> Option<DefinitionRef> {
+        self.usable(self[field].asset_of.as_ref()?, &[Role::Asset])
+    }
+
+    /// A number that two definitions share, in any schemas, just if their values are packed alike and mean the same.
+    pub(crate) fn shape(&self, definition: DefinitionRef) -> u64 {
+        fn describe(schema: &Schema, ty: TypeRef, known: &mut HashMap<TypeRef, u64>) -> u64 {
+            if let Some(&shape) = known.get(&ty) {
+                return shape;
+            }
+            // A type that contains itself finds this.
+            known.insert(ty, 0);
+            let own = match &schema[ty].kind {
+                Kind::Struct(fields) => format!("struct {:?}", fields.iter().map(|it| &it.name).collect::<Vec<_>>()),
+                Kind::Enum(all) => {
+                    format!("enum {:?}", all.iter().map(|it| (&it.name, it.payload.is_some())).collect::<Vec<_>>())
+                }
+                Kind::Asset(_, usage) => format!("asset {}", *usage == Usage::Instantiate),
+                Kind::Array(_, len) => format!("array {len}"),
+                Kind::Scalar(scalar) => scalar.name().into(),
+                Kind::Text => "text".into(),
+                Kind::Entity => "entity".into(),
+                Kind::Any => "any".into(),
+                Kind::Option(_) => "option".into(),
+                Kind::List(_) => "list".into(),
+                Kind::Map { .. } => "map".into(),
+                Kind::Tuple(_) => "tuple".into(),
+            };
+            let parts: Vec<u64> =
+                schema[ty].kind.parts().into_iter().map(|part| describe(schema, part, known)).collect();
+            let shape = xxhash_rust::xxh3::xxh3_64(format!("{own} {parts:?}").as_bytes());
+            known.insert(ty, shape);
+            shape
+        }
+        describe(self, self[definition].ty, &mut HashMap::new()).wrapping_add(self[definition].role as u64)
+    }
+
     /// The type inside any options around `ty`.
     pub fn inside_options(&self, mut ty: TypeRef) -> TypeRef {
         while let Kind::Option(inner) = self[ty].kind {

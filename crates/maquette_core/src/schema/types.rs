@@ -9,7 +9,7 @@ use crate::AssetKind;
 pub struct TypeRef(pub(crate) u32);
 
 /// A component's, relation's or resource's number in its [`Schema`](super::Schema).
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, serde::Serialize, serde::Deserialize)]
 pub struct DefinitionRef(pub(crate) u32);
 
 impl DefinitionRef {
@@ -70,7 +70,7 @@ impl Scalar {
 }
 
 /// What must have happened to an asset before the entity that refers to it is ready.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
 pub enum Usage {
     /// It is loaded.
     #[default]
@@ -259,6 +259,8 @@ pub struct Type {
     pub name: Option<String>,
     /// Which colour type it is, if it is one.
     pub colour: Option<Colour>,
+    /// For an asset field, the name of the type of data asset that it takes.
+    pub asset_of: Option<String>,
     /// What its values may hold.
     pub holds: Holds,
     pub(crate) default: DefaultValue,
@@ -290,20 +292,22 @@ pub enum Role {
     Relation,
     /// Under `resources`.
     Resource,
+    /// In a data asset's file, or inline in an asset field.
+    Asset,
 }
 
 impl Role {
     /// Every role.
-    pub const ALL: [Self; 3] = [Self::Component, Self::Relation, Self::Resource];
+    pub const ALL: [Self; 4] = [Self::Component, Self::Relation, Self::Resource, Self::Asset];
 
     /// Its key in scene files and types files.
     pub fn key(self) -> &'static str {
-        ["components", "relations", "resources"][self as usize]
+        ["components", "relations", "resources", "assets"][self as usize]
     }
 
     /// How a message names it.
     pub fn noun(self) -> &'static str {
-        ["component", "relation", "resource"][self as usize]
+        ["component", "relation", "resource", "asset type"][self as usize]
     }
 }
 

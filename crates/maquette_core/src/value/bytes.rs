@@ -225,6 +225,11 @@ impl<'a> Writer<'a> {
         self.bytes.len()
     }
 
+    /// What has been written from `position` on.
+    pub fn since(&self, position: usize) -> &[u8] {
+        &self.bytes[position..]
+    }
+
     /// Takes back everything from `position` on.
     pub fn rewind(&mut self, position: usize) {
         self.bytes.truncate(position);

@@ -16,9 +16,11 @@
 //! Since a struct may leave fields out, a patch and a whole value have the same form.
 
 mod bytes;
+mod check;
 mod colour;
 mod compare;
 mod grafts;
+mod inline;
 mod patch;
 mod path;
 mod read;
@@ -27,12 +29,14 @@ mod visit;
 mod write;
 
 pub use bytes::{EntityWord, Mask, Reader, Writer};
+pub(crate) use check::is_well_formed;
 pub use compare::{carry, diff};
 pub use grafts::{Graft, grafts};
+pub use inline::Inline;
 pub(crate) use patch::Patcher;
 pub use patch::complete;
 pub use path::FieldPath;
-pub(crate) use read::{Context, read};
+pub(crate) use read::{Context, Wanted, read};
 pub use rewrite::{Rewrite, rewrite};
 pub use visit::{Leaf, visit};
 pub use write::write_json;

@@ -9,11 +9,19 @@ use crate::{
     schema::{Colour, Field, Kind, Notes, Scalar, Schema, TypeRef, Variant},
 };
 
+/// What an asset field takes.
+#[derive(Clone, Copy)]
+pub(crate) struct Wanted<'a> {
+    pub kind: AssetKind,
+    /// The name of a type of data asset.
+    pub of: Option<&'a str>,
+}
+
 /// What a value needs from the place that it is written in.
 pub(crate) trait Context {
     /// The packed form of an address.
     fn entity(&mut self, address: &str, token: Token) -> Result<u64, Box<Diagnostic>>;
-    fn asset(&mut self, written: &str, kind: AssetKind, token: Token) -> Result<Reference, Box<Diagnostic>>;
+    fn asset(&mut self, written: &str, wanted: Wanted, token: Token) -> Result<Reference, Box<Diagnostic>>;
     fn report(&mut self, token: Token, diagnostic: Diagnostic);
 }
 
@@ -82,12 +90,24 @@ impl<C: Context> Packer<'_, C> {
                 let word = word.map_or_else(|error| self.fail(json, path, *error), Some)?;
                 self.out.entity(word);
             }
+            Kind::Asset(..) if let Some(of) = schema.asset_type(ty).filter(|_| json.as_str().is_none()) => {
+                // It is packed here for its checks and its references, and then held as text.
+                let (start, mut text) = (self.out.position(), Vec::new());
+                self.value(schema[of].ty, json, path)?;
+                super::write_json(schema, schema[of].ty, self.out.since(start), &mut |_| None, &mut text);
+                self.out.rewind(start);
+                self.out.text(&super::Inline { of: &schema[of].name, json: &String::from_utf8_lossy(&text) }.text());
+            }
             Kind::Asset(kind, usage) => {
                 match json.as_str().or_else(|| self.expected(json, path, "an asset reference, or \"\" for none"))? {
                     "" => self.out.text(""),
                     written => {
                         let kind = if usage.needs_scene() { AssetKind::Scene } else { *kind };
-                        let reference = self.context.asset(written, kind, json.token());
+                        let reference = self.context.asset(
+                            written,
+                            Wanted { kind, of: schema[ty].asset_of.as_deref() },
+                            json.token(),
+                        );
                         let reference = reference.map_or_else(|error| self.fail(json, path, *error), Some)?;
                         self.out.text(reference.as_str());
                     }

@@ -3,6 +3,8 @@
 use super::{FieldPath, Reader, Writer};
 use crate::schema::{Kind, Schema, TypeRef};
 
+type Respell<'a> = &'a dyn Fn(&str) -> Option<String>;
+
 /// How to [`rewrite`] a value.
 pub struct Rewrite<'a> {
     /// The new content of an entity field. With `None`, the smallest thing that holds the field is left out: an option
@@ -12,14 +14,14 @@ pub struct Rewrite<'a> {
     pub is_patch: bool,
     /// Whether to leave out transient fields, which makes the result a patch.
     pub drops_transients: bool,
-    /// Whether to leave out asset references that are unset, in the same way as entity fields.
-    pub drops_unset_assets: bool,
+    /// The new text of an asset field. With `None`, it is left out in the same way as an entity field.
+    pub asset: Option<Respell<'a>>,
 }
 
 impl<'a> Rewrite<'a> {
     /// For a whole value.
     pub fn whole(entity: &'a mut dyn FnMut(u64, &FieldPath) -> Option<u64>) -> Self {
-        Self { entity, is_patch: false, drops_transients: false, drops_unset_assets: false }
+        Self { entity, is_patch: false, drops_transients: false, asset: None }
     }
 
     /// For a patch.
@@ -48,13 +50,11 @@ impl Rewriter<'_, '_> {
         let may_change = holds.entities
             || holds.gaps
             || (holds.transients && self.rule.drops_transients)
-            || (holds.assets && self.rule.drops_unset_assets);
+            || (holds.assets && self.rule.asset.is_some());
         let is_kept = match &schema[ty].kind {
             Kind::Entity => (self.rule.entity)(self.reader.entity(), path).map(|word| self.out.entity(word)).is_some(),
-            Kind::Asset(..) if may_change => {
-                let reference = self.reader.text();
-                self.out.text(reference);
-                !reference.is_empty()
+            Kind::Asset(..) if let Some(asset) = self.rule.asset => {
+                asset(self.reader.text()).map(|text| self.out.text(&text)).is_some()
             }
             Kind::Option(inner) if may_change => {
                 let is_some = self.reader.flag();

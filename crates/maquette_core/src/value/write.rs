@@ -35,7 +35,10 @@ impl Speller<'_> {
             Kind::Scalar(scalar) => self.scalar(*scalar),
             Kind::Text | Kind::Asset(..) => {
                 let text = self.reader.text();
-                self.put(text);
+                match super::Inline::parse(text).filter(|_| matches!(schema[ty].kind, Kind::Asset(..))) {
+                    Some(inline) => self.out.extend_from_slice(inline.json.as_bytes()),
+                    None => self.put(text),
+                }
             }
             Kind::Any => self.out.extend_from_slice(self.reader.text().as_bytes()),
             Kind::Entity => {

@@ -88,7 +88,7 @@ impl<'a> Sheet<'a> {
     /// The scene that an entry is an instance of.
     pub(crate) fn source(&mut self, entry: &Value) -> Option<Scene> {
         let (library, scene, written) = (self.library, self.scene, entry["instance"].as_str()?);
-        let load = || library.examine(&Reference::parse(written, Some(scene)).ok()?, None).scene;
+        let load = || library.examine(&library.project().resolve(written, Some(scene)).ok()?, None).scene;
         self.sources.entry_ref(written).or_insert_with(load).clone()
     }
 

@@ -24,7 +24,7 @@ pub(crate) fn spelled(scene: &Scene, row: Row, definition: DefinitionRef, target
     match schema[definition].role {
         Role::Component => whole = scene.whole(row, definition)?,
         Role::Relation => scene.values(row).find(is_meant)?.complete(&mut whole),
-        Role::Resource => scene.resources().find(is_meant)?.complete(&mut whole),
+        Role::Resource | Role::Asset => scene.resources().find(is_meant)?.complete(&mut whole),
     }
     Some(values::spell(schema, schema[definition].ty, &whole, &mut |word| Some(scene.address(target_of(row, word)?))))
 }

@@ -55,7 +55,9 @@ impl Sheet<'_> {
     }
 
     pub(crate) fn add(&mut self, key: Option<&str>, mut entry: Value, before: Option<&str>) -> Result<String, Report> {
-        let source = entry["instance"].as_str().and_then(|written| Reference::parse(written, Some(self.scene)).ok());
+        let source = entry["instance"]
+            .as_str()
+            .and_then(|written| self.library.project().resolve(written, Some(self.scene)).ok());
         let name = entry["name"].as_str().or(source.as_ref().map(Reference::stem)).unwrap_or("Entity").to_owned();
         if key.is_none() {
             *entry::member(&mut entry, "name") = name.as_str().into();
@@ -171,8 +173,10 @@ impl Sheet<'_> {
         );
         let users = self.document.mentioning([key]);
         let is_inside = |(how, at): &(Mention, String)| *how == Mention::Parent && address::split(at).0 == key;
-let is_below = |user: &String| mentions::addresses(self.schema, self.entry(Some(user))).iter().any(is_inside);
-!users.iter().any(|user| user != key && is_below(user) && (from.min(to)..from.max(to)).contains(&self.document.place_of(user)))
+        let is_below = |user: &String| mentions::addresses(self.schema, self.entry(Some(user))).iter().any(is_inside);
+        !users.iter().any(|user| {
+            user != key && is_below(user) && (from.min(to)..from.max(to)).contains(&self.document.place_of(user))
+        })
     }
 
     /// All addresses in the entries that may mention these.

@@ -1,13 +1,19 @@
 //! The tools, through their public interface.
 #![allow(clippy::unwrap_used, reason = "a test's helpers may panic like the test")]
 
+#[path = "../../../maquette/tests/runtime/art.rs"]
+mod art;
+mod catalog;
 mod documents;
 mod merging;
 mod migration;
+mod models;
 mod operations;
+mod packs;
 mod properties;
 #[path = "../../../maquette/tests/runtime/random.rs"]
 mod random;
+mod site;
 
 use maquette_core::{Library, Memory, Project, Reference, Report, Scene, Source, document::value_of, value};
 use maquette_tools::{Applied, Edit, Editor};

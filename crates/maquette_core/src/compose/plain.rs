@@ -1,0 +1,152 @@
+//! A composed scene as plain data, for packs. What comes back in is checked, so that no bytes can make it panic later.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Composed, Inside, Member, ROOT, Row, Slot};
+use crate::{
+    Reference,
+    diagnostics::{FileId, Origin},
+    json::Token,
+    schema::Schema,
+    span::Span,
+    value::{self, EntityWord, Leaf},
+};
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Plain {
+    is_save: bool,
+    depends: Vec<String>,
+    moved: Vec<(String, String)>,
+    base: Inside,
+    rows: Vec<Row>,
+    order: Option<Vec<u32>>,
+    members: Vec<Member>,
+    resources: Span,
+    pub slots: Vec<Slot>,
+    text: String,
+    #[serde(with = "serde_bytes")]
+    pub bytes: Vec<u8>,
+}
+
+impl Composed {
+    pub fn to_plain(&self) -> Plain {
+        let mut moved: Vec<_> = self.moved.clone().into_iter().collect();
+        moved.sort();
+        Plain {
+            is_save: self.is_save,
+            depends: self.depends.iter().map(|(asset, _)| asset.to_string()).collect(),
+            moved,
+            base: self.base,
+            rows: self.rows.clone(),
+            order: self.order.clone(),
+            members: self.members.clone(),
+            resources: self.resources,
+            slots: self.slots.clone(),
+            text: self.text.clone(),
+            bytes: self.bytes.clone(),
+        }
+    }
+
+    /// Its slots must have valid definitions and well-formed values. `None` if the rest makes no sense.
+    pub fn from_plain(
+        schema: &Schema,
+        (scene, file): (&Reference, FileId),
+        plain: Plain,
+        is_in_order: bool,
+    ) -> Option<Self> {
+        let Plain { is_save, depends, moved, base, rows, order, members, resources, mut slots, text, bytes } = plain;
+        let is_there = |row: u32| rows.get(row as usize).is_some_and(|row| !row.is_removed);
+        let mut check_slots = |span: Span, row: u32| {
+            let slots = slots.get_mut(span.range())?;
+            if !is_in_order {
+                slots.sort_unstable_by_key(|slot| (slot.definition, slot.target));
+            }
+            let mut is_sound = slots.is_sorted_by(|a, b| (a.definition, a.target) < (b.definition, b.target));
+            for slot in slots.iter().filter(|_| is_there(row)) {
+                let (definition, is_resource) = (&schema[slot.definition], span == resources);
+                is_sound &= is_there(row.wrapping_add_signed(slot.target))
+                    && is_resource == (definition.role == crate::schema::Role::Resource);
+                is_sound &= slot.target == 0 || definition.role == crate::schema::Role::Relation;
+                if schema[definition.ty].holds.entities {
+                    value::visit(schema, definition.ty, &bytes[slot.value.range()], |leaf, _| {
+                        if let Leaf::Entity { word, .. } = leaf
+                            && let EntityWord::Offset(offset) = EntityWord::unpack(word)
+                        {
+                            is_sound &= is_there(row.wrapping_add_signed(offset));
+                        }
+                    });
+                }
+            }
+            is_sound.then_some(())
+        };
+        check_slots(resources, ROOT).filter(|()| is_there(ROOT))?;
+        for (number, row) in (0..).zip(&rows) {
+            let has_parent = if row.is_removed { (row.parent as usize) < rows.len() } else { is_there(row.parent) };
+            check_slots(row.slots, number).filter(|()| has_parent && text.get(row.name.range()).is_some())?;
+        }
+        let are_members_sound = members.is_sorted_by_key(|member| member.row)
+            && members
+                .iter()
+                .all(|it| it.row != ROOT && (it.row as usize) < rows.len() && text.get(it.key.range()).is_some());
+        let mut sorted = order.clone().unwrap_or_default();
+        sorted.sort_unstable();
+        let is_order_sound = order.is_none() || sorted.into_iter().eq(0..rows.len() as u32);
+        (are_members_sound && is_order_sound && is_tree(&rows)).then(|| Self {
+            reference: scene.clone(),
+            file,
+            stamp: None,
+            is_save,
+            depends: depends
+                .iter()
+                .map(|it| (Reference::from_canonical(it), Origin { file, token: Token::NONE }))
+                .collect(),
+            tree: Default::default(),
+            rows,
+            order,
+            slots,
+            resources,
+            bytes,
+            text,
+            members,
+            keys: Default::default(),
+            late_keys: Default::default(),
+            hasher: Default::default(),
+            base,
+            sources: Vec::new(),
+            moved: moved.into_iter().collect(),
+        })
+    }
+
+    /// `None` unless they are just those that its rows were copied from.
+    pub fn with_sources(mut self, sources: Vec<Arc<Composed>>) -> Option<Self> {
+        let len = |inside: Inside| match inside {
+            Inside::Nothing => Some(1),
+            Inside::Source(source) => sources.get(source as usize).map(|source| source.rows.len()),
+            Inside::Unknown => None,
+        };
+        let mut end = len(self.base)?;
+        for aliases in self.members.chunk_by(|a, b| (a.row, a.inside) == (b.row, b.inside)) {
+            end = (aliases[0].row as usize == end).then_some(end + len(aliases[0].inside)?)?;
+        }
+        self.sources = sources;
+        (end == self.rows.len()).then_some(self)
+    }
+}
+
+/// Whether every row's parents lead to the root.
+fn is_tree(rows: &[Row]) -> bool {
+    if (1..).zip(&rows[1..]).all(|(number, row)| row.parent < number) {
+        return true;
+    }
+    let mut reached_by = vec![0; rows.len()];
+    reached_by[ROOT as usize] = u32::MAX;
+    (1..rows.len() as u32).all(|start| {
+        let mut at = start as usize;
+        while reached_by[at] == 0 {
+            (reached_by[at], at) = (start, rows[at].parent as usize);
+        }
+        reached_by[at] != start
+    })
+}

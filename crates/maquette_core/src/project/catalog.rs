@@ -1,0 +1,193 @@
+//! The catalog, which gives each asset an ID that outlasts its path.
+
+use std::fmt;
+
+use hashbrown::HashMap;
+use serde::{Deserialize, Serialize};
+use uuid::Uuid;
+
+use super::AssetKind;
+use crate::{Code, Diagnostic, Report, json, limits};
+
+/// Where a project keeps its catalog.
+pub const CATALOG: &str = ".maquette/catalog.jsonl";
+
+/// An asset's lasting name. Wherever a reference may stand, so may this.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(transparent)]
+pub struct AssetId(Uuid);
+
+impl AssetId {
+    /// Reads a UUID, with its hyphens or without.
+    pub fn parse(text: &str) -> Option<Self> {
+        Uuid::try_parse(text).ok().filter(|_| matches!(text.len(), 32 | 36)).map(Self)
+    }
+
+    /// The same text always gives the same ID.
+    pub fn derived(from: &str) -> Self {
+        Self(Uuid::new_v8(xxhash_rust::xxh3::xxh3_128(from.as_bytes()).to_be_bytes()))
+    }
+
+    /// The ID of a part of the model that has this one.
+    pub fn of_part(self, part: &str) -> Self {
+        Self::derived(&format!("{self}#{part}"))
+    }
+}
+
+impl fmt::Display for AssetId {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        self.0.fmt(f)
+    }
+}
+
+/// One line of the catalog.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Record {
+    /// Its ID.
+    pub id: AssetId,
+    /// Its reference. That of a folder ends in `/`.
+    pub path: String,
+    /// `folder`, or the name of an [`AssetKind`].
+    pub kind: String,
+    /// For a model, what its lengths are multiplied by.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub scale: Option<f32>,
+    /// Its former paths and IDs, which still lead to it.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub was: Vec<String>,
+    /// Whether it is in the trash, or was deleted.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub gone: bool,
+    /// How often the line has changed. A merge may leave two lines for one ID, and the later counts.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub edit: u32,
+}
+
+fn is_zero(count: &u32) -> bool {
+    *count == 0
+}
+
+impl Record {
+    /// Gives it another path, and the kind that goes with that.
+    pub fn set_path(&mut self, path: String) {
+        let kind = AssetKind::of_file(&path).unwrap_or(AssetKind::Any);
+        self.kind = if path.ends_with('/') { "folder" } else { kind.name() }.into();
+        self.scale = self.scale.or(Some(1.0)).filter(|_| self.kind == AssetKind::Model.name());
+        let former = std::mem::replace(&mut self.path, path);
+        self.was.extend((!former.is_empty() && !self.was.contains(&former)).then_some(former));
+        self.was.retain(|former| *former != self.path);
+    }
+
+    /// Takes over the names of another that has turned out to be the same asset.
+    pub fn absorb(&mut self, other: Record) {
+        for name in other.was.into_iter().chain([other.path, other.id.to_string()]) {
+            let is_known = name == self.path || name == self.id.to_string() || self.was.contains(&name);
+            self.was.extend((!is_known).then_some(name));
+        }
+    }
+}
+
+/// The IDs of a project's files and folders.
+#[derive(Clone, Debug, Default)]
+pub struct Catalog {
+    records: Vec<Record>,
+    by_id: HashMap<AssetId, usize>,
+    /// Present and former paths. A present one wins.
+    by_path: HashMap<String, usize>,
+}
+
+impl Catalog {
+    /// Reads the file, also as a merge may leave it: with lines twice, or with conflict markers.
+    pub fn parse(bytes: &[u8]) -> Result<Self, Report> {
+        let text = json::decode(bytes).map_err(|diagnostic| diagnostic.in_file(CATALOG))?;
+        let mut records = Vec::new();
+        for (line, number) in text.lines().map(str::trim).zip(1..) {
+            let invalid = |message: String, hint: &str| {
+                let mut invalid = Diagnostic::error(Code::InvalidProject, message).in_file(CATALOG).hint(hint);
+                invalid.line = Some(number);
+                Report::from(invalid)
+            };
+            if line.is_empty() || ["<<<<<<<", "=======", ">>>>>>>", "|||||||"].iter().any(|it| line.starts_with(it)) {
+                continue;
+            }
+            if !line.contains("\"maquette_catalog\"") || line.contains("\"id\"") {
+                let unread =
+                    |error| invalid(format!("this is no line of a catalog: {error}"), "restore the file from git");
+                records.push(serde_json::from_str(line).map_err(unread)?);
+            } else if crate::document::value_of(line)["maquette_catalog"] != limits::FORMAT_VERSION {
+                return Err(invalid("this catalog is from a newer Maquette".into(), "update Maquette"));
+            }
+        }
+        Ok(Self::of(records))
+    }
+
+    /// Records with one ID, or with one present path, become one.
+    pub fn of(mut records: Vec<Record>) -> Self {
+        records.sort_by(|a, b| (b.edit, a.gone, a.id).cmp(&(a.edit, b.gone, b.id)));
+        let mut catalog = Self::default();
+        for record in records {
+            let same_path = catalog.by_path.get(&record.path).filter(|_| !record.gone);
+            match catalog.by_id.get(&record.id).or(same_path).copied() {
+                Some(known) => {
+                    catalog.by_id.insert(record.id, known);
+                    catalog.records[known].absorb(record);
+                }
+                None => {
+                    catalog.by_id.insert(record.id, catalog.records.len());
+                    catalog.by_path.extend((!record.gone).then(|| (record.path.clone(), catalog.records.len())));
+                    catalog.records.push(record);
+                }
+            }
+        }
+        for (number, record) in catalog.records.iter().enumerate() {
+            for former in record.was.iter().chain(record.gone.then_some(&record.path)) {
+                match AssetId::parse(former) {
+                    Some(id) => _ = catalog.by_id.entry(id).or_insert(number),
+                    None => _ = catalog.by_path.entry_ref(former).or_insert(number),
+                }
+            }
+        }
+        catalog
+    }
+
+    /// The file's text: one line for each record, by path.
+    pub fn text(&self) -> String {
+        let mut records: Vec<&Record> = self.records.iter().collect();
+        records.sort_unstable_by_key(|record| (&record.path, record.id));
+        let lines = records.into_iter().map(|record| serde_json::to_string(record).unwrap_or_default() + "\n");
+        [format!("{{\"maquette_catalog\":{}}}\n", limits::FORMAT_VERSION)].into_iter().chain(lines).collect()
+    }
+
+    /// All records, in no set order.
+    pub fn records(&self) -> &[Record] {
+        &self.records
+    }
+
+    /// The record that has or had an ID.
+    pub fn by_id(&self, id: AssetId) -> Option<&Record> {
+        self.by_id.get(&id).map(|&number| &self.records[number])
+    }
+
+    /// The record that has a path, or else one that had it.
+    pub fn by_any_path(&self, path: &str) -> Option<&Record> {
+        self.by_path.get(path).map(|&number| &self.records[number])
+    }
+
+    /// The record of what is at a path.
+    pub fn at(&self, path: &str) -> Option<&Record> {
+        self.by_any_path(path).filter(|record| record.path == path && !record.gone)
+    }
+
+    /// The record that what is at a path has, or would get. A new ID derives from the path, so that two branches which
+    /// add the same file agree, and so that a file has its ID before it is catalogued.
+    pub fn record_for(&self, path: &str) -> Record {
+        self.at(path).cloned().unwrap_or_else(|| {
+            let ids = (0..).map(|taken| AssetId::derived(&format!("{path}\0{taken}")));
+            let id = ids.into_iter().find(|id| self.by_id(*id).is_none()).expect("the IDs never run out");
+            let (path_was, kind, scale, was, gone, edit) = Default::default();
+            let mut record = Record { id, path: path_was, kind, scale, was, gone, edit };
+            record.set_path(path.into());
+            record
+        })
+    }
+}

@@ -1,0 +1,144 @@
+//! From a reference as it is written to the asset that it means today.
+
+use std::{
+    io,
+    sync::{Arc, PoisonError},
+};
+
+use super::{AssetId, AssetKind, CATALOG, Catalog, Project, Reference, unreadable};
+use crate::{Code, Diagnostic, Model, Report};
+
+impl Project {
+    /// Finds the asset that a path, a former path or an ID names. `./` and `../` count from the file `from`.
+    pub fn resolve(&self, written: &str, from: Option<&Reference>) -> Result<Reference, Box<Diagnostic>> {
+        let (head, part) = written.split_once('#').map_or((written, None), |(head, part)| (head, Some(part)));
+        let reference = Reference::parse(written, from);
+        let found = reference.clone().and_then(|reference| self.find(&reference).map(|()| reference));
+        let reference = match (found, AssetId::parse(head)) {
+            (Ok(reference), _) => reference,
+            (Err(_), Some(id)) => {
+                let found = self.by_id(id)?;
+                if part.is_some() { found.with_part(part) } else { found }
+            }
+            (Err(missing), None) => self.by_former_path(written, from)?.ok_or(missing)?,
+        };
+        match reference.part() {
+            // Bevy has labels for more than the parts, and game code may have loaded one.
+            Some(part)
+                if part.starts_with("Node") || part.starts_with("Skin") || part.starts_with("DefaultMaterial") =>
+            {
+                Ok(reference)
+            }
+            Some(part) => self.model(&reference).map_err(first)?.resolve_part(self, part),
+            None => Ok(reference),
+        }
+    }
+
+    /// The catalog. A project without one has an empty one.
+    pub fn catalog(&self) -> Result<Arc<Catalog>, Report> {
+        let mut kept = self.kept.catalog.lock().unwrap_or_else(PoisonError::into_inner);
+        let read = || match self.source.read(CATALOG) {
+            Ok(bytes) => Catalog::parse(&bytes).map(Arc::new),
+            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(Arc::default()),
+            Err(error) => Err(unreadable(CATALOG, &error).into()),
+        };
+        kept.get_or_insert_with(read).clone()
+    }
+
+    /// The structure of a glTF file. It is kept while the file stays the same.
+    pub fn model(&self, reference: &Reference) -> Result<Arc<Model>, Report> {
+        let (file, stamp) = (reference.with_part(None), self.stamp(reference));
+        let models = || self.kept.models.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some((_, model)) = models().get(&file).filter(|(known, _)| *known == stamp) {
+            return Ok(model.clone());
+        }
+        let model = Arc::new(Model::read(self, &file)?);
+        models().insert(file, (stamp, model.clone()));
+        Ok(model)
+    }
+
+    /// Like [`model`](Self::model), but does not look whether the file has changed. `None` for any other asset.
+    pub fn known_model(&self, file: &Reference) -> Option<Arc<Model>> {
+        let known = self.kept.models.lock().unwrap_or_else(PoisonError::into_inner).get(file).map(|(_, it)| it.clone());
+        known.or_else(|| self.model(Some(file).filter(|it| it.kind() == Some(AssetKind::Model))?).ok())
+    }
+
+    /// The ID of a catalogued asset, or of a part of one.
+    pub fn id_of(&self, reference: &Reference) -> Option<AssetId> {
+        let id = self.catalog().ok()?.at(reference.with_part(None).as_str())?.id;
+        Some(reference.part().map_or(id, |part| id.of_part(part)))
+    }
+
+    fn by_id(&self, id: AssetId) -> Result<Reference, Box<Diagnostic>> {
+        let catalog = self.catalog().map_err(first)?;
+        if let Some(record) = catalog.by_id(id) {
+            return self.whereabouts(record);
+        }
+        // The IDs of parts, and of files that are not catalogued yet, are derived and stand in no line.
+        let mut kept = self.kept.derived_ids.lock().unwrap_or_else(PoisonError::into_inner);
+        let derived = kept.get_or_insert_with(|| {
+            let mut derived = hashbrown::HashMap::new();
+            for asset in self.assets(&mut Report::default()) {
+                let record = catalog.record_for(asset.as_str());
+                let model = Some(&asset).filter(|it| AssetKind::of_file(it.path()) == Some(AssetKind::Model));
+                let model = model.and_then(|asset| self.model(asset).ok());
+                for id in record.was.iter().filter_map(|former| AssetId::parse(former)).chain([record.id]) {
+                    let parts = model.iter().flat_map(|model| model.parts());
+                    derived.extend(parts.map(|part| (id.of_part(&part.name), asset.with_part(Some(&part.name)))));
+                }
+                derived.insert(record.id, asset);
+            }
+            derived
+        });
+        derived.get(&id).cloned().ok_or_else(|| {
+            let unknown = Diagnostic::error(Code::NotFound, format!("no asset has the ID `{id}`"));
+            Box::new(unknown.hint("`maquette assets list` shows the IDs"))
+        })
+    }
+
+    fn by_former_path(&self, written: &str, from: Option<&Reference>) -> Result<Option<Reference>, Box<Diagnostic>> {
+        let catalog = self.catalog().map_err(first)?;
+        // A relative reference may have been written where its file once stood.
+        let homes =
+            from.and_then(|from| catalog.at(from.as_str())).into_iter().flat_map(|record| record.was.iter().rev());
+        let homes =
+            homes.filter(|home| AssetId::parse(home).is_none()).map(|home| Some(Reference::from_canonical(home)));
+        for reference in
+            [from.cloned()].into_iter().chain(homes).filter_map(|home| Reference::parse(written, home.as_ref()).ok())
+        {
+            if self.find(&reference).is_ok() {
+                return Ok(Some(reference));
+            }
+            let record = catalog.by_any_path(reference.with_part(None).as_str());
+            if let Some(record) = record.filter(|record| record.gone || !record.was.is_empty()) {
+                return self.whereabouts(record).map(|file| Some(file.with_part(reference.part())));
+            }
+        }
+        Ok(None)
+    }
+
+    /// After a merge the file may be at a path that the catalog takes for a former one.
+    fn whereabouts(&self, record: &super::Record) -> Result<Reference, Box<Diagnostic>> {
+        let catalog = self.catalog().map_err(first)?;
+        let is_its_own = |path: &&String| catalog.at(path).is_none_or(|other| other.id == record.id);
+        let paths = [&record.path].into_iter().chain(record.was.iter().filter(|_| !record.gone)).filter(is_its_own);
+        paths.map(|path| Reference::from_canonical(path)).find(|path| self.find(path).is_ok()).ok_or_else(|| {
+            let hint = if record.gone {
+                "`maquette assets restore` brings it back from the trash"
+            } else {
+                "run `maquette assets scan`"
+            };
+            Box::new(Diagnostic::error(Code::NotFound, format!("`{}` is gone", record.path)).hint(hint))
+        })
+    }
+}
+
+/// The first problem of a report, told without its place, since it is given to the reference that led there.
+fn first(report: Report) -> Box<Diagnostic> {
+    let found =
+        report.diagnostics().first().cloned().unwrap_or_else(|| Diagnostic::error(Code::Io, "it could not be read"));
+    let place = found.file.filter(|file| file == CATALOG).map(|file| format!("{file}:{}: ", found.line.unwrap_or(1)));
+    let mut told = Diagnostic::error(found.code, place.unwrap_or_default() + &found.message);
+    (told.hint, told.causes) = (found.hint, found.causes);
+    Box::new(told)
+}

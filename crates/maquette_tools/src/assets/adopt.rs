@@ -1,0 +1,59 @@
+//! Takes over the IDs that other engines keep in a descriptor beside each file.
+
+use hashbrown::HashMap;
+use maquette_core::{AssetId, Code, Diagnostic, Record, Reference, Report, json};
+
+use super::{Assets, Done, Move, SIDECAR};
+
+/// What becomes of the descriptors once their IDs are in the catalog.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Descriptors {
+    /// They stay.
+    Keep,
+    /// They are deleted, with whatever else they say.
+    Delete,
+}
+
+/// The `id` of a Cubos descriptor, or the `guid` of a Unity one.
+pub(super) fn id_in(descriptor: &[u8]) -> Option<AssetId> {
+    let cubos = || AssetId::parse(json::read(descriptor, "").ok()?["id"].as_str()?);
+    let text = json::decode(descriptor).ok()?;
+    text.lines().find_map(|line| AssetId::parse(line.strip_prefix("guid:")?.trim())).or_else(cubos)
+}
+
+impl Assets {
+    /// Gives each file and folder the ID that its `.meta` file has. The ID that it had before still leads to it.
+    pub fn adopt(self, descriptors: Descriptors) -> Result<Done, Report> {
+        let (mut done, mut records, mut adopted, mut owners) =
+            (Done::default(), Vec::new(), Vec::new(), HashMap::new());
+        let mut all: Vec<&Record> = self.catalog.records().iter().filter(|record| !record.gone).collect();
+        // Of a file and its copy, the original mostly has the shorter name.
+        all.sort_by_key(|record| (record.path.len(), &record.path));
+        for record in all {
+            let asset = self.project().path_of(&Reference::from_canonical(&record.path)).unwrap_or_default();
+            let file = asset.trim_end_matches('/').to_owned() + SIDECAR;
+            let Some(id) = self.project().read(&file).ok().and_then(|descriptor| id_in(&descriptor)) else { continue };
+            let owner = *owners.entry(id).or_insert(self.catalog.by_id(id).unwrap_or(record));
+            if owner.id != record.id {
+                let twice =
+                    Diagnostic::warning(Code::Catalog, format!("`{}` has the ID `{id}` too, and keeps it", owner.path));
+                done.report.push(twice.in_file(file).hint("this file has an ID of its own now; delete its descriptor"));
+                continue;
+            }
+            adopted.push((file, None));
+            if record.id != id {
+                let mut new = Record { id, ..record.clone() };
+                new.was.retain(|former| AssetId::parse(former) != Some(id));
+                done.assets.push(Move { id, from: record.path.clone(), to: record.path.clone() });
+                // The old record has the same path, and merges into this one.
+                records.push(new);
+            }
+        }
+        let mut done = self.commit(records, &[], Vec::new(), done)?;
+        if descriptors == Descriptors::Delete {
+            self.project().source().write(&adopted)?;
+            done.files = adopted.into_iter().map(|(file, _)| file).collect();
+        }
+        Ok(done)
+    }
+}

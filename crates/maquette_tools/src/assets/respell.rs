@@ -1,0 +1,107 @@
+//! Keeps references meaning the same when files move, or are copied.
+
+use std::{path::Path, sync::Arc};
+
+use maquette_core::{
+    AssetId, Reference, Report,
+    document::{Document, Matching},
+};
+use rayon::prelude::*;
+
+use super::{Assets, carried, is_within, warnings};
+use crate::{
+    mentions::{self, Mention, Verdict},
+    rewrite::{Rewritten, is_document},
+};
+
+impl Assets {
+    /// What a reference means, whether or not that is there.
+    pub(super) fn meaning(&self, written: &str, from: Option<&Reference>) -> Option<Reference> {
+        let parsed = Reference::parse(written, from).ok();
+        // Without its part, as a texture would resolve to its own file.
+        let part = parsed.as_ref().and_then(Reference::part);
+        let file = written.strip_suffix(&format!("#{}", part.unwrap_or_default())).filter(|_| part.is_some());
+        self.project().resolve(file.unwrap_or(written), from).ok().map(|found| found.with_part(part)).or(parsed)
+    }
+
+    /// The scenes and data assets that change when `from` goes to `to`, or with no `is_move` is copied there.
+    /// One that cannot be read draws a warning: former paths keep its references alive.
+    pub(super) fn respell_all(
+        &self,
+        from: &Reference,
+        to: &Reference,
+        is_move: bool,
+        report: &mut Report,
+    ) -> Vec<Rewritten> {
+        let paths = self.catalog.records().iter().filter(|record| !record.gone);
+        let mut files: Vec<Reference> =
+            paths.map(|record| Reference::from_canonical(&record.path)).filter(is_document).collect();
+        files.sort();
+        let place = |asset: &str| if is_move { carried(asset, from, to) } else { asset.into() };
+        let respell = |file: &Reference| {
+            let home = Reference::from_canonical(&place(file.as_str()));
+            let old = self.project().read(&self.project().path_of(file).unwrap_or_default())?;
+            let new = Arc::new(self.respell(&old, [file, &home], &place, to)?);
+            Ok((new != old).then(|| Rewritten {
+                path: self.project().path_of(&home).unwrap_or_default(),
+                old: Some(old),
+                new: Some(new),
+            }))
+        };
+        let outcomes: Vec<Result<_, Report>> = files.par_iter().map(respell).collect();
+        outcomes.into_iter().filter_map(|it| it.map_err(|unread| report.extend(warnings(unread))).ok()?).collect()
+    }
+
+    /// A file's bytes for when it stands at `home`, every asset is at its `place`, and there is something new at `taken`.
+    pub(super) fn respell(
+        &self,
+        bytes: &[u8],
+        [file, home]: [&Reference; 2],
+        place: &(dyn Fn(&str) -> String + Sync),
+        taken: &Reference,
+    ) -> Result<Vec<u8>, Report> {
+        let mut document = Document::read(bytes, &self.project().path_of(file).unwrap_or_default())?;
+        let mut judge = |mention, written: &str| {
+            let is_path = mention == Mention::Asset && written.split('#').next().and_then(AssetId::parse).is_none();
+            let Some(old) = is_path.then(|| self.meaning(written, Some(file))).flatten() else { return Verdict::Keep };
+            let new = Reference::from_canonical(&place(old.with_part(None).as_str())).with_part(old.part());
+            let reads_as = Reference::parse(written, Some(home)).ok();
+            let is_captured = reads_as.as_ref().is_some_and(|it| is_within(it.with_part(None).as_str(), taken));
+            if reads_as.as_ref() == Some(&new) || (new == old && file == home && !is_captured) {
+                return Verdict::Keep;
+            }
+            let is_relative = written.starts_with('.') && home.realm() == new.realm();
+            let part = new.part().map_or(String::new(), |part| format!("#{part}"));
+            Verdict::Become(if is_relative { relative(home.path(), new.path()) + &part } else { new.to_string() })
+        };
+        for key in [None].into_iter().chain(document.keys().map(|key| Some(key.to_owned()))).collect::<Vec<_>>() {
+            let old = document.entry(key.as_deref()).unwrap_or_default();
+            let mut entry = old.clone();
+            mentions::rewrite(self.library.schema(), &mut entry, &mut judge);
+            if let Some(schema) = old["$schema"].as_str().and_then(|written| self.respell_schema(written, file, home)) {
+                entry["$schema"] = schema.into();
+            }
+            if entry != old {
+                document.set_entry(key.as_deref(), &entry, Matching::Places);
+            }
+        }
+        Ok(document.bytes())
+    }
+
+    fn respell_schema(&self, written: &str, file: &Reference, home: &Reference) -> Option<String> {
+        let [old, new] = [file, home].map(|it| self.project().path_of(it).unwrap_or_default());
+        let is_concerned =
+            Path::new(&old).parent() != Path::new(&new).parent() && !written.contains(':') && !written.starts_with('/');
+        let schema = Reference::parse(&format!("./{written}"), Some(&Reference::from_canonical(&old))).ok()?;
+        is_concerned.then(|| relative(&new, schema.as_str()))
+    }
+}
+
+/// The way from one file to another in the same root.
+fn relative(from: &str, to: &str) -> String {
+    let [mut from, to] = [from, to].map(|path| path.split('/').collect::<Vec<_>>());
+    from.pop();
+    let shared = from.iter().zip(&to[..to.len() - 1]).take_while(|(a, b)| a == b).count();
+    let up = if shared == from.len() { "./".into() } else { "../".repeat(from.len() - shared) };
+    up + &to[shared..].join("/")
+}

@@ -1,0 +1,163 @@
+//! Brings the catalog in line with the files.
+
+use std::{path::Path, sync::Arc};
+
+use hashbrown::HashMap;
+use maquette_core::{
+    AssetKind, CATALOG, Catalog, Code, Diagnostic, Project, Record, Reference, Report, Stamp, files,
+    pack::{Digest, digest},
+};
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use super::{GIT_FILES, Move, folder_of, recognise, trash, warnings};
+use crate::rewrite::{Rewritten, write_unless_changed};
+
+/// What the files held at the last scan. It is one machine's, so that editing an asset changes nothing in git.
+const SEEN: &str = ".maquette/local/seen";
+
+/// What a [`scan`] found.
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct Scanned {
+    /// How many files and folders there are.
+    pub assets: usize,
+    /// What is new, has moved or has gone.
+    pub changes: Vec<Move>,
+    /// The files whose content has changed since the last scan on this machine.
+    pub edited: Vec<Reference>,
+    /// Its warnings.
+    #[serde(skip)]
+    pub report: Report,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+struct Seen<'a> {
+    catalog: Digest,
+    #[serde(borrow)]
+    files: Vec<(&'a str, Stamp, Option<Digest>)>,
+}
+
+/// Gives each new file and folder an ID, recognises those that were moved without the tools, and notes those that are
+/// gone. It writes the catalog if that changes, and no asset.
+pub fn scan(project: &Project) -> Result<Scanned, Report> {
+    let (folder, source, mut report) = (folder_of(project)?, project.source(), Report::default());
+    project.refresh();
+    let assets = project.assets_and_folders(&mut report);
+    report.into_result(())?;
+    let path = |asset: &Reference| project.path_of(asset).unwrap_or_default();
+    let stamp = |asset: &Reference| if asset.is_folder() { Stamp::default() } else { source.stamp(&path(asset)) };
+    let stamps: Vec<Stamp> = assets.par_iter().map(stamp).collect();
+    let (catalog_bytes, seen_bytes) = (source.read(CATALOG).ok(), source.read(SEEN).unwrap_or_default());
+    let seen: Seen = postcard::from_bytes(&seen_bytes).unwrap_or_default();
+    let mut scanned = Scanned { assets: assets.len(), ..Scanned::default() };
+    let files = || assets.iter().map(Reference::as_str).zip(stamps.iter().copied());
+    if catalog_bytes.as_ref().is_some_and(|bytes| digest(bytes) == seen.catalog)
+        && files().eq(seen.files.iter().map(|&(path, stamp, _)| (path, stamp)))
+    {
+        return Ok(scanned);
+    }
+
+    let before: HashMap<&str, _> = seen.files.iter().map(|&(path, stamp, content)| (path, (stamp, content))).collect();
+    let content = |(asset, stamp): (&Reference, &Stamp)| match before.get(asset.as_str()) {
+        Some((known, content)) if known == stamp => *content,
+        _ => source.read(&path(asset)).ok().filter(|bytes| !bytes.is_empty()).map(|bytes| digest(&bytes)),
+    };
+    let contents: Vec<Option<Digest>> = assets.par_iter().zip(&stamps).map(content).collect();
+    for (asset, content) in assets.iter().zip(&contents) {
+        let former = before.get(asset.as_str()).map(|(_, former)| former);
+        scanned.edited.extend(former.is_some_and(|former| former != content).then(|| asset.clone()));
+        if former != Some(content) && asset.kind() == Some(AssetKind::Model) {
+            scanned.report.extend(project.model(asset).err().into_iter().flat_map(warnings));
+        }
+    }
+    let present = assets.iter().map(Reference::as_str).zip(contents.iter().copied()).collect();
+    let former_content = |path: &str| before.get(path).and_then(|(_, content)| *content);
+    let text = update(folder, &*project.catalog()?, &present, &former_content, &mut scanned).text();
+
+    let mut texts = vec![Rewritten { path: CATALOG.into(), old: catalog_bytes, new: None }];
+    // Git may have given the lines other ends.
+    let is_same = |old: &&Arc<Vec<u8>>| String::from_utf8_lossy(old).lines().eq(text.lines());
+    let new = texts[0].old.as_ref().filter(is_same).cloned().unwrap_or_else(|| Arc::new(text.into()));
+    let seen = Seen {
+        catalog: digest(&new),
+        files: files().zip(contents).map(|((path, stamp), it)| (path, stamp, it)).collect(),
+    };
+    texts[0].new = Some(new);
+    let git_files = GIT_FILES.into_iter().filter(|(name, _)| !folder.join(name).exists());
+    texts.extend(git_files.map(|(name, text)| Rewritten {
+        path: name.into(),
+        old: None,
+        new: Some(Arc::new(text.into())),
+    }));
+    write_unless_changed(source, &texts)?;
+    project.refresh();
+    let noted = files::write(folder.join(SEEN), postcard::to_stdvec(&seen).unwrap_or_default());
+    scanned.report.extend(noted.err().into_iter().flat_map(warnings));
+    Ok(scanned)
+}
+
+fn update(
+    folder: &Path,
+    catalog: &Catalog,
+    present: &HashMap<&str, Option<Digest>>,
+    former_content: &dyn Fn(&str) -> Option<Digest>,
+    scanned: &mut Scanned,
+) -> Catalog {
+    let mut new: Vec<&str> = present.keys().copied().filter(|path| catalog.at(path).is_none()).collect();
+    new.sort_unstable();
+    let mut missing: Vec<&Record> =
+        catalog.records().iter().filter(|it| !it.gone && !present.contains_key(&*it.path)).collect();
+    missing.sort_by_key(|record| &record.path);
+    let found = recognise::moves(&missing, &new, former_content, &|path| present[path]);
+    let mut records = Vec::new();
+    let mut change = |record: &Record, from: &str, to: &str| {
+        let mut record = Record {
+            gone: to.is_empty(),
+            edit: record.edit + u32::from(catalog.by_id(record.id).is_some()),
+            ..record.clone()
+        };
+        record.set_path(if to.is_empty() { from } else { to }.into());
+        scanned.changes.push(Move { id: record.id, from: from.into(), to: to.into() });
+        records.push(record);
+    };
+    let emptied: hashbrown::HashSet<&str> =
+        missing.iter().filter(|it| !it.path.ends_with('/')).flat_map(|it| super::folders_above(&it.path)).collect();
+    for record in &missing {
+        match found.moved.get(&*record.path) {
+            Some(to) => change(record, &record.path, to),
+            // Git keeps no empty folders, so another clone may well have it.
+            None if record.path.ends_with('/') && !emptied.contains(&*record.path) => {}
+            None => {
+                change(record, &record.path, "");
+                scanned
+                    .report
+                    .extend((!record.path.ends_with('/')).then(|| lost(record, found.doubts.get(&*record.path))));
+            }
+        }
+    }
+    let taken: hashbrown::HashSet<&str> = found.moved.values().copied().collect();
+    for path in new.into_iter().filter(|path| !taken.contains(path)) {
+        // What comes back to its place has its ID again, unless the trash holds another file under that ID.
+        let is_back = |record: &&Record| {
+            let trashed = trash::place_of(folder, catalog, record);
+            record.gone
+                && record.path == path
+                && trashed.is_none_or(|file| std::fs::read(file).is_ok_and(|it| Some(digest(&it)) == present[path]))
+        };
+        change(
+            &catalog.by_any_path(path).filter(is_back).cloned().unwrap_or_else(|| catalog.record_for(path)),
+            "",
+            path,
+        );
+    }
+    Catalog::of([records, catalog.records().to_vec()].concat())
+}
+
+fn lost(record: &Record, candidates: Option<&Vec<&str>>) -> Diagnostic {
+    let message = match candidates {
+        Some(all) => format!("`{}` is gone, and may be any of `{}`", record.path, all.join("`, `")),
+        None => format!("`{}` is gone", record.path),
+    };
+    let hint = "if it has moved, `maquette assets mv PROJECT OLD NEW` gives it its ID back and mends the scenes";
+    Diagnostic::warning(Code::Catalog, message).in_file(CATALOG).hint(hint)
+}

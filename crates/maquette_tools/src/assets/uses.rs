@@ -1,0 +1,75 @@
+//! Which asset refers to which.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use maquette_core::{Code, Library, Reference, Report};
+use rayon::prelude::*;
+
+/// The references between all of a project's files.
+#[derive(Clone, Debug, Default)]
+pub struct Uses {
+    needs: BTreeMap<Reference, Vec<Reference>>,
+    users: BTreeMap<Reference, Vec<Reference>>,
+    default_scene: Option<Reference>,
+    report: Report,
+}
+
+impl Uses {
+    /// Reads every scene, data asset and model.
+    pub fn of(library: &Library) -> Self {
+        let (project, mut uses, mut report) = (library.project(), Self::default(), Report::default());
+        let assets = project.assets(&mut report);
+        let found: Vec<_> = assets.par_iter().map(|asset| library.references(asset)).collect();
+        for (asset, needs) in assets.into_iter().zip(found) {
+            let needs = needs.map_err(|unread| report.merge(unread)).unwrap_or_default();
+            needs.iter().for_each(|need| uses.users.entry(need.clone()).or_default().push(asset.clone()));
+            uses.needs.insert(asset, needs);
+        }
+        uses.report.extend(super::warnings(report));
+        uses.default_scene = project.manifest().default_scene.as_ref().and_then(|scene| library.find(scene).ok());
+        uses
+    }
+
+    /// A warning for each file that could not be read, and whose references are therefore unknown.
+    pub fn report(&self) -> &Report {
+        &self.report
+    }
+
+    /// The files that a file refers to itself.
+    pub fn needs(&self, asset: &Reference) -> &[Reference] {
+        self.needs.get(&asset.with_part(None)).map_or(&[], Vec::as_slice)
+    }
+
+    /// The files that refer to a file themselves.
+    pub fn users(&self, asset: &Reference) -> &[Reference] {
+        self.users.get(&asset.with_part(None)).map_or(&[], Vec::as_slice)
+    }
+
+    /// These files, and all that they refer to at any remove. The references of a file that `is_opaque` are not followed.
+    pub fn reach(&self, from: &[Reference], is_opaque: impl Fn(&Reference) -> bool) -> BTreeSet<Reference> {
+        let (mut reached, mut open) = (BTreeSet::new(), from.iter().map(|it| it.with_part(None)).collect::<Vec<_>>());
+        while let Some(asset) = open.pop() {
+            if reached.insert(asset.clone()) && !is_opaque(&asset) {
+                open.extend_from_slice(self.needs(&asset));
+            }
+        }
+        reached
+    }
+
+    /// The files that cannot be reached from some scenes. With none, those that neither another file nor `default_scene`
+    /// names. It refuses to guess past a scene that cannot be read.
+    pub fn unused(&self, from: &[Reference]) -> Result<Vec<Reference>, Report> {
+        let (mut unread, reached) = (Report::default(), self.reach(from, |_| false));
+        let is_blocking = |it: &&maquette_core::Diagnostic| !matches!(it.code, Code::Unsupported | Code::InvalidAsset);
+        let blocking = self.report.diagnostics().iter().filter(is_blocking).cloned();
+        unread.extend(blocking.map(|mut it| {
+            it.severity = maquette_core::Severity::Error;
+            it
+        }));
+        let is_used = |asset: &Reference| match from {
+            [] => self.users(asset).iter().any(|user| user != asset) || self.default_scene.as_ref() == Some(asset),
+            _ => reached.contains(asset),
+        };
+        unread.into_result(self.needs.keys().filter(|asset| !is_used(asset)).cloned().collect())
+    }
+}

@@ -1,0 +1,242 @@
+//! The meshes, skins, clips and materials of a model.
+
+use gltf::{
+    Accessor, Glb, Gltf, Semantic,
+    accessor::{DataType, Item, Iter},
+};
+use maquette_core::{AssetKind, Model, Project, Reference, Report, limits};
+
+use super::{AssetData, texture};
+
+/// One primitive of a model. What the file does not have is empty.
+#[derive(Clone, Debug, PartialEq)]
+#[expect(missing_docs, reason = "the others are glTF's attributes of the same names")]
+pub struct Mesh {
+    /// The part that it is.
+    pub reference: Reference,
+    /// The keys of the nodes that show it.
+    pub nodes: Vec<String>,
+    pub mode: gltf::mesh::Mode,
+    pub material: Option<Reference>,
+    pub indices: Vec<u32>,
+    pub positions: Vec<[f32; 3]>,
+    pub normals: Vec<[f32; 3]>,
+    pub uvs: Vec<[f32; 2]>,
+    pub joints: Vec<[u16; 4]>,
+    pub weights: Vec<[f32; 4]>,
+}
+
+/// The joints that bend some meshes.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Skin {
+    /// The keys of the nodes whose meshes it bends.
+    pub nodes: Vec<String>,
+    /// The keys of its joints.
+    pub joints: Vec<String>,
+    /// One for each joint, column by column.
+    pub inverse_bind_matrices: Vec<[f32; 16]>,
+}
+
+/// An animation.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Clip {
+    /// Its length in seconds.
+    pub duration: f32,
+    /// What it moves.
+    pub channels: Vec<Channel>,
+}
+
+/// The key frames of one property of one node.
+#[derive(Clone, Debug, PartialEq)]
+#[expect(missing_docs, reason = "the others are as in glTF")]
+pub struct Channel {
+    /// The node's key.
+    pub node: String,
+    pub property: gltf::animation::Property,
+    pub interpolation: gltf::animation::Interpolation,
+    pub times: Vec<f32>,
+    /// The numbers of all frames in a row.
+    pub values: Vec<f32>,
+}
+
+/// The main settings of a material. [`Model::document`] has the rest.
+#[derive(Clone, Debug, PartialEq)]
+#[expect(missing_docs, reason = "they are as in glTF")]
+pub struct Material {
+    pub colour: [f32; 4],
+    pub colour_texture: Option<Reference>,
+    pub normal_texture: Option<Reference>,
+    pub emissive: [f32; 3],
+    pub metallic: f32,
+    pub roughness: f32,
+}
+
+/// The inner error says what is wrong with the file's data.
+pub(super) fn read(project: &Project, asset: &Reference) -> Result<Result<AssetData, String>, Report> {
+    let model = project.model(asset)?;
+    let glb = model.self_contained(project)?;
+    let open = || {
+        let Glb { json, bin, .. } = Glb::from_slice(&glb)?;
+        Ok::<_, gltf::Error>((Gltf::from_slice_without_validation(&json)?.document, bin.unwrap_or_default()))
+    };
+    let read =
+        |(document, bin): (_, std::borrow::Cow<[u8]>)| Opened { model: &model, asset, document, bin: &bin }.part();
+    Ok(open().map_err(|error| error.to_string()).and_then(read))
+}
+
+struct Opened<'a> {
+    model: &'a Model,
+    asset: &'a Reference,
+    /// The model's, with all data in `bin`.
+    document: gltf::Document,
+    bin: &'a [u8],
+}
+
+impl Opened<'_> {
+    fn part(&self) -> Result<AssetData, String> {
+        let (document, part) = (&self.document, self.asset.part().and_then(|name| self.model.part(name)));
+        let lacking = || "it lacks that part".to_owned();
+        Ok(match part.map_or((AssetKind::Model, 0), |part| (part.kind, part.index)) {
+            (AssetKind::Image, index) => {
+                let view =
+                    document.as_json().images[index].buffer_view.and_then(|view| document.views().nth(view.value()));
+                let bytes = view.and_then(|view| self.bin.get(view.offset()..)?.get(..view.length()));
+                AssetData::Image(texture::decode(bytes.ok_or_else(lacking)?, "")?)
+            }
+            (AssetKind::Clip, index) => {
+                AssetData::Clip(self.clip(document.animations().nth(index).ok_or_else(lacking)?)?)
+            }
+            (AssetKind::Material, index) => {
+                AssetData::Material(self.material(document.materials().nth(index).ok_or_else(lacking)?))
+            }
+            (AssetKind::Mesh, _) => AssetData::Geometry(self.meshes(|mesh| mesh == self.asset)?, Vec::new()),
+            _ => AssetData::Geometry(
+                self.meshes(|_| true)?,
+                document.skins().map(|it| self.skin(it)).collect::<Result<_, _>>()?,
+            ),
+        })
+    }
+
+    fn named(&self, label: &str) -> Option<Reference> {
+        Some(self.asset.with_part(Some(&self.model.part(label)?.name)))
+    }
+
+    fn key(&self, node: gltf::Node) -> String {
+        self.model.node_keys()[node.index()].clone()
+    }
+
+    fn meshes(&self, is_wanted: impl Fn(&Reference) -> bool) -> Result<Vec<Mesh>, String> {
+        let (mut meshes, mut nodes) = (Vec::new(), vec![Vec::new(); self.document.meshes().len()]);
+        for (mesh, node) in self.document.nodes().filter_map(|node| Some((node.mesh()?, node))) {
+            nodes[mesh.index()].push(self.key(node));
+        }
+        for (mesh, primitive) in
+            self.document.meshes().flat_map(|mesh| mesh.primitives().map(move |it| (mesh.index(), it)))
+        {
+            let Some(reference) = self.named(&format!("Mesh{mesh}/Primitive{}", primitive.index())).filter(&is_wanted)
+            else {
+                continue;
+            };
+            meshes.push(Mesh {
+                reference,
+                nodes: nodes[mesh].clone(),
+                mode: primitive.mode(),
+                material: primitive.material().index().and_then(|index| self.named(&format!("Material{index}"))),
+                indices: self.numbers(primitive.indices())?.into_iter().map(|index| index as u32).collect(),
+                positions: self.vectors(primitive.get(&Semantic::Positions))?,
+                normals: self.vectors(primitive.get(&Semantic::Normals))?,
+                uvs: self.vectors(primitive.get(&Semantic::TexCoords(0)))?,
+                joints: self
+                    .vectors(primitive.get(&Semantic::Joints(0)))?
+                    .into_iter()
+                    .map(|it| it.map(|it| it as u16))
+                    .collect(),
+                weights: self.vectors(primitive.get(&Semantic::Weights(0)))?,
+            });
+        }
+        Ok(meshes)
+    }
+
+    fn skin(&self, skin: gltf::Skin) -> Result<Skin, String> {
+        let nodes = self.document.nodes().filter(|node| node.skin().is_some_and(|it| it.index() == skin.index()));
+        Ok(Skin {
+            nodes: nodes.map(|node| self.key(node)).collect(),
+            joints: skin.joints().map(|node| self.key(node)).collect(),
+            inverse_bind_matrices: self.vectors(skin.inverse_bind_matrices())?,
+        })
+    }
+
+    fn clip(&self, clip: gltf::Animation) -> Result<Clip, String> {
+        let floats = |accessor| self.numbers(Some(accessor)).map(|all| all.into_iter().map(|it| it as f32).collect());
+        let mut channels = Vec::new();
+        for (target, sampler) in clip.channels().map(|channel| (channel.target(), channel.sampler())) {
+            let (times, values, interpolation) =
+                (floats(sampler.input())?, floats(sampler.output())?, sampler.interpolation());
+            channels.push(Channel {
+                node: self.key(target.node()),
+                property: target.property(),
+                interpolation,
+                times,
+                values,
+            });
+        }
+        Ok(Clip { duration: channels.iter().flat_map(|it| it.times.last()).copied().fold(0.0, f32::max), channels })
+    }
+
+    fn material(&self, material: gltf::Material) -> Material {
+        let named = |texture: gltf::Texture| {
+            let image = self.document.as_json().textures[texture.index()].source.value();
+            let part = self.model.parts().iter().find(|part| (part.kind, part.index) == (AssetKind::Image, image))?;
+            self.named(&part.name)
+        };
+        let surface = material.pbr_metallic_roughness();
+        Material {
+            colour: surface.base_color_factor(),
+            colour_texture: surface.base_color_texture().and_then(|it| named(it.texture())),
+            normal_texture: material.normal_texture().and_then(|it| named(it.texture())),
+            emissive: material.emissive_factor(),
+            metallic: surface.metallic_factor(),
+            roughness: surface.roughness_factor(),
+        }
+    }
+
+    fn vectors<const N: usize>(&self, accessor: Option<Accessor>) -> Result<Vec<[f32; N]>, String> {
+        if accessor.as_ref().is_some_and(|accessor| accessor.dimensions().multiplicity() != N) {
+            return Err("an accessor has the wrong shape for its use".into());
+        }
+        Ok(self.numbers(accessor)?.as_chunks().0.iter().map(|vector| vector.map(|it| it as f32)).collect())
+    }
+
+    /// All of an accessor's numbers in a row, whatever their type.
+    fn numbers(&self, accessor: Option<Accessor>) -> Result<Vec<f64>, String> {
+        let Some(accessor) = accessor.filter(|accessor| accessor.count() > 0) else { return Ok(Vec::new()) };
+        // The library takes these on trust.
+        let is_sound = (accessor.count() as u64).saturating_mul(accessor.size() as u64) <= limits::FILE_BYTES
+            && accessor.offset() <= self.bin.len()
+            && accessor.view().and_then(|view| view.stride()).is_none_or(|stride| stride >= accessor.size())
+            && accessor.sparse().is_none_or(|sparse| (1..=accessor.count()).contains(&sparse.count()));
+        let numbers = is_sound.then(|| match accessor.data_type() {
+            DataType::I8 => self.typed::<i8>(&accessor, i8::MAX.into()),
+            DataType::U8 => self.typed::<u8>(&accessor, u8::MAX.into()),
+            DataType::I16 => self.typed::<i16>(&accessor, i16::MAX.into()),
+            DataType::U16 => self.typed::<u16>(&accessor, u16::MAX.into()),
+            DataType::U32 => self.typed::<u32>(&accessor, 1.0),
+            DataType::F32 => self.typed::<f32>(&accessor, 1.0),
+        });
+        numbers.flatten().ok_or_else(|| format!("its accessor {} does not fit its buffer", accessor.index()))
+    }
+
+    fn typed<T: Item + Copy + Into<f64>>(&self, accessor: &Accessor, greatest: f64) -> Option<Vec<f64>> {
+        let (bin, accessor) = (|_: gltf::Buffer| Some(self.bin), accessor.clone());
+        let unit = if accessor.normalized() { greatest } else { 1.0 };
+        let all: Vec<T> = match accessor.dimensions().multiplicity() {
+            1 => Iter::<T>::new(accessor, bin)?.collect(),
+            2 => Iter::<[T; 2]>::new(accessor, bin)?.flatten().collect(),
+            3 => Iter::<[T; 3]>::new(accessor, bin)?.flatten().collect(),
+            4 => Iter::<[T; 4]>::new(accessor, bin)?.flatten().collect(),
+            16 => Iter::<[[T; 4]; 4]>::new(accessor, bin)?.flatten().flatten().collect(),
+            _ => return None,
+        };
+        Some(all.into_iter().map(|number| number.into() / unit).collect())
+    }
+}

@@ -1,0 +1,116 @@
+//! Images, and the KTX2 files that a pack holds them in.
+
+use std::io::Cursor;
+
+use image::{ColorType, DynamicImage, ImageFormat, ImageReader, Rgba32FImage, RgbaImage};
+use ktx2::{Format, Header, Index, LevelIndex, dfd};
+
+/// Whether an image's name is that of a format which is read here, and which a GPU cannot take as it is.
+pub(crate) fn is_decodable(path: &str) -> bool {
+    ImageFormat::from_path(path).is_ok_and(|format| format.reading_enabled())
+}
+
+pub(super) fn decode(bytes: &[u8], path: &str) -> Result<DynamicImage, String> {
+    if let Ok(container) = ktx2::Reader::new(bytes) {
+        let Header { format, pixel_width: width, pixel_height: height, supercompression_scheme, .. } =
+            container.header();
+        let level = container.levels().next().filter(|_| supercompression_scheme.is_none());
+        let pixels = level.map_or(&[][..], |level| level.data);
+        let floats = || pixels.as_chunks().0.iter().copied().map(f32::from_le_bytes).collect();
+        let image = match format {
+            Some(Format::R8G8B8A8_SRGB | Format::R8G8B8A8_UNORM) => {
+                RgbaImage::from_raw(width, height, pixels.into()).map(Into::into)
+            }
+            Some(Format::R32G32B32A32_SFLOAT) => Rgba32FImage::from_raw(width, height, floats()).map(Into::into),
+            _ => None,
+        };
+        return image.ok_or("it is compressed for a GPU".into());
+    }
+    let mut reader = ImageReader::new(Cursor::new(bytes));
+    ImageFormat::from_path(path).into_iter().for_each(|format| reader.set_format(format));
+    reader.with_guessed_format().map_err(|error| error.to_string())?.decode().map_err(|error| error.to_string())
+}
+
+/// The image with all its mipmaps. `None` for 16 bits a channel, which engines give meanings of their own.
+pub(crate) fn to_ktx2(bytes: &[u8], path: &str) -> Result<Option<Vec<u8>>, String> {
+    let image = decode(bytes, path)?;
+    let is_float = match image.color() {
+        ColorType::L8 | ColorType::La8 | ColorType::Rgb8 | ColorType::Rgba8 => false,
+        ColorType::Rgb32F | ColorType::Rgba32F => true,
+        _ => return Ok(None),
+    };
+    let (width, height) = (image.width(), image.height());
+    let levels: Vec<Vec<u8>> = match is_float {
+        true => mipmaps(image.into_rgba32f(), |size| size, |mean| mean)
+            .map(|it| it.iter().flat_map(|it| it.to_le_bytes()).collect())
+            .collect(),
+        false => mipmaps(image.into_rgba8(), f32::from, |mean| mean.round() as u8).collect(),
+    };
+    let format = if is_float { Format::R32G32B32A32_SFLOAT } else { Format::R8G8B8A8_SRGB };
+    let (description, type_size) = dfd::Basic::from_format(format).map_err(|error| error.to_string())?;
+    let description = dfd::Block::Basic(description).to_vec();
+    let (dfd_byte_offset, dfd_byte_length) =
+        ((Header::LENGTH + levels.len() * LevelIndex::LENGTH) as u32, description.len() as u32 + 4);
+    let header = Header {
+        format: Some(format),
+        type_size,
+        pixel_width: width,
+        pixel_height: height,
+        pixel_depth: 0,
+        layer_count: 0,
+        face_count: 1,
+        level_count: levels.len() as u32,
+        supercompression_scheme: None,
+        index: Index {
+            dfd_byte_offset,
+            dfd_byte_length,
+            kvd_byte_offset: 0,
+            kvd_byte_length: 0,
+            sgd_byte_offset: 0,
+            sgd_byte_length: 0,
+        },
+    };
+    let mut file = header.as_bytes().to_vec();
+    file.resize(dfd_byte_offset as usize, 0);
+    file.extend(dfd_byte_length.to_le_bytes().into_iter().chain(description));
+    // The format wants the smallest level first, and each aligned to its texels.
+    for (number, level) in levels.iter().enumerate().rev() {
+        file.resize(file.len().next_multiple_of(4 * type_size as usize), 0);
+        let (byte_offset, byte_length) = (file.len() as u64, level.len() as u64);
+        let index = LevelIndex { byte_offset, byte_length, uncompressed_byte_length: byte_length };
+        file[Header::LENGTH + number * LevelIndex::LENGTH..][..LevelIndex::LENGTH].copy_from_slice(&index.as_bytes());
+        file.extend_from_slice(level);
+    }
+    Ok(Some(file))
+}
+
+type Pixels<T> = image::ImageBuffer<image::Rgba<T>, Vec<T>>;
+
+/// Each level is the one before at half the size. Colours count by their alpha, so that no dark fringe creeps in.
+fn mipmaps<T: image::Primitive>(
+    image: Pixels<T>,
+    widen: fn(T) -> f32,
+    narrow: fn(f32) -> T,
+) -> impl Iterator<Item = Vec<T>>
+where
+    image::Rgba<T>: image::Pixel<Subpixel = T>,
+{
+    let halve = move |large: &Pixels<T>| {
+        let (width, height) = ((large.width() / 2).max(1), (large.height() / 2).max(1));
+        let span = |at: u32, small: u32, large: u32| 2 * at..if at + 1 == small { large } else { 2 * at + 2 };
+        let mean = |x, y| {
+            let (mut sum, mut weight, mut count) = ([0.0; 4], 0.0, 0.0);
+            for y in span(y, height, large.height()) {
+                for x in span(x, width, large.width()) {
+                    let [red, green, blue, alpha] = large.get_pixel(x, y).0.map(widen);
+                    let share = alpha + 1e-3;
+                    sum = [sum[0] + red * share, sum[1] + green * share, sum[2] + blue * share, sum[3] + alpha];
+                    (weight, count) = (weight + share, count + 1.0);
+                }
+            }
+            image::Rgba([sum[0] / weight, sum[1] / weight, sum[2] / weight, sum[3] / count].map(narrow))
+        };
+        (large.width().max(large.height()) > 1).then(|| Pixels::from_fn(width, height, mean))
+    };
+    std::iter::successors(Some(image), halve).map(Pixels::into_raw)
+}

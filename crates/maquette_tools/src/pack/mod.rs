@@ -1,0 +1,186 @@
+//! Writes a project as a [pack](maquette_core::pack).
+
+mod output;
+
+use std::{
+    path::Path,
+    sync::{
+        Arc,
+        atomic::{AtomicUsize, Ordering},
+    },
+};
+
+use maquette_core::{
+    AssetKind, CATALOG, Catalog, Code, Library, MANIFEST, Reference, Report,
+    pack::{Entry, Index, digest},
+};
+use output::Output;
+use rayon::prelude::*;
+use serde::Serialize;
+
+use crate::{
+    Uses,
+    assets::{warnings, wrong_call},
+    convert,
+};
+
+/// It goes into each image's input digest, so that a new converter makes them again.
+const CONVERTER: &[u8] = b"ktx2 1";
+
+/// What goes into a pack, and in which form.
+#[derive(Clone, Default)]
+pub struct PackOptions<'a> {
+    /// Leaves images as they are, for a host with loaders of its own.
+    pub keeps_images: bool,
+    /// Likewise for models, whose buffers and images then go in as files.
+    pub keeps_models: bool,
+    /// Packs only these assets and what can be reached from them. With none it packs everything.
+    pub only: Vec<String>,
+    /// The start-up scene, in place of the project's `default_scene`.
+    pub default_scene: Option<String>,
+    /// Hears how many files are done, and of how many. It is called from several threads.
+    pub progress: Option<&'a (dyn Fn(usize, usize) + Sync)>,
+}
+
+/// What [`pack`] wrote.
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct Packed {
+    /// How many assets the pack has.
+    pub assets: usize,
+    /// How many of them an earlier pack did not have as they are now.
+    pub written: usize,
+    /// The size of them all.
+    pub bytes: u64,
+    /// The warnings.
+    #[serde(skip)]
+    pub report: Report,
+}
+
+/// Checks a whole project, and writes it into the folder `out`. The same project always gives the same bytes.
+///
+/// An error leaves an earlier pack as it was. No file that is not that pack's is ever deleted.
+pub fn pack(library: &Library, out: &Path, options: &PackOptions) -> Result<Packed, Report> {
+    let project = library.project();
+    if project.is_pack() {
+        return Err(wrong_call("this is a pack already".into(), "name the project that it was made from"));
+    }
+    let mut report = library.check().report;
+    report.clone().into_result(())?;
+    let uses = Uses::of(library);
+    let assets = choose(library, &uses, options)?;
+    let (catalog, output, done) = (project.catalog()?, Output::open(project, out)?, AtomicUsize::new(0));
+    let packer = Packer { library, uses: &uses, catalog: &catalog, options, output: &output };
+    let outcomes: Vec<_> = (assets.par_iter().map(|asset| packer.asset(asset)))
+        .inspect(|_| {
+            options.progress.into_iter().for_each(|tell| tell(done.fetch_add(1, Ordering::Relaxed) + 1, assets.len()))
+        })
+        .collect();
+    let (mut index, mut bytes) = (Index { texts: packer.texts(&assets)?, entries: Vec::new() }, 0);
+    for outcome in outcomes {
+        let Ok((entry, len, warned)) = outcome.map_err(|failed| report.merge(failed)) else { continue };
+        index.entries.push(entry);
+        bytes += len;
+        report.merge(warned);
+    }
+    report.clone().into_result(())?;
+    Ok(Packed { assets: assets.len(), written: output.finish(&index)?, bytes, report })
+}
+
+fn choose(library: &Library, uses: &Uses, options: &PackOptions) -> Result<Vec<Reference>, Report> {
+    let project = library.project();
+    let is_embedding = |asset: &Reference| {
+        !options.keeps_models && asset.kind() == Some(AssetKind::Model) && project.model(asset).is_ok()
+    };
+    if options.only.is_empty() {
+        let is_buffer = |asset: &Reference| {
+            asset.kind() != Some(AssetKind::Image)
+                && !uses.users(asset).is_empty()
+                && uses.users(asset).iter().all(is_embedding)
+        };
+        return Ok(project.assets(&mut Report::default()).into_iter().filter(|asset| !is_buffer(asset)).collect());
+    }
+    let roots = options
+        .only
+        .iter()
+        .chain(&options.default_scene)
+        .map(|it| project.resolve(it, None).map_err(|it| Report::from(*it)));
+    Ok(uses.reach(&roots.collect::<Result<Vec<_>, _>>()?, is_embedding).into_iter().collect())
+}
+
+struct Packer<'a> {
+    library: &'a Library,
+    uses: &'a Uses,
+    catalog: &'a Catalog,
+    options: &'a PackOptions<'a>,
+    output: &'a Output,
+}
+
+impl Packer<'_> {
+    /// Bevy's settings for an asset.
+    fn settings(&self, path: &str) -> Option<Vec<u8>> {
+        let bytes = self.library.project().read(&format!("{path}.meta")).ok()?;
+        String::from_utf8_lossy(&bytes).contains("meta_format_version").then(|| bytes.to_vec())
+    }
+
+    /// Its entry, its size and its warnings.
+    fn asset(&self, asset: &Reference) -> Result<(Entry, u64, Report), Report> {
+        let (project, mut report) = (self.library.project(), Report::default());
+        let path = project.path_of(asset).map_err(|unknown| *unknown)?;
+        let ending = Path::new(&path)
+            .extension()
+            .and_then(|it| it.to_str())
+            .filter(|it| it.bytes().all(|it| it.is_ascii_alphanumeric()));
+        let (ending, mut input) = (ending.unwrap_or_default().to_ascii_lowercase(), Default::default());
+        let name = |ending: &str| {
+            format!("{}.{ending}", self.catalog.record_for(asset.as_str()).id).trim_end_matches('.').to_owned()
+        };
+        let unchanged = || project.read(&path).map(|bytes| (bytes, name(&ending)));
+        let (bytes, name) = match asset.kind() {
+            Some(AssetKind::Scene) => (Arc::new(self.library.encode(asset)?), name("scene")),
+            Some(AssetKind::Model) if !self.options.keeps_models => match project.model(asset) {
+                Err(unread) if unread.has(Code::Unsupported) && self.uses.users(asset).is_empty() => {
+                    report.extend(warnings(unread));
+                    unchanged()?
+                }
+                model => (Arc::new(model?.self_contained(project)?), name("glb")),
+            },
+            // Settings of its own say how the image's own format is to be read.
+            Some(AssetKind::Image)
+                if !self.options.keeps_images && convert::is_decodable(&path) && self.settings(&path).is_none() =>
+            {
+                let (source, own_name) = unchanged()?;
+                input = digest(&[CONVERTER, &digest(&source)].concat());
+                let convert = || {
+                    convert::to_ktx2(&source, &path).map_err(|problem| convert::undecodable(project, asset, &problem))
+                };
+                match self.output.made_from(&name("ktx2"), input).map_or_else(convert, |kept| Ok(Some(kept)))? {
+                    Some(converted) => (Arc::new(converted), name("ktx2")),
+                    None => (source, own_name),
+                }
+            }
+            _ => unchanged()?,
+        };
+        self.output.stage(&name, &bytes)?;
+        Ok((Entry { path, name, digest: digest(&bytes), input }, bytes.len() as u64, report))
+    }
+
+    fn texts(&self, assets: &[Reference]) -> Result<Vec<(String, Vec<u8>)>, Report> {
+        let project = self.library.project();
+        let mut manifest = project.manifest().clone();
+        let is_packed = |asset: &Reference| assets.binary_search(asset).is_ok();
+        let asked = self.options.default_scene.as_ref().map(|scene| self.library.find(scene)).transpose()?;
+        let starts =
+            manifest.default_scene.iter().chain(&self.options.only).filter_map(|scene| self.library.find(scene).ok());
+        manifest.default_scene =
+            asked.into_iter().chain(starts).find(|it| is_packed(&it.with_part(None))).map(|it| it.to_string());
+        let is_wanted = |it: &&maquette_core::Record| is_packed(&Reference::from_canonical(&it.path)) && !it.gone;
+        let catalog = Catalog::of(self.catalog.records().iter().filter(is_wanted).cloned().collect());
+        let mut texts = vec![(MANIFEST.into(), manifest.text().into()), (CATALOG.into(), catalog.text().into())];
+        for name in project.types_files()? {
+            texts.push((name.clone(), project.read(&name)?.to_vec()));
+        }
+        let paths = assets.iter().filter_map(|asset| project.path_of(asset).ok());
+        texts.extend(paths.filter_map(|path| Some((format!("{path}.meta"), self.settings(&path)?))));
+        Ok(texts)
+    }
+}

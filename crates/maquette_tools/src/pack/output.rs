@@ -1,0 +1,75 @@
+//! The folder that a pack goes into. New files wait in a hidden folder until all are made.
+
+use std::{
+    fs,
+    path::{Path, PathBuf},
+};
+
+use hashbrown::{HashMap, HashSet};
+use maquette_core::{
+    Project, Report,
+    files::{self, unwritable},
+    pack::{DATA, Digest, Entry, INDEX, Index, digest},
+};
+use tempfile::TempDir;
+
+use crate::assets::wrong_call;
+
+pub(super) struct Output {
+    folder: PathBuf,
+    staging: TempDir,
+    /// Those of the pack that is there, by name.
+    earlier: HashMap<String, Entry>,
+}
+
+impl Output {
+    pub fn open(project: &Project, folder: &Path) -> Result<Self, Report> {
+        let manifest = project.manifest();
+        let roots = manifest.realms.values().chain([&manifest.assets]).map(String::as_str).chain([""]);
+        let mut roots = roots.filter_map(|root| project.folder()?.join(root).canonicalize().ok());
+        let is_pack_or_empty =
+            folder.join(INDEX).exists() || folder.read_dir().map_or(true, |mut all| all.next().is_none());
+        let holds_assets = !is_pack_or_empty && project.reference_to(&folder.join(INDEX)).is_some();
+        if holds_assets
+            || folder.canonicalize().is_ok_and(|folder| roots.any(|root| root == folder || root == folder.join(DATA)))
+        {
+            let message = format!("`{}` is a folder of the project itself", folder.display());
+            return Err(wrong_call(message, "give the pack a folder of its own"));
+        }
+        let staging = fs::create_dir_all(folder).and_then(|()| tempfile::tempdir_in(folder));
+        let index = fs::read(folder.join(INDEX)).ok().and_then(|bytes| Index::parse(&bytes).ok()).unwrap_or_default();
+        let earlier = index.entries.into_iter().map(|entry| (entry.name.clone(), entry)).collect();
+        Ok(Self { folder: folder.into(), staging: staging.map_err(|error| unwritable(folder, &error))?, earlier })
+    }
+
+    fn place(&self, name: &str) -> PathBuf {
+        self.folder.join(DATA).join(name)
+    }
+
+    /// The earlier pack's file, if that is whole and was made from the same input.
+    pub fn made_from(&self, name: &str, input: Digest) -> Option<Vec<u8>> {
+        let entry = self.earlier.get(name).filter(|entry| entry.input == input)?;
+        fs::read(self.place(name)).ok().filter(|bytes| digest(bytes) == entry.digest)
+    }
+
+    pub fn stage(&self, name: &str, bytes: &[u8]) -> Result<(), Report> {
+        if fs::read(self.place(name)).is_ok_and(|there| there == bytes) {
+            return Ok(());
+        }
+        fs::write(self.staging.path().join(name), bytes).map_err(|error| unwritable(&self.place(name), &error).into())
+    }
+
+    /// Puts the new files in place, the index last. Gives how many those were.
+    pub fn finish(self, index: &Index) -> Result<usize, Report> {
+        let (staged, mut renames) = (|name: &str| self.staging.path().join(name), Vec::new());
+        let names: HashSet<&str> = index.entries.iter().map(|entry| &*entry.name).collect();
+        let new: Vec<&str> = names.iter().copied().filter(|name| staged(name).exists()).collect();
+        let outdated = self.earlier.keys().map(String::as_str).filter(|name| !names.contains(name));
+        for name in new.iter().copied().chain(outdated) {
+            renames.extend(self.place(name).is_file().then(|| (self.place(name), staged("old").join(name))));
+            renames.extend(names.contains(name).then(|| (staged(name), self.place(name))));
+        }
+        files::rename_all(&renames, || files::write(self.folder.join(INDEX), index.bytes()))?;
+        Ok(new.len())
+    }
+}

@@ -1,0 +1,272 @@
+//! IDs, and the file operations that keep them.
+
+use std::{fs, process::Command};
+
+use maquette_core::{AssetId, CATALOG, Code, Reference};
+use maquette_tools::{Descriptors, Uses, Writing, list_assets, migrate};
+use proptest::{prelude::*, test_runner::RngSeed};
+
+use crate::{art, site::Site};
+
+fn names(assets: &[Reference]) -> Vec<&str> {
+    assets.iter().map(Reference::as_str).collect()
+}
+
+#[test]
+fn a_project_works_without_a_catalog_and_editing_an_asset_does_not_change_it() {
+    let site = Site::new();
+    site.assert_sound();
+    let listed = list_assets(&site.project(), false).unwrap().0;
+    assert!(!site.0.path().join(".maquette").exists());
+    assert_eq!(site.scan().changes.len(), 12);
+    listed.iter().for_each(|asset| assert_eq!(site.id(asset.path.as_str()), asset.id));
+    let before = site.project().read(CATALOG).unwrap();
+    site.put("art/red.png", art::png(3, 3, [9; 4]));
+    site.put("models/robot.gltf", art::robot(true));
+    assert_eq!(names(&site.scan().edited), ["art/red.png", "models/robot.gltf"]);
+    assert_eq!(site.project().read(CATALOG).unwrap(), before);
+}
+
+#[test]
+fn moving_rewrites_the_references_to_an_asset_and_in_it() {
+    let site = Site::new();
+    let main = site.text("main.scene.json");
+    site.scan();
+    let (red, guard) = (site.id("art/red.png"), site.id("prefabs/guard.scene.json"));
+    let done = site.assets().move_to("art", "pictures/flat").unwrap();
+    assert_eq!(
+        done.files,
+        ["assets/main.scene.json", "assets/prefabs/gold.asset.json", "assets/prefabs/guard.scene.json"]
+    );
+    site.assets().move_to("prefabs/guard.scene.json", "a/b/").unwrap();
+    site.assets().move_to("main.scene.json", "start.scene.json").unwrap();
+    assert_eq!(site.text("start.scene.json"), main.replace("prefabs/", "a/b/").replace("art/", "pictures/flat/"));
+    let moved = site.text("a/b/guard.scene.json");
+    for written in ["../../../scene.schema.json", "../../pictures/flat/red.png", "../../prefabs/gold.asset.json"] {
+        assert!(moved.contains(&format!("\"{written}\"")), "{moved}");
+    }
+    assert_eq!(site.text("../maquette.toml"), "default_scene = \"start.scene.json\" # first\n");
+    assert_eq!([red, guard], [site.id("pictures/flat/red.png"), site.id("a/b/guard.scene.json")]);
+    assert_eq!([site.resolve("art/red.png"), site.resolve(red)], ["pictures/flat/red.png"; 2]);
+    site.assert_sound();
+    assert_eq!(site.scan().changes, []);
+}
+
+#[test]
+fn a_former_path_is_respelled_before_another_asset_takes_it() {
+    let site = Site::new();
+    site.assets().move_to("art/red.png", "art/crimson.png").unwrap();
+    site.put("other-branch.scene.json", r#"{ "maquette": 1, "components": { "Look": { "image": "art/red.png" } } }"#);
+    site.assert_sound();
+    site.assets().move_to("art/spare.png", "art/red.png").unwrap();
+    assert!(site.text("other-branch.scene.json").contains("art/crimson.png"));
+}
+
+#[test]
+fn a_refused_operation_changes_nothing() {
+    let site = Site::new();
+    site.scan();
+    let before = site.project().read(CATALOG).unwrap();
+    for (from, to, code) in [
+        ("art/red.png", "art/blue.png", Code::Exists),
+        ("art/red.png", "../out.png", Code::InvalidReference),
+        ("art/red.png", ".hidden/red.png", Code::InvalidCall),
+        ("art/red.png", "art/blue.png/red.png", Code::Io),
+        ("art", "art/inner", Code::InvalidCall),
+        ("main.scene.json", "main.txt", Code::InvalidCall),
+        ("art/none.png", "x.png", Code::NotFound),
+        ("models/robot.gltf#Clip/Wave", "wave", Code::InvalidReference),
+        ("models/robot.gltf#Texture/skin", "skin.png", Code::InvalidReference),
+    ] {
+        for outcome in [site.assets().move_to(from, to), site.assets().copy(from, to)] {
+            assert_eq!(outcome.unwrap_err().diagnostics()[0].code, code, "{from} {to}");
+        }
+    }
+    assert!(site.assets().remove("models/robot.gltf#Geometry").is_err());
+    assert_eq!((site.scan().changes, site.project().read(CATALOG).unwrap()), (vec![], before));
+    site.assert_sound();
+}
+
+#[test]
+fn a_copy_gets_a_new_id_also_outside_the_tools() {
+    let site = Site::new();
+    site.assets().set_scale("models/robot.gltf", 0.5).unwrap();
+    let ids = ["art/red.png", "prefabs/guard.scene.json"].map(|asset| site.id(asset));
+    fs::copy(site.path("art/red.png"), site.path("art/a.png")).unwrap();
+    site.assets().copy("prefabs", "deep/er").unwrap();
+    site.assets().copy("models/robot.gltf", "deep/").unwrap();
+    assert_eq!(ids, ["art/red.png", "prefabs/guard.scene.json"].map(|asset| site.id(asset)));
+    assert!(!ids.contains(&site.id("art/a.png")) && !ids.contains(&site.id("deep/er/guard.scene.json")));
+    let needs = |asset| site.library().references(&Reference::from_canonical(asset)).unwrap();
+    assert_eq!(names(&needs("deep/er/guard.scene.json")), ["art/red.png", "deep/er/gold.asset.json"]);
+    assert_eq!(names(&needs("deep/robot.gltf")), ["deep/robot.bin", "deep/skin.png"]);
+    assert_eq!(site.project().catalog().unwrap().at("deep/robot.gltf").unwrap().scale, Some(0.5));
+}
+
+#[test]
+fn the_trash_keeps_ids_and_removing_names_the_users() {
+    let site = Site::new();
+    site.scan();
+    let ids = ["art/", "art/red.png", "art/blue.png"].map(|asset| site.id(asset));
+    let done = site.assets().remove("art").unwrap();
+    assert_eq!(names(&done.users), ["main.scene.json", "prefabs/gold.asset.json", "prefabs/guard.scene.json"]);
+    assert!(site.check().to_string().contains("maquette assets restore"));
+    assert_eq!(list_assets(&site.project(), true).unwrap().0.len(), 4);
+    site.assets().restore("art").unwrap();
+    assert_eq!(ids, ["art/", "art/red.png", "art/blue.png"].map(|asset| site.id(asset)));
+
+    site.assets().remove("art/red.png").unwrap();
+    site.put("art/red.png", art::png(1, 1, [7; 4]));
+    assert!(site.assets().restore("art/red.png").unwrap_err().has(Code::Exists));
+    assert_ne!(site.id("art/red.png"), ids[1]);
+    site.assets().remove("art/red.png").unwrap();
+    site.assets().restore(&ids[1].to_string()).unwrap();
+    assert_eq!(
+        (site.id("art/red.png"), fs::read(site.path("art/red.png")).unwrap()),
+        (ids[1], art::png(8, 4, [255, 0, 0, 255]))
+    );
+    site.assert_sound();
+}
+
+#[test]
+fn a_move_outside_the_tools_is_recognised_or_reported() {
+    let site = Site::new();
+    site.scan();
+    let ids = ["prefabs/", "prefabs/guard.scene.json", "art/red.png", "art/blue.png"].map(|asset| site.id(asset));
+    fs::create_dir(site.path("x")).unwrap();
+    fs::rename(site.path("prefabs"), site.path("x/things")).unwrap();
+    fs::rename(site.path("art/red.png"), site.path("crimson.png")).unwrap();
+    fs::copy(site.path("art/blue.png"), site.path("one.png")).unwrap();
+    fs::rename(site.path("art/blue.png"), site.path("two.png")).unwrap();
+    let report = site.scan().report;
+    assert_eq!(report.diagnostics().len(), 1);
+    assert!(report.to_string().contains("`art/blue.png` is gone, and may be any of `one.png`, `two.png`"), "{report}");
+    site.assets().move_to("art/blue.png", "two.png").unwrap();
+    assert_eq!(ids, ["x/things/", "x/things/guard.scene.json", "crimson.png", "two.png"].map(|asset| site.id(asset)));
+    site.assert_sound();
+}
+
+#[test]
+fn two_branches_that_add_and_move_assets_merge_cleanly() {
+    let site = Site::new();
+    let git = |arguments: &str| {
+        let settings = ["-c", "user.name=Test", "-c", "user.email=test@example.invalid"];
+        let output =
+            Command::new("git").current_dir(site.0.path()).args(settings).args(arguments.split(' ')).output().unwrap();
+        assert!(output.status.success(), "{output:?}");
+    };
+    let commit = || {
+        site.scan();
+        git("add -A");
+        git("commit -m step");
+    };
+    git("init -b main");
+    commit();
+    git("checkout -b other");
+    site.put("art/green.png", "one");
+    site.assets().move_to("art/spare.png", "art/extra.png").unwrap();
+    commit();
+    let theirs = ["art/green.png", "art/extra.png"].map(|asset| site.id(asset));
+    git("checkout main");
+    site.put("art/grey.png", "two");
+    site.put("new.scene.json", r#"{ "maquette": 1, "depends": ["art/spare.png"] }"#);
+    commit();
+    let ours = site.id("art/grey.png");
+    git("merge other -m merge");
+    site.assert_sound();
+    assert_eq!(site.scan().changes, []);
+    assert_eq!(
+        (theirs, ours),
+        (["art/green.png", "art/extra.png"].map(|asset| site.id(asset)), site.id("art/grey.png"))
+    );
+}
+
+#[test]
+fn descriptors_are_adopted_and_deleted_only_on_request() {
+    let site = Site::new();
+    site.scan();
+    let [unity, cubos] = ["0123456789abcdef0123456789abcdef", "6f42ae5a-59d1-5df3-8720-83b8df6dd536"];
+    let former = site.id("art/red.png");
+    site.put("art/red.png.meta", format!("fileFormatVersion: 2\r\nguid: {unity}\r\n"));
+    site.put("art/spare.png.meta", format!("guid: {unity}"));
+    site.put("prefabs.meta", format!("\u{feff}{{ \"id\": \"{cubos}\" }}"));
+    site.put("art/blue.png.meta", "(meta_format_version: \"1.0\")");
+    assert!(site.assets().adopt(Descriptors::Keep).unwrap().report.has(Code::Catalog));
+    assert_eq!([site.id("art/red.png"), site.id("prefabs/")].map(Some), [unity, cubos].map(AssetId::parse));
+    assert_eq!([site.resolve(unity), site.resolve(former)], ["art/red.png"; 2]);
+    site.assets().move_to("art/red.png", "art/rot.png").unwrap();
+    assert_eq!(
+        site.assets().adopt(Descriptors::Delete).unwrap().files,
+        ["assets/prefabs.meta", "assets/art/rot.png.meta"]
+    );
+    assert!(site.path("art/blue.png.meta").exists() && !site.path("prefabs.meta").exists());
+}
+
+#[test]
+fn unused_counts_what_unknown_components_name_and_does_not_guess_past_a_broken_file() {
+    let site = Site::new();
+    let unused = |from: &[Reference]| Uses::of(&site.library()).unused(from);
+    assert_eq!(names(&unused(&[]).unwrap()), ["art/spare.png"]);
+    assert_eq!(unused(&[Reference::from_canonical("prefabs/guard.scene.json")]).unwrap().len(), 5);
+    site.put("x.scene.json", r#"{ "maquette": 1, "components": { "Unheard": ["./art/spare.png"] } }"#);
+    assert_eq!(names(&unused(&[]).unwrap()), ["x.scene.json"]);
+    site.put("x.scene.json", "{");
+    assert!(unused(&[]).unwrap_err().has(Code::Syntax));
+}
+
+#[test]
+fn data_assets_are_checked_and_migrated_like_scenes() {
+    let site = Site::new();
+    let scene = |paint: &str| format!(r#"{{ "maquette": 1, "components": {{ "Look": {{ "paint": {paint} }} }} }}"#);
+    site.put("a.asset.json", "{ \"maquette\": 1, \"type\": \"Paint\",\n \"value\": { \"glos\": 1 } }");
+    site.put("grid.asset.json", r#"{ "maquette": 1, "type": "Grid", "value": 3 }"#);
+    site.put("b.scene.json", scene("\"grid.asset.json\""));
+    site.put("c.scene.json", scene(r#"{ "map": "none.png" }"#));
+    let report = site.check();
+    let mut found: Vec<_> =
+        report.diagnostics().iter().map(|it| (it.file.as_deref().unwrap(), it.line.unwrap(), it.code)).collect();
+    found.sort();
+    let expected = [
+        ("assets/a.asset.json", 2, Code::UnknownField),
+        ("assets/b.scene.json", 1, Code::InvalidReference),
+        ("assets/c.scene.json", 1, Code::NotFound),
+    ];
+    assert_eq!(found, expected);
+    site.put("a.asset.json", r#"{ "maquette": 1, "type": "Paint", "value": { "shine": 1 } }"#);
+    site.put("b.scene.json", scene(r#"{ "shine": 2 }"#));
+    migrate(&site.library(), Writing::Write).unwrap();
+    assert!(
+        site.text("a.asset.json").contains(r#"{ "gloss": 1 }"#)
+            && site.text("b.scene.json").contains(r#"{ "gloss": 2 }"#)
+    );
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { cases: 24, rng_seed: RngSeed::Fixed(5), failure_persistence: None, ..ProptestConfig::default() })]
+
+    #[test]
+    fn whatever_is_moved_copied_and_restored_ids_and_references_hold(steps in prop::collection::vec((0..3, 0..99usize, 0..5usize), 1..7)) {
+        let site = Site::new();
+        site.scan();
+        let needs = |id: AssetId| {
+            let needs = site.library().references(&Reference::from_canonical(&site.resolve(id))).unwrap();
+            needs.iter().map(|need| site.id(need.as_str())).collect::<std::collections::BTreeSet<_>>()
+        };
+        let files = site.project().assets(&mut Default::default());
+        let before: Vec<_> = files.iter().map(|file| site.id(file.as_str())).map(|id| (id, needs(id))).collect();
+        for (operation, asset, folder) in steps {
+            let all = site.project().assets_and_folders(&mut Default::default());
+            let (asset, folder) = (all[asset % all.len()].as_str(), ["/", "art/", "models/", "a/b/", "prefabs/art/"][folder]);
+            match operation {
+                0 => _ = site.assets().move_to(asset, folder),
+                1 => _ = site.assets().copy(asset, folder),
+                _ => _ = site.assets().remove(asset).and_then(|_| site.assets().restore(asset)).unwrap(),
+            }
+            site.assert_sound();
+            prop_assert_eq!(site.scan().changes, []);
+        }
+        for (id, needed) in before {
+            prop_assert_eq!(needs(id), needed);
+        }
+    }
+}
