@@ -24,6 +24,11 @@ use maquette_core::schema::{self, Notes};
 #[reflect(opaque, Clone)]
 pub struct Was(pub &'static [&'static str]);
 
+/// The name that files know a type by, where its own is long. That one counts as a former name.
+#[derive(Reflect, Clone, Debug)]
+#[reflect(opaque, Clone)]
+pub struct Called(pub &'static str);
+
 /// What a type, a field or a variant means. Text editors show it.
 #[derive(Reflect, Clone, Debug)]
 #[reflect(opaque, Clone)]
@@ -57,10 +62,11 @@ pub enum Usage {
     Lazy,
 }
 
-/// [`Was`], [`Doc`], [`Transient`], [`Saved`] or [`Usage`].
+/// [`Was`], [`Called`], [`Doc`], [`Transient`], [`Saved`] or [`Usage`].
 pub trait Annotation: Reflect {}
 
 impl Annotation for Was {}
+impl Annotation for Called {}
 impl Annotation for Doc {}
 impl Annotation for Transient {}
 impl Annotation for Saved {}
@@ -77,6 +83,11 @@ impl ForeignAnnotations {
 
     pub fn is_saved(&self, ty: TypeId) -> bool {
         self.0.get(&(ty, String::new())).is_some_and(|all| all.iter().any(|annotation| annotation.is::<Saved>()))
+    }
+
+    pub fn name_of(&self, ty: TypeId, own: Option<&CustomAttributes>) -> Option<&'static str> {
+        let mut foreign = self.0.get(&(ty, String::new())).into_iter().flatten();
+        foreign.find_map(|it| it.downcast_ref()).or_else(|| own?.get()).map(|Called(name)| *name)
     }
 
     /// All that is said of a member, in its attributes and here.

@@ -37,12 +37,15 @@ mod capture;
 mod commands;
 mod declared;
 mod detached;
+mod duplicate;
 mod fields;
 mod instance;
 mod level;
+mod lifecycle;
 mod live;
 mod native;
 mod plugin;
+mod project;
 mod prototype;
 mod raw;
 mod ready;
@@ -51,6 +54,7 @@ mod reload;
 mod remains;
 mod request;
 mod save;
+mod search;
 mod shared;
 mod snapshot;
 mod source;
@@ -62,7 +66,7 @@ mod tree;
 mod types;
 mod world;
 
-pub use annotations::{Annotation, Doc, Saved, Transient, Usage, Was};
+pub use annotations::{Annotation, Called, Doc, Saved, Transient, Usage, Was};
 pub use assets::{AssetRef, ComputedReferences, ReflectComputedReferences, SceneRef};
 pub use commands::{CommandsScenes, InstantiateFailed};
 use declared::Data;
@@ -70,6 +74,7 @@ pub use detached::Detached;
 pub use fields::WorldFields;
 pub use instance::{Instance, Instances, Member};
 pub use level::{AdditiveLevel, CarriedFrom, Level, Persistent};
+pub use lifecycle::{Behaviour, BehaviourSystems, Frame, Here, Input, ProcessMode, SceneTree, TreeHooks, TreeWindow};
 pub use maquette_core::{Checked, Code, Diagnostic, Memory, Reference, Report, Scene, Severity, Source, Status};
 pub use plugin::{AppScenes, MaquettePlugin, MaquetteSystems};
 pub use prototype::Prototype;
@@ -78,6 +83,7 @@ pub use relation::{ReflectRelation, Relate, RelatedFrom, Relations};
 pub use reload::{Change, ChangeKind, Reloaded};
 pub use request::{Finished, Phase, Progress, Request, Ticket};
 pub use save::{Save, WorldSaves};
+pub use search::{Groups, WorldTree};
 pub use serde_json::json;
 pub use shared::Shared;
 pub use snapshot::{EntitySnapshot, Snapshot, Values};
@@ -89,10 +95,11 @@ pub use world::{Entered, WorldScenes};
 /// What most games use.
 pub mod prelude {
     pub use crate::{
-        AppScenes, AssetRef, CommandsScenes, ComputedReferences, Doc, Finished, Instance, Instances, Level,
-        MaquettePlugin, Persistent, Placement, Prototype, Ready, ReflectComputedReferences, ReflectRelation, Relate,
-        RelatedFrom, Relations, Report, Request, Save, Saved, SceneRef, SceneSource, Ticket, Transient, TypeFilter,
-        Usage, Was, WorldFields, WorldSaves, WorldScenes,
+        AppScenes, AssetRef, Behaviour, CommandsScenes, ComputedReferences, Doc, Finished, Frame, Groups, Here, Input,
+        Instance, Instances, Level, MaquettePlugin, Persistent, Placement, ProcessMode, Prototype, Ready,
+        ReflectComputedReferences, ReflectRelation, Relate, RelatedFrom, Relations, Report, Request, Save, Saved,
+        SceneRef, SceneSource, SceneTree, Ticket, Transient, TreeHooks, TypeFilter, Usage, Was, WorldFields,
+        WorldSaves, WorldScenes, WorldTree,
     };
 }
 
@@ -111,4 +118,6 @@ mod manual {
     struct Levels;
     #[doc = include_str!("../../../docs/assets.md")]
     struct Assets;
+    #[doc = include_str!("../../../docs/behaviours.md")]
+    struct Behaviours;
 }

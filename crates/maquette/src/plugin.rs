@@ -13,12 +13,12 @@ use bevy_ecs::prelude::*;
 use bevy_platform::time::Instant;
 use bevy_reflect::{FromReflect, GetTypeRegistration, Reflect};
 use bevy_transform::components::Transform;
-use maquette_core::{Folder, MANIFEST, Project, Report, Source};
+use maquette_core::{Folder, Project, Report, Source};
 
 use crate::{
-    Annotation, CarriedFrom, Persistent, Transient, TypeFilter,
+    Annotation, Behaviour, CarriedFrom, Persistent, Transient, TypeFilter,
     annotations::ForeignAnnotations,
-    assets, ready, reload,
+    assets, lifecycle, ready, reload,
     remains::Remains,
     request,
     spawn::Spawner,
@@ -36,25 +36,16 @@ pub struct MaquettePlugin {
     pub(crate) source: Arc<dyn Source>,
     pub(crate) filter: TypeFilter,
     pub(crate) skips_unknown: bool,
+    pub(crate) has_view_types: bool,
     hot_reloads: bool,
 }
 
-/// The project is the game's own folder if that has a `maquette.toml` or is a pack, and otherwise the `assets` folder
-/// in it.
+/// The project is the pack of an export. Failing that, it is the game's own folder if that has a `maquette.toml`, and
+/// otherwise the `assets` folder in it.
 impl Default for MaquettePlugin {
     fn default() -> Self {
-        let base = base_folder();
-        let is_project = [MANIFEST, maquette_core::pack::INDEX].iter().any(|file| base.join(file).exists());
-        Self::in_folder(if is_project { base } else { base.join("assets") })
+        Self::from_source(crate::project::find())
     }
-}
-
-/// The folder that Bevy's own `assets` folder counts from.
-pub(crate) fn base_folder() -> PathBuf {
-    #[cfg(not(target_arch = "wasm32"))]
-    return bevy_asset::io::file::FileAssetReader::get_base_path();
-    #[cfg(target_arch = "wasm32")]
-    return PathBuf::new();
 }
 
 impl MaquettePlugin {
@@ -69,6 +60,7 @@ impl MaquettePlugin {
             source: Arc::new(source),
             filter: TypeFilter::default(),
             skips_unknown: false,
+            has_view_types: false,
             hot_reloads: cfg!(debug_assertions),
         }
     }
@@ -81,6 +73,12 @@ impl MaquettePlugin {
     /// Turns the watching of scene files on or off. By default it is on in debug builds.
     pub fn with_hot_reload(self, hot_reloads: bool) -> Self {
         Self { hot_reloads, ..self }
+    }
+
+    /// Holds the drawing and physics components of `maquette_view` as data, so that an app with no renderer, such as
+    /// a server, can run the same scenes.
+    pub fn with_view_types(self) -> Self {
+        Self { has_view_types: true, ..self }
     }
 
     /// Skips unknown types and fields with a warning, where they would be errors.
@@ -97,6 +95,8 @@ impl Plugin for MaquettePlugin {
         let assets_are_elsewhere = project.as_ref().is_some_and(|project| assets::share_roots(app, project, &served));
         app.register_type::<Transform>()
             .init_resource::<ForeignAnnotations>()
+            .add_plugins(lifecycle::plugin)
+            .register_type::<crate::Groups>()
             .register_type::<Persistent>()
             .register_type::<Transient>()
             .register_type::<CarriedFrom>()
@@ -135,6 +135,7 @@ fn update(world: &mut World, mut last_sweep: Local<Option<Instant>>) {
     }
     ready::ready_those_waiting(world);
     request::advance_all(world);
+    lifecycle::settle(world);
     if last_sweep.get_or_insert_with(Instant::now).elapsed() >= BETWEEN_SWEEPS {
         sweep(world, Sweep::Patient);
         *last_sweep = None;
@@ -149,6 +150,9 @@ pub trait AppScenes {
     /// Annotates a member of such a type: a field, a variant, or a variant's field as `"Variant.field"`.
     fn annotate_member<T: 'static>(&mut self, member: &str, annotation: impl Annotation) -> &mut Self;
 
+    /// Makes the tree call a component's hooks.
+    fn add_behaviour<B: Behaviour>(&mut self) -> &mut Self;
+
     /// Lets an asset type be a `.asset.json` file, or be written inline in a `Handle` field. Call it after
     /// `AssetPlugin` is added.
     fn register_data_asset<A: Asset + FromReflect + GetTypeRegistration + Reflect>(&mut self) -> &mut Self;
@@ -159,6 +163,11 @@ pub trait AppScenes {
 }
 
 impl AppScenes for App {
+    fn add_behaviour<B: Behaviour>(&mut self) -> &mut Self {
+        lifecycle::add_behaviour::<B>(self.world_mut());
+        self
+    }
+
     fn annotate<T: 'static>(&mut self, annotation: impl Annotation) -> &mut Self {
         self.annotate_member::<T>("", annotation)
     }

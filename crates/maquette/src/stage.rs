@@ -62,7 +62,7 @@ impl Stage {
         let settings = scenes.settings.clone();
         let project = scenes.project.clone().map_or_else(|| Project::from_source(settings.source.clone()), Ok)?;
         let handles = Handles::new(world, &project, scenes);
-        let types = Gathered::from_registry(world).into_types(world, &project, &settings.filter)?;
+        let types = Gathered::from_registry(world).into_types(world, &project, &settings)?;
         Ok(Self {
             world: world.id(),
             library: Library::new(project, types.schema.clone()).skip_unknown(settings.skips_unknown),

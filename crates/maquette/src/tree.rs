@@ -28,6 +28,32 @@ pub(crate) fn walk(world: &World, tops: &[Entity], mut enters: impl FnMut(Entity
     all
 }
 
+/// The entities below one, depth first.
+pub(crate) fn descendants(world: &World, top: Entity) -> impl Iterator<Item = Entity> {
+    let mut open = vec![children(world, top).iter()];
+    let next = move || loop {
+        match open.last_mut()?.next() {
+            Some(&entity) => {
+                open.push(children(world, entity).iter());
+                return Some(entity);
+            }
+            None => _ = open.pop(),
+        }
+    };
+    std::iter::from_fn(next).take(world.entities().len() as usize)
+}
+
+/// An entity and those below it: children before their parent, and siblings in order.
+pub(crate) fn children_first(world: &World, top: Entity) -> Vec<Entity> {
+    let (mut all, mut open) = (Vec::new(), vec![top]);
+    while let Some(entity) = open.pop().filter(|_| all.len() <= world.entities().len() as usize) {
+        all.push(entity);
+        open.extend_from_slice(children(world, entity));
+    }
+    all.reverse();
+    all
+}
+
 /// The names from the top of the hierarchy down to an entity, each behind a `/`. One with no name shows its ID.
 pub(crate) fn path(world: &World, entity: Entity) -> String {
     let line: Vec<Entity> = std::iter::once(entity).chain(ancestors(world, entity)).collect();

@@ -2,7 +2,7 @@
 
 use bevy_asset::{Asset, Handle};
 use bevy_ecs::prelude::*;
-use maquette_core::{Checked, Code, Diagnostic, Report, limits, schema::Role};
+use maquette_core::{Checked, Code, Diagnostic, Project, Report, limits, schema::Role};
 use serde_json::Value;
 
 use crate::{
@@ -91,6 +91,9 @@ pub trait WorldScenes {
 
     /// Starts to load an asset by any reference that a file could have: a path, a former path, an ID or a model's part.
     fn load_reference<A: Asset>(&mut self, reference: &str) -> Result<Handle<A>, Report>;
+
+    /// The project that scenes are read from.
+    fn project(&mut self) -> Result<Project, Report>;
 
     /// Checks every scene of the project against this world's types.
     fn check_project(&mut self) -> Checked;
@@ -206,6 +209,10 @@ impl WorldScenes for World {
         let found = stage.library.project().resolve(reference, None);
         let handle = found.and_then(|found| stage.handles.load(std::any::TypeId::of::<A>(), found.as_str()));
         Ok(handle.map_err(|diagnostic| *diagnostic)?.typed())
+    }
+
+    fn project(&mut self) -> Result<Project, Report> {
+        Ok(Store::of(self)?.stage.library.project().clone())
     }
 
     fn check_project(&mut self) -> Checked {

@@ -38,7 +38,7 @@ pub use diagnostics::{Code, Diagnostic, Origin, Problems, Report, Severity, Stat
 pub use library::{Checked, Examined, Fault, Library, Loaded};
 pub use model::{GEOMETRY, Model, ModelPart};
 pub use project::{
-    AssetId, AssetKind, CATALOG, Catalog, DATA_EXTENSION, Folder, LAST_OPEN, MANIFEST, Manifest, Memory, Project,
-    Record, Reference, SCENE_EXTENSION, Source, Stamp, TYPES_EXTENSION, read_file,
+    AssetId, AssetKind, Budgets, CATALOG, Catalog, DATA_EXTENSION, Folder, LAST_OPEN, MANIFEST, Manifest, Memory,
+    Project, Record, Reference, SCENE_EXTENSION, Source, Stamp, TYPES_EXTENSION, read_file,
 };
 pub use scene::{LEVEL_KEY, Row, Scene, Value, Values};

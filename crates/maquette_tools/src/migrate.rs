@@ -5,7 +5,7 @@ use maquette_core::{
     Code, Diagnostic, Library, Report,
     document::{Document, Matching},
     json,
-    schema::{DefinitionRef, Kind, Schema, TypeRef},
+    schema::{DefinitionRef, Kind, Provider, Schema, TypeRef},
 };
 use serde::Serialize;
 use serde_json::Value;
@@ -165,7 +165,7 @@ fn former_names(schema: &Schema) -> Vec<FormerName> {
     let mut note = |name: &str, was: &[String]| {
         found.extend(was.iter().map(|was| FormerName { name: name.into(), was: was.clone() }))
     };
-    for (_, definition) in schema.definitions() {
+    for (_, definition) in schema.definitions().filter(|(_, it)| it.provider != Provider::Engine) {
         note(&definition.name, &definition.notes.was);
         let mut open = vec![(definition.name.clone(), definition.ty)];
         while let Some((path, ty)) = open.pop() {

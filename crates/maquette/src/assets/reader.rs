@@ -121,7 +121,7 @@ pub(crate) fn share_roots(app: &mut App, project: &Project, served: &Served) -> 
     let folder = project.folder().and_then(|folder| std::path::absolute(folder).ok());
     let manifest = project.manifest();
     if let Some(plugin) = app.get_added_plugins::<AssetPlugin>().first() {
-        let read = crate::plugin::base_folder().join(&plugin.file_path).canonicalize().ok();
+        let read = crate::project::base_folder().join(&plugin.file_path).canonicalize().ok();
         return folder.is_none_or(|folder| read != folder.join(&manifest.assets).canonicalize().ok());
     }
     let realms = manifest.realms.iter().map(|(realm, root)| (realm.clone().into(), Some(root)));

@@ -40,6 +40,7 @@ struct Makeup {
     saved: Vec<DefinitionRef>,
     relations: Vec<DefinitionRef>,
     has_transients: bool,
+    is_animated: bool,
 }
 
 pub(super) struct Differ<'a> {
@@ -108,7 +109,10 @@ impl<'a> Differ<'a> {
                 self.warn(entity.id(), Code::Unsaved, &name, format!("`{name}` {ON_ANY_ENTITY}"), &hint);
             }
         }
-        self.makeups[archetype.id().index()].insert(Rc::new(Makeup { saved, relations, has_transients })).clone()
+        let is_animated = infos().any(|info| &*info.name() == crate::types::ANIMATED);
+        self.makeups[archetype.id().index()]
+            .insert(Rc::new(Makeup { saved, relations, has_transients, is_animated }))
+            .clone()
     }
 
     pub fn entity(&mut self, entity: EntityRef, base: Option<Base>, out: &mut Sections) {
@@ -122,7 +126,8 @@ impl<'a> Differ<'a> {
                 quote(out.remove.item(), &schema[lost].name);
             }
         }
-        for &definition in &makeup.saved {
+        let posed = types.propagated.first().filter(|_| makeup.is_animated && base.is_some());
+        for &definition in makeup.saved.iter().filter(|it| Some(*it) != posed) {
             let written = authored().find(|value| value.definition() == definition);
             let required = schema.required_value(definition, present.clone());
             self.start.clear();

@@ -50,13 +50,12 @@ impl<'a> Describer<'a> {
 
     /// What is said of a type itself. A newtype says what its field says.
     pub fn annotations(&self, info: &TypeInfo) -> (Notes, Option<Usage>) {
-        let attributes = match info {
-            TypeInfo::Struct(info) => Some(info.custom_attributes()),
-            TypeInfo::TupleStruct(info) => Some(info.custom_attributes()),
-            TypeInfo::Enum(info) => Some(info.custom_attributes()),
-            _ => None,
-        };
-        self.annotations.read(info.type_id(), "", attributes)
+        self.annotations.read(info.type_id(), "", attributes(info))
+    }
+
+    /// The name that an annotation gives a type.
+    pub fn given_name(&self, info: &TypeInfo) -> Option<&'static str> {
+        self.annotations.name_of(info.type_id(), attributes(info))
     }
 
     /// `usage` is for the asset references that the type holds, other than in named fields.
@@ -320,6 +319,15 @@ impl<'a> Describer<'a> {
         } else {
             Ok((Shape::Enum(shapes), Described::Kind(Kind::Enum(variants.into()))))
         }
+    }
+}
+
+fn attributes(info: &TypeInfo) -> Option<&CustomAttributes> {
+    match info {
+        TypeInfo::Struct(info) => Some(info.custom_attributes()),
+        TypeInfo::TupleStruct(info) => Some(info.custom_attributes()),
+        TypeInfo::Enum(info) => Some(info.custom_attributes()),
+        _ => None,
     }
 }
 

@@ -10,7 +10,7 @@ use maquette_core::{
 };
 
 use super::{Order, Spawner, Writing};
-use crate::{Unready, level::Returning, prototype::Prepared, raw::Scratch, shared, stage::Stage, tree};
+use crate::{Unready, level::Returning, lifecycle, prototype::Prepared, raw::Scratch, shared, stage::Stage, tree};
 
 /// Stands on the root of a tree that is only partly there, so that saving and hot reload leave it alone. It has the
 /// scene of a tree that is on its way in.
@@ -131,6 +131,7 @@ pub(crate) struct Teardown {
 
 impl Teardown {
     pub fn new(world: &mut World, stage: &Stage, root: Entity) -> Self {
+        lifecycle::exit_now(world, root);
         Visibility::of(stage).and_then(|visibility| visibility.hide(world, root, true));
         _ = world.get_entity_mut(root).map(|mut root| _ = root.insert(InTransit(None)));
         Self { open: vec![root], done: 0 }
@@ -138,6 +139,7 @@ impl Teardown {
 
     /// Bevy's own despawn recurses, and a tree as deep as a scene may be can overflow its stack.
     pub fn at_once(world: &mut World, root: Entity) {
+        lifecycle::exit_now(world, root);
         Self { open: vec![root], done: 0 }.advance(world, None);
     }
 

@@ -6,15 +6,18 @@ use maquette_core::schema::TRANSFORM_PATH;
 const CRATES: &str = "a11y animation anti_alias app asset audio camera camera_controller color core_pipeline dev_tools \
     diagnostic ecs feathers gilrs gizmos gizmos_render gltf image input input_focus light material math mesh pbr picking \
     post_process remote render scene shader solari sprite sprite_render state text time transform ui ui_render \
-    ui_widgets window winit world_serialization";
+    ui_widgets clipboard transform_interpolation window winit world_serialization";
 
 /// The components that pass down the hierarchy.
 pub(super) const PROPAGATED: [&str; 2] = [TRANSFORM_PATH, "bevy_camera::visibility::Visibility"];
 
+/// On an entity whose `Transform` a clip sets, which makes that derived.
+pub(crate) const ANIMATED: &str = "bevy_animation::AnimatedBy";
+
 pub(super) fn is_engine(path: &str) -> bool {
     let name = path.split("::").next().unwrap_or_default();
     let is_bevy = name.strip_prefix("bevy_").is_some_and(|name| CRATES.split(' ').any(|known| known == name));
-    is_bevy || matches!(name, "avian2d" | "avian3d" | "maquette")
+    is_bevy || matches!(name, "avian2d" | "avian3d" | "maquette" | "maquette_view")
 }
 
 /// Whether an engine type holds what a designer authors. The rest count as derived: files may set them, but they are

@@ -16,6 +16,7 @@ use maquette_core::{
 
 use super::{Binding, NativeComponent, TypeFilter, Types, engine, requirements};
 use crate::{
+    MaquettePlugin,
     annotations::ForeignAnnotations,
     assets::{DataTypes, Handles},
     native::{Describer, NativeRef, Natives, Packer, PlainLayout, Unpacker},
@@ -62,10 +63,11 @@ impl Gathered {
         self.schema.build_alone().map(|schema| restricted(schema, filter))
     }
 
-    pub fn into_types(self, world: &mut World, project: &Project, filter: &TypeFilter) -> Result<Types, Report> {
+    pub fn into_types(self, world: &mut World, project: &Project, settings: &MaquettePlugin) -> Result<Types, Report> {
         let Self { schema, mut natives, mut bindings } = self;
         natives.project = Some(project.clone());
-        let schema = restricted(schema.build(project)?, filter);
+        let schema = if settings.has_view_types { schema.with_view_types() } else { schema };
+        let schema = restricted(schema.build(project)?, &settings.filter);
         for (_, declared) in schema.definitions().skip(bindings.len()) {
             bindings.push(match declared.role {
                 Role::Relation => Binding::DeclaredRelation(crate::declared::register_pairs(world)),
@@ -137,6 +139,9 @@ fn define(describer: &mut Describer, registration: &TypeRegistration, world: &Wo
     });
     let provider = if engine::is_engine(path) { Provider::Engine } else { Provider::Game };
     let mut notes = describer.annotations(info).0;
+    let given = describer.given_name(info);
+    notes.was.extend(given.map(|_| name.to_owned()));
+    let name = given.unwrap_or(name);
     notes.transient |= provider == Provider::Engine
         && role != Role::Asset
         && !engine::is_authored(path)

@@ -14,6 +14,7 @@ use bevy_ecs::{
     world::{EntityRef, World},
 };
 use bevy_reflect::{Reflect, ReflectFromPtr};
+pub(crate) use engine::ANIMATED;
 pub use filter::TypeFilter;
 pub(crate) use gather::Gathered;
 use hashbrown::HashMap;

@@ -64,7 +64,7 @@ impl ProjectFolder {
     /// An app with no window, which knows the project's declared types.
     fn app(&self, skips_unknown: bool) -> Result<App, Report> {
         self.open()?;
-        let plugin = MaquettePlugin::in_folder(&self.folder).with_hot_reload(true);
+        let plugin = MaquettePlugin::in_folder(&self.folder).with_hot_reload(true).with_view_types();
         let mut app = App::new();
         app.add_plugins(if skips_unknown { plugin.skipping_unknown() } else { plugin });
         Ok(app)

@@ -31,5 +31,5 @@ impl Schema {
 }
 
 pub fn text(project: &Project) -> Result<String, Report> {
-    Ok(SchemaBuilder::default().build(project)?.to_json_schema())
+    Ok(SchemaBuilder::default().with_view_types().build(project)?.to_json_schema())
 }

@@ -61,6 +61,8 @@ pub enum Code {
     Unformatted,
     /// A model requires an extension of glTF that is not read.
     Unsupported,
+    /// A scene draws more than the project allows for.
+    Budget,
     /// A pack is damaged.
     InvalidPack,
     /// A pack was made with types that have changed since.
@@ -98,6 +100,7 @@ impl Code {
             Self::OutsideReference => "outside-reference",
             Self::InvalidPack => "invalid-pack",
             Self::Unsupported => "unsupported",
+            Self::Budget => "budget",
             Self::StalePack => "stale-pack",
             Self::Catalog => "catalog",
             Self::Conflict => "conflict",

@@ -134,7 +134,9 @@ impl Document {
                 Code::InvalidCall,
                 format!("`{scene}` is a model or is packed, so it has no text to change"),
             );
-            return Err(fixed.hint("override it in an instance or a variant").into());
+            return Err(fixed
+                .hint("override its entities in an instance or a variant; a model cannot be unpacked")
+                .into());
         }
         let path = project.path_of(scene).map_err(|diagnostic| *diagnostic)?;
         Self::read(&project.read(&path)?, &path)

@@ -68,7 +68,10 @@ impl Library {
     pub fn encode(&self, scene: &Reference) -> Result<Vec<u8>, Report> {
         let loaded = self.load_alone(scene, true)?;
         let (file, path) = (self.file(scene), self.project.path_of(scene).ok());
-        let (read, own) = (file.read(self), loaded.report.diagnostics().iter().filter(|warning| warning.file == path));
+        let (read, own) = (
+            file.read(self),
+            loaded.report.diagnostics().iter().filter(|warning| warning.file == path && warning.code != Code::Budget),
+        );
         let (links, sources, types) = Default::default();
         let head = Head {
             links,

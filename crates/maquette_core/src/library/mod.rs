@@ -1,6 +1,7 @@
 //! Reads and composes a project's scenes, each file once.
 
 mod assets;
+mod budget;
 mod check;
 mod examine;
 mod extent;
@@ -54,9 +55,9 @@ pub struct Loaded {
 }
 
 impl Library {
-    /// A library with the types that the project's types files declare.
+    /// A library with the types that the project's types files declare, and those for drawing and physics.
     pub fn open(project: Project) -> Result<Self, Report> {
-        let schema = SchemaBuilder::default().build(&project)?;
+        let schema = SchemaBuilder::default().with_view_types().build(&project)?;
         Ok(Self::new(project, Arc::new(schema)))
     }
 
@@ -90,7 +91,7 @@ impl Library {
 
     /// The types as the project's own files have them, whatever this library's are.
     pub(crate) fn declared_schema(&self) -> Option<&Schema> {
-        self.declared.get_or_init(|| SchemaBuilder::default().build(&self.project).ok()).as_ref()
+        self.declared.get_or_init(|| SchemaBuilder::default().with_view_types().build(&self.project).ok()).as_ref()
     }
 
     /// Composes a scene, and checks it and every scene that it refers to, other than lazily.

@@ -236,10 +236,12 @@ impl<'a> Walk<'a> {
         let chosen: Vec<(&Node, bool)> = self.nodes.iter().filter_map(|node| Some((node, choose(node)?))).collect();
         let checked = in_parallel(&chosen, |(node, excuses_unset)| {
             let (schema, mut problems) = (self.library.schema.clone(), Problems::default());
-            (
-                node.composed.clone().map(|composed| Scene::checked(schema, composed, *excuses_unset, &mut problems)),
-                problems,
-            )
+            let scene =
+                node.composed.clone().map(|composed| Scene::checked(schema, composed, *excuses_unset, &mut problems));
+            if let Some(over) = scene.as_ref().and_then(|scene| super::budget::check(&self.library.project, scene)) {
+                problems.push(Origin { file: node.file.id, token: json::Token::NONE }, over);
+            }
+            (scene, problems)
         });
         checked.iter().for_each(|(_, problems)| self.problems.extend(problems));
         checked.into_iter().map(|(scene, _)| scene).collect()

@@ -23,6 +23,8 @@ pub struct Model {
     reference: Reference,
     document: Document,
     node_keys: Vec<String>,
+    /// By node.
+    are_lit: Vec<bool>,
     parts: Vec<ModelPart>,
     /// By name, by label, and by a label's first step.
     part_numbers: hashbrown::HashMap<String, usize>,
@@ -100,7 +102,8 @@ impl Model {
                 .map(|name| (name.to_owned(), number))
         });
         let part_numbers = names.collect();
-        Ok(Self { reference: reference.clone(), document, node_keys, parts, part_numbers })
+        let are_lit = items(&json["nodes"]).map(|node| node["extensions"]["KHR_lights_punctual"].is_object()).collect();
+        Ok(Self { reference: reference.clone(), document, are_lit, node_keys, parts, part_numbers })
     }
 
     /// The file as the `gltf` crate has it.
@@ -126,6 +129,10 @@ impl Model {
     /// The key that each node has as an entity, by the node's index.
     pub fn node_keys(&self) -> &[String] {
         &self.node_keys
+    }
+
+    pub(crate) fn has_light(&self, node: usize) -> bool {
+        self.are_lit[node]
     }
 
     /// The files that hold its buffers and images, or why one cannot be found.
@@ -181,7 +188,7 @@ impl Model {
             );
             open.extend(node.children().collect::<Vec<_>>().into_iter().rev().map(|child| (child, Some(&**key))));
         }
-        let components = json!({ crate::schema::TRANSFORM_PATH: {}, "maquette::Model": reference.as_str() });
+        let components = json!({ crate::schema::TRANSFORM_PATH: {}, "maquette::Model": self.reference.as_str() });
         json!({ "maquette": limits::FORMAT_VERSION, "components": components, "entities": entities }).to_string()
     }
 }

@@ -1,6 +1,6 @@
 //! The catalog, which gives each asset an ID that outlasts its path.
 
-use std::fmt;
+use std::{cmp::Reverse, fmt};
 
 use hashbrown::HashMap;
 use serde::{Deserialize, Serialize};
@@ -52,6 +52,9 @@ pub struct Record {
     /// For a model, what its lengths are multiplied by.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub scale: Option<f32>,
+    /// How often the scale has been set. Of two lines for one asset, the scale that was set more often counts.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub rescaled: u32,
     /// Its former paths and IDs, which still lead to it.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub was: Vec<String>,
@@ -79,11 +82,21 @@ impl Record {
     }
 
     /// Takes over the names of another that has turned out to be the same asset.
-    pub fn absorb(&mut self, other: Record) {
+    fn absorb(&mut self, mut other: Record) {
+        if other.was.contains(&self.id.to_string()) && !self.was.contains(&other.id.to_string()) {
+            std::mem::swap(&mut self.id, &mut other.id);
+        }
+        if other.rescaled > self.rescaled {
+            (self.scale, self.rescaled) = (other.scale, other.rescaled);
+        }
         for name in other.was.into_iter().chain([other.path, other.id.to_string()]) {
             let is_known = name == self.path || name == self.id.to_string() || self.was.contains(&name);
             self.was.extend((!is_known).then_some(name));
         }
+    }
+
+    fn ids(&self) -> impl Iterator<Item = AssetId> {
+        [self.id].into_iter().chain(self.was.iter().filter_map(|former| AssetId::parse(former)))
     }
 }
 
@@ -94,6 +107,7 @@ pub struct Catalog {
     by_id: HashMap<AssetId, usize>,
     /// Present and former paths. A present one wins.
     by_path: HashMap<String, usize>,
+    overruled: Vec<Record>,
 }
 
 impl Catalog {
@@ -123,29 +137,27 @@ impl Catalog {
 
     /// Records with one ID, or with one present path, become one.
     pub fn of(mut records: Vec<Record>) -> Self {
-        records.sort_by(|a, b| (b.edit, a.gone, a.id).cmp(&(a.edit, b.gone, b.id)));
+        // A move outranks any other change, since only it says where the file is.
+        records.sort_by_cached_key(|it| (Reverse((it.was.len() + 1 - it.ids().count(), it.edit)), it.gone, it.id));
         let mut catalog = Self::default();
         for record in records {
             let same_path = catalog.by_path.get(&record.path).filter(|_| !record.gone);
-            match catalog.by_id.get(&record.id).or(same_path).copied() {
-                Some(known) => {
-                    catalog.by_id.insert(record.id, known);
-                    catalog.records[known].absorb(record);
-                }
-                None => {
-                    catalog.by_id.insert(record.id, catalog.records.len());
-                    catalog.by_path.extend((!record.gone).then(|| (record.path.clone(), catalog.records.len())));
-                    catalog.records.push(record);
-                }
+            let known = record.ids().find_map(|id| catalog.by_id.get(&id)).or(same_path).copied();
+            let number = known.unwrap_or(catalog.records.len());
+            record.ids().for_each(|id| _ = catalog.by_id.entry(id).or_insert(number));
+            if known.is_some() {
+                catalog.overruled.push(record.clone());
+                catalog.records[number].absorb(record);
+            } else {
+                catalog.by_path.extend((!record.gone).then(|| (record.path.clone(), number)));
+                catalog.records.push(record);
             }
         }
         for (number, record) in catalog.records.iter().enumerate() {
-            for former in record.was.iter().chain(record.gone.then_some(&record.path)) {
-                match AssetId::parse(former) {
-                    Some(id) => _ = catalog.by_id.entry(id).or_insert(number),
-                    None => _ = catalog.by_path.entry_ref(former).or_insert(number),
-                }
-            }
+            let formers = record.was.iter().filter(|former| AssetId::parse(former).is_none());
+            formers
+                .chain(record.gone.then_some(&record.path))
+                .for_each(|path| _ = catalog.by_path.entry_ref(path).or_insert(number));
         }
         catalog
     }
@@ -156,6 +168,11 @@ impl Catalog {
         records.sort_unstable_by_key(|record| (&record.path, record.id));
         let lines = records.into_iter().map(|record| serde_json::to_string(record).unwrap_or_default() + "\n");
         [format!("{{\"maquette_catalog\":{}}}\n", limits::FORMAT_VERSION)].into_iter().chain(lines).collect()
+    }
+
+    /// The lines that lost to another for the same asset, as a merge leaves them.
+    pub fn overruled(&self) -> &[Record] {
+        &self.overruled
     }
 
     /// All records, in no set order.
@@ -184,8 +201,8 @@ impl Catalog {
         self.at(path).cloned().unwrap_or_else(|| {
             let ids = (0..).map(|taken| AssetId::derived(&format!("{path}\0{taken}")));
             let id = ids.into_iter().find(|id| self.by_id(*id).is_none()).expect("the IDs never run out");
-            let (path_was, kind, scale, was, gone, edit) = Default::default();
-            let mut record = Record { id, path: path_was, kind, scale, was, gone, edit };
+            let (path_was, kind, scale, rescaled, was, gone, edit) = Default::default();
+            let mut record = Record { id, path: path_was, kind, scale, rescaled, was, gone, edit };
             record.set_path(path.into());
             record
         })

@@ -21,6 +21,34 @@ pub struct Manifest {
     /// Further asset roots, by name.
     #[serde(default)]
     pub realms: BTreeMap<String, String>,
+    /// How much a scene should draw.
+    #[serde(default)]
+    pub budgets: Budgets,
+}
+
+/// The most that a scene should have. More draws a warning, and nothing is dropped.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Deserialize, serde::Serialize)]
+#[serde(deny_unknown_fields)]
+pub struct Budgets {
+    /// Point, spot and directional lights.
+    pub lights: Option<usize>,
+    /// Shapes, meshes and the primitives of models.
+    pub mesh_instances: Option<usize>,
+    /// Distinct materials.
+    pub materials: Option<usize>,
+}
+
+impl Budgets {
+    /// A warning, if `what` has too many lights, mesh instances or materials, counted in that order.
+    pub fn exceeded_by(&self, what: &str, counts: [usize; 3]) -> Option<Diagnostic> {
+        let budgets = [(self.lights, "lights"), (self.mesh_instances, "mesh instances"), (self.materials, "materials")];
+        let over = |((budget, name), count): ((Option<usize>, &str), usize)| {
+            budget.filter(|budget| count > *budget).map(|budget| format!("{count} {name} on a budget of {budget}"))
+        };
+        let over: Vec<String> = budgets.into_iter().zip(counts).filter_map(over).collect();
+        let warning = Diagnostic::warning(Code::Budget, format!("{what} has {}", over.join(", and ")));
+        (!over.is_empty()).then(|| warning.hint("use fewer, or raise `[budgets]` in maquette.toml"))
+    }
 }
 
 fn usual_assets() -> String {
@@ -37,7 +65,7 @@ impl Manifest {
         let text = json::decode(bytes)?;
         let mut manifest: Self = toml::from_str(&text).map_err(|error| {
             let mut diagnostic = Diagnostic::error(Code::InvalidProject, error.message()).hint(
-                "it takes `name`, `assets` and `default_scene` as quoted text, and a `[realms]` table of folders",
+                "it takes `name`, `assets` and `default_scene` as quoted text, a `[realms]` table of folders, and a `[budgets]` table of numbers",
             );
             json::point_at(&text, error.span().unwrap_or_default(), &mut diagnostic);
             diagnostic

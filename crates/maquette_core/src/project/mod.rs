@@ -14,7 +14,7 @@ use std::{
 
 pub use catalog::{AssetId, CATALOG, Catalog, Record};
 use hashbrown::{HashMap, HashSet};
-pub use manifest::{MANIFEST, Manifest};
+pub use manifest::{Budgets, MANIFEST, Manifest};
 pub use reference::{AssetKind, DATA_EXTENSION, Reference, SCENE_EXTENSION};
 pub use source::{Folder, Memory, Source, Stamp};
 

@@ -62,6 +62,7 @@ pub struct SchemaBuilder {
     /// Requirements in types files: of whom, the name required, and its value.
     pub(super) requirements: Vec<(DefinitionRef, String, Stated)>,
     pub(super) problems: Problems,
+    has_view_types: bool,
 }
 
 impl SchemaBuilder {
@@ -131,13 +132,20 @@ impl SchemaBuilder {
         self.schema.near_misses.insert(name.into(), hint.into());
     }
 
+    /// Also declares the drawing and physics components of `maquette_view`, for a program that has no renderer. They
+    /// yield to all others of the same path or name.
+    pub fn with_view_types(self) -> Self {
+        Self { has_view_types: true, ..self }
+    }
+
     /// Adds the built-in types and those of the project's types files.
     pub fn build(self, project: &Project) -> Result<Schema, Report> {
         let mut files = vec![TypesFile::builtin()];
         for name in project.types_files()? {
             let bytes = project.read(&name)?;
-            files.push(TypesFile { name, bytes });
+            files.push(TypesFile { name, bytes, is_builtin: false });
         }
+        files.extend(self.has_view_types.then(TypesFile::view));
         self.finish(&files)
     }
 

@@ -25,11 +25,21 @@ const PLAIN_TYPES: [(&str, Kind); 3] = [("string", Kind::Text), ("entity", Kind:
 pub(super) struct TypesFile {
     pub name: String,
     pub bytes: Arc<Vec<u8>>,
+    pub is_builtin: bool,
 }
 
 impl TypesFile {
     pub fn builtin() -> Self {
-        Self { name: "built-in types".into(), bytes: Arc::new(include_bytes!("builtin.types.json").into()) }
+        Self {
+            name: "built-in types".into(),
+            bytes: Arc::new(include_bytes!("builtin.types.json").into()),
+            is_builtin: true,
+        }
+    }
+
+    /// A test in `maquette_view` generates it.
+    pub fn view() -> Self {
+        Self { bytes: Arc::new(include_bytes!("view.types.json").into()), ..Self::builtin() }
     }
 }
 
@@ -51,7 +61,13 @@ pub(super) fn read(builder: &mut SchemaBuilder, files: &[TypesFile]) {
     let tapes: Vec<_> =
         (0..).map(FileId).zip(files).filter_map(|(id, file)| Some((id, reader.open(id, file)?))).collect();
     // The built-in types are settled first, so that a project's own `srgba` cannot reshape the built-in `color`.
-    for group in tapes.chunk_by(|a, _| a.0 != BUILTIN) {
+    let (is_builtin, mut builtin_names) = (|file: FileId| files[file.0 as usize].is_builtin, HashMap::new());
+    for group in tapes.chunk_by(|a, b| !is_builtin(a.0) && !is_builtin(b.0)) {
+        // The view's types come last, and see none of the project's.
+        if group[0].0 != BUILTIN && is_builtin(group[0].0) {
+            reader.builder.named = std::mem::take(&mut builtin_names);
+            reader.transient_names.clear();
+        }
         // Every name first, so that neither the order of files nor the order within one matters.
         let mut bodies = Vec::new();
         for (file, tape) in group {
@@ -69,9 +85,12 @@ pub(super) fn read(builder: &mut SchemaBuilder, files: &[TypesFile]) {
             (reader.file, reader.tape) = (*file, tape.clone());
             for role in Role::ALL {
                 for (name, key, body) in reader.section(tape.root(), role.key()) {
-                    reader.define(role, name, key, body, &files[file.0 as usize].name);
+                    reader.define(role, name, key, body, &files[file.0 as usize]);
                 }
             }
+        }
+        if group[0].0 == BUILTIN {
+            builtin_names = reader.builder.named.clone();
         }
     }
 }
@@ -202,15 +221,15 @@ impl Reader<'_> {
         Some(ty)
     }
 
-    fn define(&mut self, role: Role, name: &str, key: Json, body: Json, file: &str) {
+    fn define(&mut self, role: Role, name: &str, key: Json, body: Json, file: &TypesFile) {
         let Declared { ty, notes, path, requires, .. } = self.declared_type(body);
-        let is_builtin = self.file == BUILTIN;
+        let is_builtin = file.is_builtin;
         if name.is_empty() || name.contains('@') {
             return self.fail(key, format!("`{name}` cannot name a {}", role.noun()), "use a name without `@`");
         }
         let spellings: HashSet<&str> = path.into_iter().chain([name]).collect();
         for spelling in spellings.into_iter().filter(|_| !is_builtin) {
-            if let Some(first) = self.declared.insert(spelling.into(), file.into()) {
+            if let Some(first) = self.declared.insert(spelling.into(), file.name.clone()) {
                 let hint = format!("it is first declared in {first}; remove or rename one of them");
                 return self.fail(key, format!("`{spelling}` is declared twice"), hint);
             }

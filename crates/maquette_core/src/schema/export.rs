@@ -3,7 +3,7 @@
 use hashbrown::{HashMap, HashSet};
 use serde_json::{Map, Value, json};
 
-use super::{Kind, Notes, Provider, Role, Scalar, Schema, TRANSFORM_PATH, TypeRef, Usage};
+use super::{DefinitionRef, Kind, Notes, Provider, Role, Scalar, Schema, TypeRef, Usage};
 use crate::{limits, value};
 
 impl Schema {
@@ -25,7 +25,7 @@ impl Schema {
                     self[*required].refused.is_none() && !self[self[*required].ty].holds.entities
                 }))
                 .filter_map(|(required, value)| {
-                    Some((self[*required].name.clone(), self.spell(self[*required].ty, value)?))
+                    Some((self.name_for_export(*required), self.spell(self[*required].ty, value)?))
                 })
                 .collect();
                 if !requires.is_empty() {
@@ -43,6 +43,12 @@ impl Schema {
         types.sort_keys();
         file.insert("types".into(), types.into());
         crate::document::pretty(&file.into())
+    }
+
+    /// An engine's type goes by its path, since a game's may take its name.
+    fn name_for_export(&self, definition: DefinitionRef) -> String {
+        let definition = &self[definition];
+        definition.path.as_ref().filter(|_| definition.provider == Provider::Engine).unwrap_or(&definition.name).clone()
     }
 
     /// A value as a file would write it. `None` if it needs an entity where none can be left out.
@@ -102,7 +108,7 @@ impl Exporter<'_> {
             Kind::Entity => "entity".into(),
             Kind::Any => "any".into(),
             Kind::Asset(kind, _) if let Some(of) = self.schema.asset_type(ty) => {
-                json!({ "asset": kind.name(), "of": self.schema[of].name })
+                json!({ "asset": kind.name(), "of": self.schema.name_for_export(of) })
             }
             Kind::Asset(kind, Usage::Load) => json!({ "asset": kind.name() }),
             Kind::Asset(kind, usage) => json!({ "asset": kind.name(), "usage": usage.name() }),
@@ -150,5 +156,5 @@ fn wrap(ty: Value, wrapper: Map<String, Value>) -> Value {
 }
 
 fn is_built_in(path: &str) -> bool {
-    path == TRANSFORM_PATH || path.starts_with("maquette::")
+    include_str!("builtin.types.json").contains(&format!("\"path\": \"{path}\""))
 }

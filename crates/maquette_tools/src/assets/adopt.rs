@@ -44,8 +44,8 @@ impl Assets {
             if record.id != id {
                 let mut new = Record { id, ..record.clone() };
                 new.was.retain(|former| AssetId::parse(former) != Some(id));
+                new.was.push(record.id.to_string());
                 done.assets.push(Move { id, from: record.path.clone(), to: record.path.clone() });
-                // The old record has the same path, and merges into this one.
                 records.push(new);
             }
         }

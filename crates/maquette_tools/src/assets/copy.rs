@@ -49,7 +49,12 @@ impl Assets {
             }
             let mut bytes = project.read(&path(&original))?;
             if is_document(&original) {
-                bytes = Arc::new(self.respell(&bytes, [&original, &copy], &|asset| carried(asset, &from, &to), &to)?);
+                bytes = Arc::new(self.respell(
+                    &bytes,
+                    [&original, &copy],
+                    &|asset| carried(asset, &from, &to),
+                    [&from, &to],
+                )?);
             }
             texts.push(Rewritten { path: path(&copy), old: None, new: Some(bytes) });
             // A descriptor would claim the original's ID for the copy.

@@ -4,7 +4,7 @@ use maquette_core::{AssetId, AssetKind, Project, Reference, Report};
 use rayon::prelude::*;
 use serde::Serialize;
 
-use super::{trash, warnings};
+use super::{trash::Trash, warnings};
 
 /// A file, a folder, or a part of a model.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -26,8 +26,8 @@ pub fn list_assets(project: &Project, in_trash: bool) -> Result<(Vec<Listed>, Re
     let (catalog, mut report) = (project.catalog()?, Report::default());
     let mut records: Vec<_> = match in_trash {
         true => {
-            let is_trashed =
-                |it: &&_| project.folder().is_some_and(|folder| trash::place_of(folder, &catalog, it).is_some());
+            let trash = Trash::of(super::folder_of(project)?, &catalog);
+            let is_trashed = |it: &&_| trash.place_of(it).is_some();
             catalog.records().iter().filter(|record| record.gone).filter(is_trashed).cloned().collect()
         }
         false => {

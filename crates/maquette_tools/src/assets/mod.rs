@@ -18,7 +18,8 @@ use std::{
 pub use adopt::Descriptors;
 pub use list::{Listed, list_assets};
 use maquette_core::{
-    AssetId, AssetKind, CATALOG, Catalog, Code, Diagnostic, Library, Project, Record, Reference, Report,
+    AssetId, AssetKind, CATALOG, Catalog, Code, Diagnostic, Library, MANIFEST, Project, Record, Reference, Report,
+    TYPES_EXTENSION, pack::INDEX,
 };
 pub use scan::{Scanned, scan};
 use serde::Serialize;
@@ -80,7 +81,8 @@ impl Assets {
         if !(scale.is_finite() && scale > 0.0) {
             return Err(wrong_call(format!("{scale} is no import scale"), "give a number above 0"));
         }
-        let record = Record { scale: Some(scale), ..self.catalog.record_for(model.as_str()) };
+        let record = self.catalog.record_for(model.as_str());
+        let record = Record { scale: Some(scale), rescaled: record.rescaled + 1, ..record };
         let assets = vec![Move { id: record.id, from: record.path.clone(), to: record.path.clone() }];
         self.commit(vec![record], &[], Vec::new(), Done { assets, ..Done::default() })
     }
@@ -116,12 +118,18 @@ impl Assets {
     /// Where `from` is to go. As in a shell, a folder or a name that ends in `/` means inside of that.
     fn destination(&self, from: &Reference, to: &str) -> Result<Reference, Report> {
         let name = from.as_str().trim_end_matches('/').rsplit('/').next().unwrap_or_default();
-        let inside = Reference::parse(&format!("{to}/{name}"), None).map_err(|invalid| *invalid)?;
+        let inside = Reference::parse(&[to, name].join(if to.ends_with('/') { "" } else { "/" }), None)
+            .map_err(|invalid| *invalid)?;
         let is_folder = self.on_disk(&inside).parent().is_some_and(Path::is_dir) || to.ends_with(['/', '\\']);
         let to = if is_folder { inside } else { Reference::parse(to, None).map_err(|invalid| *invalid)? };
-        self.project().path_of(&to).map_err(|unknown| *unknown)?;
+        let path = self.project().path_of(&to).map_err(|unknown| *unknown)?;
+        let is_setting = !path.contains('/')
+            && (path == MANIFEST || [TYPES_EXTENSION, ".schema.json"].iter().any(|it| path.ends_with(it)));
         let to = Reference::from_canonical(&format!("{to}{}", if from.is_folder() { "/" } else { "" }));
-        if to.path().split('/').any(|step| step.starts_with('.')) || to.part().is_some() || to.path().ends_with(SIDECAR)
+        if to.path().split('/').any(|step| step.starts_with('.'))
+            || to.part().is_some()
+            || is_setting
+            || [SIDECAR, INDEX].iter().any(|it| path.ends_with(it))
         {
             return Err(wrong_call(format!("`{to}` would be hidden, or be no asset"), "choose another name"));
         }
@@ -147,6 +155,18 @@ impl Assets {
         }
     }
 
+    /// Refuses a folder that a realm is or lies in.
+    fn check_no_realm_in(&self, asset: &Reference) -> Result<(), Report> {
+        let folder = self.on_disk(asset);
+        match self.project().manifest().realms.iter().find(|(_, root)| self.folder.join(root).starts_with(&folder)) {
+            Some((realm, _)) => Err(wrong_call(
+                format!("`{asset}` holds the realm `{realm}`"),
+                "move the realm's folder, and change maquette.toml",
+            )),
+            None => Ok(()),
+        }
+    }
+
     fn on_disk(&self, asset: &Reference) -> PathBuf {
         self.folder.join(self.project().path_of(asset).unwrap_or_default().trim_end_matches('/'))
     }
@@ -166,6 +186,12 @@ impl Assets {
     ) -> Result<Done, Report> {
         let sidecar = |path: &PathBuf| path.with_added_extension(&SIDECAR[1..]);
         let sidecars = renames.iter().map(|(from, to)| (sidecar(from), sidecar(to))).filter(|(from, _)| from.is_file());
+        let is_own = |(from, to): &(PathBuf, PathBuf)| {
+            to.starts_with(self.folder.join(trash::TRASH)) || from.canonicalize().ok() == to.canonicalize().ok()
+        };
+        if let Some((_, taken)) = sidecars.clone().find(|pair| pair.1.exists() && !is_own(pair)) {
+            return Err(exists(&taken.display()));
+        }
         let renames: Vec<_> = renames.iter().cloned().chain(sidecars).collect();
         done.files.extend(texts.iter().filter(|text| text.old.is_some()).map(|text| text.path.clone()));
         records.iter_mut().for_each(|record| record.edit += 1);
@@ -219,7 +245,7 @@ pub(crate) fn wrong_call(message: String, hint: &str) -> Report {
     Diagnostic::error(Code::InvalidCall, message).hint(hint).into()
 }
 
-fn exists(asset: &Reference) -> Report {
+fn exists(asset: &impl std::fmt::Display) -> Report {
     Diagnostic::error(Code::Exists, format!("`{asset}` exists already")).hint("move that away first").into()
 }
 

@@ -2,48 +2,97 @@
 
 use std::sync::Arc;
 
-use maquette_core::{AssetId, MANIFEST, Record, Reference, Report};
+use maquette_core::{AssetId, Code, Diagnostic, MANIFEST, Record, Reference, Report};
 
-use super::{Assets, Done, Move, carried, exists, is_within};
+use super::{Assets, Done, Move, carried, exists, is_within, trash::Trash, wrong_call};
 use crate::rewrite::Rewritten;
 
 impl Assets {
     /// Moves a file or a folder, and rewrites the references to it and in it. Its former path still leads to it.
     ///
-    /// If `from` is gone and `to` is there, this records a move that was made without the tools.
+    /// If `from` is gone and `to` is there, this records a move that was made without the tools, and mends the scenes.
     pub fn move_to(self, from: &str, to: &str) -> Result<Done, Report> {
-        let from = match (self.find(from), self.gone(from).first(), self.find(to)) {
-            (Err(_), Some(gone), Ok(to)) if !to.is_folder() && !gone.path.ends_with('/') => {
-                return self.identify(gone, &to);
-            }
-            (from, ..) => from?,
-        };
+        if let Some([from, to]) = self.past_move(from, to) {
+            return self.identify(&from, &to);
+        }
+        let from = self.find(from)?;
         let to = self.destination(&from, to)?;
         self.check_free(&to)?;
+        self.check_no_realm_in(&from)?;
         if self.on_disk(&to).exists() && to.as_str().to_lowercase() != from.as_str().to_lowercase() {
             return Err(exists(&to));
         }
+        let (old, new) = (self.on_disk(&from), self.on_disk(&to));
+        if old.read_link().is_ok_and(|target| target.is_relative()) && old.parent() != new.parent() {
+            return Err(wrong_call(
+                format!("`{from}` is a link, and would lead nowhere from there"),
+                "make a new link",
+            ));
+        }
         let (mut done, mut records) = (Done::default(), self.records_within(&from).cloned().collect::<Vec<_>>());
         for record in &mut records {
-            let to = carried(&record.path, &from, &to);
-            done.assets.push(Move { id: record.id, from: record.path.clone(), to: to.clone() });
-            record.set_path(to);
+            let [old, new] = [&record.path, &carried(&record.path, &from, &to)].map(|it| Reference::from_canonical(it));
+            done.report.extend(self.check_model([&old, &new], [&from, &to])?);
+            done.assets.push(Move { id: record.id, from: old.to_string(), to: new.to_string() });
+            record.set_path(new.to_string());
         }
         let mut texts = self.respell_all(&from, &to, true, &mut done.report);
         texts.extend(self.respell_default_scene(&from, &to));
-        self.commit(records, &[(self.on_disk(&from), self.on_disk(&to))], texts, done)
+        self.commit(records, &[(old, new)], texts, done)
     }
 
-    fn identify(&self, gone: &Record, to: &Reference) -> Result<Done, Report> {
-        let (from, present) = (Reference::from_canonical(&gone.path), self.catalog.record_for(to.as_str()));
-        let mut record = Record { gone: false, edit: gone.edit.max(present.edit), ..gone.clone() };
-        record.set_path(to.to_string());
-        let mut done = Done::default();
-        done.assets.push(Move { id: record.id, from: gone.path.clone(), to: to.to_string() });
-        let mut texts = self.respell_all(&from, to, true, &mut done.report);
-        texts.extend(self.respell_default_scene(&from, to));
-        // The record that has the path already merges into this one.
-        self.commit(vec![record], &[], texts, done)
+    /// A model is not rewritten. That is refused where it would get another buffer or image, and else draws a warning.
+    fn check_model(
+        &self,
+        [old, new]: [&Reference; 2],
+        [from, to]: [&Reference; 2],
+    ) -> Result<Option<Diagnostic>, Report> {
+        let (project, mut left) = (self.project(), Vec::new());
+        let Some(model) = project.known_model(old) else { return Ok(None) };
+        for (file, uri) in
+            model.files(project).into_iter().zip(model.uris()).filter_map(|(file, uri)| Some((file.ok()?, uri)))
+        {
+            let beside = Reference::parse(&uri, Some(new)).ok();
+            if beside.as_ref().map(Reference::as_str) == Some(&carried(file.as_str(), from, to)) {
+                continue;
+            }
+            if let Some(other) = beside.filter(|it| project.resolve(it.as_str(), None).is_ok_and(|found| found != file))
+            {
+                let clash =
+                    Diagnostic::error(Code::Exists, format!("`{old}` would get `{other}` in place of `{file}`"));
+                return Err(clash.hint("move it into another folder").into());
+            }
+            left.push(file.to_string());
+        }
+        let apart = Diagnostic::warning(Code::Catalog, format!("`{new}` is now apart from `{}`", left.join("`, `")));
+        Ok((!left.is_empty()).then(|| apart.hint("Maquette still finds them; move them too, for other programs")))
+    }
+
+    /// The former and the present path, if the catalog has had the first, and only the second is there.
+    fn past_move(&self, from: &str, to: &str) -> Option<[Reference; 2]> {
+        let (from, to) = (Reference::parse(from, None).ok()?, self.find(to).ok()?);
+        let from = Reference::from_canonical(&format!("{from}{}", if to.is_folder() { "/" } else { "" }));
+        let is_trashed = |record: &Record| Trash::of(&self.folder, &self.catalog).place_of(record).is_some();
+        let record = self.catalog.by_any_path(from.as_str()).filter(|_| !self.on_disk(&from).exists())?;
+        (if record.gone { !is_trashed(record) } else { record.path == to.as_str() }).then_some([from, to])
+    }
+
+    fn identify(&self, from: &Reference, to: &Reference) -> Result<Done, Report> {
+        let (mut done, mut records) = (Done::default(), Vec::new());
+        for present in self.records_within(to) {
+            let former = carried(&present.path, to, from);
+            if let Some(gone) = self.catalog.by_any_path(&former).filter(|record| record.gone) {
+                let mut record = Record { gone: false, edit: gone.edit.max(present.edit), ..gone.clone() };
+                record.set_path(present.path.clone());
+                // The record that has the path already merges into this one.
+                record.was.push(present.id.to_string());
+                done.assets.push(Move { id: record.id, from: former, to: present.path.clone() });
+                records.push(record);
+            }
+        }
+        let mut texts = self.respell_all(from, to, true, &mut done.report);
+        texts.extend(self.respell_default_scene(from, to));
+        self.commit(records, &[], texts, done)
     }
 
     /// The records that are gone and that a path or an ID names, the last to go first.
@@ -60,12 +109,15 @@ impl Assets {
 
     fn respell_default_scene(&self, from: &Reference, to: &Reference) -> Option<Rewritten> {
         let written = self.project().manifest().default_scene.as_ref()?;
-        let scene = self
-            .meaning(written, None)
-            .filter(|scene| is_within(scene.as_str(), from) && AssetId::parse(written).is_none())?;
+        let scene = Reference::parse(written, None)
+            .into_iter()
+            .chain(self.meaning(written, None))
+            .find(|scene| is_within(scene.as_str(), from) && AssetId::parse(written).is_none())?;
         let old = self.project().read(MANIFEST).ok()?;
         let text = str::from_utf8(&old).ok()?;
-        let line = text.lines().find(|line| line.trim_start_matches([' ', '\u{feff}']).starts_with("default_scene"))?;
+        let line = text
+            .lines()
+            .find(|line| line.trim_start_matches([' ', '\t', '"', '\u{feff}']).starts_with("default_scene"))?;
         let quoted =
             [format!("\"{written}\""), format!("'{written}'")].into_iter().find(|quoted| line.contains(quoted))?;
         // A JSON string is a TOML string too.

@@ -26,16 +26,6 @@ fn name(path: &str) -> &str {
 /// The surest signs come first. A sign counts only where one missing and one new file share it.
 pub(super) fn moves<'a>(missing: &[&'a Record], new: &[&'a str], before: Content, now: Content) -> Found<'a> {
     let (mut found, is_new): (Found, HashSet<&str>) = (Found::default(), new.iter().copied().collect());
-    let mut taken = HashSet::new();
-    // After a merge, a file may stand where the other branch had it.
-    for record in missing {
-        let former = record.was.iter().find_map(|path| is_new.get(&**path).filter(|path| !taken.contains(**path)));
-        let is_same = |path: &&&str| before(&record.path).is_some_and(|content| now(path) == Some(content));
-        if let Some(path) = former.filter(is_same) {
-            found.moved.insert(&record.path, path);
-            taken.insert(*path);
-        }
-    }
     let old: Vec<&str> = missing.iter().map(|record| &*record.path).collect();
     let files =
         |paths: &[&'a str]| -> Vec<&'a str> { paths.iter().copied().filter(|path| !path.ends_with('/')).collect() };
@@ -48,6 +38,13 @@ pub(super) fn moves<'a>(missing: &[&'a Record], new: &[&'a str], before: Content
     let is_open = |path: &&str| !found.doubts.contains_key(*path);
     let old_files: Vec<&str> = old_files.iter().copied().filter(is_open).collect();
     found.pair([&old_files, &new_files], |_, path| Some(name(path)));
+
+    // After a merge, a file may stand where the other branch had it.
+    let formers: HashMap<&str, &str> = missing
+        .iter()
+        .filter_map(|it| Some((&*it.path, *it.was.iter().find_map(|path| is_new.get(&**path))?)))
+        .collect();
+    found.pair([&old_files, &new_files], |side, path| if side == 0 { formers.get(path).copied() } else { Some(path) });
 
     let mut folders = HashMap::<&str, HashSet<&str>>::new();
     for (from, to) in &found.moved {

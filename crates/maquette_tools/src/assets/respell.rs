@@ -41,7 +41,7 @@ impl Assets {
         let respell = |file: &Reference| {
             let home = Reference::from_canonical(&place(file.as_str()));
             let old = self.project().read(&self.project().path_of(file).unwrap_or_default())?;
-            let new = Arc::new(self.respell(&old, [file, &home], &place, to)?);
+            let new = Arc::new(self.respell(&old, [file, &home], &place, [from, to])?);
             Ok((new != old).then(|| Rewritten {
                 path: self.project().path_of(&home).unwrap_or_default(),
                 old: Some(old),
@@ -52,13 +52,13 @@ impl Assets {
         outcomes.into_iter().filter_map(|it| it.map_err(|unread| report.extend(warnings(unread))).ok()?).collect()
     }
 
-    /// A file's bytes for when it stands at `home`, every asset is at its `place`, and there is something new at `taken`.
+    /// A file's bytes for when it stands at `home`, every asset is at its `place`, and no former path may lead into `changed`.
     pub(super) fn respell(
         &self,
         bytes: &[u8],
         [file, home]: [&Reference; 2],
         place: &(dyn Fn(&str) -> String + Sync),
-        taken: &Reference,
+        changed: [&Reference; 2],
     ) -> Result<Vec<u8>, Report> {
         let mut document = Document::read(bytes, &self.project().path_of(file).unwrap_or_default())?;
         let mut judge = |mention, written: &str| {
@@ -66,7 +66,9 @@ impl Assets {
             let Some(old) = is_path.then(|| self.meaning(written, Some(file))).flatten() else { return Verdict::Keep };
             let new = Reference::from_canonical(&place(old.with_part(None).as_str())).with_part(old.part());
             let reads_as = Reference::parse(written, Some(home)).ok();
-            let is_captured = reads_as.as_ref().is_some_and(|it| is_within(it.with_part(None).as_str(), taken));
+            let is_captured = reads_as
+                .as_ref()
+                .is_some_and(|it| changed.iter().any(|top| is_within(it.with_part(None).as_str(), top)));
             if reads_as.as_ref() == Some(&new) || (new == old && file == home && !is_captured) {
                 return Verdict::Keep;
             }

@@ -10,7 +10,7 @@ use maquette_core::{
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::{GIT_FILES, Move, folder_of, recognise, trash, warnings};
+use super::{GIT_FILES, Move, folder_of, recognise, trash::Trash, warnings};
 use crate::rewrite::{Rewritten, write_unless_changed};
 
 /// What the files held at the last scan. It is one machine's, so that editing an asset changes nothing in git.
@@ -136,10 +136,11 @@ fn update(
         }
     }
     let taken: hashbrown::HashSet<&str> = found.moved.values().copied().collect();
+    let trash = Trash::of(folder, catalog);
     for path in new.into_iter().filter(|path| !taken.contains(path)) {
         // What comes back to its place has its ID again, unless the trash holds another file under that ID.
         let is_back = |record: &&Record| {
-            let trashed = trash::place_of(folder, catalog, record);
+            let trashed = trash.place_of(record);
             record.gone
                 && record.path == path
                 && trashed.is_none_or(|file| std::fs::read(file).is_ok_and(|it| Some(digest(&it)) == present[path]))
@@ -150,7 +151,28 @@ fn update(
             path,
         );
     }
+    scanned.report.extend(catalog.overruled().iter().filter_map(|line| clash(catalog, line, present)));
     Catalog::of([records, catalog.records().to_vec()].concat())
+}
+
+/// What two merged branches disagree on.
+fn clash(catalog: &Catalog, line: &Record, present: &HashMap<&str, Option<Digest>>) -> Option<Diagnostic> {
+    let kept = catalog.by_id(line.id)?;
+    let are_two = line.path != kept.path
+        && !line.path.ends_with('/')
+        && [line, kept].iter().all(|it| present.contains_key(&*it.path));
+    let (message, hint) = match kept.scale {
+        _ if are_two && catalog.at(&line.path).is_none() => (
+            format!("two branches gave the ID `{}` to `{}` and to `{}`, which keeps it", line.id, line.path, kept.path),
+            "the first has a new ID now; check whatever names it by the old one",
+        ),
+        Some(scale) if line.rescaled == kept.rescaled && line.scale != kept.scale => (
+            format!("two branches set the scale of `{}`, and {scale} counts", kept.path),
+            "`maquette assets scale` sets another",
+        ),
+        _ => return None,
+    };
+    Some(Diagnostic::warning(Code::Catalog, message).in_file(CATALOG).hint(hint))
 }
 
 fn lost(record: &Record, candidates: Option<&Vec<&str>>) -> Diagnostic {

@@ -2,32 +2,45 @@
 
 use std::path::{Path, PathBuf};
 
-use maquette_core::{Catalog, Code, Diagnostic, Record, Reference, Report};
+use hashbrown::HashMap;
+use maquette_core::{AssetId, Catalog, Code, Diagnostic, MANIFEST, Record, Reference, Report};
 
 use super::{Assets, Done, Move, Uses, exists, folders_above, is_within};
 
 /// What was removed lies here under its ID.
-const TRASH: &str = ".maquette/trash";
+pub(super) const TRASH: &str = ".maquette/trash";
 
-/// Where the trash has an asset: on its own, or in a folder that it went with.
-pub(super) fn place_of(project: &Path, catalog: &Catalog, record: &Record) -> Option<PathBuf> {
-    let folders = folders_above(&record.path).filter_map(|folder| catalog.by_any_path(folder)).filter(|it| it.gone);
-    let places = [record].into_iter().chain(folders).filter_map(|top| {
-        let inside = record.path.strip_prefix(&top.path)?.split('/').filter(|step| !step.is_empty());
-        Some(inside.fold(project.join(TRASH).join(top.id.to_string()), |path, step| path.join(step)))
-    });
-    places.into_iter().find(|place| place.exists())
+/// What lies in the trash, by its path and by the `edit` of its records, which all that went together share.
+pub(super) struct Trash<'a>(HashMap<(&'a str, u32), PathBuf>);
+
+impl<'a> Trash<'a> {
+    pub fn of(project: &Path, catalog: &'a Catalog) -> Self {
+        let top = |entry: std::fs::DirEntry| {
+            let record = catalog.by_id(AssetId::parse(entry.file_name().to_str()?)?).filter(|record| record.gone)?;
+            Some(((&*record.path, record.edit), entry.path()))
+        };
+        Self(project.join(TRASH).read_dir().into_iter().flatten().flatten().filter_map(top).collect())
+    }
+
+    /// Where an asset lies: on its own, or in a folder that it went with.
+    pub fn place_of(&self, record: &Record) -> Option<PathBuf> {
+        [&*record.path].into_iter().chain(folders_above(&record.path)).find_map(|top| {
+            let inside = record.path[top.len()..].split('/').filter(|step| !step.is_empty());
+            Some(inside.fold(self.0.get(&(top, record.edit))?.clone(), |path, step| path.join(step)))
+        })
+    }
 }
 
 impl Assets {
     /// Puts a file or a folder into the project's trash. Each file that still refers to it draws a warning.
     pub fn remove(self, asset: &str) -> Result<Done, Report> {
         let (asset, uses) = (self.find(asset)?, Uses::of(&self.library));
+        self.check_no_realm_in(&asset)?;
         let mut done = Done { report: uses.report().clone(), ..Done::default() };
         // Of several that had one path, the last to go has the highest count.
-        let edit = self.gone(asset.as_str()).first().map_or(0, |earlier| earlier.edit);
-        let records =
-            self.records_within(&asset).map(|it| Record { gone: true, edit: it.edit.max(edit), ..it.clone() });
+        let all = self.catalog.records().iter().filter(|record| is_within(&record.path, &asset));
+        let edit = all.map(|record| record.edit).max().unwrap_or_default();
+        let records = self.records_within(&asset).map(|it| Record { gone: true, edit, ..it.clone() });
         let records: Vec<Record> = records.collect();
         for record in &records {
             done.assets.push(Move { id: record.id, from: record.path.clone(), to: String::new() });
@@ -40,6 +53,10 @@ impl Assets {
                 done.users.push(user.clone());
             }
         }
+        if let Some(scene) = uses.default_scene().filter(|scene| is_within(scene.as_str(), &asset)) {
+            let used = Diagnostic::warning(Code::Catalog, format!("`{scene}` is still the `default_scene`"));
+            done.report.push(used.in_file(MANIFEST).hint("name another, or undo this with `maquette assets restore`"));
+        }
         done.users.sort();
         done.users.dedup();
         let place = self.folder.join(TRASH).join(self.catalog.record_for(asset.as_str()).id.to_string());
@@ -48,7 +65,8 @@ impl Assets {
 
     /// Brings a file or a folder back from the trash, with its ID.
     pub fn restore(self, asset: &str) -> Result<Done, Report> {
-        let trashed = |record: &Record| place_of(&self.folder, &self.catalog, record);
+        let trash = Trash::of(&self.folder, &self.catalog);
+        let trashed = |record: &Record| trash.place_of(record);
         let Some((top, place)) = self.gone(asset).into_iter().find_map(|record| Some((record, trashed(record)?)))
         else {
             let missing = Diagnostic::error(Code::NotFound, format!("`{asset}` is not in the trash"));

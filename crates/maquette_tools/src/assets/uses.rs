@@ -18,16 +18,31 @@ impl Uses {
     /// Reads every scene, data asset and model.
     pub fn of(library: &Library) -> Self {
         let (project, mut uses, mut report) = (library.project(), Self::default(), Report::default());
-        let assets = project.assets(&mut report);
-        let found: Vec<_> = assets.par_iter().map(|asset| library.references(asset)).collect();
-        for (asset, needs) in assets.into_iter().zip(found) {
-            let needs = needs.map_err(|unread| report.merge(unread)).unwrap_or_default();
-            needs.iter().for_each(|need| uses.users.entry(need.clone()).or_default().push(asset.clone()));
-            uses.needs.insert(asset, needs);
+        uses.default_scene = project.manifest().default_scene.as_ref().and_then(|scene| library.find(scene).ok());
+        let mut wave: BTreeSet<Reference> = project.assets(&mut report).into_iter().collect();
+        wave.extend(uses.default_scene.iter().map(|scene| scene.with_part(None)));
+        // A hidden file is no asset until something refers to it.
+        while !wave.is_empty() {
+            for (asset, needs) in
+                wave.into_par_iter().map(|it| (it.clone(), library.references(&it))).collect::<Vec<_>>()
+            {
+                let needs = needs.map_err(|unread| report.merge(unread)).unwrap_or_default();
+                needs.iter().for_each(|need| uses.users.entry(need.clone()).or_default().push(asset.clone()));
+                uses.needs.insert(asset, needs);
+            }
+            wave = uses.users.keys().filter(|need| !uses.needs.contains_key(*need)).cloned().collect();
         }
         uses.report.extend(super::warnings(report));
-        uses.default_scene = project.manifest().default_scene.as_ref().and_then(|scene| library.find(scene).ok());
         uses
+    }
+
+    /// Every asset, and every other file that one refers to, sorted.
+    pub fn files(&self) -> impl Iterator<Item = &Reference> {
+        self.needs.keys()
+    }
+
+    pub(super) fn default_scene(&self) -> Option<&Reference> {
+        self.default_scene.as_ref()
     }
 
     /// A warning for each file that could not be read, and whose references are therefore unknown.

@@ -84,6 +84,29 @@ pub(super) fn read(project: &Project, asset: &Reference) -> Result<Result<AssetD
     Ok(open().map_err(|error| error.to_string()).and_then(read))
 }
 
+/// Decodes the PNG and JPEG images of a self-contained model, to see that they can be.
+pub(crate) fn check_images(glb: &[u8]) -> Result<(), String> {
+    let Gltf { document, blob } = Gltf::from_slice_without_validation(glb).map_err(|error| error.to_string())?;
+    let is_plain = |image: &&gltf::json::Image| {
+        image.mime_type.as_ref().is_some_and(|it| matches!(&*it.0, "image/png" | "image/jpeg"))
+    };
+    for image in document.as_json().images.iter().filter(is_plain) {
+        let decoded = decode_image(&document, blob.as_deref().unwrap_or_default(), image);
+        decoded
+            .map_err(|problem| format!("in its image `{}`: {problem}", image.name.as_deref().unwrap_or_default()))?;
+    }
+    Ok(())
+}
+
+fn decode_image(
+    document: &gltf::Document,
+    bin: &[u8],
+    image: &gltf::json::Image,
+) -> Result<image::DynamicImage, String> {
+    let view = image.buffer_view.and_then(|view| document.views().nth(view.value()));
+    texture::decode(view.and_then(|view| bin.get(view.offset()..)?.get(..view.length())).unwrap_or_default(), "")
+}
+
 struct Opened<'a> {
     model: &'a Model,
     asset: &'a Reference,
@@ -98,10 +121,7 @@ impl Opened<'_> {
         let lacking = || "it lacks that part".to_owned();
         Ok(match part.map_or((AssetKind::Model, 0), |part| (part.kind, part.index)) {
             (AssetKind::Image, index) => {
-                let view =
-                    document.as_json().images[index].buffer_view.and_then(|view| document.views().nth(view.value()));
-                let bytes = view.and_then(|view| self.bin.get(view.offset()..)?.get(..view.length()));
-                AssetData::Image(texture::decode(bytes.ok_or_else(lacking)?, "")?)
+                AssetData::Image(decode_image(document, self.bin, &document.as_json().images[index])?)
             }
             (AssetKind::Clip, index) => {
                 AssetData::Clip(self.clip(document.animations().nth(index).ok_or_else(lacking)?)?)

@@ -5,6 +5,7 @@ mod texture;
 
 use std::{io::Cursor, path::Path, sync::Arc};
 
+pub(crate) use geometry::check_images;
 pub use geometry::{Channel, Clip, Material, Mesh, Skin};
 use image::{DynamicImage, ImageFormat};
 use maquette_core::{AssetKind, Code, Diagnostic, Project, Reference, Report, files};

@@ -97,7 +97,7 @@ fn choose(library: &Library, uses: &Uses, options: &PackOptions) -> Result<Vec<R
                 && !uses.users(asset).is_empty()
                 && uses.users(asset).iter().all(is_embedding)
         };
-        return Ok(project.assets(&mut Report::default()).into_iter().filter(|asset| !is_buffer(asset)).collect());
+        return Ok(uses.files().filter(|asset| !is_buffer(asset)).cloned().collect());
     }
     let roots = options
         .only
@@ -142,7 +142,15 @@ impl Packer<'_> {
                     report.extend(warnings(unread));
                     unchanged()?
                 }
-                model => (Arc::new(model?.self_contained(project)?), name("glb")),
+                model => {
+                    let glb = model?.self_contained(project)?;
+                    input = digest(&glb);
+                    if self.output.made_from(&name("glb"), input).is_none() {
+                        convert::check_images(&glb)
+                            .map_err(|problem| convert::undecodable(project, asset, &problem))?;
+                    }
+                    (Arc::new(glb), name("glb"))
+                }
             },
             // Settings of its own say how the image's own format is to be read.
             Some(AssetKind::Image)

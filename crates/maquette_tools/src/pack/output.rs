@@ -7,7 +7,7 @@ use std::{
 
 use hashbrown::{HashMap, HashSet};
 use maquette_core::{
-    Project, Report,
+    MANIFEST, Project, Report, SCENE_EXTENSION, TYPES_EXTENSION,
     files::{self, unwritable},
     pack::{DATA, Digest, Entry, INDEX, Index, digest},
 };
@@ -22,18 +22,23 @@ pub(super) struct Output {
     earlier: HashMap<String, Entry>,
 }
 
+/// A folder with a pack in it is nothing else any more, so whatever a project has there would be lost to it.
+fn is_a_projects(project: &Project, folder: &Path) -> bool {
+    let (Ok(folder), Ok(entries), manifest) = (folder.canonicalize(), folder.read_dir(), project.manifest()) else {
+        return false;
+    };
+    let names: Vec<String> = entries.flatten().map(|entry| entry.file_name().to_string_lossy().into()).collect();
+    let is_foreign = !names.is_empty() && !folder.join(INDEX).exists();
+    let roots = manifest.realms.values().chain([&manifest.assets]);
+    let mut roots = roots.filter_map(|root| project.folder()?.join(root).canonicalize().ok());
+    names.iter().any(|name| name == MANIFEST || [SCENE_EXTENSION, TYPES_EXTENSION].iter().any(|it| name.ends_with(it)))
+        || roots.any(|root| root == folder || root == folder.join(DATA) || (is_foreign && folder.starts_with(root)))
+}
+
 impl Output {
     pub fn open(project: &Project, folder: &Path) -> Result<Self, Report> {
-        let manifest = project.manifest();
-        let roots = manifest.realms.values().chain([&manifest.assets]).map(String::as_str).chain([""]);
-        let mut roots = roots.filter_map(|root| project.folder()?.join(root).canonicalize().ok());
-        let is_pack_or_empty =
-            folder.join(INDEX).exists() || folder.read_dir().map_or(true, |mut all| all.next().is_none());
-        let holds_assets = !is_pack_or_empty && project.reference_to(&folder.join(INDEX)).is_some();
-        if holds_assets
-            || folder.canonicalize().is_ok_and(|folder| roots.any(|root| root == folder || root == folder.join(DATA)))
-        {
-            let message = format!("`{}` is a folder of the project itself", folder.display());
+        if is_a_projects(project, folder) {
+            let message = format!("`{}` is a project, or a folder of this one's assets", folder.display());
             return Err(wrong_call(message, "give the pack a folder of its own"));
         }
         let staging = fs::create_dir_all(folder).and_then(|()| tempfile::tempdir_in(folder));

@@ -142,43 +142,120 @@ fn a_move_outside_the_tools_is_recognised_or_reported() {
     assert_eq!(report.diagnostics().len(), 1);
     assert!(report.to_string().contains("`art/blue.png` is gone, and may be any of `one.png`, `two.png`"), "{report}");
     site.assets().move_to("art/blue.png", "two.png").unwrap();
+    site.assets().move_to("prefabs", "x/things").unwrap();
+    assert!(site.text("main.scene.json").contains("x/things/guard.scene.json"));
     assert_eq!(ids, ["x/things/", "x/things/guard.scene.json", "crimson.png", "two.png"].map(|asset| site.id(asset)));
     site.assert_sound();
 }
 
+/// Merges what two branches do, in both directions.
+fn merged(branches: [fn(&Site); 2]) -> [Site; 2] {
+    [branches, [branches[1], branches[0]]].map(|[theirs, ours]| {
+        let site = Site::new();
+        let git = |arguments: &str| {
+            let settings = ["-c", "user.name=Test", "-c", "user.email=test@example.invalid"];
+            let output = Command::new("git")
+                .current_dir(site.0.path())
+                .args(settings)
+                .args(arguments.split(' '))
+                .output()
+                .unwrap();
+            assert!(output.status.success(), "{output:?}");
+        };
+        for (start, change) in
+            [("init -b main", (|_| {}) as fn(&Site)), ("checkout -b other", theirs), ("checkout main", ours)]
+        {
+            git(start);
+            change(&site);
+            site.scan();
+            git("add -A");
+            git("commit -m step");
+        }
+        git("merge other -m merge");
+        site
+    })
+}
+
 #[test]
-fn two_branches_that_add_and_move_assets_merge_cleanly() {
+fn two_branches_that_add_move_scale_and_adopt_assets_merge_cleanly() {
+    const GUID: &str = "0123456789abcdef0123456789abcdef";
+    let one = |site: &Site| {
+        site.put("art/green.png", "one");
+        site.assets().move_to("art/spare.png", "art/extra.png").unwrap();
+        site.assets().move_to("models/robot.gltf", "models/bot.gltf").unwrap();
+    };
+    let other = |site: &Site| {
+        site.put("art/grey.png", "two");
+        site.put("new.scene.json", r#"{ "maquette": 1, "depends": ["art/spare.png"] }"#);
+        site.put("art/spare.png.meta", format!("guid: {GUID}"));
+        site.assets().adopt(Descriptors::Delete).unwrap();
+        [0.5, 0.25].into_iter().for_each(|scale| _ = site.assets().set_scale("models/robot.gltf", scale).unwrap());
+    };
+    for site in merged([one, other]) {
+        site.assert_sound();
+        assert_eq!(site.project().catalog().unwrap().at("models/bot.gltf").unwrap().scale, Some(0.25));
+        assert_eq!(Some(site.id("art/extra.png")), AssetId::parse(GUID));
+        assert_ne!(site.id("art/green.png"), site.id("art/grey.png"));
+        let scanned = site.scan();
+        assert_eq!((scanned.changes, scanned.report), Default::default());
+    }
+}
+
+#[test]
+fn what_two_branches_disagree_on_is_reported() {
+    let one = |site: &Site| {
+        site.put("new.txt", "one");
+        site.assets().move_to("new.txt", "mine.txt").unwrap();
+        site.assets().set_scale("models/robot.gltf", 2.0).unwrap();
+    };
+    let other = |site: &Site| {
+        site.put("new.txt", "other");
+        site.assets().set_scale("models/robot.gltf", 3.0).unwrap();
+    };
+    for site in merged([one, other]) {
+        let report = site.scan().report.to_string();
+        assert!(
+            report.contains("two branches gave the ID") && report.contains("two branches set the scale"),
+            "{report}"
+        );
+        assert_ne!(site.id("new.txt"), site.id("mine.txt"));
+    }
+}
+
+#[test]
+fn nothing_is_taken_over_or_overwritten_by_a_move() {
     let site = Site::new();
-    let git = |arguments: &str| {
-        let settings = ["-c", "user.name=Test", "-c", "user.email=test@example.invalid"];
-        let output =
-            Command::new("git").current_dir(site.0.path()).args(settings).args(arguments.split(' ')).output().unwrap();
-        assert!(output.status.success(), "{output:?}");
-    };
-    let commit = || {
-        site.scan();
-        git("add -A");
-        git("commit -m step");
-    };
-    git("init -b main");
-    commit();
-    git("checkout -b other");
-    site.put("art/green.png", "one");
-    site.assets().move_to("art/spare.png", "art/extra.png").unwrap();
-    commit();
-    let theirs = ["art/green.png", "art/extra.png"].map(|asset| site.id(asset));
-    git("checkout main");
-    site.put("art/grey.png", "two");
-    site.put("new.scene.json", r#"{ "maquette": 1, "depends": ["art/spare.png"] }"#);
-    commit();
-    let ours = site.id("art/grey.png");
-    git("merge other -m merge");
-    site.assert_sound();
-    assert_eq!(site.scan().changes, []);
-    assert_eq!(
-        (theirs, ours),
-        (["art/green.png", "art/extra.png"].map(|asset| site.id(asset)), site.id("art/grey.png"))
-    );
+    site.put("other/skin.png", "another");
+    site.put("art/red.png.meta", "one");
+    site.put("art/rot.png.meta", "two");
+    site.put("notes.json", "{}");
+    fs::write(site.0.path().join("maquette.toml"), "[realms]\ninner = 'assets/prefabs'").unwrap();
+    site.assets().remove("art/spare.png").unwrap();
+    for (from, to) in [
+        ("models/robot.gltf", "other/"),
+        ("art/red.png", "art/rot.png"),
+        ("art/spare.png", "art/blue.png"),
+        ("prefabs", "things"),
+    ] {
+        assert!(site.assets().move_to(from, to).is_err(), "{from}");
+    }
+    site.assets().restore("art/spare.png").unwrap();
+    assert!(site.assets().move_to("models/robot.gltf", "/").unwrap().report.to_string().contains("now apart from"));
+    fs::remove_file(site.0.path().join("maquette.toml")).unwrap();
+    assert!(site.assets().move_to("assets/notes.json", "x.types.json").is_err());
+}
+
+#[test]
+fn a_folder_that_was_removed_twice_is_in_the_trash_twice() {
+    let site = Site::new();
+    for file in ["d/a.txt", "d/b.txt"] {
+        site.put(file, file);
+        site.assets().remove("d").unwrap();
+    }
+    site.assets().restore("d").unwrap();
+    site.assets().restore("d/a.txt").unwrap();
+    assert_eq!([site.text("d/a.txt"), site.text("d/b.txt")], ["d/a.txt", "d/b.txt"]);
+    assert!(site.assets().remove("main.scene.json").unwrap().report.to_string().contains("`default_scene`"));
 }
 
 #[test]

@@ -75,7 +75,7 @@ fn packing_is_reproducible_and_incremental_and_spares_other_files() {
         (files_in(&site.0.path().join("out")), fs::read_dir(site.0.path().join("out")).unwrap().count()),
         (whole, 2)
     );
-    for folder in [site.0.path(), &site.path(""), &site.path("art")] {
+    for folder in [site.0.path(), &site.path(""), &site.path("../assets/art"), other.0.path()] {
         assert!(pack(&site.library(), folder, &options).unwrap_err().has(Code::InvalidCall));
     }
 }
@@ -108,6 +108,19 @@ fn a_pack_can_keep_files_as_they_are_and_hold_only_what_is_reached() {
     for path in ["assets/models/robot.gltf", "assets/models/skin.png"] {
         assert_eq!(project.read(path), site.project().read(path));
     }
+}
+
+#[test]
+fn a_pack_has_hidden_files_that_are_used_and_no_broken_texture() {
+    let site = Site::new();
+    site.put("a.scene.json", r#"{ "maquette": 1, "instance": ".made/b.scene.json" }"#);
+    site.put(".made/b.scene.json", r#"{ "maquette": 1, "depends": ["./c.txt"] }"#);
+    site.put(".made/c.txt", "c");
+    write(&site, &PackOptions::default()).unwrap();
+    assert!(load_asset(&Project::open(site.0.path().join("out")).unwrap(), ".made/c.txt").is_ok());
+    site.put("models/skin.png", &art::png(9, 9, [1; 4])[..40]);
+    let only = PackOptions { only: vec!["main.scene.json".into()], ..PackOptions::default() };
+    assert!(write(&site, &only).unwrap_err().to_string().contains("in its image `skin`"));
 }
 
 #[test]

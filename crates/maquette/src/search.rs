@@ -1,0 +1,89 @@
+//! Finds entities in the live tree, whatever spawned them.
+
+use bevy_ecs::prelude::*;
+use bevy_reflect::{Reflect, std_traits::ReflectDefault};
+use maquette_core::Report;
+
+use crate::{ProcessMode, SceneTree, level::marked, lifecycle, tree};
+
+/// The groups that an entity is in, by name.
+#[derive(Component, Reflect, Clone, Debug, Default, PartialEq, Eq)]
+#[reflect(Component, Default, Clone)]
+#[type_path = "maquette"]
+pub struct Groups(pub Vec<String>);
+
+/// The live tree, by names, types and groups. Unlike an address, a name may change and need not be unique.
+pub trait WorldTree {
+    /// The first entity below `from` with a name, depth first.
+    fn find_named(&self, from: Entity, name: &str) -> Option<Entity>;
+
+    /// Follows names joined with `/`. `..` is the parent, and a leading `/` starts from the roots, as in
+    /// [`path`](crate::WorldScenes::path). Of siblings with one name, the first counts.
+    fn find_path(&self, from: Entity, path: &str) -> Option<Entity>;
+
+    /// The entities below `from` that have a component, depth first.
+    fn find_with<T: Component>(&self, from: Entity) -> Vec<Entity>;
+
+    /// The entities in a group, in the order of their hooks.
+    fn in_group(&self, group: &str) -> Vec<Entity>;
+
+    /// Whether an entity processes now, by its [`ProcessMode`] and the pause.
+    fn is_processing(&self, entity: Entity) -> bool;
+
+    /// Copies an entity and all below it as its next sibling, and gives the copy. Entity fields and pairs that point
+    /// inside the subtree point into the copy, and an instance stays an instance. A component that is neither `Clone`
+    /// nor `Reflect` is left out.
+    fn duplicate(&mut self, entity: Entity) -> Result<Entity, Report>;
+}
+
+fn is_named(world: &World, entity: Entity, name: &str) -> bool {
+    world.get::<Name>(entity).is_some_and(|own| own.as_str() == name)
+}
+
+impl WorldTree for World {
+    fn find_named(&self, from: Entity, name: &str) -> Option<Entity> {
+        tree::descendants(self, from).find(|&entity| is_named(self, entity, name))
+    }
+
+    fn find_path(&self, from: Entity, path: &str) -> Option<Entity> {
+        let mut steps = path.split('/').filter(|step| !matches!(*step, "" | "."));
+        let start =
+            if path.starts_with('/') { root_named(self, steps.next()?)? } else { self.get_entity(from).ok()?.id() };
+        steps.try_fold(start, |at, step| match step {
+            ".." => tree::parent(self, at),
+            name => tree::children(self, at).iter().copied().find(|&child| is_named(self, child, name)),
+        })
+    }
+
+    fn find_with<T: Component>(&self, from: Entity) -> Vec<Entity> {
+        tree::descendants(self, from)
+            .filter(|&entity| self.get_entity(entity).is_ok_and(|it| it.contains::<T>()))
+            .collect()
+    }
+
+    fn in_group(&self, group: &str) -> Vec<Entity> {
+        let mut members = marked::<Groups>(self);
+        members
+            .retain(|&entity| self.get::<Groups>(entity).is_some_and(|groups| groups.0.iter().any(|it| it == group)));
+        lifecycle::in_tree_order(self, &members)
+    }
+
+    fn is_processing(&self, entity: Entity) -> bool {
+        let mut modes =
+            std::iter::once(entity).chain(tree::ancestors(self, entity)).filter_map(|at| self.get(at).copied());
+        let mode: ProcessMode = modes.find(|mode| *mode != ProcessMode::Inherit).unwrap_or_default();
+        mode.runs(self.get_resource().is_some_and(SceneTree::is_paused))
+    }
+
+    fn duplicate(&mut self, entity: Entity) -> Result<Entity, Report> {
+        crate::duplicate::duplicate(self, entity)
+    }
+}
+
+fn root_named(world: &World, name: &str) -> Option<Entity> {
+    let (named, child_of) = (world.component_id::<Name>()?, world.component_id::<ChildOf>());
+    let archetypes =
+        world.archetypes().iter().filter(|it| it.contains(named) && child_of.is_none_or(|id| !it.contains(id)));
+    let roots = archetypes.flat_map(|archetype| archetype.entities()).map(|root| root.id());
+    roots.filter(|&root| is_named(world, root, name)).min_by_key(|root| root.index_u32())
+}
