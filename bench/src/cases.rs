@@ -8,6 +8,7 @@ use crate::{
     editing,
     measure::{Kind, Side, compare, median},
     memory, running,
+    ticking,
     sides::{bevy, flecs, ours},
 };
 
@@ -35,6 +36,8 @@ pub const CHECKS: &[Case] = &[
     ("stream-flat", |name| running::stream(name, ours::flat_file(&content::flat_level(100_000)))),
     ("stream-nested", |name| running::stream(name, ours::nested_file(&content::nested_level(6250)))),
     ("level-switches", |name| running::switches(name, 1000)),
+    ("tick-roots", |name| ticking::tick(name, 1)),
+    ("tick-prefabs", |name| ticking::tick(name, 16)),
     ("edit-flat", |name| editing::edits(name, &content::flat_level(100_000), ours::flat_file)),
     ("edit-nested", |name| editing::edits(name, &content::nested_level(6250), ours::nested_file)),
     ("diff-merge", editing::diff_and_merge),

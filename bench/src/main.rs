@@ -8,6 +8,7 @@ mod measure;
 mod memory;
 mod running;
 mod sides;
+mod ticking;
 
 use std::process::ExitCode;
 

@@ -1,26 +1,43 @@
 //! The repository's chores, run as `cargo xtask`.
 
+mod web;
+
 use std::{
     env,
+    error::Error,
     path::Path,
     process::{Command, ExitCode},
 };
 
-const USAGE: &str = "usage: cargo xtask bench [--json] [CASE...]";
+type Outcome<T = ()> = Result<T, Box<dyn Error>>;
+
+const USAGE: &str = "usage: cargo xtask bench [--json] [CASE...]\n       cargo xtask web [--release]";
+
+fn repository() -> &'static Path {
+    Path::new(concat!(env!("CARGO_MANIFEST_DIR"), "/.."))
+}
+
+fn cargo(arguments: &str) -> Command {
+    let mut cargo = Command::new("cargo");
+    cargo.current_dir(repository()).args(arguments.split(' '));
+    cargo
+}
+
+fn run(command: &mut Command) -> Outcome {
+    let status = command.status().map_err(|error| format!("{command:?} could not be started: {error}"))?;
+    if status.success() { Ok(()) } else { Err(format!("{command:?} failed").into()) }
+}
 
 fn main() -> ExitCode {
     let arguments: Vec<String> = env::args().skip(1).collect();
-    let Some(("bench", rest)) = arguments.split_first().map(|(chore, rest)| (chore.as_str(), rest)) else {
-        eprintln!("{USAGE}");
-        return ExitCode::from(2);
-    };
-    let manifest = Path::new(env!("CARGO_MANIFEST_DIR")).join("../bench/Cargo.toml");
-    let mut cargo = Command::new(env::var_os("CARGO").unwrap_or("cargo".into()));
-    match cargo.args(["run", "--release", "--locked", "--manifest-path"]).arg(manifest).arg("--").args(rest).status() {
-        Ok(status) => status.code().and_then(|code| u8::try_from(code).ok()).map_or(ExitCode::FAILURE, ExitCode::from),
-        Err(error) => {
-            eprintln!("cargo could not be started: {error}");
-            ExitCode::FAILURE
+    let outcome = match &arguments.iter().map(String::as_str).collect::<Vec<_>>()[..] {
+        ["bench", rest @ ..] => run(cargo("run --release --locked --manifest-path bench/Cargo.toml --").args(rest)),
+        ["web"] => web::check("debug"),
+        ["web", "--release"] => web::check("release"),
+        _ => {
+            eprintln!("{USAGE}");
+            return ExitCode::from(2);
         }
-    }
+    };
+    outcome.inspect_err(|error| eprintln!("error: {error}")).map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
 }

@@ -39,6 +39,7 @@ enum Command {
     Migrate(commands::Migrate),
     Assets(commands::Assets),
     Pack(commands::Pack),
+    Export(commands::Export),
     Import(commands::Import),
 }
 
@@ -62,6 +63,7 @@ fn main() -> ExitCode {
         Command::Migrate(command) => command.execute(format),
         Command::Assets(command) => command.execute(format),
         Command::Pack(command) => command.execute(format),
+        Command::Export(command) => command.execute(format),
         Command::Import(command) => command.execute(format),
     }
 }

@@ -1,5 +1,5 @@
 //! Changes a Maquette project without loss: edits with undo, diff, merge, formatting, migration, the asset
-//! catalog and, with the feature `convert`, packs. It needs no ECS.
+//! catalog and, with the feature `convert`, packs and exports. It needs no ECS.
 //!
 //! ```
 //! use maquette_core::Memory;
@@ -22,6 +22,8 @@ mod convert;
 mod diff;
 mod editor;
 mod entry;
+#[cfg(feature = "convert")]
+mod export;
 mod git;
 mod keys;
 mod mentions;
@@ -39,6 +41,8 @@ pub use assets::{Assets, Descriptors, Done, GIT_FILES, Listed, Move, Scanned, Us
 pub use convert::{AssetData, Channel, Clip, Material, Mesh, Skin, extract_png, load_asset};
 pub use diff::{Difference, DifferenceKind, diff};
 pub use editor::{Applied, Editor, Explained, Layer, Provenance};
+#[cfg(feature = "convert")]
+pub use export::{ExportOptions, Target, export};
 pub use git::{GIT_ATTRIBUTES, changed_since, read_revision, set_up_git};
 pub use keys::KeyMaker;
 pub use merge::{Merged, merge};

@@ -16,7 +16,13 @@ use super::{
     roster::{Fate, Roster, Unit},
     text::Members,
 };
-use crate::{instance, remains::Remains, stage::Stage, tree, types::Fidelity};
+use crate::{
+    instance,
+    remains::Remains,
+    stage::Stage,
+    tree,
+    types::{ANIMATED, Fidelity, SHOWN},
+};
 
 const ON_ANY_ENTITY: &str = "is not saved, on any entity";
 
@@ -41,6 +47,7 @@ struct Makeup {
     relations: Vec<DefinitionRef>,
     has_transients: bool,
     is_animated: bool,
+    is_shown: bool,
 }
 
 pub(super) struct Differ<'a> {
@@ -109,9 +116,9 @@ impl<'a> Differ<'a> {
                 self.warn(entity.id(), Code::Unsaved, &name, format!("`{name}` {ON_ANY_ENTITY}"), &hint);
             }
         }
-        let is_animated = infos().any(|info| &*info.name() == crate::types::ANIMATED);
+        let [is_animated, is_shown] = [ANIMATED, SHOWN].map(|path| infos().any(|info| &*info.name() == path));
         self.makeups[archetype.id().index()]
-            .insert(Rc::new(Makeup { saved, relations, has_transients, is_animated }))
+            .insert(Rc::new(Makeup { saved, relations, has_transients, is_animated, is_shown }))
             .clone()
     }
 
@@ -148,7 +155,7 @@ impl<'a> Differ<'a> {
                 continue;
             }
             self.keep_position(entity.id(), definition, is_inherited);
-            if !is_inherited && self.is_supplied(entity, definition, base.is_some()) {
+            if !is_inherited && self.is_supplied(entity, definition, base.is_some(), makeup.is_shown) {
                 continue;
             }
             if schema[schema[definition].ty].holds.instances {
@@ -298,12 +305,15 @@ impl<'a> Differ<'a> {
     }
 
     /// Whether it is a default that spawning will give the entity again, for the sake of its children.
-    fn is_supplied(&self, entity: EntityRef, definition: DefinitionRef, is_in_unit: bool) -> bool {
+    fn is_supplied(&self, entity: EntityRef, definition: DefinitionRef, is_in_unit: bool, is_shown: bool) -> bool {
         let types = &self.stage.types;
         if !types.propagated.contains(&definition)
             || self.schema[self.schema[definition].ty].default_value() != Some(&self.live)
         {
             return false;
+        }
+        if is_shown && types.propagated.get(1) == Some(&definition) {
+            return true;
         }
         let has_it = |&child: &Entity| {
             self.roster.places.contains_key(&child)

@@ -14,6 +14,9 @@ pub(super) const PROPAGATED: [&str; 2] = [TRANSFORM_PATH, "bevy_camera::visibili
 /// On an entity whose `Transform` a clip sets, which makes that derived.
 pub(crate) const ANIMATED: &str = "bevy_animation::AnimatedBy";
 
+/// On an entity that gets its `Visibility` again whenever its model is spawned.
+pub(crate) const SHOWN: &str = "maquette_view::model::Shown";
+
 pub(super) fn is_engine(path: &str) -> bool {
     let name = path.split("::").next().unwrap_or_default();
     let is_bevy = name.strip_prefix("bevy_").is_some_and(|name| CRATES.split(' ').any(|known| known == name));

@@ -14,7 +14,7 @@ use bevy_ecs::{
     world::{EntityRef, World},
 };
 use bevy_reflect::{Reflect, ReflectFromPtr};
-pub(crate) use engine::ANIMATED;
+pub(crate) use engine::{ANIMATED, SHOWN};
 pub use filter::TypeFilter;
 pub(crate) use gather::Gathered;
 use hashbrown::HashMap;

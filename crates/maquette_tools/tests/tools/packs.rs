@@ -3,7 +3,7 @@
 use std::{collections::BTreeMap, fs, path::Path};
 
 use maquette_core::{Code, Folder, Library, Memory, Project, Reference, Report, Source, pack::INDEX};
-use maquette_tools::{AssetData, PackOptions, Packed, load_asset, pack};
+use maquette_tools::{AssetData, ExportOptions, PackOptions, Packed, Target, export, load_asset, pack};
 use serde_json::Value;
 
 use crate::{art, describe, site::Site};
@@ -141,4 +141,22 @@ fn any_changed_byte_and_any_cut_is_refused_by_name() {
         memory.insert(&name, whole);
     }
     assert!(spawned(memory).is_ok());
+}
+
+#[test]
+fn an_export_is_zipped_with_its_own_files_alone() {
+    let site = Site::new();
+    let (out, program) = (site.0.path().join("v1.0"), Some(site.path("models/robot.bin")));
+    site.put("../v1.0/secret.txt", "mine");
+    export(
+        &site.library(),
+        &out,
+        &ExportOptions { target: Target::Native, program, zips: true, pack: PackOptions::default() },
+    )
+    .unwrap();
+    let mut archive = zip::ZipArchive::new(fs::File::open(site.0.path().join("v1.0.zip")).unwrap()).unwrap();
+    assert_eq!(archive.by_index(0).unwrap().unix_mode().unwrap() & 0o111, 0o111);
+    archive.extract(site.0.path().join("copy")).unwrap();
+    fs::remove_file(out.join("secret.txt")).unwrap();
+    assert_eq!(files_in(&site.0.path().join("copy")), files_in(&out));
 }

@@ -1,0 +1,88 @@
+//! Plays one clip of a model.
+
+use bevy::{
+    animation::{AnimatedBy, RepeatAnimation},
+    platform::collections::HashMap,
+    prelude::*,
+};
+use maquette::{Doc, WorldTree};
+
+use crate::model::Dressed;
+
+/// Plays a clip on the model that its entity is an instance of. It follows the entity's process mode.
+///
+/// To blend several, leave this out and give the entity Bevy's `AnimationPlayer` and `AnimationGraphHandle`.
+#[derive(Component, Reflect, Clone, Debug, PartialEq)]
+#[reflect(Component, Default, Clone, @Doc("Plays a clip, such as `fox.glb#Clip/Walk`, on this instance of a model."))]
+#[require(AnimationPlayer)]
+#[component(on_remove = stop)]
+#[type_path = "maquette"]
+pub struct Clip {
+    /// Which one.
+    pub play: Handle<AnimationClip>,
+    /// 1 is as it was made, and 0 holds it still.
+    pub speed: f32,
+    /// Whether it starts again at its end.
+    pub repeat: bool,
+    /// The second that it starts at. Changing this, or the clip, seeks.
+    pub start: f32,
+}
+
+impl Default for Clip {
+    fn default() -> Self {
+        Self { play: default(), speed: 1.0, repeat: true, start: 0.0 }
+    }
+}
+
+fn stop(mut world: bevy::ecs::world::DeferredWorld, context: bevy::ecs::lifecycle::HookContext) {
+    world.get_mut::<AnimationPlayer>(context.entity).into_iter().for_each(|mut player| _ = player.stop_all());
+    world.commands().entity(context.entity).try_remove::<Started>();
+}
+
+/// The clip and the start that were last applied.
+#[derive(Component, PartialEq)]
+pub(crate) struct Started(AssetId<AnimationClip>, f32);
+
+/// The graph of each clip, which all who play it share.
+type Graphs = HashMap<AssetId<AnimationClip>, (AssetId<AnimationGraph>, AnimationNodeIndex)>;
+type Animated = (With<AnimationPlayer>, Or<(Added<AnimationPlayer>, Changed<Dressed>)>);
+
+/// Only the nodes of a model with a player are linked to it, since their transforms then stay out of saves.
+pub(crate) fn link_nodes(models: Query<(Entity, &Dressed), Animated>, mut commands: Commands) {
+    for (root, dressed) in &models {
+        dressed.nodes.iter().for_each(|&(node, id)| _ = commands.entity(node).try_insert((id, AnimatedBy(root))));
+    }
+}
+
+pub(crate) fn play(
+    mut clips: Query<(Entity, &Clip, &mut AnimationPlayer, Option<&Started>), Changed<Clip>>,
+    mut graphs: ResMut<Assets<AnimationGraph>>,
+    mut shared: Local<Graphs>,
+    mut commands: Commands,
+) {
+    for (entity, clip, mut player, started) in &mut clips {
+        let known =
+            shared.get(&clip.play.id()).and_then(|&(graph, node)| Some((graphs.get_strong_handle(graph)?, node)));
+        let (graph, node) = known.unwrap_or_else(|| {
+            let (graph, node) = AnimationGraph::from_clip(clip.play.clone());
+            shared.retain(|_, (graph, _)| graphs.contains(*graph));
+            (graphs.add(graph), node)
+        });
+        shared.insert(clip.play.id(), (graph.id(), node));
+        let wanted = Started(clip.play.id(), clip.start);
+        if started != Some(&wanted) {
+            player.stop_all().start(node).set_seek_time(clip.start);
+            commands.entity(entity).try_insert((wanted, AnimationGraphHandle(graph)));
+        }
+        let repeat = if clip.repeat { RepeatAnimation::Forever } else { RepeatAnimation::Never };
+        player.play(node).set_speed(clip.speed).set_repeat(repeat);
+    }
+}
+
+pub(crate) fn follow_pause(world: &mut World, clips: &mut QueryState<(Entity, &AnimationPlayer), With<Clip>>) {
+    let wrong = clips.iter(world).filter(|(entity, player)| player.all_paused() == world.is_processing(*entity));
+    for (entity, is_paused) in wrong.map(|(entity, player)| (entity, player.all_paused())).collect::<Vec<_>>() {
+        let Some(mut player) = world.get_mut::<AnimationPlayer>(entity) else { continue };
+        _ = if is_paused { player.resume_all() } else { player.pause_all() };
+    }
+}

@@ -1,0 +1,90 @@
+//! The sky, the ambient light and the fog.
+
+use bevy::prelude::*;
+use maquette::Doc;
+
+/// How the whole view looks while this entity exists. Of several, the last that was added counts.
+#[derive(Component, Reflect, Clone, Debug, PartialEq)]
+#[reflect(Component, Default, Clone, @Doc("The sky's colour, the ambient light and the fog, for every camera."))]
+#[type_path = "maquette"]
+pub struct Environment {
+    /// The colour behind everything.
+    pub sky: Color,
+    /// The colour of the light that comes from all sides.
+    pub ambient: Color,
+    /// Its strength, in candela for each square metre.
+    pub brightness: f32,
+    /// Fades what is far away into the sky's colour. The two match only for a camera with `Hdr`, which tone-maps both.
+    pub fog: Option<Fog>,
+}
+
+/// Between which distances things fade.
+#[derive(Reflect, Clone, Copy, Debug, PartialEq)]
+#[reflect(Default, Clone)]
+#[type_path = "maquette"]
+pub struct Fog {
+    /// Nearer things are clear.
+    pub start: f32,
+    /// Farther things are hidden.
+    pub end: f32,
+}
+
+impl Default for Environment {
+    fn default() -> Self {
+        let GlobalAmbientLight { color, brightness, .. } = default();
+        Self { sky: ClearColor::default().0, ambient: color, brightness, fog: None }
+    }
+}
+
+impl Default for Fog {
+    fn default() -> Self {
+        Self { start: 10.0, end: 100.0 }
+    }
+}
+
+/// Marks a camera whose fog is the environment's, and not its own.
+#[derive(Component, Clone)]
+pub(crate) struct Fogged;
+
+#[derive(Default)]
+pub(crate) struct State {
+    /// Oldest first.
+    environments: Vec<Entity>,
+    applied: Option<Environment>,
+    /// What the app had before.
+    former: Option<(ClearColor, GlobalAmbientLight)>,
+}
+
+pub(crate) fn apply(
+    environments: Query<(Entity, &Environment)>,
+    cameras: Query<(Entity, Has<DistanceFog>, Has<Fogged>), With<Camera3d>>,
+    (mut sky, mut ambient): (ResMut<ClearColor>, ResMut<GlobalAmbientLight>),
+    mut state: Local<State>,
+    mut commands: Commands,
+) {
+    state.environments.retain(|&entity| environments.contains(entity));
+    let new: Vec<Entity> = environments.iter().map(|it| it.0).filter(|it| !state.environments.contains(it)).collect();
+    state.environments.extend(new);
+    let wanted = state.environments.last().and_then(|&last| environments.get(last).ok()).map(|it| it.1.clone());
+    let is_changed = wanted != state.applied;
+    match &wanted {
+        Some(wanted) if is_changed => {
+            state.former.get_or_insert_with(|| (sky.clone(), ambient.clone()));
+            (sky.0, ambient.color, ambient.brightness) = (wanted.sky, wanted.ambient, wanted.brightness);
+        }
+        None => state.former.take().into_iter().for_each(|former| (*sky, *ambient) = former),
+        _ => {}
+    }
+    for (camera, has_fog, is_fogged) in &cameras {
+        match wanted.as_ref().and_then(|wanted| Some((wanted.sky, wanted.fog?))) {
+            Some((color, Fog { start, end })) if !has_fog || (is_fogged && is_changed) => {
+                commands
+                    .entity(camera)
+                    .insert((Fogged, DistanceFog { color, falloff: FogFalloff::Linear { start, end }, ..default() }));
+            }
+            None if is_fogged => _ = commands.entity(camera).remove::<(Fogged, DistanceFog)>(),
+            _ => {}
+        }
+    }
+    state.applied = wanted;
+}

@@ -1,0 +1,187 @@
+//! Gives the nodes of a model's instance their meshes, skins and lights, from what Bevy's glTF loader has made.
+
+use bevy::{
+    animation::{AnimatedBy, AnimationTargetId},
+    camera::{
+        primitives::Aabb,
+        visibility::{DynamicSkinnedMeshBounds, NoFrustumCulling},
+    },
+    ecs::{
+        entity::{EntityHashMap, EntityHashSet},
+        message::MessageCursor,
+    },
+    gltf::{GltfExtras, GltfMaterialName, GltfMeshName},
+    mesh::{morph::MeshMorphWeights, skinning::SkinnedMesh},
+    prelude::*,
+};
+use maquette::{Doc, Reference, Reloaded, Transient, Unready, WorldScenes};
+
+type Material3d = MeshMaterial3d<StandardMaterial>;
+
+/// Stands on the root of each instance of a model.
+#[derive(Component, Reflect, Clone, Debug, Default)]
+#[reflect(Component, Default, Clone, @Doc("The model that the entity is an instance of. Write `instance`, and this comes with it."))]
+#[require(Visibility)]
+#[type_path = "maquette"]
+pub struct Model(pub Handle<Gltf>);
+
+/// Stands on each primitive and light of a model, which is a child of its node and is never saved. It has the model's root.
+#[derive(Component, Clone, Debug)]
+#[relationship(relationship_target = Parts)]
+#[require(Transient)]
+pub struct PartOf(pub Entity);
+
+#[derive(Component, Debug)]
+#[relationship_target(relationship = PartOf, linked_spawn)]
+pub struct Parts(Vec<Entity>);
+
+/// Marks a model's root once its nodes have their parts.
+#[derive(Component)]
+pub(crate) struct Dressed {
+    /// The nodes that a clip may move.
+    pub nodes: Vec<(Entity, AnimationTargetId)>,
+}
+
+/// Marks an entity whose `Visibility` is only there for the model's sake. Saving knows it by its path.
+#[derive(Component, Clone)]
+#[require(Visibility)]
+struct Shown;
+
+/// The material that a primitive has in its model.
+#[derive(Component, Clone)]
+pub(crate) struct OwnMaterial(Material3d);
+
+/// An edit may have brought nodes back, or exchanged a model.
+pub(crate) fn undress_on_reload(reloaded: On<Reloaded>, models: Query<Entity, With<Dressed>>, mut commands: Commands) {
+    if !reloaded.changes.is_empty() {
+        models.iter().for_each(|model| _ = commands.entity(model).try_remove::<Dressed>());
+    }
+}
+
+pub(crate) fn dress(
+    world: &mut World,
+    undressed: &mut QueryState<Entity, (With<Model>, Without<Dressed>)>,
+    dressed: &mut QueryState<(Entity, &Model), With<Dressed>>,
+    mut read: Local<MessageCursor<AssetEvent<Gltf>>>,
+) {
+    let events = read.read(world.resource::<Messages<AssetEvent<Gltf>>>());
+    let changed: Vec<_> =
+        events.filter_map(|event| if let AssetEvent::Modified { id } = event { Some(*id) } else { None }).collect();
+    let mut due: Vec<Entity> = undressed.iter(world).collect();
+    if !changed.is_empty() {
+        due.extend(dressed.iter(world).filter(|(_, model)| changed.contains(&model.0.id())).map(|it| it.0));
+    }
+    for root in due {
+        let mut line = std::iter::successors(Some(root), |&at| world.get(at).map(ChildOf::parent));
+        if !line.any(|at| world.get::<Unready>(at).is_some()) {
+            world.resource_scope(|world, scenes: Mut<Assets<WorldAsset>>| dress_one(world, root, &scenes));
+        }
+    }
+}
+
+fn dress_one(world: &mut World, root: Entity, scenes: &Assets<WorldAsset>) -> Option<()> {
+    let handle = world.get::<Model>(root)?.0.clone();
+    let loaded = world.resource::<Assets<Gltf>>().get(&handle)?.scenes.clone();
+    let path = handle.path()?;
+    let realm = path.source().as_str().map_or(String::new(), |realm| format!("//{realm}/"));
+    let model = world
+        .project()
+        .ok()?
+        .known_model(&Reference::parse(&format!("{realm}{}", path.path().display()), None).ok()?)?;
+    world.get_entity_mut(root).ok()?.despawn_related::<Parts>();
+    let (mut dressed, mut seen) = (Dressed { nodes: Vec::new() }, EntityHashSet::new());
+    for (scene, loaded) in model.document().scenes().zip(&loaded) {
+        let source = &scenes.get(loaded)?.world;
+        // Bevy spawns a node's primitives and light first, and then its child nodes in order.
+        let children = |entity| source.get::<Children>(entity).map_or(&[][..], |children| children);
+        let top = source.iter_entities().find(|it| it.contains::<Children>() && !it.contains::<ChildOf>());
+        let mut open: Vec<_> = scene.nodes().zip(top.iter().flat_map(|top| children(top.id())).copied()).collect();
+        let (mut live, mut nodes) = (EntityHashMap::new(), Vec::new());
+        while let Some((node, made)) = open.pop() {
+            let (parts, below) = children(made).split_at(children(made).len().checked_sub(node.children().len())?);
+            open.extend(node.children().zip(below.iter().copied()));
+            if let Some(entity) = world.find(root, &model.node_keys()[node.index()]) {
+                live.insert(made, entity);
+                nodes.extend(seen.insert(entity).then_some((entity, source.entity(made), parts)));
+            }
+        }
+        for (entity, made, parts) in nodes {
+            dressed.nodes.extend(made.get::<AnimationTargetId>().map(|id| (entity, *id)));
+            let mut node = world.get_entity_mut(entity).ok()?;
+            node.remove::<(AnimatedBy, AnimationTargetId)>();
+            copy::<GltfExtras>(made, &mut node);
+            if node.get::<MorphWeights>().map(|it| it.weights().len())
+                != made.get::<MorphWeights>().map(|it| it.weights().len())
+            {
+                copy::<MorphWeights>(made, &mut node);
+            }
+            parts.iter().for_each(|&part| add_part(world, [root, entity], source.entity(part), &live));
+            show(world, entity, root);
+        }
+    }
+    world.get_entity_mut(root).ok()?.insert(dressed);
+    Some(())
+}
+
+fn copy<T: Component + Clone>(from: EntityRef, to: &mut EntityWorldMut) {
+    from.get::<T>().into_iter().for_each(|value| _ = to.insert(value.clone()));
+}
+
+fn add_part(world: &mut World, [root, node]: [Entity; 2], made: EntityRef, live: &EntityHashMap<Entity>) {
+    let part = &mut world.spawn((ChildOf(node), PartOf(root), Transform::IDENTITY, Visibility::Inherited));
+    let copies = [
+        copy::<Transform>,
+        copy::<Name>,
+        copy::<Aabb>,
+        copy::<GltfMeshName>,
+        copy::<GltfMaterialName>,
+        copy::<NoFrustumCulling>,
+        copy::<PointLight>,
+        copy::<SpotLight>,
+        copy::<DirectionalLight>,
+    ];
+    copies.into_iter().for_each(|copy| copy(made, part));
+    if let Some(skin) = made.get::<SkinnedMesh>() {
+        // What a removed joint has bent stays with the mesh's own node.
+        let joints = skin.joints.iter().map(|joint| live.get(joint).copied().unwrap_or(node)).collect();
+        part.insert(SkinnedMesh { inverse_bindposes: skin.inverse_bindposes.clone(), joints });
+    }
+    if made.contains::<DynamicSkinnedMeshBounds>() {
+        part.insert(DynamicSkinnedMeshBounds);
+    }
+    if made.contains::<MeshMorphWeights>() {
+        part.insert(MeshMorphWeights::Reference(node));
+    }
+    if let Some((mesh, material)) = made.get::<Mesh3d>().zip(made.get::<Material3d>()) {
+        part.insert((mesh.clone(), material.clone(), OwnMaterial(material.clone())));
+    }
+}
+
+/// An entity with no `Visibility` would cut its parts off from that of the root.
+fn show(world: &mut World, node: Entity, root: Entity) {
+    let mut at = Some(node);
+    while let Some(mut entity) = at.filter(|&at| at != root).and_then(|at| world.get_entity_mut(at).ok()) {
+        at = entity.get().map(ChildOf::parent).filter(|_| entity.id() == node || !entity.contains::<Visibility>());
+        if !entity.contains::<Visibility>() {
+            entity.insert(Shown);
+        }
+    }
+}
+
+type Painted = (Changed<Material3d>, Without<Mesh3d>);
+
+/// A `Material` on a node, or on the model's root, replaces those of the primitives below it.
+pub(crate) fn tint(
+    (painted, mut unpainted): (Query<Entity, Painted>, RemovedComponents<Material3d>),
+    new_parts: Query<Entity, (With<Mesh3d>, Added<OwnMaterial>)>,
+    (parents, children): (Query<&ChildOf>, Query<&Children>),
+    paints: Query<&Material3d, Without<OwnMaterial>>,
+    mut parts: Query<(&PartOf, &OwnMaterial, &mut Material3d), With<Mesh3d>>,
+) {
+    let below = painted.iter().chain(unpainted.read()).flat_map(|node| children.iter_descendants(node));
+    for part in below.chain(&new_parts) {
+        let Ok((PartOf(root), OwnMaterial(own), mut material)) = parts.get_mut(part) else { continue };
+        let line = parents.iter_ancestors(part).take_while(|at| at != root).chain([*root]);
+        material.set_if_neq(line.filter_map(|at| paints.get(at).ok()).next().unwrap_or(own).clone());
+    }
+}
