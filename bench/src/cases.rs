@@ -8,8 +8,8 @@ use crate::{
     editing,
     measure::{Kind, Side, compare, median},
     memory, running,
-    ticking,
     sides::{bevy, flecs, ours},
+    ticking,
 };
 
 pub type Case = (&'static str, fn(&str) -> Value);

@@ -57,6 +57,7 @@ pub fn tick(name: &str, family: usize) -> Value {
     let sides: [&dyn Fn(&mut World); 5] = [&fetch, &query, &changed, &tree, &tree];
     let rounds: Vec<_> = (0..31).map(|_| sides.map(|side| timed(|| side(world)).0)).collect();
     assert!(all.iter().all(|&entity| world.get::<Transform>(entity).unwrap().translation.x == 31.0 * 5.0));
-    let [fetch, query, changed, _, tick] = [0, 1, 2, 3, 4].map(|side| median(rounds.iter().map(|it| it[side]).collect()) / COUNT as f64);
+    let [fetch, query, changed, _, tick] =
+        [0, 1, 2, 3, 4].map(|side| median(rounds.iter().map(|it| it[side]).collect()) / COUNT as f64);
     json!({ "name": name, "tick_ns": tick, "after_a_spawn_ns": changed, "fetch_ns": fetch, "query_ns": query, "times_fetch": tick / fetch })
 }

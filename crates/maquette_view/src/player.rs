@@ -43,7 +43,7 @@ fn size(text: &str) -> Result<UVec2, &'static str> {
 pub(crate) fn logging() -> LogPlugin {
     LogPlugin {
         filter: format!(
-            "{},bevy_render=error,bevy_pbr=error,bevy_winit=warn,bevy_window=warn,bevy_gizmos=error",
+            "{},bevy_app=warn,bevy_render=error,bevy_pbr=error,bevy_winit=warn,bevy_window=warn,bevy_gizmos=error",
             bevy::log::DEFAULT_FILTER
         ),
         ..default()
