@@ -5,6 +5,7 @@ use std::{
     process::ExitCode,
 };
 
+use indicatif::ProgressBar;
 use maquette_core::{Code, Diagnostic, Report, Status};
 use serde::Serialize;
 
@@ -94,4 +95,17 @@ pub fn tally(report: &Report) -> String {
 /// Text from a user's file, made safe for a terminal.
 pub fn printable(text: &str) -> String {
     text.replace(char::is_control, "\u{fffd}")
+}
+
+impl Format {
+    /// Does `work` with a progress bar, which shows on a terminal only.
+    pub fn with_progress<T>(self, work: impl FnOnce(&(dyn Fn(usize, usize) + Sync)) -> T) -> T {
+        let bar = if self == Self::Text { ProgressBar::no_length() } else { ProgressBar::hidden() };
+        let outcome = work(&|done, total| {
+            bar.set_length(total as u64);
+            bar.set_position(done as u64);
+        });
+        bar.finish_and_clear();
+        outcome
+    }
 }

@@ -1,59 +1,153 @@
 //! Writes what an importer made into a project.
 
-use std::path::{Path, PathBuf};
+use std::{
+    borrow::Cow,
+    collections::HashSet,
+    fs,
+    path::{Path, PathBuf},
+};
 
 use maquette_core::{
-    Library, MANIFEST, Memory, Project, Report, document,
+    AssetId, CATALOG, Catalog, Code, Diagnostic, Library, MANIFEST, Project, Report, document,
     files::{self, Existing},
 };
+use rayon::prelude::*;
 use serde_json::Value;
 
-use crate::{Imported, ImportedScene};
+use crate::{Imported, ImportedScene, Progress, tally::Tally};
+
+/// An asset to write.
+pub(crate) struct File {
+    pub reference: String,
+    id: Option<AssetId>,
+    bytes: Bytes,
+}
+
+enum Bytes {
+    Made(Vec<u8>),
+    /// Not read until it is written, since a project's art may not fit into memory.
+    Of(PathBuf),
+}
+
+impl File {
+    pub fn made(reference: impl Into<String>, bytes: impl Into<Vec<u8>>) -> Self {
+        Self { reference: reference.into(), id: None, bytes: Bytes::Made(bytes.into()) }
+    }
+
+    pub fn copied(reference: impl Into<String>, from: PathBuf) -> Self {
+        Self { reference: reference.into(), id: None, bytes: Bytes::Of(from) }
+    }
+
+    pub fn with_id(self, id: Option<AssetId>) -> Self {
+        Self { id, ..self }
+    }
+
+    fn bytes(&self) -> Result<Cow<'_, [u8]>, Report> {
+        match &self.bytes {
+            Bytes::Made(bytes) => Ok(bytes.into()),
+            Bytes::Of(path) => fs::read(path).map(Cow::from).map_err(|error| {
+                let unread = Diagnostic::error(Code::Io, format!("`{}` could not be read", path.display()));
+                unread.caused_by(&error).into()
+            }),
+        }
+    }
+}
 
 #[derive(Default)]
 pub(crate) struct Output {
-    pub scenes: Vec<(ImportedScene, Value)>,
+    pub scenes: Vec<ImportedScene>,
+    pub files: Vec<File>,
     /// The name of the types file, and its content.
     pub types: Option<(&'static str, Value)>,
+    pub default_scene: Option<String>,
     pub report: Report,
+    pub tally: Tally,
 }
 
 impl Output {
-    pub fn write(mut self, project: &Path, existing: Existing) -> Imported {
-        let written = if self.scenes.is_empty() {
-            Ok(())
-        } else {
-            self.files(project).and_then(|all| files::write_all(all, existing))
-        };
-        if let Err(report) = written {
-            self.report.merge(report);
-            self.scenes.clear();
+    pub fn merge(&mut self, other: Self) {
+        self.scenes.extend(other.scenes);
+        self.files.extend(other.files);
+        self.report.merge(other.report);
+        self.tally.merge(other.tally);
+    }
+
+    pub fn warn(&mut self, file: &str, message: String, hint: &str) {
+        self.report.push(Diagnostic::warning(Code::Import, message).in_file(file).hint(hint));
+    }
+
+    pub fn write(mut self, project: &Path, existing: Existing, progress: &Progress) -> Imported {
+        if !self.scenes.is_empty() {
+            match self.write_files(project, existing, progress) {
+                Ok(paths) => self.report.merge(check(project, &paths)),
+                Err(report) => {
+                    self.report.merge(report);
+                    self.scenes.clear();
+                }
+            }
         }
-        self.report.merge(self.check());
-        Imported { scenes: self.scenes.into_iter().map(|(scene, _)| scene).collect(), report: self.report }
+        Imported { scenes: self.scenes, counts: self.tally.counts(), report: self.report }
     }
 
-    /// What the source itself has wrong, such as a circle of parents, shows only once the scenes are composed.
-    fn check(&self) -> Report {
-        let files = Memory::default();
-        self.types.iter().for_each(|(name, types)| files.insert(*name, document::pretty(types)));
-        self.scenes.iter().for_each(|(scene, content)| files.insert(&scene.scene, document::pretty(content)));
-        Project::from_source(files)
-            .and_then(Library::open)
-            .map_or_else(|report| report, |library| library.check().report)
-    }
-
-    fn files(&self, project: &Path) -> Result<Vec<(PathBuf, String)>, Report> {
-        let mut files = Vec::new();
+    /// Gives their paths in the project.
+    fn write_files(&self, folder: &Path, existing: Existing, progress: &Progress) -> Result<HashSet<String>, Report> {
         // A manifest would move the asset root of a folder that is in use without one.
-        let assets = if project.read_dir().is_ok_and(|mut entries| entries.next().is_some()) {
-            project.join(&Project::open(project)?.manifest().assets)
-        } else {
-            files.push((project.join(MANIFEST), "assets = \"assets\"\n".into()));
-            project.join("assets")
+        let is_used = folder.read_dir().is_ok_and(|mut entries| entries.next().is_some());
+        let project = is_used.then(|| Project::open(folder)).transpose()?;
+        let root = project.as_ref().map_or("assets", |project| &project.manifest().assets);
+        let root = if root.is_empty() { String::new() } else { format!("{root}/") };
+        let types = self.types.as_ref().map(|(name, types)| File::made(*name, document::pretty(types)));
+        let assets = self.files.iter().map(|file| (format!("{root}{}", file.reference), file));
+        let all: Vec<_> = assets.chain(types.iter().map(|file| (file.reference.clone(), file))).collect();
+
+        let is_other = |path: &Path, file: &File| {
+            path.exists() && fs::read(path).ok().is_none_or(|old| file.bytes().is_ok_and(|new| new != old))
         };
-        files.extend(self.types.iter().map(|(name, types)| (project.join(name), document::pretty(types))));
-        files.extend(self.scenes.iter().map(|(scene, content)| (assets.join(&scene.scene), document::pretty(content))));
-        Ok(files)
+        let mut refused = Report::default();
+        for (path, _) in all.iter().filter(|it| existing == Existing::Refuse && is_other(&folder.join(&it.0), it.1)) {
+            let exists = Diagnostic::error(Code::Exists, format!("`{}` exists already", folder.join(path).display()));
+            refused.push(exists.hint("move it away, or choose another place"));
+        }
+        refused.into_result(())?;
+
+        let catalog = self.catalog(folder)?;
+        // The manifest comes first, so that an import that was cut short is completed by the next.
+        if project.is_none() {
+            let default = self.default_scene.iter().map(|scene| format!("default_scene = {}\n", Value::from(&**scene)));
+            files::write(folder.join(MANIFEST), default.fold("assets = \"assets\"\n".to_owned(), |all, it| all + &it))?;
+        }
+        progress.expect(all.len());
+        all.par_iter().try_for_each(|(path, file)| progress.step(files::write(folder.join(path), file.bytes()?)))?;
+        if let Some(catalog) = catalog {
+            let for_git = maquette_tools::GIT_FILES.map(|(path, text)| (folder.join(path), text));
+            let for_git = for_git.into_iter().filter(|(path, _)| !path.exists());
+            files::write_all(for_git.chain([(folder.join(CATALOG), &*catalog.text())]), Existing::Replace)?;
+        }
+        Ok(all.into_iter().map(|(path, _)| path).collect())
     }
+
+    /// The project's catalog with the IDs that the other engine has given.
+    fn catalog(&self, folder: &Path) -> Result<Option<Catalog>, Report> {
+        let old = fs::read(folder.join(CATALOG)).map_or(Ok(Catalog::default()), |bytes| Catalog::parse(&bytes))?;
+        let new = self.files.iter().filter_map(|file| {
+            let (id, mut record) = (file.id?, old.record_for(&file.reference));
+            record.was.extend(old.at(&file.reference).filter(|old| old.id != id).map(|old| old.id.to_string()));
+            record.id = id;
+            Some(record)
+        });
+        let new: Vec<_> = new.collect();
+        Ok((!new.is_empty()).then(|| Catalog::of([old.records(), &new].concat())))
+    }
+}
+
+/// What the source itself has wrong, such as a circle of parents, shows only once the scenes are composed.
+fn check(folder: &Path, written: &HashSet<String>) -> Report {
+    let found = match Project::open(folder).and_then(Library::open) {
+        Ok(library) => library.check().report,
+        Err(report) => return report,
+    };
+    let mut report = Report::default();
+    let ours = found.diagnostics().iter().filter(|it| it.file.as_ref().is_none_or(|file| written.contains(file)));
+    ours.for_each(|diagnostic| report.push(diagnostic.clone()));
+    report
 }

@@ -57,6 +57,7 @@ impl Collider {
             Shape::Box(size) => Solid::cuboid(length(size.x), length(size.y), length(size.z)),
             Shape::Sphere(radius) => Solid::sphere(length(radius)),
             Shape::Plane(size) => Solid::cuboid(length(size.x), 0.002, length(size.y)),
+            Shape::Quad(size) => Solid::cuboid(length(size.x), length(size.y), 0.002),
             Shape::Capsule { radius, height } => Solid::capsule(length(radius), straight_part(radius, height)),
             Shape::Cylinder { radius, height } => Solid::cylinder(length(radius), length(height)),
             Shape::Cone { radius, height } => Solid::cone(length(radius), length(height)),

@@ -1,7 +1,7 @@
 //! Maquette's scenes on screen, with Bevy's renderer and avian's physics.
 //!
 //! Scenes use Bevy's own components wherever it has one. This crate adds those that a file cannot do without:
-//! [`Shape`], [`Collider`], [`Environment`], [`LookAt`], [`Model`] and [`Clip`].
+//! [`Shape`], [`Collider`], [`Environment`], [`LookAt`], [`DrawOrder`], [`Model`] and [`Clip`].
 //!
 //! ```no_run
 //! use bevy::prelude::*;
@@ -18,14 +18,17 @@ mod attach;
 mod budget;
 mod clip;
 mod collider;
+mod dormant;
 mod environment;
 mod framing;
 mod look;
 mod model;
 #[cfg(not(target_arch = "wasm32"))]
 mod offscreen;
+mod order;
 mod player;
 mod shape;
+mod textures;
 mod topology;
 mod types;
 mod ui;
@@ -44,6 +47,7 @@ use maquette::MaquetteSystems;
 pub use model::{Model, PartOf};
 #[cfg(not(target_arch = "wasm32"))]
 pub use offscreen::Offscreen;
+pub use order::DrawOrder;
 pub use player::play;
 pub use shape::Shape;
 pub use types::known_types;
@@ -56,11 +60,20 @@ impl Plugin for ViewPlugin {
         if !app.is_plugin_added::<avian3d::schedule::PhysicsSchedulePlugin>() {
             app.add_plugins(avian3d::PhysicsPlugins::default());
         }
-        let meshes = (model::dress, model::tint, shape::provide_meshes, collider::provide).chain();
+        let meshes = (
+            model::dress,
+            model::tint,
+            shape::provide_meshes,
+            collider::provide,
+            dormant::follow_mode,
+            textures::suit_slots,
+            textures::add_tangents,
+        )
+            .chain();
         let others =
             (clip::link_nodes, clip::play, clip::follow_pause, collider::follow_pause, environment::apply, ui::bridge);
         let attach = attach::aim_cameras.before(CameraUpdateSystems).before(UiSystems::Prepare);
-        app.add_plugins((types::plugin, topology::plugin, shape::plugin))
+        app.add_plugins((types::plugin, topology::plugin, shape::plugin, order::plugin))
             .init_resource::<Attachment>()
             .add_observer(model::undress_on_reload)
             .add_systems(SpawnScene, (meshes, others.chain()).chain().after(MaquetteSystems))

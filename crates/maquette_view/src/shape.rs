@@ -27,6 +27,8 @@ pub enum Shape {
     Sphere(f32),
     /// With its size along X and Z. It faces up.
     Plane(Vec2),
+    /// With its size along X and Y. It faces along Z.
+    Quad(Vec2),
     Capsule {
         radius: f32,
         height: f32,
@@ -62,6 +64,7 @@ impl Shape {
             Self::Box(size) => Cuboid::from_size(size.map(length)).into(),
             Self::Sphere(radius) => Sphere::new(length(radius)).mesh().uv(32, 18),
             Self::Plane(size) => Plane3d::new(Vec3::Y, size.map(length) / 2.0).into(),
+            Self::Quad(size) => Rectangle::from_size(size.map(length)).into(),
             Self::Capsule { radius, height } => Capsule3d::new(length(radius), straight_part(radius, height)).into(),
             Self::Cylinder { radius, height } => Cylinder::new(length(radius), length(height)).into(),
             Self::Cone { radius, height } => Cone::new(length(radius), length(height)).into(),
@@ -76,7 +79,7 @@ impl Shape {
         let sizes = match self {
             Self::Box(size) => size,
             Self::Sphere(radius) => Vec3::splat(radius),
-            Self::Plane(size) => size.extend(0.0),
+            Self::Plane(size) | Self::Quad(size) => size.extend(0.0),
             Self::Capsule { radius, height } | Self::Cylinder { radius, height } | Self::Cone { radius, height } => {
                 vec3(radius, height, 0.0)
             }

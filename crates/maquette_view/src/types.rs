@@ -14,7 +14,7 @@ use bevy::{
 };
 use maquette::{AppScenes, Called, Saved, Transient, TypeFilter};
 
-use crate::{Clip, Collider, Environment, LookAt, Shape};
+use crate::{Clip, Collider, DrawOrder, Environment, LookAt, Shape};
 
 struct Known {
     path: &'static str,
@@ -38,7 +38,7 @@ fn all() -> impl Iterator<Item = Known> {
     macro_rules! each {
         ($how:ident: $($ty:ty),*) => { [$($how::<$ty>()),*] };
     }
-    let own = each!(authored: Shape, Collider, Environment, LookAt, Clip, Transform, Visibility);
+    let own = each!(authored: Shape, Collider, Environment, LookAt, Clip, DrawOrder, Transform, Visibility);
     let cameras = each!(saved: Camera, Camera2d, Camera3d, Projection, Exposure, Hdr, Bloom, Skybox, AmbientLight);
     let lights =
         each!(saved: PointLight, SpotLight, DirectionalLight, NotShadowCaster, NotShadowReceiver, EnvironmentMapLight);

@@ -2,7 +2,7 @@
 
 use std::{path::PathBuf, process::ExitCode};
 
-use indicatif::{HumanBytes, ProgressBar};
+use indicatif::HumanBytes;
 use maquette_core::{Library, Report};
 use maquette_tools::{PackOptions, Packed, pack};
 
@@ -35,18 +35,11 @@ pub(super) struct Choices {
 }
 
 impl Choices {
-    /// Does `work` with a progress bar, which shows on a terminal only.
     pub fn with_options<T>(&self, format: Format, work: impl FnOnce(PackOptions) -> T) -> T {
-        let bar = if format == Format::Text { ProgressBar::no_length() } else { ProgressBar::hidden() };
-        let progress = |done, total| {
-            bar.set_length(total as u64);
-            bar.set_position(done as u64);
-        };
         let (keeps_images, keeps_models, only) = (self.keep_images, self.keep_models, self.only.clone());
-        let outcome =
-            work(PackOptions { keeps_images, keeps_models, only, default_scene: None, progress: Some(&progress) });
-        bar.finish_and_clear();
-        outcome
+        format.with_progress(|progress| {
+            work(PackOptions { keeps_images, keeps_models, only, default_scene: None, progress: Some(progress) })
+        })
     }
 }
 

@@ -1,10 +1,10 @@
 //! Real projects, which are not part of the repository. `MAQUETTE_CORPUS` names their folder.
 
-use std::{fs, path::PathBuf};
+use std::fs;
 
 use serde_json::Value;
 
-use crate::{codes, folder_with, json};
+use crate::{codes, corpus, folder_with, json};
 
 fn numbers(value: &Value, found: &mut Vec<f32>) {
     match value {
@@ -18,10 +18,8 @@ fn numbers(value: &Value, found: &mut Vec<f32>) {
 #[test]
 #[ignore = "needs MAQUETTE_CORPUS"]
 fn every_cubos_scene_imports_and_spawns_with_its_count_and_its_numbers() {
-    let corpus =
-        PathBuf::from(std::env::var_os("MAQUETTE_CORPUS").expect("MAQUETTE_CORPUS names the corpus")).join("cubos");
     let mut spawned = 0;
-    for source in fs::read_dir(corpus).unwrap().map(|entry| entry.unwrap().path()) {
+    for source in fs::read_dir(corpus("cubos")).unwrap().map(|entry| entry.unwrap().path()) {
         let folder = folder_with(&[]);
         let imported = json(folder.path(), &["import", "cubos", source.to_str().unwrap(), "out"], 0);
         assert_eq!(

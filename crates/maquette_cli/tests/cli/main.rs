@@ -6,6 +6,9 @@ mod commands;
 mod corpus;
 mod cubos;
 mod editing;
+mod small_engines;
+mod unity;
+mod unity_corpus;
 
 use std::{fs, path::Path, process::Command};
 
@@ -42,6 +45,21 @@ fn folder_with(files: &[(&str, &str)]) -> tempfile::TempDir {
 
 fn codes(output: &Value) -> Vec<&str> {
     output["diagnostics"].as_array().unwrap().iter().map(|diagnostic| diagnostic["code"].as_str().unwrap()).collect()
+}
+
+/// The live entities of a scene of the project `out`, by address.
+fn live(folder: &Path, scene: &str) -> Value {
+    let run = json(folder, &["run", "out", "--scene", scene], 0);
+    run["entities"].as_array().unwrap().iter().map(|it| (it["address"].as_str().unwrap(), it.clone())).collect()
+}
+
+/// A scene of the project `out`, as its file has it.
+fn written(folder: &Path, scene: &str) -> Value {
+    serde_json::from_slice(&fs::read(folder.join("out/assets").join(scene)).unwrap()).unwrap()
+}
+
+fn corpus(engine: &str) -> std::path::PathBuf {
+    Path::new(&std::env::var_os("MAQUETTE_CORPUS").expect("MAQUETTE_CORPUS names the corpus")).join(engine)
 }
 
 fn repository() -> &'static Path {

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
-use maquette_core::{Code, Diagnostic, Report, limits, schema::Role};
+use maquette_core::{Code, Diagnostic, Report, document, limits, schema::Role};
 use serde_json::{Map, Value, json};
 
 use super::{
@@ -11,9 +11,10 @@ use super::{
     transform,
 };
 use crate::{
-    ImportedScene,
-    infer::{Inferred, Meaning},
-    output::Output,
+    Fate, ImportedScene,
+    datum::{Datum, Link, Target},
+    infer::Inferred,
+    output::{File, Output},
 };
 
 /// What one of a node's values becomes.
@@ -53,7 +54,10 @@ pub(super) fn emit<'a>(sources: &'a Sources, scenes: &'a Scenes<'a>, output: &mu
     for scene in &scenes.0 {
         for (ty, target, value) in scene.nodes.iter().flat_map(|node| &node.values) {
             if let Becomes::Declared = becomes(scene, ty, target.as_ref(), value) {
-                types.entry((ty, target.is_some())).or_default().widen(value, &|text| emitter.meaning(scene, text));
+                types.entry((ty, target.is_some())).or_default().widen(&emitter.datum(scene, value));
+                output.tally.add(Fate::Kept, ty, "Maquette has no counterpart");
+            } else {
+                output.tally.add(Fate::Converted, ty, "");
             }
         }
     }
@@ -62,7 +66,8 @@ pub(super) fn emit<'a>(sources: &'a Sources, scenes: &'a Scenes<'a>, output: &mu
     output.types = (!emitter.types.is_empty()).then(|| ("cubos.types.json", emitter.types_file()));
     for (file, scene) in sources.files.iter().zip(&scenes.0) {
         let content = emitter.scene(scene, &file.path, &mut output.report);
-        output.scenes.push((ImportedScene { source: file.path.clone(), scene: file.scene.clone() }, content));
+        output.scenes.push(ImportedScene { source: file.path.clone(), scene: file.scene.clone() });
+        output.files.push(File::made(&file.scene, document::pretty(&content)));
     }
 }
 
@@ -84,16 +89,22 @@ fn choose_names(types: Vec<TypeKey>) -> HashMap<TypeKey, String> {
 }
 
 impl Emitter<'_> {
-    fn meaning(&self, scene: &Scene, text: &str) -> Meaning {
+    fn datum(&self, scene: &Scene, value: &Value) -> Datum {
+        Datum::of_json(value, "", &|_, value| {
+            Some(Datum::reference(self.target(scene, value.as_str()?)?, value.as_str()?))
+        })
+    }
+
+    fn target(&self, scene: &Scene, text: &str) -> Option<Target> {
         if text == "null" {
-            return Meaning::NoEntity;
+            return Some(Target::Nothing);
         }
         if let Some(file) = self.sources.with_id(text) {
-            return Meaning::Scene(self.sources.files[file].scene.clone());
+            return Some(Target::Asset(Link::lazy(&self.sources.files[file].scene)));
         }
         let may_name_entity = if scene.is_older_form { !text.is_empty() } else { text.starts_with('#') };
         let place = may_name_entity.then(|| self.scenes.place(scene, &names_in(scene, text))).flatten();
-        place.map_or(Meaning::Text, |place| Meaning::Entity(place.address()))
+        place.map(|place| Target::Entity(place.address()))
     }
 
     fn types_file(&self) -> Value {
@@ -166,7 +177,7 @@ impl Emitter<'_> {
                         let before = entry["remove"].as_array().into_iter().flatten().cloned();
                         entry["remove"] = before.chain([removed.into()]).collect();
                     }
-                    let value = self.types[&key].respell(value, &|text| self.meaning(scene, text));
+                    let value = self.types[&key].respell(&self.datum(scene, value));
                     match pair.flatten() {
                         Some(target) => entry["relations"][name][target] = value,
                         None => entry["components"][name] = value,

@@ -2,8 +2,10 @@
 
 use std::{collections::HashMap, path::Path};
 
-use maquette_core::{Code, Diagnostic, Folder, Reference, Report, SCENE_EXTENSION, Source, json};
+use maquette_core::{Code, Diagnostic, Reference, Report, SCENE_EXTENSION, json};
 use serde_json::{Map, Value};
+
+use crate::source;
 
 const EXTENSION: &str = ".cubos";
 
@@ -24,26 +26,15 @@ pub(super) struct Sources {
 
 impl Sources {
     pub fn read(folder: &Path, report: &mut Report) -> Self {
-        let source = Folder(folder.into());
         let mut sources = Self::default();
-        let mut paths = source.walk("").unwrap_or_else(|error| {
-            report.push(
-                Diagnostic::error(Code::Io, format!("`{}` could not be read", folder.display())).caused_by(&error),
-            );
-            Vec::new()
-        });
+        let mut paths = source::paths(folder, "", report);
         paths.retain(|path| path.ends_with(EXTENSION));
-        paths.sort();
-        if paths.is_empty() && report.is_success() {
-            let none = Diagnostic::error(
-                Code::NotFound,
-                format!("there is no `{EXTENSION}` file below `{}`", folder.display()),
-            );
-            report.push(none.hint("name the folder of a Cubos project"));
+        if paths.is_empty() {
+            source::report_none(folder, "`.cubos` file", "Cubos", report);
         }
         let root = if paths.iter().all(|path| path.starts_with("assets/")) { "assets/" } else { "" };
         for path in paths {
-            let content = match read_object(&source, &path) {
+            let content = match read_object(folder, &path) {
                 Ok(content) => content,
                 Err(unread) => {
                     report.merge(unread);
@@ -52,7 +43,7 @@ impl Sources {
             };
             let number = sources.files.len();
             // A scene with no usable `.meta` only lacks an ID for others to name it by.
-            if let Ok(meta) = read_object(&source, &format!("{path}.meta"))
+            if let Ok(meta) = read_object(folder, &format!("{path}.meta"))
                 && let Some(id) = meta.get("id").and_then(Value::as_str)
             {
                 let first = *sources.by_id.entry(id.to_lowercase()).or_insert(number);
@@ -88,10 +79,9 @@ impl Sources {
     }
 }
 
-fn read_object(source: &Folder, path: &str) -> Result<Map<String, Value>, Report> {
+fn read_object(folder: &Path, path: &str) -> Result<Map<String, Value>, Report> {
     let error = |code, message| Diagnostic::error(code, message).in_file(path);
-    let bytes = source.read(path).map_err(|cause| error(Code::Io, "the file could not be read").caused_by(&cause))?;
-    match json::read(&bytes, path)? {
+    match json::read(&source::bytes(folder, path)?, path)? {
         Value::Object(members) => Ok(members),
         // Cubos itself writes this for a scene with nothing in it.
         Value::Null => Ok(Map::new()),

@@ -120,3 +120,15 @@ fn a_scene_or_a_world_over_a_budget_is_reported_and_nothing_is_dropped() {
     until(&mut app, |world| world.contains_resource::<Heard>());
     assert!(app.world().resource::<Heard>().0.starts_with("the world has 3 lights on a budget of 1, and 3 mesh"));
 }
+
+#[test]
+fn a_disabled_subtree_has_no_physics_and_no_camera_until_it_is_enabled() {
+    let (mut app, root) = running(&project(yard()));
+    let is_filming = |app: &mut App| app.world_mut().query::<&Camera>().single(app.world()).unwrap().is_active;
+    app.world_mut().entity_mut(root).insert(ProcessMode::Disabled);
+    run(&mut app, 60);
+    assert!(heights(app.world_mut(), "player")[0] > 1.8 && !is_filming(&mut app));
+    app.world_mut().entity_mut(root).remove::<ProcessMode>();
+    run(&mut app, 100);
+    assert_eq!((heights(app.world_mut(), "player"), is_filming(&mut app)), (vec![0.5], true));
+}

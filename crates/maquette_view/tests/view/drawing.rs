@@ -159,3 +159,21 @@ fn sprites_and_ui_are_drawn_and_a_changed_image_shows() {
     files.insert("skin.png", art::png(2, 2, [0, 0, 255, 255]));
     assert!((0..200).any(|_| probes() == [BLUE, RED, BLACK]));
 }
+
+#[test]
+#[ignore = "needs a graphics driver"]
+fn a_draw_order_outranks_z() {
+    let sprite = |colour: &str, x: i32, z: i32, order: i32| {
+        json!({ "components": {
+            "Sprite": { "color": colour, "custom_size": [24, 24] },
+            "Transform": { "translation": [x, 0, z] }, "DrawOrder": { "order": order },
+        } })
+    };
+    let files = project(json!({
+        "camera": { "components": { "Camera2d": {} } },
+        "near": sprite("#ff0000", -16, 5, 0), "far_but_later": sprite("#00ff00", -16, 0, 1),
+        "also_near": sprite("#0000ff", 16, 5, 3), "far": sprite("#ff0000", 16, 0, 3),
+    }));
+    let picture = view(&files).picture().unwrap();
+    assert_eq!([at(&picture, -2.0, 0.0), at(&picture, 2.0, 0.0)], [GREEN, BLUE]);
+}

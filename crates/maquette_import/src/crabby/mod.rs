@@ -1,0 +1,237 @@
+//! Crabby, or Ponko: worlds and prefabs in JSON, whose Y axis points down.
+
+mod sources;
+
+use std::{cell::RefCell, collections::BTreeMap, path::Path};
+
+use glam::{Quat, Vec2, vec2};
+use maquette_core::{AssetKind, Reference, limits};
+use serde_json::{Value, json};
+use sources::{Fields, Scene, Sources, overridden};
+
+use crate::{
+    Fate, ImportedScene,
+    datum::{Datum, Link, Target},
+    draft::{self, Components, Content, Draft, Entry, floats},
+    output::{File, Output},
+    picture,
+};
+
+/// A small number is an entity's ID only in a field of such a name. IDs from a running game are over 32 bits.
+const ENTITY_FIELDS: [&str; 7] = ["to", "entity", "target", "owner", "parent", "follows", "other"];
+const SPRITE_FIELDS: [&str; 7] = ["texture", "region", "z", "flip_x", "flip_y", "size", "color"];
+
+struct Importer<'a> {
+    folder: &'a Path,
+    sources: &'a Sources,
+    type_name: &'a dyn Fn(&str) -> String,
+    /// The files that are referred to, each with a scene that does so.
+    used: RefCell<BTreeMap<String, String>>,
+}
+
+pub(crate) fn convert(folder: &Path) -> Output {
+    let mut output = Output::default();
+    let sources = Sources::read(folder, &mut output);
+    let importer =
+        Importer { folder, sources: &sources, type_name: &draft::type_namer("Crabby"), used: RefCell::default() };
+    let drafts = sources.0.values().map(|scene| importer.draft(scene, &mut output)).collect();
+    for (reference, user) in importer.used.take() {
+        let file = importer.find(&reference).map(|path| File::copied(&reference, folder.join(path)));
+        output.files.push(file.unwrap_or_else(|| picture::placeholder(&reference).file));
+        if importer.find(&reference).is_none() {
+            let missing = format!("the image `{reference}` is not among the files, so a placeholder stands for it");
+            output.warn(&user, missing, "copy the image over the placeholder");
+        }
+    }
+    draft::write(drafts, "crabby.types.json", &mut output);
+    output
+}
+
+/// The name and the content of what serde would have written for a variant of an enum.
+fn variant(value: &Value) -> Option<(&String, &Value)> {
+    let only = value.as_object().filter(|members| members.len() == 1)?.iter().next()?;
+    only.0.starts_with(char::is_uppercase).then_some(only)
+}
+
+fn vector(value: &Value) -> Option<Vec2> {
+    Some(vec2(value[0].as_f64()? as f32, value[1].as_f64()? as f32))
+}
+
+fn number(value: &Value) -> f32 {
+    value.as_f64().unwrap_or_default() as f32
+}
+
+/// What a parent passes on in Maquette, and not in Crabby.
+#[derive(Clone, Copy)]
+struct Above {
+    scale: Vec2,
+    z: f32,
+}
+
+impl Above {
+    const NONE: Self = Self { scale: Vec2::ONE, z: 0.0 };
+
+    fn of(components: &Fields) -> Self {
+        let field = |component: &str, field: &str| components.get(component).map_or(&Value::Null, |it| &it[field]);
+        Self { scale: vector(field("Transform2D", "scale")).unwrap_or(Vec2::ONE), z: number(field("Sprite", "z")) }
+    }
+}
+
+impl Importer<'_> {
+    fn find(&self, reference: &str) -> Option<String> {
+        [format!("assets/{reference}"), reference.into()].into_iter().find(|path| self.folder.join(path).is_file())
+    }
+
+    fn draft(&self, scene: &Scene, output: &mut Output) -> Draft {
+        output.scenes.push(ImportedScene { source: scene.source.clone(), scene: scene.reference.clone() });
+        let mut draft = Draft { scene: scene.reference.clone(), ..Draft::default() };
+        let whole = |id: &u64| overridden(self.sources.inherited(&scene.entities[id]), &scene.entities[id].own);
+        let parent_of = |id: &u64| {
+            scene.entities[id].own.get("Attached")?["to"]
+                .as_u64()
+                .filter(|to| scene.entities.contains_key(to) && address(scene, *id) != ".")
+        };
+        for (id, entity) in &scene.entities {
+            let mut line = std::iter::successors(parent_of(id), parent_of).take(limits::PARENT_DEPTH as usize);
+            let parent = parent_of(id).filter(|_| line.all(|above| above != *id));
+            let (components, prefab) = (whole(id), self.sources.prefabs_of(entity).next());
+            let mut entry = Entry {
+                parent: parent.map(|parent| address(scene, parent)).filter(|parent| parent != "."),
+                name: prefab.map(|(prefab, _)| Reference::from_canonical(&prefab.reference).stem().into()),
+                instance: prefab.map(|(prefab, _)| prefab.reference.clone()),
+                ..Entry::default()
+            };
+            let above = parent.map(|parent| Above::of(&whole(&parent)));
+            entry.components = self.components(scene, &components, above);
+            if let Some((prefab, _)) = prefab {
+                // What the entity does not write stays as the prefab has it, whose IDs count in that file.
+                let is_written = |name: &String| {
+                    name == "Transform" || entity.own.keys().any(|own| own == name || (self.type_name)(own) == *name)
+                };
+                entry.inherited = self.components(scene, &self.sources.inherited(entity), None);
+                entry.components.retain(|name, _| is_written(name));
+                entry.inherited.retain(|name, _| is_written(name));
+                entry.unsettled =
+                    self.components(scene, &overridden(components.clone(), &unsettled(&entity.own)), above);
+                output.tally.add(Fate::Converted, &format!("instances of {}", prefab.source), "");
+            } else if let Some(missing) = &entity.prefab {
+                let missing = format!("the prefab `{missing}` is not among the files, so a plain entity stands for it");
+                output.warn(&scene.source, missing, "restore it, and import again");
+            }
+            for name in entity.own.keys() {
+                match entry.components.contains_key(&(self.type_name)(name)) {
+                    true => output.tally.add(Fate::Kept, name, "Maquette has no counterpart for all of it"),
+                    false => output.tally.add(Fate::Converted, name, ""),
+                }
+            }
+            match address(scene, *id) {
+                root if root == "." => draft.root = Entry { name: None, ..entry },
+                key => _ = draft.entities.insert(key, entry),
+            }
+        }
+        for (name, value) in &scene.resources {
+            draft.resources.insert((self.type_name)(name), Content::Declared(self.datum(scene, name, value)));
+            output.tally.add(Fate::Kept, name, "it is a resource of the game's");
+        }
+        draft
+    }
+
+    /// `above` is what the entity is attached to.
+    fn components(&self, scene: &Scene, all: &Fields, above: Option<Above>) -> Components {
+        let mut components = Components::new();
+        let attached = all.get("Attached").filter(|_| above.is_some());
+        let (own, above) = (Above::of(all), above.unwrap_or(Above::NONE));
+        if let Some(place) = attached.or(all.get("Transform2D")) {
+            let position = vector(&place[if attached.is_some() { "offset" } else { "position" }]).unwrap_or_default();
+            let scale = Vec2::select(above.scale.cmpeq(Vec2::ZERO), own.scale, own.scale / above.scale);
+            let turn = Quat::from_rotation_z(-number(&place["rotation"]) * above.scale.element_product().signum());
+            let transform =
+                draft::transform(glam::vec3(position.x, -position.y, own.z - above.z), turn, scale.extend(1.0));
+            components.insert("Transform".into(), Content::Known(transform));
+        }
+        for (name, value) in all {
+            let mut is_converted = name == "Transform2D" || (name == "Attached" && attached.is_some());
+            if let Some(sprite) = (name == "Sprite").then(|| self.sprite(scene, value)).flatten() {
+                components.insert(name.clone(), Content::Known(sprite));
+                is_converted =
+                    value.as_object().is_some_and(|it| it.keys().all(|field| SPRITE_FIELDS.contains(&&**field)));
+            }
+            if !is_converted {
+                components.insert((self.type_name)(name), Content::Declared(self.datum(scene, name, value)));
+            }
+        }
+        components
+    }
+
+    fn sprite(&self, scene: &Scene, sprite: &Value) -> Option<Value> {
+        let Target::Asset(image) = self.asset(scene, sprite["texture"].as_str()?)? else { return None };
+        (AssetKind::of_file(&image.reference) == Some(AssetKind::Image)).then_some(())?;
+        let mut converted = json!({ "image": image.reference });
+        if let Some((min, max)) = vector(&sprite["region"]["min"]).zip(vector(&sprite["region"]["max"])) {
+            converted["rect"] = json!({ "min": floats(min), "max": floats(max) });
+        }
+        vector(&sprite["size"]).into_iter().for_each(|size| converted["custom_size"] = floats(size));
+        ["flip_x", "flip_y"]
+            .into_iter()
+            .filter(|flip| sprite[flip].is_boolean())
+            .for_each(|flip| converted[flip] = sprite[flip].clone());
+        if sprite["color"].is_object() {
+            let [red, green, blue, alpha] =
+                ["r", "g", "b", "a"].map(|channel| sprite["color"][channel].as_f64().unwrap_or(1.0));
+            converted["color"] = json!({ "Srgba": { "red": red, "green": green, "blue": blue, "alpha": alpha } });
+        }
+        Some(converted)
+    }
+
+    fn asset(&self, scene: &Scene, written: &str) -> Option<Target> {
+        let reference =
+            Reference::parse(written, None).ok().filter(|it| it.realm().is_none() && it.part().is_none())?;
+        if let Some(other) = self.sources.0.get(reference.as_str()) {
+            return Some(Target::Asset(Link::lazy(&other.reference)));
+        }
+        let is_image = [".png", ".jpg", ".jpeg"].iter().any(|ending| written.ends_with(ending));
+        if !is_image && self.find(reference.as_str()).is_none() {
+            return AssetKind::of_file(written).map(|_| Target::Missing(written.into()));
+        }
+        self.used.borrow_mut().entry(reference.as_str().into()).or_insert_with(|| scene.source.clone());
+        Some(Target::Asset(Link::lazy(reference.as_str())))
+    }
+
+    fn datum(&self, scene: &Scene, field: &str, whole: &Value) -> Datum {
+        Datum::of_json(whole, field, &|field, value| match value {
+            Value::String(text) if text.contains('.') => Some(Datum::reference(self.asset(scene, text)?, text)),
+            Value::Number(number) => {
+                let id = number.as_u64().filter(|id| scene.entities.contains_key(id))?;
+                let target = Target::Entity(address(scene, id));
+                (id > u32::MAX.into() || ENTITY_FIELDS.contains(&&*field.to_lowercase()))
+                    .then(|| Datum::Reference(target, Box::new(Datum::Whole(id.into()))))
+            }
+            Value::Object(members) => {
+                // Some enums are written in lower case. A component with one field is none of those.
+                let is_field = !std::ptr::eq(value, whole);
+                let lower = members.iter().next().filter(|(_, it)| is_field && members.len() == 1 && it.is_object());
+                let (name, content) = variant(value).or(lower)?;
+                Some(Datum::Variant(name.clone(), Box::new(self.datum(scene, name, content))))
+            }
+            _ => None,
+        })
+    }
+}
+
+fn address(scene: &Scene, id: u64) -> String {
+    if scene.is_prefab && scene.entities.get_index_of(&id) == Some(0) { ".".into() } else { id.to_string() }
+}
+
+/// Overrides with another value in each field.
+fn unsettled(overrides: &Fields) -> Fields {
+    fn other(value: &Value) -> Value {
+        match value {
+            Value::Array(items) => items.iter().map(other).chain([Value::Null]).collect(),
+            Value::Object(members) => members.iter().map(|(name, member)| (name, other(member))).collect(),
+            Value::Number(number) => (number.as_f64().unwrap_or_default() + 1.0).into(),
+            Value::Bool(flag) => (!flag).into(),
+            Value::String(_) | Value::Null => 0.into(),
+        }
+    }
+    overrides.iter().map(|(name, value)| (name.clone(), other(value))).collect()
+}

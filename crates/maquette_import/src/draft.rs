@@ -1,0 +1,208 @@
+//! Scenes that hold whole values. Once all are known, their types are inferred, and each is written as its difference
+//! from what it inherits.
+
+use std::collections::BTreeMap;
+
+use indexmap::IndexMap;
+use maquette_core::{AssetId, Memory, Project, document, limits, schema::SchemaBuilder};
+use rayon::prelude::*;
+use serde_json::{Map, Value, json};
+
+use crate::{
+    datum::Datum,
+    infer::Inferred,
+    output::{File, Output},
+};
+
+/// The value of a component or a resource.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Content {
+    /// Of a type that Maquette knows.
+    Known(Value),
+    /// The same, and as good as none. It is written only as an override.
+    Neutral(Value),
+    /// Of a type that is declared for it.
+    Declared(Datum),
+}
+
+pub(crate) type Components = IndexMap<String, Content>;
+
+#[derive(Debug, Default)]
+pub(crate) struct Entry {
+    pub name: Option<String>,
+    pub parent: Option<String>,
+    pub before: Option<String>,
+    pub instance: Option<String>,
+    pub is_removed: bool,
+    /// All that the entity ends up with.
+    pub components: Components,
+    pub inherited: Components,
+    /// `components`, but with other values wherever the source overrides one. What differs from these is written even
+    /// if it equals what is inherited, so that it stays an override.
+    pub unsettled: Components,
+    pub overrides: Vec<(String, Entry)>,
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct Draft {
+    pub scene: String,
+    pub id: Option<AssetId>,
+    pub root: Entry,
+    pub entities: IndexMap<String, Entry>,
+    pub resources: Components,
+}
+
+/// Gives an imported type its own name, or else the engine's name before that, where Maquette has such a type.
+pub(crate) fn type_namer(engine: &'static str) -> impl Fn(&str) -> String + Sync {
+    let schema = Project::from_source(Memory::default())
+        .and_then(|empty| SchemaBuilder::default().with_view_types().build(&empty))
+        .expect("the built-in types are valid");
+    move |name| {
+        let is_taken = name.is_empty() || matches!(name, "Name" | "Disabled") || schema.find(name).is_some();
+        format!("{}{}", if is_taken { engine } else { "" }, name.replace('@', "_"))
+    }
+}
+
+/// A name as an entity's key.
+pub(crate) fn key_of(name: &str) -> String {
+    if matches!(name, "" | ".") { "entity".into() } else { name.replace('/', ".").replace('@', "_") }
+}
+
+/// The shortest spelling of a float.
+pub(crate) fn float(value: f32) -> Value {
+    let text = (value + 0.0).to_string();
+    serde_json::from_str(&text).unwrap_or(text.into())
+}
+
+pub(crate) fn floats<const N: usize>(values: impl Into<[f32; N]>) -> Value {
+    values.into().into_iter().map(float).collect()
+}
+
+pub(crate) fn transform(translation: glam::Vec3, rotation: glam::Quat, scale: glam::Vec3) -> Value {
+    json!({ "translation": floats(translation), "rotation": floats(rotation.to_array()), "scale": floats(scale) })
+}
+
+#[derive(Default)]
+struct Types(BTreeMap<String, Inferred>);
+
+enum Change {
+    None,
+    Patch(Value),
+    /// A field is gone, which no patch can say.
+    Replacement,
+}
+
+/// Adds the scenes and their types to an output.
+pub(crate) fn write(drafts: Vec<Draft>, types_file: &'static str, output: &mut Output) {
+    let (mut components, mut resources) = (Types::default(), Types::default());
+    for draft in &drafts {
+        let entries = [&draft.root].into_iter().chain(draft.entities.values());
+        let entries = entries.flat_map(|entry| [entry].into_iter().chain(entry.overrides.iter().map(|it| &it.1)));
+        entries.for_each(|entry| components.widen(&entry.components));
+        resources.widen(&draft.resources);
+    }
+    // A name is declared once, so a type that is used both ways has another as a resource.
+    let resource_name = |name: &str| format!("{name}{}", if components.0.contains_key(name) { "Resource" } else { "" });
+    let mut declared = json!({ "maquette_types": limits::FORMAT_VERSION });
+    components.0.iter().for_each(|(name, ty)| declared["components"][name] = ty.declaration());
+    resources.0.iter().for_each(|(name, ty)| declared["resources"][resource_name(name)] = ty.declaration());
+    output.types = Some((types_file, declared));
+    output.files.par_extend(drafts.into_par_iter().map(|draft| {
+        let mut file = json!({ "maquette": limits::FORMAT_VERSION });
+        components.write(&draft.root, &mut file);
+        for (key, entry) in &draft.entities {
+            file["entities"][key] = json!({});
+            components.write(entry, &mut file["entities"][key]);
+        }
+        draft
+            .resources
+            .iter()
+            .for_each(|(name, it)| file["resources"][resource_name(name)] = resources.spell(name, it));
+        File::made(draft.scene, document::pretty(&file)).with_id(draft.id)
+    }));
+}
+
+impl Types {
+    fn widen(&mut self, values: &Components) {
+        for (name, content) in values {
+            if let Content::Declared(value) = content {
+                self.0.entry(name.clone()).or_default().widen(value);
+            }
+        }
+    }
+
+    fn spell(&self, name: &str, content: &Content) -> Value {
+        match content {
+            Content::Known(value) | Content::Neutral(value) => value.clone(),
+            Content::Declared(value) => self.0.get(name).map_or_else(|| value.to_json(), |ty| ty.respell(value)),
+        }
+    }
+
+    fn write(&self, entry: &Entry, out: &mut Value) {
+        let texts = [("name", &entry.name), ("parent", &entry.parent), ("before", &entry.before)];
+        for (key, text) in texts.into_iter().chain([("instance", &entry.instance)]) {
+            text.iter().for_each(|text| out[key] = text.as_str().into());
+        }
+        if entry.is_removed {
+            out["removed"] = true.into();
+        }
+        let (mut patch, mut components) = (Map::new(), Map::new());
+        let is_gone = |(name, old): &(&String, &Content)| {
+            !matches!(old, Content::Neutral(_)) && !entry.components.contains_key(*name)
+        };
+        let mut remove: Vec<&String> = entry.inherited.iter().filter(is_gone).map(|it| it.0).collect();
+        for (name, new) in &entry.components {
+            let (old, unsettled) = (entry.inherited.get(name), entry.unsettled.get(name).unwrap_or(new));
+            let is_neutral = matches!(new, Content::Neutral(_));
+            if unsettled == new && old.map_or(is_neutral, |old| old == new) {
+                continue;
+            }
+            let value = self.spell(name, new);
+            let old = old.filter(|old| !is_neutral && !matches!(old, Content::Neutral(_)));
+            let ty = matches!(new, Content::Declared(_)).then(|| &self.0[name]);
+            match old.map(|old| change(&self.spell(name, old), &value, &self.spell(name, unsettled), ty)) {
+                Some(Change::None) => {}
+                Some(Change::Patch(value)) => _ = patch.insert(name.clone(), value),
+                whole => {
+                    remove.extend(whole.map(|_| name));
+                    components.insert(name.clone(), value);
+                }
+            }
+        }
+        let overrides = entry.overrides.iter().filter_map(|(address, entry)| {
+            let mut written = Value::Null;
+            self.write(entry, &mut written);
+            (!written.is_null()).then(|| (address.clone(), written))
+        });
+        if !remove.is_empty() {
+            out["remove"] = json!(remove);
+        }
+        for (key, members) in [("patch", patch), ("components", components), ("overrides", overrides.collect())] {
+            if !members.is_empty() {
+                out[key] = members.into();
+            }
+        }
+    }
+}
+
+/// `ty` is that of a declared value. In a known one, every object is a struct or a variant.
+fn change(old: &Value, new: &Value, unsettled: &Value, ty: Option<&Inferred>) -> Change {
+    let fields = ty.map(Inferred::fields);
+    let (Value::Object(old), Value::Object(new), None | Some(Some(_))) = (old, new, fields) else {
+        return if old == new && unsettled == new { Change::None } else { Change::Patch(new.clone()) };
+    };
+    if old.keys().any(|name| !new.contains_key(name)) {
+        return Change::Replacement;
+    }
+    let mut patch = Map::new();
+    for (name, value) in new {
+        let ty = fields.flatten().and_then(|fields| fields.get(name));
+        match old.get(name).map(|old| change(old, value, unsettled.get(name).unwrap_or(value), ty)) {
+            None => _ = patch.insert(name.clone(), value.clone()),
+            Some(Change::Patch(value)) => _ = patch.insert(name.clone(), value),
+            Some(Change::Replacement) => return Change::Replacement,
+            Some(Change::None) => {}
+        }
+    }
+    if patch.is_empty() { Change::None } else { Change::Patch(patch.into()) }
+}
