@@ -8,7 +8,7 @@ use crate::{
     editing,
     measure::{Kind, Side, compare, median},
     memory, running,
-    sides::{bevy, flecs, ours},
+    sides::{bevy, c, flecs, ours},
     ticking,
 };
 
@@ -25,6 +25,9 @@ pub const COMPARISONS: &[Case] = &[
     ("load-pack-nested", |name| assets::load_pack(name, &content::nested_level(6250), ours::nested_file)),
     ("save-text", |name| save(name, &content::flat_level(100_000))),
     ("reload-field", |name| reload(name, 10_000)),
+    ("c-spawn", |name| spawn_from_c(name, 1000, true)),
+    ("c-spawn-one", |name| spawn_from_c(name, 1000, false)),
+    ("c-load-text", |name| load_from_c(name, &content::flat_level(100_000))),
 ];
 
 /// Of Maquette alone.
@@ -65,6 +68,25 @@ fn load(name: &str, level: &Node, write: fn(&Node) -> String) -> Value {
         Side::new("flecs-json", Kind::Peer, || flecs::load_json(&json)),
     ];
     compare(name, 7, Digest::of(level, 1), sides)
+}
+
+fn spawn_from_c(name: &str, count: usize, is_batch: bool) -> Value {
+    let sides = vec![
+        Side::new("maquette-c", Kind::Ours, || c::spawn(count, is_batch)),
+        Side::new("maquette-rust", Kind::Reference, || ours::spawn(count, is_batch)),
+        Side::new("flecs-prefab", Kind::Peer, || flecs::spawn(count, is_batch)),
+    ];
+    compare(name, 31, Digest::of(&content::prefab(), count), sides)
+}
+
+fn load_from_c(name: &str, level: &Node) -> Value {
+    let (text, json) = (ours::flat_file(level), flecs::json_of(level));
+    let sides = vec![
+        Side::new("maquette-c", Kind::Ours, || c::load(&text)),
+        Side::new("maquette-rust", Kind::Reference, || ours::load(&text)),
+        Side::new("flecs-json", Kind::Peer, || flecs::load_json(&json)),
+    ];
+    compare(name, 11, Digest::of(level, 1), sides)
 }
 
 fn save(name: &str, level: &Node) -> Value {

@@ -1,20 +1,25 @@
 //! The repository's chores, run as `cargo xtask`.
 
+mod dist;
 mod web;
 
 use std::{
     env,
     error::Error,
-    path::Path,
+    path::{Path, PathBuf},
     process::{Command, ExitCode},
 };
 
 type Outcome<T = ()> = Result<T, Box<dyn Error>>;
 
-const USAGE: &str = "usage: cargo xtask bench [--json] [CASE...]\n       cargo xtask web [--release]";
+const USAGE: &str = "usage: cargo xtask bench [--json] [CASE...]\n       cargo xtask dist [OUT [--built FOLDER]]\n       cargo xtask web [--release]";
 
 fn repository() -> &'static Path {
     Path::new(concat!(env!("CARGO_MANIFEST_DIR"), "/.."))
+}
+
+fn target_folder() -> PathBuf {
+    env::var_os("CARGO_TARGET_DIR").map_or(repository().join("target"), PathBuf::from)
 }
 
 fn cargo(arguments: &str) -> Command {
@@ -32,6 +37,9 @@ fn main() -> ExitCode {
     let arguments: Vec<String> = env::args().skip(1).collect();
     let outcome = match &arguments.iter().map(String::as_str).collect::<Vec<_>>()[..] {
         ["bench", rest @ ..] => run(cargo("run --release --locked --manifest-path bench/Cargo.toml --").args(rest)),
+        ["dist"] => dist::build(&target_folder().join("dist")),
+        ["dist", out] if !out.starts_with('-') => dist::build(Path::new(out)),
+        ["dist", out, "--built", built] => dist::lay_out(Path::new(built), Path::new(out)),
         ["web"] => web::check("debug"),
         ["web", "--release"] => web::check("release"),
         _ => {

@@ -2,14 +2,14 @@
 
 use std::{
     env, fs,
-    path::{Path, PathBuf},
+    path::Path,
     process::{Command, Stdio},
     time::Duration,
 };
 
 use tiny_http::{Header, Response, Server};
 
-use crate::{Outcome, cargo, repository, run};
+use crate::{Outcome, cargo, run};
 
 const PATIENCE: Duration = Duration::from_secs(180);
 /// The page's script sends a picture of each of these, whose background must have that colour.
@@ -21,7 +21,7 @@ const STOPS: [(&str, [u8; 3]); 4] = [
 ];
 
 pub fn check(profile: &str) -> Outcome {
-    let target = env::var_os("CARGO_TARGET_DIR").map_or(repository().join("target"), PathBuf::from);
+    let target = crate::target_folder();
     let (program, out) = (target.join(format!("wasm32-unknown-unknown/{profile}/coins.wasm")), target.join("web"));
     run(cargo("build --locked --package coins --target wasm32-unknown-unknown")
         .args((profile == "release").then_some("--release")))?;

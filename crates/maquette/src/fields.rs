@@ -30,12 +30,20 @@ pub trait WorldFields {
 
     /// Patches the value at a path of a resource. One that the world lacks is added.
     fn set_resource_field(&mut self, path: &str, value: Value) -> Result<(), Report>;
+
+    /// The value at a path of a pair's data. The path starts with the relation's name.
+    fn pair_field(&self, source: Entity, target: Entity, path: &str) -> Result<Value, Report>;
+
+    /// Patches the value at a path of a pair's data. A pair that is not there is added.
+    fn set_pair_field(&mut self, source: Entity, target: Entity, path: &str, value: Value) -> Result<(), Report>;
+
+    /// Removes a pair, if it is there.
+    fn remove_pair(&mut self, source: Entity, target: Entity, relation: &str) -> Result<(), Report>;
 }
 
 impl WorldFields for World {
     fn field(&mut self, entity: Entity, path: &str) -> Result<Value, Report> {
-        let stage = &*Store::of(self)?.stage.clone();
-        Field::at(stage, path, Role::Component)?.read(self, Some(entity))
+        Store::of(self).and_then(|_| crate::host::field(self, Some(entity), path))
     }
 
     fn set_field(&mut self, entity: Entity, path: &str, value: Value) -> Result<(), Report> {
@@ -44,9 +52,7 @@ impl WorldFields for World {
     }
 
     fn resource_field(&mut self, path: &str) -> Result<Value, Report> {
-        let stage = &*Store::of(self)?.stage.clone();
-        let field = Field::at(stage, path, Role::Resource)?;
-        field.read(self, stage.types.resource_entity(self, field.definition))
+        Store::of(self).and_then(|_| crate::host::field(self, None, path))
     }
 
     fn set_resource_field(&mut self, path: &str, value: Value) -> Result<(), Report> {
@@ -54,8 +60,27 @@ impl WorldFields for World {
         let field = Field::at(stage, path, Role::Resource)?;
         field.write(self, stage.types.resource_entity(self, field.definition), value)
     }
+
+    fn pair_field(&self, source: Entity, target: Entity, path: &str) -> Result<Value, Report> {
+        let field = Field::at(&Store::fixed(self)?.stage, path, Role::Relation)?;
+        field.part_of(self, Some(source), field.pair(self, source, target)?)
+    }
+
+    fn set_pair_field(&mut self, source: Entity, target: Entity, path: &str, value: Value) -> Result<(), Report> {
+        let stage = &*Store::of(self)?.stage.clone();
+        let field = Field::at(stage, path, Role::Relation)?;
+        let whole = field.patched(self, Some(source), field.pair(self, source, target)?.as_deref(), value)?;
+        stage.set_pair(self, [source, target], field.definition, Some(&whole)).map_err(|refusal| (*refusal).into())
+    }
+
+    fn remove_pair(&mut self, source: Entity, target: Entity, relation: &str) -> Result<(), Report> {
+        let stage = &*Store::of(self)?.stage.clone();
+        let field = Field::at(stage, relation, Role::Relation)?;
+        stage.set_pair(self, [source, target], field.definition, None).map_err(|refusal| (*refusal).into())
+    }
 }
 
+#[derive(Clone, Copy)]
 pub(crate) struct Field<'a> {
     stage: &'a Stage,
     pub definition: DefinitionRef,
@@ -101,18 +126,34 @@ impl<'a> Field<'a> {
         value_of(&String::from_utf8_lossy(&json))
     }
 
-    fn read(&self, world: &World, owner: Option<Entity>) -> Result<Value, Report> {
-        let packed = self.live(world, owner)?.ok_or_else(|| self.invalid("is not there", "set it first"))?;
+    fn pair(&self, world: &World, source: Entity, target: Entity) -> Result<Option<Vec<u8>>, Report> {
+        let gone = |_| self.invalid("is asked of an entity that does not exist", "pass two that are alive");
+        let ([source, _], mut packed) = (world.get_entity([source, target]).map_err(gone)?, Vec::new());
+        Ok(self.stage.types.read_pair(source, self.definition, target, &mut packed).then_some(packed))
+    }
+
+    pub fn read(&self, world: &World, owner: Option<Entity>) -> Result<Value, Report> {
+        self.part_of(world, owner, self.live(world, owner)?)
+    }
+
+    fn part_of(&self, world: &World, owner: Option<Entity>, live: Option<Vec<u8>>) -> Result<Value, Report> {
+        let packed = live.ok_or_else(|| self.invalid("is not there", "set it first"))?;
         let schema = &self.stage.types.schema;
         maquette_tools::field_of(schema, schema[self.definition].ty, &self.spell(world, owner, &packed), self.steps)
             .cloned()
     }
 
-    fn write(&self, world: &mut World, owner: Option<Entity>, value: Value) -> Result<(), Report> {
+    /// The whole value that `value` makes of the live one.
+    fn patched(
+        &self,
+        world: &World,
+        owner: Option<Entity>,
+        live: Option<&[u8]>,
+        value: Value,
+    ) -> Result<Vec<u8>, Report> {
         let Self { stage, definition, steps } = *self;
-        let (schema, live) = (&*stage.types.schema, self.live(world, owner)?);
-        let ty = schema[definition].ty;
-        let start = live.as_deref().or(schema[ty].default_value());
+        let (schema, ty) = (&*stage.types.schema, stage.types.schema[definition].ty);
+        let start = live.or(schema[ty].default_value());
         let current = start.map_or(Value::Null, |start| self.spell(world, owner, start));
         let patch = maquette_tools::patch_for(&stage.library, ty, &current, steps, value)?;
         let home = owner.and_then(|owner| instance::member_of(world, owner)).map(|member| member.root());
@@ -130,6 +171,13 @@ impl<'a> Field<'a> {
         if !is_whole {
             return Err(self.invalid("has a field with no value and no default", "set that field too"));
         }
+        Ok(whole)
+    }
+
+    fn write(&self, world: &mut World, owner: Option<Entity>, value: Value) -> Result<(), Report> {
+        let (Self { stage, definition, .. }, live) = (*self, self.live(world, owner)?);
+        let (schema, ty) = (&*stage.types.schema, stage.types.schema[definition].ty);
+        let whole = self.patched(world, owner, live.as_deref(), value)?;
         // Built first, so that a value that its type refuses changes nothing.
         if let Binding::Native(component) = stage.types.binding(definition) {
             stage.build(component.native, &whole).map_err(|diagnostic| *diagnostic)?;

@@ -39,6 +39,7 @@ mod declared;
 mod detached;
 mod duplicate;
 mod fields;
+pub mod host;
 mod instance;
 mod level;
 mod lifecycle;

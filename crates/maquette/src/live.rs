@@ -53,6 +53,7 @@ impl Stage {
         match self.types.binding(definition) {
             Binding::Native(component) => batch.add_reflected(component, self.build(component.native, whole)?),
             Binding::Declared(id) => batch.add_data(*id, Data::new(whole)),
+            Binding::Hosted(component) => component.check(whole).map(|()| batch.add_hosted(component, whole))?,
             _ => return Ok(()),
         }
         batch.write(entity, RelationshipHookMode::Run);
@@ -70,6 +71,7 @@ impl Stage {
     ) -> Written {
         let component = match self.types.binding(definition) {
             Binding::Native(component) => component,
+            Binding::Hosted(component) => return component.check(whole).map(|()| component.assign(entity, whole)),
             Binding::Declared(id) => {
                 raw::data_mut(entity, *id).into_iter().for_each(|data| *data = Data::new(whole));
                 return Ok(());

@@ -24,7 +24,6 @@ use crate::{
     spawn::Spawner,
     stage::Scenes,
     sweep::{Sweep, sweep},
-    types::Gathered,
 };
 
 /// Lets an app prepare and spawn scenes. It needs no window and no other plugin.
@@ -36,6 +35,7 @@ pub struct MaquettePlugin {
     pub(crate) source: Arc<dyn Source>,
     pub(crate) filter: TypeFilter,
     pub(crate) skips_unknown: bool,
+    pub(crate) forgives: bool,
     pub(crate) has_view_types: bool,
     hot_reloads: bool,
 }
@@ -60,6 +60,7 @@ impl MaquettePlugin {
             source: Arc::new(source),
             filter: TypeFilter::default(),
             skips_unknown: false,
+            forgives: false,
             has_view_types: false,
             hot_reloads: cfg!(debug_assertions),
         }
@@ -79,6 +80,12 @@ impl MaquettePlugin {
     /// a server, can run the same scenes.
     pub fn with_view_types(self) -> Self {
         Self { has_view_types: true, ..self }
+    }
+
+    /// For an editor: a scene with errors is prepared without its faulty parts, and [reports](crate::Prototype::report)
+    /// them.
+    pub fn forgiving_errors(self) -> Self {
+        Self { forgives: true, ..self }
     }
 
     /// Skips unknown types and fields with a warning, where they would be errors.
@@ -186,8 +193,9 @@ impl AppScenes for App {
     }
 
     fn export_types(&mut self, path: impl AsRef<Path>) -> Result<(), Report> {
-        let filter = Scenes::of(self.world())?.settings.filter.clone();
-        let schema = Gathered::from_registry(self.world_mut()).into_schema(&filter)?;
-        maquette_core::files::write(path.as_ref(), schema.to_types_file())
+        maquette_core::files::write(
+            path.as_ref(),
+            crate::types::Gathered::code_schema(self.world_mut())?.to_types_file(),
+        )
     }
 }

@@ -6,7 +6,8 @@ use std::{
     sync::{Arc, Mutex, PoisonError},
 };
 
-use maquette_core::{Code, Diagnostic, Reference, Report, SCENE_EXTENSION, limits};
+use maquette_core::{Code, Diagnostic, Library, Reference, Report, SCENE_EXTENSION, limits};
+use serde_json::Value;
 
 use crate::{Prototype, SceneRef};
 
@@ -20,9 +21,10 @@ pub(crate) enum Supply {
     /// The mutex only makes it `Sync`.
     Reader(Mutex<Box<dyn Read + Send>>),
     File(PathBuf),
+    Variant(String, Box<Value>),
 }
 
-/// A source that has been read, as far as that needs no project.
+/// A source that has been read, unless it is one of the project's files.
 pub(crate) enum Opened {
     Prototype(Prototype),
     Reference(String),
@@ -46,13 +48,29 @@ impl SceneSource {
         Self(Supply::File(path.into()))
     }
 
-    pub(crate) fn open(self) -> Result<Opened, Report> {
+    /// A variant of `scene` that code describes. `changes` holds what a variant's file may, such as `components`,
+    /// `overrides` and `entities`.
+    pub fn variant(scene: impl Into<String>, changes: Value) -> Self {
+        Self(Supply::Variant(scene.into(), changes.into()))
+    }
+
+    pub(crate) fn open(self, library: &Library) -> Result<Opened, Report> {
         let named = |name: &str| Reference::from_canonical(&format!("{}{SCENE_EXTENSION}", name.replace('#', "")));
         Ok(match self.0 {
             Supply::Prototype(prototype) => Opened::Prototype(prototype),
             Supply::Reference(reference) => Opened::Reference(reference),
             Supply::Bytes(bytes) if bytes.len() as u64 > limits::FILE_BYTES => return Err(too_large()),
             Supply::Bytes(bytes) => Opened::Bytes(named("scene"), bytes),
+            Supply::Variant(scene, changes) => {
+                let reference = library.find(&scene)?;
+                let Value::Object(mut variant) = *changes else {
+                    let error = Diagnostic::error(Code::InvalidCall, "the changes of a variant must be a JSON object");
+                    return Err(error.hint("write them as the top of a scene file").into());
+                };
+                variant.insert("maquette".into(), limits::FORMAT_VERSION.into());
+                variant.insert("instance".into(), reference.as_str().into());
+                Opened::Bytes(reference, Value::Object(variant).to_string().into_bytes().into())
+            }
             Supply::Reader(reader) => {
                 let reader = reader.into_inner().unwrap_or_else(PoisonError::into_inner);
                 Opened::Bytes(named("scene"), read("the reader", Ok(reader))?)

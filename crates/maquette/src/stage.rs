@@ -65,7 +65,9 @@ impl Stage {
         let types = Gathered::from_registry(world).into_types(world, &project, &settings)?;
         Ok(Self {
             world: world.id(),
-            library: Library::new(project, types.schema.clone()).skip_unknown(settings.skips_unknown),
+            library: Library::new(project, types.schema.clone())
+                .skip_unknown(settings.skips_unknown)
+                .forgive(settings.forgives),
             types,
             handles,
             name: IdOf::new(world),

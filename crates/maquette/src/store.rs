@@ -53,6 +53,12 @@ impl Store {
         world.get_resource::<Scenes>()?.store.as_ref()
     }
 
+    /// Like [`peek`](Self::peek), for a caller that cannot do without.
+    pub fn fixed(world: &World) -> Result<&Arc<Self>, Report> {
+        let early = || Diagnostic::error(Code::InvalidCall, "this world has not gathered its types yet");
+        Self::peek(world).ok_or_else(|| early().hint("prepare a scene first").into())
+    }
+
     fn shelves(&self) -> MutexGuard<'_, Shelves> {
         self.shelves.lock().unwrap_or_else(PoisonError::into_inner)
     }
@@ -69,7 +75,7 @@ impl Store {
 
     /// Reads and composes a scene, and keeps that.
     pub fn load(&self, source: SceneSource) -> Result<Loaded, Report> {
-        let loaded = match source.open()? {
+        let loaded = match source.open(&self.stage.library)? {
             Opened::Prototype(prototype) => Loaded { scene: prototype.scene(), report: prototype.report() },
             Opened::Reference(scene) => self.stage.library.load(&scene)?,
             Opened::Bytes(name, bytes) => self.stage.library.load_bytes(&name, bytes)?,
@@ -80,7 +86,7 @@ impl Store {
 
     /// Prepares a scene, and those that it needs prepared. Gives them all, the scene first.
     pub fn prepare(&self, source: SceneSource) -> Result<Vec<Prototype>, Report> {
-        let prototype = match source.open()? {
+        let prototype = match source.open(&self.stage.library)? {
             Opened::Prototype(prototype) if prototype.latest().stage.world != self.stage.world => {
                 let error =
                     Diagnostic::error(Code::InvalidCall, format!("{prototype:?} was prepared for another world"));

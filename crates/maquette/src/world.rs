@@ -2,7 +2,7 @@
 
 use bevy_asset::{Asset, Handle};
 use bevy_ecs::prelude::*;
-use maquette_core::{Checked, Code, Diagnostic, Project, Report, limits, schema::Role};
+use maquette_core::{Checked, Project, Report, schema::Role};
 use serde_json::Value;
 
 use crate::{
@@ -108,15 +108,7 @@ impl WorldScenes for World {
     }
 
     fn prepare_variant(&mut self, scene: &str, changes: Value) -> Result<Prototype, Report> {
-        let store = Store::of(self)?;
-        let reference = store.stage.library.find(scene)?;
-        let Value::Object(mut variant) = changes else {
-            let error = Diagnostic::error(Code::InvalidCall, "the changes of a variant must be a JSON object");
-            return Err(error.hint("write them as the top of a scene file").into());
-        };
-        variant.insert("maquette".into(), limits::FORMAT_VERSION.into());
-        variant.insert("instance".into(), reference.as_str().into());
-        Ok(store.prepare_bytes(&reference, Value::Object(variant).to_string().into_bytes().into())?.swap_remove(0))
+        self.prepare(SceneSource::variant(scene, changes))
     }
 
     fn build(&mut self, scene: impl Into<SceneSource>) -> Result<Detached, Report> {

@@ -36,11 +36,13 @@ mod rewrite;
 mod sheet;
 mod values;
 
-pub use assets::{Assets, Descriptors, Done, GIT_FILES, Listed, Move, Scanned, Uses, list_assets, scan};
+pub use assets::{
+    Assets, Descriptors, Done, GIT_FILES, Listed, Move, Scanned, Uses, count_descriptors, folder_of, list_assets, scan,
+};
 #[cfg(feature = "convert")]
 pub use convert::{AssetData, Channel, Clip, Material, Mesh, Skin, extract_png, load_asset};
 pub use diff::{Difference, DifferenceKind, diff};
-pub use editor::{Applied, Editor, Explained, Layer, Provenance};
+pub use editor::{Applied, Editor, Explained, Followed, Layer, Overlay, Provenance, Side, Stray, WholeValue};
 #[cfg(feature = "convert")]
 pub use export::{ExportOptions, Target, export};
 pub use git::{GIT_ATTRIBUTES, changed_since, read_revision, set_up_git};

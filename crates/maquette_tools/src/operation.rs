@@ -36,8 +36,12 @@ pub enum Operation {
     Reorder { entity: String, before: Option<String> },
     /// Copies a subtree beside itself. References inside it point into the copy.
     Duplicate { entity: String, key: Option<String> },
-    /// Keeps a subtree for `Paste`, in this or another scene. It changes nothing.
-    Copy { entity: String },
+    /// Keeps a subtree for `Paste`, in this or another scene. It changes nothing. With `add`, what was kept stays too.
+    Copy {
+        entity: String,
+        #[serde(default)]
+        add: bool,
+    },
     /// Adds what was copied. In another scene, references to what was not copied are left out with a warning.
     Paste { parent: Option<String>, key: Option<String> },
     /// Patches a component, a pair, a resource or one field of it, and adds it if need be.

@@ -48,7 +48,7 @@ pub use model::{Model, PartOf};
 #[cfg(not(target_arch = "wasm32"))]
 pub use offscreen::Offscreen;
 pub use order::DrawOrder;
-pub use player::play;
+pub use player::{logging, play};
 pub use shape::Shape;
 pub use types::known_types;
 

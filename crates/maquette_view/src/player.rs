@@ -39,8 +39,8 @@ fn size(text: &str) -> Result<UVec2, &'static str> {
         .ok_or("write it as 640x480, up to 8192 a side")
 }
 
-/// Bevy's own notes are for those who ask, with `RUST_LOG`.
-pub(crate) fn logging() -> LogPlugin {
+/// A log without Bevy's own notes, which are for those who ask with `RUST_LOG`.
+pub fn logging() -> LogPlugin {
     LogPlugin {
         filter: format!(
             "{},bevy_app=warn,bevy_render=error,bevy_pbr=error,bevy_winit=warn,bevy_window=warn,bevy_gizmos=error",

@@ -15,7 +15,7 @@ const PLAIN: Handle<StandardMaterial> = uuid_handle!("5d0c8f1e-7a43-4b0e-9c55-6d
 const MESHES: u64 = 0x6d61_7175_6574_7465;
 
 /// A solid, centred on its entity. Round ones stand along Y, and a `height` is the whole height.
-#[derive(Component, Reflect, Clone, Copy, Debug, PartialEq)]
+#[derive(Component, Reflect, Clone, Copy, Debug, PartialEq, serde::Deserialize)]
 #[reflect(Component, Default, Clone, @Doc("A solid, centred on its entity. Give it a `Material`."))]
 #[require(Mesh3d, MeshMaterial3d<StandardMaterial>)]
 #[type_path = "maquette"]
@@ -59,7 +59,8 @@ pub(crate) fn length(written: f32) -> f32 {
 }
 
 impl Shape {
-    fn mesh(self) -> Mesh {
+    /// Its triangles.
+    pub fn mesh(self) -> Mesh {
         match self {
             Self::Box(size) => Cuboid::from_size(size.map(length)).into(),
             Self::Sphere(radius) => Sphere::new(length(radius)).mesh().uv(32, 18),

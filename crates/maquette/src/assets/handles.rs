@@ -3,14 +3,13 @@
 use std::{any::TypeId, sync::Arc};
 
 use base64::{Engine, prelude::BASE64_URL_SAFE_NO_PAD};
-use bevy_asset::{
-    AssetLoadError, AssetPath, AssetServer, LoadState, LoadedUntypedAsset, RecursiveDependencyLoadState, UntypedHandle,
-};
+use bevy_asset::{AssetPath, AssetServer, LoadState, LoadedUntypedAsset, RecursiveDependencyLoadState, UntypedHandle};
 use bevy_ecs::world::World;
 use maquette_core::{AssetKind, Code, DATA_EXTENSION, Diagnostic, Project, Reference, value::Inline};
 
 use super::Served;
 use crate::{
+    host::HostAssets,
     stage::{Scenes, Stage},
     types::Binding,
 };
@@ -18,10 +17,11 @@ use crate::{
 /// The asset source whose paths are their own content, so that the server shares equal inline assets.
 pub(super) const INLINE_SOURCE: &str = "maquette-inline";
 
+#[derive(Clone)]
 pub(crate) enum Loading {
     Underway,
     Done,
-    Failed(Arc<AssetLoadError>),
+    Failed(Arc<dyn std::error::Error + Send + Sync>),
 }
 
 /// Turns references into handles.
@@ -29,6 +29,7 @@ pub(crate) enum Loading {
 pub(crate) struct Handles {
     pub server: Option<AssetServer>,
     pub served: Served,
+    pub host: Option<HostAssets>,
     project: Option<Project>,
     /// Whether the server reads another folder than the project's asset root.
     is_elsewhere: bool,
@@ -37,7 +38,13 @@ pub(crate) struct Handles {
 impl Handles {
     pub fn new(world: &World, project: &Project, scenes: &Scenes) -> Self {
         let (server, project) = (world.get_resource().cloned(), Some(project.clone()));
-        Self { server, served: scenes.served.clone(), project, is_elsewhere: scenes.assets_are_elsewhere }
+        Self {
+            server,
+            host: world.get_resource().cloned(),
+            served: scenes.served.clone(),
+            project,
+            is_elsewhere: scenes.assets_are_elsewhere,
+        }
     }
 
     pub fn load(&self, asset: TypeId, reference: &str) -> Result<UntypedHandle, Box<Diagnostic>> {

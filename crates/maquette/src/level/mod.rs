@@ -137,7 +137,10 @@ fn write(world: &mut World, order: Order, entry: Entry) -> (Writing, Option<Enti
 
 /// The entities with a marker, disabled ones too, oldest index first.
 pub(crate) fn marked<T: Component>(world: &World) -> Vec<Entity> {
-    let id = world.component_id::<T>();
+    holders(world, world.component_id::<T>())
+}
+
+pub(crate) fn holders(world: &World, id: Option<bevy_ecs::component::ComponentId>) -> Vec<Entity> {
     let archetypes = world.archetypes().iter().filter(|archetype| id.is_some_and(|id| archetype.contains(id)));
     let mut all: Vec<Entity> =
         archetypes.flat_map(|archetype| archetype.entities()).map(|entity| entity.id()).collect();

@@ -5,7 +5,7 @@
 //! names, groups and instances, which no other crate can make behaviours.
 #![expect(unsafe_code, reason = "Bevy cannot lend one component and, apart from it, all the rest")]
 
-use std::any::TypeId;
+use std::{any::TypeId, sync::Arc};
 
 use bevy_ecs::{component::Mutable, prelude::*, world::DeferredWorld};
 use bevy_math::Vec2;
@@ -13,9 +13,10 @@ use bevy_math::Vec2;
 use super::{Behaviour, Frame, Input};
 use crate::{CommandsScenes, Request, Ticket, WorldTree, instance};
 
-/// One hook, with its arguments.
-#[derive(Clone, Copy)]
-pub(super) enum Call<'a> {
+/// One hook of [`Behaviour`], with its arguments.
+#[derive(Clone, Copy, Debug)]
+#[expect(missing_docs, reason = "each is the hook of that name")]
+pub enum Call<'a> {
     Enter,
     Ready,
     Exit,
@@ -28,14 +29,18 @@ pub(super) enum Call<'a> {
 }
 
 /// What a hook has done, other than to components.
-#[derive(Clone, Copy, Default)]
-pub(super) struct Effects {
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Effects {
+    /// It has queued commands, which are applied before the next hook.
     pub has_commands: bool,
+    /// It keeps the input event from all later hooks.
     pub has_consumed: bool,
+    /// The type has no such hook, and need not be asked again.
     pub lacks_hook: bool,
 }
 
-pub(super) type Run = fn(DeferredWorld, Entity, &Call) -> Effects;
+/// All the hooks of one type of component.
+pub type Hooks = Arc<dyn Fn(DeferredWorld, Entity, &Call) -> Effects + Send + Sync>;
 
 pub(super) fn run<B: Behaviour>(mut world: DeferredWorld, entity: Entity, call: &Call) -> Effects {
     let Some(behaviour) = world.get_mut::<B>(entity).map(|it| std::ptr::from_mut(it.into_inner())) else {

@@ -24,6 +24,8 @@ pub enum Input {
     Touch(TouchInput),
     Ime(Ime),
     Gamepad(GamepadEvent),
+    /// An event of the game's own, by a number that it gives.
+    Custom(u64),
 }
 
 impl Input {

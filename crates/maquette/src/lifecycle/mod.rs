@@ -8,11 +8,15 @@ mod roster;
 
 use bevy_app::{App, FixedUpdate, RunFixedMainLoop, RunFixedMainLoopSystems, Update};
 use bevy_ecs::{
-    component::Mutable, entity_disabling::Disabled, lifecycle::HookContext, prelude::*, world::DeferredWorld,
+    component::{ComponentId, Mutable},
+    entity_disabling::Disabled,
+    lifecycle::HookContext,
+    prelude::*,
+    world::DeferredWorld,
 };
 use bevy_math::Vec2;
 use bevy_reflect::{Reflect, std_traits::ReflectDefault};
-pub use here::Here;
+pub use here::{Call, Effects, Here, Hooks};
 pub use input::Input;
 pub(crate) use order::in_tree_order;
 use roster::Roster;
@@ -130,6 +134,8 @@ pub struct SceneTree {
     pub wants_pause: bool,
     /// Whether the system has suspended the app, which pauses the tree too.
     pub is_suspended: bool,
+    /// Set this to call no hook but `exit`, whatever the process mode, as an editor does. New behaviours wait to enter.
+    pub is_frozen: bool,
     /// The window that the tree takes its input and its size from.
     pub window: TreeWindow,
     /// In logical pixels. With no window, it is whatever the host sets.
@@ -176,15 +182,24 @@ pub(crate) fn plugin(app: &mut App) {
 
 pub(crate) fn add_behaviour<B: Behaviour>(world: &mut World) {
     let id = world.register_component::<B>();
-    let Some(kind) = world.get_resource_or_init::<Roster>().add_kind(id, here::run::<B>) else { return };
+    add_hooks(world, id, std::sync::Arc::new(here::run::<B>));
+}
+
+/// Makes any component a [`Behaviour`]. Gives `false`, and does nothing, if it is one already.
+pub fn add_hooks(world: &mut World, id: ComponentId, hooks: Hooks) -> bool {
+    let Some(kind) = world.get_resource_or_init::<Roster>().add_kind(id, hooks) else { return false };
     if kind == 0 {
         world.add_observer(|_: On<Add, Disabled>, mut roster: ResMut<Roster>| roster.order = None);
         world.add_observer(|_: On<Remove, Disabled>, mut roster: ResMut<Roster>| roster.order = None);
     }
-    world.add_observer(move |added: On<Add, B>, mut roster: ResMut<Roster>| roster.arrive(added.entity, kind));
-    world.add_observer(|gone: On<Despawn, B>, world: DeferredWorld| roster::exit_subtree(world, gone.entity));
-    world.add_observer(move |gone: On<Remove, B>, world: DeferredWorld| roster::exit(world, gone.entity, kind));
-    for entity in crate::level::marked::<B>(world) {
+    let observers = [
+        Observer::new(move |added: On<Add>, mut roster: ResMut<Roster>| roster.arrive(added.entity, kind)),
+        Observer::new(|gone: On<Despawn>, world: DeferredWorld| roster::exit_subtree(world, gone.entity)),
+        Observer::new(move |gone: On<Remove>, world: DeferredWorld| roster::exit(world, gone.entity, kind)),
+    ];
+    observers.into_iter().for_each(|observer| _ = world.spawn(observer.with_component(id)));
+    for entity in crate::level::holders(world, Some(id)) {
         world.resource_mut::<Roster>().arrive(entity, kind);
     }
+    true
 }

@@ -57,16 +57,16 @@ fn pass(world: &mut World, call: Call) {
     let mut runs: Vec<_> = roster
         .kinds
         .iter()
-        .map(|kind| Some(kind.run).filter(|_| repeated.is_none_or(|hook| !kind.lacks[hook])))
+        .map(|kind| repeated.is_none_or(|hook| !kind.lacks[hook]).then(|| kind.run.clone()))
         .collect();
-    if runs.iter().all(Option::is_none) {
+    if runs.iter().all(Option::is_none) || world.resource::<SceneTree>().is_frozen {
         return;
     }
     let order = Roster::order(world);
     let (others, own) = order.steps.split_at(order.steps.len() - order.own);
     for step in if matches!(call, Call::Input(_)) { [own, others] } else { [others, own] }.into_iter().flatten() {
         let is_due = if repeated.is_some() { step.mode.runs(is_paused) } else { step.mode != ProcessMode::Disabled };
-        let Some(run) = runs[step.kind as usize].filter(|_| is_due) else { continue };
+        let Some(run) = runs[step.kind as usize].as_ref().filter(|_| is_due) else { continue };
         let effects = run(world.into(), step.entity, &call);
         if let Some(hook) = repeated.filter(|_| effects.lacks_hook) {
             world.resource_mut::<Roster>().kinds[step.kind as usize].lacks[hook] = true;

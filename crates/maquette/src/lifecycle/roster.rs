@@ -9,8 +9,8 @@ use bevy_math::Vec2;
 use smallvec::SmallVec;
 
 use super::{
-    ProcessMode,
-    here::{Call, Run},
+    ProcessMode, SceneTree,
+    here::{Call, Hooks},
     order::{self, Spine, in_tree_order},
 };
 use crate::{Unready, spawn::InTransit, tree};
@@ -23,7 +23,7 @@ pub(super) type KindNumber = u16;
 
 pub(super) struct Kind {
     id: ComponentId,
-    pub run: Run,
+    pub run: Hooks,
     /// Which of the hooks that are called again and again it has turned out not to have.
     pub lacks: [bool; 3],
 }
@@ -72,7 +72,7 @@ pub(super) struct Step {
 
 impl Roster {
     /// `None` if it has been added before.
-    pub fn add_kind(&mut self, id: ComponentId, run: Run) -> Option<KindNumber> {
+    pub fn add_kind(&mut self, id: ComponentId, run: Hooks) -> Option<KindNumber> {
         let number = self.kinds.iter().all(|kind| kind.id != id).then_some(self.kinds.len() as KindNumber)?;
         self.kinds.push(Kind { id, run, lacks: [false; 3] });
         Some(number)
@@ -85,13 +85,13 @@ impl Roster {
     }
 
     /// Moves an entity's first behaviour that `is_due` on to a state, and gives its hooks.
-    fn advance(&mut self, entity: Entity, is_due: impl Fn(KindNumber, State) -> bool, to: State) -> Option<Run> {
+    fn advance(&mut self, entity: Entity, is_due: impl Fn(KindNumber, State) -> bool, to: State) -> Option<Hooks> {
         let (kind, state) = self.members.get_mut(&entity)?.iter_mut().find(|(kind, state)| is_due(*kind, *state))?;
         if to == State::Ready || *state == State::Ready {
             self.order = None;
         }
         *state = to;
-        Some(self.kinds[*kind as usize].run)
+        Some(self.kinds[*kind as usize].run.clone())
     }
 
     /// The order as the tree is now.
@@ -136,7 +136,9 @@ fn obstacle(world: &World, entity: Entity) -> Option<(Entity, bool)> {
 /// Enters and readies the behaviours that are due.
 pub(crate) fn settle(world: &mut World) {
     for _ in 0..MOST_ROUNDS {
-        let Some(roster) = world.get_resource::<Roster>() else { return };
+        let Some(roster) = world.get_resource::<Roster>().filter(|_| !world.resource::<SceneTree>().is_frozen) else {
+            return;
+        };
         let is_over = |(root, is_streaming): (Entity, bool)| {
             world.get::<Unready>(root).is_none() || (is_streaming && world.get::<InTransit>(root).is_none())
         };

@@ -4,10 +4,11 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use bevy_asset::UntypedHandle;
 use hashbrown::{HashMap, HashSet};
-use maquette_core::{Code, Diagnostic, Origin, Problems, Reference, schema::Usage, value::Inline};
+use maquette_core::{AssetKind, Code, Diagnostic, Origin, Problems, Reference, schema::Usage, value::Inline};
 
 use crate::{
     assets::{self, Handles, Loading},
+    host::Claim,
     stage::Stage,
 };
 
@@ -26,9 +27,14 @@ pub(crate) struct Needs {
     scenes: Vec<Reference>,
     pub shared: Vec<Reference>,
     /// The handles keep the assets loaded between instances.
-    assets: Vec<(Need, UntypedHandle)>,
+    assets: Vec<(Need, Hold)>,
     /// Whether these assets, and those of the scenes, have been seen loaded.
     are_loaded: AtomicBool,
+}
+
+enum Hold {
+    Bevy(UntypedHandle),
+    Host(Claim),
 }
 
 /// Collects needs, each once.
@@ -59,10 +65,19 @@ impl Wanted {
                 needs.shared.extend((need.usage == Usage::Shared).then(|| need.asset.clone()));
                 continue;
             }
+            if let Some(host) = &stage.handles.host {
+                let is_file =
+                    Inline::parse(need.asset.as_str()).is_none() && need.asset.kind() != Some(AssetKind::Scene);
+                let claim = is_file.then(|| host.claim(stage.library.project(), &need.asset));
+                needs.assets.extend(claim.map(|claim| (need, Hold::Host(claim))));
+                continue;
+            }
             let untyped = || stage.load_any(&need.asset).into_iter().collect();
             for handle in by_reference.remove(need.asset.as_str()).unwrap_or_else(untyped) {
                 let (asset, entity, component) = (need.asset.clone(), need.entity.clone(), need.component.clone());
-                needs.assets.push((Need { asset, entity, component, field: need.field.clone(), ..need }, handle));
+                needs
+                    .assets
+                    .push((Need { asset, entity, component, field: need.field.clone(), ..need }, Hold::Bevy(handle)));
             }
         }
         needs.are_loaded = (needs.assets.is_empty() && needs.scenes.is_empty()).into();
@@ -92,7 +107,11 @@ impl Needs {
 
     /// How many assets are loaded, and of how many. Those that failed go into `problems`.
     pub fn count(&self, handles: &Handles, problems: &mut Problems) -> (usize, usize) {
-        let is_loaded = |(need, handle): &&(Need, UntypedHandle)| match handles.state(handle) {
+        let state = |hold: &Hold| match hold {
+            Hold::Bevy(handle) => handles.state(handle),
+            Hold::Host(claim) => claim.state(),
+        };
+        let is_loaded = |(need, hold): &&(Need, Hold)| match state(hold) {
             Loading::Done => true,
             Loading::Underway => false,
             Loading::Failed(error) => {
@@ -100,8 +119,7 @@ impl Needs {
                 let failed = Diagnostic::error(Code::InvalidAsset, format!("`{name}` could not be loaded"));
                 let mut failed = failed.caused_by(&*error).at_entity(&need.entity).at_field(&need.field);
                 failed.component.clone_from(&need.component);
-                problems
-                    .push(need.origin, failed.hint("export the file again, or enable Bevy's loader for its format"));
+                problems.push(need.origin, failed.hint("export the file again, or enable a loader for its format"));
                 false
             }
         };
@@ -110,6 +128,9 @@ impl Needs {
 
     /// Asks again for the assets that failed, whose files may have been mended.
     pub fn retry(&self, handles: &Handles) {
-        self.assets.iter().for_each(|(need, handle)| handles.retry(&need.asset, handle));
+        self.assets.iter().for_each(|(need, hold)| match hold {
+            Hold::Bevy(handle) => handles.retry(&need.asset, handle),
+            Hold::Host(claim) => claim.retry(),
+        });
     }
 }

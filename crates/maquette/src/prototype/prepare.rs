@@ -92,7 +92,7 @@ pub(crate) fn prepare(stage: &Arc<Stage>, Loaded { scene, mut report }: Loaded) 
         });
     }
     report.merge(stage.library.locate(problems));
-    if !report.is_success() {
+    if !stage.library.accepts(&report) {
         stage.library.forget([scene.reference().clone()]);
         return Err(report);
     }

@@ -102,6 +102,13 @@ impl Stock {
                     Other::Rebuilt(packed.into())
                 }
             }
+            Binding::Hosted(component) => {
+                component.check(packed)?;
+                match links.is_empty().then(|| component.keep(&mut self.bits, packed)).flatten() {
+                    Some(at) => Other::Bits { at, links },
+                    None => Other::Declared { data: Data::new(packed), links },
+                }
+            }
             _ => Other::Declared { data: Data::new(packed), links },
         };
         if let Other::Bits { at, links } = &other
@@ -169,10 +176,13 @@ impl Stock {
             (Recipe::Bits(at), Binding::Native(component), modify) => {
                 batch.add_changed_bits(component, (&self.bits, at as usize), std::iter::empty(), modify);
             }
+            (Recipe::Bits(at), Binding::Hosted(component), _) => {
+                batch.add_hosted_bits(component, &self.bits, at as usize)
+            }
             (Recipe::Other(other), binding, modify) => {
                 self.add_other_to(batch, stage, binding, &self.others[other as usize], targets, modify)
             }
-            (Recipe::Bits(_), ..) => unreachable!("only native components are kept as bits"),
+            (Recipe::Bits(_), ..) => unreachable!("packed data is not kept as bits"),
         }
     }
 
@@ -196,6 +206,10 @@ impl Stock {
             }
             (Binding::Declared(id), Other::Declared { data, links }) => {
                 batch.add_data(*id, self.data(data, links, targets))
+            }
+            (Binding::Hosted(component), Other::Bits { at, .. }) => batch.add_hosted_bits(component, &self.bits, *at),
+            (Binding::Hosted(component), Other::Declared { data, links }) => {
+                batch.add_hosted(component, self.data(data, links, targets).bytes())
             }
             _ => unreachable!("a component's value is kept as its binding asks"),
         }

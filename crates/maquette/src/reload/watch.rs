@@ -66,6 +66,7 @@ pub(super) fn find(store: &Store, broken_at: Option<Stamp>) -> Option<Update> {
     if state.is_some() && state == broken_at {
         return None;
     }
+    store.stage.handles.host.iter().for_each(|host| host.reload_changed(project));
     let assets = super::assets::find(&store.stage);
     let mut stamps = HashMap::new();
     let mut stale = Vec::new();

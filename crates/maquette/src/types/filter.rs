@@ -37,7 +37,8 @@ impl TypeFilter {
         self
     }
 
-    pub(super) fn allows(&self, definition: &Definition) -> bool {
+    /// Whether files may use a definition.
+    pub fn allows(&self, definition: &Definition) -> bool {
         let is_listed =
             self.listed.iter().any(|name| *name == definition.name || Some(name) == definition.path.as_ref());
         is_listed == self.allows_only_listed

@@ -19,6 +19,7 @@ use crate::{
     MaquettePlugin,
     annotations::ForeignAnnotations,
     assets::{DataTypes, Handles},
+    host::HostTypes,
     native::{Describer, NativeRef, Natives, Packer, PlainLayout, Unpacker},
     relation::ReflectRelation,
 };
@@ -43,6 +44,7 @@ impl Gathered {
         for relation in registrations.iter().filter_map(|registration| registration.data::<ReflectRelation>()) {
             (relation.register)(world);
         }
+        let pairs = crate::declared::register_pairs(world);
         let world = &*world;
         let mut describer = Describer::new(&registry, world.resource::<ForeignAnnotations>());
         let mut bindings = Vec::new();
@@ -55,12 +57,19 @@ impl Gathered {
         }
         describer.take_defaults();
         requirements::probe(&mut describer, &mut bindings, &components, world, &registry);
+        let mut named = hashbrown::HashMap::new();
+        for (ty, component) in world.get_resource::<HostTypes>().into_iter().flat_map(|all| &all.0) {
+            let definition = ty.define(&mut describer.schema, &mut named);
+            describer.schema.define(definition);
+            bindings.push(component.clone().map_or(Binding::DeclaredRelation(pairs), Binding::Hosted));
+        }
         Self { schema: describer.schema, natives: describer.natives, bindings }
     }
 
     /// The schema of the code alone.
-    pub fn into_schema(self, filter: &TypeFilter) -> Result<Schema, Report> {
-        self.schema.build_alone().map(|schema| restricted(schema, filter))
+    pub fn code_schema(world: &mut World) -> Result<Schema, Report> {
+        let filter = crate::stage::Scenes::of(world)?.settings.filter.clone();
+        Self::from_registry(world).schema.build_alone().map(|schema| restricted(schema, &filter))
     }
 
     pub fn into_types(self, world: &mut World, project: &Project, settings: &MaquettePlugin) -> Result<Types, Report> {

@@ -54,6 +54,8 @@ pub(crate) enum Binding {
     Native(NativeComponent),
     /// A declared component or resource, held as [`Data`].
     Declared(ComponentId),
+    /// A component or a resource in a host language's layout.
+    Hosted(crate::raw::HostComponent),
     /// With the component that holds the pairs.
     NativeRelation(NativeRef, ReflectRelation, ComponentId),
     DeclaredRelation(ComponentId),
@@ -94,6 +96,7 @@ impl Binding {
         match self {
             Self::Native(component) => Some(component.id),
             Self::Declared(id) => Some(*id),
+            Self::Hosted(component) => Some(component.id()),
             _ => None,
         }
     }
@@ -162,6 +165,7 @@ impl Types {
                 crate::raw::read_plain(entity, component, out).map(|()| Fidelity::Exact)
             }
             Binding::Native(component) => self.pack(component.native, crate::raw::reflect(entity, component)?, out),
+            Binding::Hosted(component) => component.read(entity, out).map(|()| Fidelity::Exact),
             Binding::Declared(id) => crate::raw::data(entity, *id).map(|data| {
                 out.extend_from_slice(data.bytes());
                 Fidelity::Exact

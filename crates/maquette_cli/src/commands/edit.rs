@@ -18,7 +18,7 @@ Any may name another "scene".
   reparent       entity, parent, [before] [keep_world]
   reorder        entity, [before]
   duplicate      entity, [key]
-  copy           entity
+  copy           entity [add]
   paste          [parent] [key]
   set            [entity] PART [value]
   remove         [entity] PART

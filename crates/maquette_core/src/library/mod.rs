@@ -31,6 +31,7 @@ pub struct Library {
     schema: Arc<Schema>,
     declared: OnceLock<Option<Schema>>,
     skips_unknown: bool,
+    forgives: bool,
     files: Mutex<Files>,
 }
 
@@ -63,12 +64,36 @@ impl Library {
 
     /// A library with the given types.
     pub fn new(project: Project, schema: Arc<Schema>) -> Self {
-        Self { project, schema, declared: OnceLock::new(), skips_unknown: false, files: Mutex::default() }
+        Self {
+            project,
+            schema,
+            declared: OnceLock::new(),
+            skips_unknown: false,
+            forgives: false,
+            files: Mutex::default(),
+        }
     }
 
     /// Makes unknown types and fields warnings, and leaves them out.
     pub fn skip_unknown(self, skips_unknown: bool) -> Self {
         Self { skips_unknown, ..self }
+    }
+
+    /// Makes loading give a scene in spite of its errors, without the faulty parts. The errors stay in its report.
+    pub fn forgive(self, forgives: bool) -> Self {
+        Self { forgives, ..self }
+    }
+
+    /// Whether a scene with this report counts as loaded.
+    pub fn accepts(&self, report: &Report) -> bool {
+        self.forgives || report.is_success()
+    }
+
+    fn loaded(&self, scene: Option<Scene>, report: Report) -> Result<Loaded, Report> {
+        match scene {
+            Some(scene) if self.accepts(&report) => Ok(Loaded { scene, report }),
+            _ => Err(report),
+        }
     }
 
     /// The project.
@@ -110,13 +135,13 @@ impl Library {
     pub fn load_alone(&self, scene: &Reference, is_placed: bool) -> Result<Loaded, Report> {
         let mut walk = Walk::new(self, [self.file(scene)], Reach::Parts);
         let scene = walk.scene(0, is_placed);
-        loaded(scene, walk.finish())
+        self.loaded(scene, walk.finish())
     }
 
     fn load_file(&self, file: Arc<SceneFile>) -> Result<Loaded, Report> {
         let mut walk = Walk::new(self, [file], Reach::Needs);
         let scene = walk.scenes(|node| node.is_spawned.then_some(false)).into_iter().next().flatten();
-        loaded(scene, walk.finish())
+        self.loaded(scene, walk.finish())
     }
 
     /// Drops what is kept of these scenes and of every scene made of them, so that they are read again.
@@ -192,11 +217,4 @@ impl Library {
 
 fn unfiled(scene: &Reference, bytes: Arc<Vec<u8>>) -> Arc<SceneFile> {
     Arc::new(SceneFile::new(scene.clone(), UNFILED, Some(bytes)))
-}
-
-fn loaded(scene: Option<Scene>, report: Report) -> Result<Loaded, Report> {
-    match scene {
-        Some(scene) if report.is_success() => Ok(Loaded { scene, report }),
-        _ => Err(report),
-    }
 }

@@ -136,16 +136,18 @@ impl Project {
         }
     }
 
+    /// The scene that was last open in the editor, if it still exists.
+    pub fn last_open(&self) -> Option<String> {
+        let written = String::from_utf8_lossy(&self.source.read(LAST_OPEN).ok()?).trim().to_owned();
+        self.resolve(&written, None).ok().map(|_| written)
+    }
+
     /// The scene to start with: the one asked for, else `default_scene`, else the last open in the editor, else the first.
     pub fn startup_scene(&self, asked: Option<&str>) -> Result<String, Report> {
-        let last_open = || {
-            let written = String::from_utf8_lossy(&self.source.read(LAST_OPEN).ok()?).trim().to_owned();
-            self.resolve(&written, None).ok().map(|_| written)
-        };
         let first = || self.scenes(&mut Report::default()).first().map(Reference::to_string);
         let named =
             [asked, self.manifest.default_scene.as_deref()].into_iter().flatten().find(|scene| !scene.is_empty());
-        named.map(String::from).or_else(last_open).or_else(first).ok_or_else(|| {
+        named.map(String::from).or_else(|| self.last_open()).or_else(first).ok_or_else(|| {
             Diagnostic::error(Code::NotFound, "the project has no scene")
                 .hint("add a `.scene.json` file to its assets")
                 .into()

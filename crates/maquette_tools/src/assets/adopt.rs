@@ -21,6 +21,16 @@ pub(super) fn id_in(descriptor: &[u8]) -> Option<AssetId> {
     text.lines().find_map(|line| AssetId::parse(line.strip_prefix("guid:")?.trim())).or_else(cubos)
 }
 
+/// How many files and folders have a descriptor whose ID the catalog lacks.
+pub fn count_descriptors(project: &maquette_core::Project) -> usize {
+    let (catalog, mut unread) = (project.catalog().ok(), Report::default());
+    let id = |asset: &Reference| {
+        id_in(&project.source().read(&(project.path_of(asset).ok()?.trim_end_matches('/').to_owned() + SIDECAR)).ok()?)
+    };
+    let is_new = |id: &AssetId| catalog.as_ref().is_none_or(|catalog| catalog.by_id(*id).is_none());
+    project.assets_and_folders(&mut unread).iter().filter_map(id).filter(is_new).count()
+}
+
 impl Assets {
     /// Gives each file and folder the ID that its `.meta` file has. The ID that it had before still leads to it.
     pub fn adopt(self, descriptors: Descriptors) -> Result<Done, Report> {

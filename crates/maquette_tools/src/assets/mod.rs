@@ -15,7 +15,7 @@ use std::{
     sync::Arc,
 };
 
-pub use adopt::Descriptors;
+pub use adopt::{Descriptors, count_descriptors};
 pub use list::{Listed, list_assets};
 use maquette_core::{
     AssetId, AssetKind, CATALOG, Catalog, Code, Diagnostic, Library, MANIFEST, Project, Record, Reference, Report,
@@ -231,11 +231,12 @@ fn folders_above(path: &str) -> impl Iterator<Item = &str> {
 }
 
 /// Where something is once the file or folder `from` has gone to `to`.
-fn carried(asset: &str, from: &Reference, to: &Reference) -> String {
+pub(crate) fn carried(asset: &str, from: &Reference, to: &Reference) -> String {
     if is_within(asset, from) { format!("{to}{}", &asset[from.as_str().len()..]) } else { asset.into() }
 }
 
-pub(crate) fn folder_of(project: &Project) -> Result<&Path, Report> {
+/// Where a project is on disk. A pack is refused.
+pub fn folder_of(project: &Project) -> Result<&Path, Report> {
     project
         .folder()
         .ok_or_else(|| wrong_call("this is a pack, or is not on disk".into(), "name the project's own folder"))

@@ -1,8 +1,8 @@
 //! Where an entity's values come from.
 
 use maquette_core::{
-    Reference, Report, Scene, address,
-    schema::{Kind, Role, Schema, TypeRef},
+    Diagnostic, Fault, Reference, Report, Scene, address,
+    schema::{DefinitionRef, Kind, Role, Schema, TypeRef},
 };
 use serde::Serialize;
 use serde_json::Value;
@@ -13,7 +13,7 @@ use crate::{
     aim::{Aim, patched_kind},
     diff,
     entry::{self, members, removal},
-    sheet::{composed, spelled},
+    sheet::{composed, pointer, spelled, split_path},
     values,
 };
 
@@ -37,6 +37,34 @@ pub struct Explained {
     pub layers: Vec<Layer>,
     /// Its name, its parent, and each field of its values. For the root, those of the resources too.
     pub fields: Vec<Provenance>,
+    /// The same values, whole.
+    #[serde(skip)]
+    pub values: Vec<WholeValue>,
+    /// What the outermost file says of it that does not apply.
+    #[serde(skip)]
+    pub strays: Vec<Stray>,
+}
+
+/// A component, a pair or a resource.
+#[derive(Clone, Debug, PartialEq)]
+pub struct WholeValue {
+    /// What it is a value of.
+    pub definition: DefinitionRef,
+    /// For a pair, its target.
+    pub target: Option<String>,
+    /// With nothing left out.
+    pub value: Value,
+}
+
+/// Something that a file keeps in spite of a problem, such as an unknown component or an orphan.
+#[derive(Clone, Debug)]
+pub struct Stray {
+    /// The problem.
+    pub diagnostic: Diagnostic,
+    /// The keys that lead to it in the entity's entry.
+    pub path: Vec<String>,
+    /// What is written there.
+    pub written: Value,
 }
 
 /// One field, and the file that set it.
@@ -85,16 +113,17 @@ impl Editor {
 
     /// Which file set each field of an entity.
     pub fn explain(&mut self, scene: &Reference, entity: &str) -> Result<Explained, Report> {
-        let (entity, view) = self.sheet(scene, |sheet| {
+        let (entity, strays, view) = self.sheet(scene, |sheet| {
             let entity = sheet.resolve(entity)?;
-            Ok((entity.clone(), composed(sheet.view([&*entity]))?))
+            let view = sheet.view([&*entity]);
+            Ok((entity.clone(), strays(sheet, &entity, &view.faults), composed(view)?))
         })?;
         let layers = self.layers(scene, &entity)?;
         let written = layers.iter().map(|layer| self.sheet(&layer.scene, |sheet| Ok(sheet.written(&layer.address))));
         let said: Vec<(&Layer, Value)> = layers.iter().zip(written.collect::<Result<Vec<_>, _>>()?).collect();
         let (schema, row) = (&**view.schema(), view.row(&entity)?);
 
-        let mut fields = Vec::new();
+        let (mut fields, mut values) = (Vec::new(), Vec::new());
         for (key, value) in
             [("name", Some(view.name(row).to_owned())), ("parent", view.parent(row).map(|up| view.address(up)))]
         {
@@ -154,9 +183,25 @@ impl Editor {
                     file: said.iter().find_map(says).flatten(),
                 });
             });
+            values.push(WholeValue {
+                definition: value.definition(),
+                target: target.map(|it| view.address(it)),
+                value: whole,
+            });
         }
-        Ok(Explained { entity, layers: layers.clone(), fields })
+        Ok(Explained { entity, layers: layers.clone(), fields, values, strays })
     }
+}
+
+fn strays(sheet: &Sheet, entity: &str, faults: &[Fault]) -> Vec<Stray> {
+    let (place, entry) = (sheet.place(entity), sheet.entry(sheet.place(entity).key));
+    let stray = |fault: &Fault| {
+        let (key, path) = split_path(&fault.path);
+        let is_its_own = key == place.key && (place.is_own() || path.get(1).is_some_and(|at| at == place.inside));
+        let written = entry.pointer(&pointer(path)).filter(|_| is_its_own)?.clone();
+        Some(Stray { diagnostic: fault.diagnostic.clone(), path: path.into(), written })
+    };
+    faults.iter().filter_map(stray).collect()
 }
 
 fn layer_below(sheet: &mut Sheet, layer: &Layer) -> Result<Option<Layer>, Report> {

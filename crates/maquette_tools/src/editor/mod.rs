@@ -1,18 +1,21 @@
 //! A project's open documents, with their history.
 
 mod apply;
+mod disk;
 mod explain;
 mod operate;
 mod overlay;
 
 use std::{collections::BTreeMap, sync::Arc};
 
-pub use explain::{Explained, Layer, Provenance};
+pub use disk::{Followed, Side};
+pub use explain::{Explained, Layer, Provenance, Stray, WholeValue};
 use maquette_core::{
-    Code, Diagnostic, Library, Project, Reference, Report, SCENE_EXTENSION, Source,
+    Code, Diagnostic, Library, Project, Reference, Report, SCENE_EXTENSION, Source, Stamp,
     document::{Changes, Document},
+    schema::Schema,
 };
-use overlay::Overlay;
+pub use overlay::Overlay;
 
 use crate::{
     Edit, Operation, Sheet,
@@ -30,7 +33,7 @@ pub struct Editor {
     files: BTreeMap<Reference, Open>,
     undo: Vec<Step>,
     redo: Vec<Step>,
-    clipboard: Option<Clipboard>,
+    clipboard: Vec<Clipboard>,
     /// The files that the operation in hand has touched, and whether each existed.
     touched: BTreeMap<Reference, bool>,
 }
@@ -41,6 +44,8 @@ struct Open {
     exists: bool,
     /// What the file held when it was read or last saved.
     saved: Option<Arc<Vec<u8>>>,
+    /// The state of the file when it was last compared with that.
+    stamp: Stamp,
     may_be_unsaved: bool,
     /// Whether the library has yet to see the latest change.
     is_hidden: bool,
@@ -61,10 +66,30 @@ pub struct Applied {
 impl Editor {
     /// Opens a project, with the types that its types files declare.
     pub fn open(source: impl Source) -> Result<Self, Report> {
-        let overlay = Overlay { below: Arc::new(source), unsaved: Default::default() };
-        let library = Library::open(Project::from_source(overlay.clone())?)?.skip_unknown(true);
+        let overlay = Overlay::over(source);
+        Ok(Self::new(Library::open(Project::from_source(overlay.clone())?)?, overlay))
+    }
+
+    /// Opens a project with a game's own types. Whatever else reads the overlay sees the changes after each call of
+    /// [`library`](Self::library).
+    pub fn with_types(overlay: Overlay, schema: Arc<Schema>) -> Result<Self, Report> {
+        Ok(Self::new(Library::new(Project::from_source(overlay.clone())?, schema), overlay))
+    }
+
+    fn new(library: Library, overlay: Overlay) -> Self {
         let (files, undo, redo, clipboard, touched) = Default::default();
-        Ok(Self { library, overlay, files, undo, redo, clipboard, touched })
+        Self { library: library.skip_unknown(true), overlay, files, undo, redo, clipboard, touched }
+    }
+
+    /// Creates a scene with only a root, as one step of the history.
+    pub fn new_scene(&mut self, name: &str) -> Result<Reference, Report> {
+        let scene = self.vacant(name)?;
+        self.in_one_step(|this| this.create(&scene, Document::default())).map(|()| scene)
+    }
+
+    /// How many steps can be taken back.
+    pub fn steps(&self) -> usize {
+        self.undo.len()
     }
 
     /// The project as it is with the unsaved changes.
@@ -99,6 +124,7 @@ impl Editor {
     }
 
     fn in_one_step<T>(&mut self, work: impl FnOnce(&mut Self) -> Result<T, Report>) -> Result<T, Report> {
+        self.touched.clear();
         let outcome = work(self);
         let mut step = Step(Vec::new());
         for (scene, existed) in std::mem::take(&mut self.touched) {
@@ -144,7 +170,8 @@ impl Editor {
             new: file.exists.then(|| Arc::new(file.document.bytes())),
         });
         let rewritten: Vec<Rewritten> = rewritten.filter(|file| file.old != file.new).collect();
-        write_unless_changed(&*self.overlay.below, &rewritten)?;
+        let look_again = |_: &Report| self.files.values_mut().for_each(|file| file.stamp = Stamp::default());
+        write_unless_changed(&*self.overlay.below, &rewritten).inspect_err(look_again)?;
         for file in self.files.values_mut() {
             rewritten
                 .iter()
@@ -161,8 +188,15 @@ impl Editor {
             let path = self.library.project().path_of(scene).map_err(|diagnostic| *diagnostic)?;
             let bytes = self.library.project().read(&path)?;
             let document = Document::read(&bytes, &path)?;
-            let file =
-                Open { path, document, exists: true, saved: Some(bytes), may_be_unsaved: false, is_hidden: false };
+            let file = Open {
+                path,
+                document,
+                exists: true,
+                saved: Some(bytes),
+                stamp: Stamp::default(),
+                may_be_unsaved: false,
+                is_hidden: false,
+            };
             self.files.insert(scene.clone(), file);
         }
         Ok(self.files.get_mut(scene).expect("it has just been opened"))
@@ -220,6 +254,7 @@ impl Editor {
             document: Document::default(),
             exists: false,
             saved: None,
+            stamp: Stamp::default(),
             may_be_unsaved: true,
             is_hidden: true,
         };

@@ -48,14 +48,23 @@ impl Editor {
                 });
             }
             Operation::Paste { parent, key } => {
-                let Some(copy) = self.clipboard.clone() else {
-                    return refuse("nothing has been copied", "use `copy` first");
-                };
-                return self.sheet(scene, |sheet| {
-                    sheet.paste(&copy, (parent.as_deref().unwrap_or("."), None), key.as_deref()).map(made)
-                });
+                let (mut first, mut report, parent) = (None, Report::default(), parent.as_deref().unwrap_or("."));
+                for copy in self.clipboard.clone() {
+                    let key = key.as_deref().filter(|_| first.is_none());
+                    let (top, warnings) = self.sheet(scene, |sheet| sheet.paste(&copy, (parent, None), key))?;
+                    first.get_or_insert(top);
+                    report.merge(warnings);
+                }
+                return first.map_or_else(
+                    || refuse("nothing has been copied", "use `copy` first"),
+                    |top| Ok(made((top, report))),
+                );
             }
-            Operation::Copy { entity } => self.clipboard = Some(self.sheet(scene, |sheet| sheet.copy(&entity))?),
+            Operation::Copy { entity, add } => {
+                let copy = self.sheet(scene, |sheet| sheet.copy(&entity))?;
+                self.clipboard.retain(|_| add);
+                self.clipboard.push(copy);
+            }
             Operation::Delete { entity } => self.sheet(scene, |sheet| sheet.delete_entity(&entity))?,
             Operation::Rename { entity, name } => self.sheet(scene, |sheet| {
                 sheet.rename(&entity, &name);
@@ -166,7 +175,7 @@ fn addresses(operation: &mut Operation) -> Vec<&mut String> {
         | Rename { entity, .. }
         | Reorder { entity, .. }
         | Duplicate { entity, .. }
-        | Copy { entity }
+        | Copy { entity, .. }
         | Remove { entity, .. }
         | Revert { entity, .. }
         | Apply { entity, .. }

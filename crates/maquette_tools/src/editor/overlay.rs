@@ -4,14 +4,20 @@ use std::{io, path::Path, sync::Arc};
 
 use maquette_core::{Memory, Source, Stamp};
 
+/// A project's files, with an [`Editor`](super::Editor)'s unsaved changes over them. Clones share those.
 #[derive(Clone)]
-pub(super) struct Overlay {
-    pub below: Arc<dyn Source>,
+pub struct Overlay {
+    pub(super) below: Arc<dyn Source>,
     /// An empty file stands for one that is deleted.
-    pub unsaved: Memory,
+    pub(super) unsaved: Memory,
 }
 
 impl Overlay {
+    /// With no changes yet.
+    pub fn over(source: impl Source) -> Self {
+        Self { below: Arc::new(source), unsaved: Memory::default() }
+    }
+
     fn is_deleted(&self, folder: &str, name: &str) -> bool {
         let path = if folder.is_empty() { name.into() } else { format!("{folder}/{name}") };
         self.unsaved.read(&path).is_ok_and(|bytes| bytes.is_empty())
@@ -46,6 +52,10 @@ impl Source for Overlay {
 
     fn walk(&self, folder: &str) -> io::Result<Vec<String>> {
         self.names(folder, |source| source.walk(folder))
+    }
+
+    fn walk_with_folders(&self, folder: &str) -> io::Result<Vec<String>> {
+        self.names(folder, |source| source.walk_with_folders(folder))
     }
 
     fn stamp(&self, path: &str) -> Stamp {

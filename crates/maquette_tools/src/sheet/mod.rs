@@ -22,7 +22,7 @@ use maquette_core::{
     schema::Schema,
     value::EntityWord,
 };
-pub(crate) use saving::split_path;
+pub(crate) use saving::{pointer, split_path};
 use serde_json::Value;
 pub(crate) use set::spelled;
 pub(crate) use structure::all_siblings;

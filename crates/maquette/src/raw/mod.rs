@@ -1,11 +1,13 @@
 //! Components whose types are known only at run time: reading them, copying their bits, and writing several at once.
 //!
-//! This is the crate's only unsafe code. What it relies on from the rest of the crate:
+//! What its unsafe code relies on from the rest of the crate:
 //! - A [`NativeComponent`] describes one Rust type, and its `id` is that type's in the world that it is used with.
 //! - The ID in a `Binding::Declared` came from [`register_declared`] on that world.
 //!
 //! Both hold because `Types` is built from one world, and a prototype refuses any other.
 #![expect(unsafe_code, reason = "Bevy writes and reads components of run-time types only through pointers")]
+
+mod hosted;
 
 use std::{
     alloc::Layout,
@@ -22,6 +24,8 @@ use bevy_ecs::{
     relationship::RelationshipHookMode,
 };
 use bevy_reflect::Reflect;
+pub(crate) use hosted::HostComponent;
+pub use hosted::HostType;
 
 use crate::{Data, native::PlainLayout, types::NativeComponent};
 
@@ -145,11 +149,16 @@ impl Bits {
     /// # Safety
     /// `value` is readable for `layout.size()` bytes, and does not point into `self`.
     unsafe fn push_from(&mut self, value: *const u8, layout: Layout) -> usize {
+        let at = self.make_room(layout);
+        // SAFETY: the blocks now reach `len`.
+        unsafe { self.start_mut().add(at).copy_from_nonoverlapping(value, layout.size()) };
+        at
+    }
+
+    fn make_room(&mut self, layout: Layout) -> usize {
         let at = self.len.next_multiple_of(layout.align());
         self.len = at + layout.size();
         self.blocks.resize(self.len.div_ceil(size_of::<Block>()), Block([MaybeUninit::uninit(); 16]));
-        // SAFETY: the blocks now reach `len`.
-        unsafe { self.start_mut().add(at).copy_from_nonoverlapping(value, layout.size()) };
         at
     }
 

@@ -1,0 +1,85 @@
+//! Operations on the project's files. They act on the disk at once.
+
+use maquette::{Code, Diagnostic, Reference, Report};
+use maquette_core::Project;
+use maquette_tools::{Assets, Descriptors, Done, extract_png};
+
+use super::Session;
+
+#[derive(Clone, Debug)]
+pub(crate) enum FileOperation {
+    Move(String, String),
+    Copy(String, String),
+    Trash(String),
+    Restore(String),
+    Extract(String, String),
+}
+
+impl Session {
+    /// Gives whether it has worked.
+    pub fn operate(&mut self, operation: FileOperation) -> bool {
+        self.follow_disk();
+        self.carry_out(&operation).map(|back| self.history.push_files(back)).is_some()
+    }
+
+    /// Gives the operation that takes it back.
+    pub(super) fn carry_out(&mut self, operation: &FileOperation) -> Option<FileOperation> {
+        let outcome = self.on_disk(operation);
+        let (done, back) = self.tell(outcome)?;
+        let moved = done.assets.first().filter(|_| matches!(operation, FileOperation::Move(..)));
+        let moved = moved.map(|it| [&it.from, &it.to].map(|path| Reference::from_canonical(path)));
+        let followed = self.editor.follow_assets(moved.as_ref().map(<[_; 2]>::each_ref));
+        for tab in &mut self.tabs {
+            let now = done.assets.iter().find(|it| moved.is_some() && it.from == tab.scene.as_str());
+            now.into_iter().for_each(|it| tab.scene = Reference::from_canonical(&it.to));
+        }
+        self.list_now();
+        self.close_what_is_gone();
+        self.scene().into_iter().for_each(|scene| self.remember(&scene));
+        self.take_note_of(followed);
+        self.complain(&done.report);
+        Some(back)
+    }
+
+    fn on_disk(&self, operation: &FileOperation) -> Result<(Done, FileOperation), Report> {
+        use FileOperation::*;
+        let project = Project::open(&self.folder)?;
+        let (Move(asset, _) | Copy(asset, _) | Trash(asset) | Restore(asset) | Extract(asset, _)) = operation;
+        let is_within =
+            |scene: &&Reference| scene.as_str() == asset || (asset.ends_with('/') && scene.as_str().starts_with(asset));
+        if let Some(scene) = self.unsaved.iter().find(is_within) {
+            return Err(Diagnostic::error(Code::InvalidCall, format!("`{scene}` has unsaved changes"))
+                .hint("save first")
+                .into());
+        }
+        let done = match operation {
+            Move(from, to) => Assets::open(&project)?.move_to(from, to)?,
+            Copy(from, to) => Assets::open(&project)?.copy(from, to)?,
+            Trash(asset) => Assets::open(&project)?.remove(asset)?,
+            Restore(asset) => Assets::open(&project)?.restore(asset)?,
+            Extract(texture, to) => {
+                let path = Reference::parse(to, None).and_then(|to| project.path_of(&to)).map_err(|wrong| *wrong)?;
+                extract_png(&project, texture, &self.folder.join(path))?;
+                return Ok((Done::default(), Trash(to.clone())));
+            }
+        };
+        // A folder comes before what is in it.
+        let (from, to) = done.assets.first().map(|it| (it.from.clone(), it.to.clone())).unwrap_or_default();
+        let back = match operation {
+            Move(..) => Move(to, from.trim_end_matches('/').into()),
+            Trash(_) => Restore(from),
+            _ => Trash(to),
+        };
+        Ok((done, back))
+    }
+
+    /// Takes over the IDs of other engines' descriptors. The former ones go on working, so there is nothing to undo.
+    pub fn adopt(&mut self) {
+        let done = Project::open(&self.folder).and_then(|project| Assets::open(&project)?.adopt(Descriptors::Keep));
+        if let Some(done) = self.tell(done) {
+            self.say(format!("{} assets have their descriptors' IDs now.", done.assets.len()));
+            self.complain(&done.report);
+        }
+        self.list_now();
+    }
+}

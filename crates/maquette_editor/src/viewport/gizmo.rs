@@ -1,0 +1,214 @@
+//! The handles that move, rotate and scale the selection. A drag is shown on the live entities, and written at its end.
+
+use std::f32::consts::TAU;
+
+use bevy::prelude::*;
+use egui::{Color32, Painter, Pos2, Rect, Stroke};
+use maquette_tools::{Operation, Part};
+use serde_json::Value;
+
+use super::{Lens, numbers};
+use crate::{plugin::Cx, ui::theme};
+
+/// The length of an arm, in points.
+const REACH: f32 = 80.0;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) enum Tool {
+    #[default]
+    Move,
+    Rotate,
+    Scale,
+}
+
+/// An axis, or with `None` the handle in the middle.
+pub(super) type Handle = Option<usize>;
+
+#[derive(Clone, Copy)]
+pub(super) struct Gizmo {
+    tool: Tool,
+    lens: Lens,
+    rect: Rect,
+    origin: Vec3,
+    axes: [Vec3; 3],
+}
+
+impl Gizmo {
+    /// Scaling goes along the entity's own axes, and the rest along the world's.
+    pub fn new(tool: Tool, lens: Lens, rect: Rect, space: GlobalTransform) -> Self {
+        let axes = Vec3::AXES.map(|axis| {
+            if tool == Tool::Scale { space.affine().transform_vector3(axis).normalize_or(axis) } else { axis }
+        });
+        Self { tool, lens, rect, origin: space.translation(), axes }
+    }
+
+    /// Each handle as a line on the screen. The middle comes last.
+    pub fn handles(&self) -> Vec<(Handle, Vec<Pos2>)> {
+        let reach = REACH * self.lens.unit_at(self.rect, self.origin);
+        let line = |offsets: &mut dyn Iterator<Item = Vec3>| {
+            offsets.map(|by| self.lens.project(self.rect, self.origin + by * reach)).collect::<Option<Vec<_>>>()
+        };
+        let axes = (0..3).filter(|&axis| !self.lens.is_2d || (axis == 2) == (self.tool == Tool::Rotate)).map(|axis| {
+            let [own, next, last] = [0, 1, 2].map(|by| self.axes[(axis + by) % 3]);
+            let points = match self.tool {
+                Tool::Rotate => line(
+                    &mut (0..=48)
+                        .map(|at| (at as f32 * TAU / 48.0).sin_cos())
+                        .map(|(sin, cos)| next * cos + last * sin),
+                ),
+                _ => line(&mut [own * 0.15, own].into_iter()),
+            };
+            (Some(axis), points)
+        });
+        let middle = (self.tool != Tool::Rotate).then(|| (None, line(&mut [Vec3::ZERO; 2].into_iter())));
+        axes.chain(middle).filter_map(|(handle, points)| Some((handle, points?))).collect()
+    }
+
+    pub fn handle_at(&self, at: Pos2) -> Option<Handle> {
+        let to_segment = |ends: &[Pos2]| {
+            let along = ends[1] - ends[0];
+            at.distance(ends[0] + along * ((at - ends[0]).dot(along) / along.length_sq().max(1e-6)).clamp(0.0, 1.0))
+        };
+        let distances = self
+            .handles()
+            .into_iter()
+            .map(|(handle, line)| (handle, line.windows(2).map(to_segment).fold(f32::MAX, f32::min)));
+        distances.filter(|(_, distance)| *distance < 9.0).min_by(|a, b| a.1.total_cmp(&b.1)).map(|(handle, _)| handle)
+    }
+
+    pub fn paint(&self, painter: &Painter, lit: Option<Handle>) {
+        for (handle, line) in self.handles() {
+            let colour = if lit == Some(handle) {
+                theme::OVERRIDE
+            } else {
+                handle.map_or(Color32::WHITE, |axis| theme::AXES[axis])
+            };
+            let (tip, along) = (line[line.len() - 1], (line[1] - line[0]).normalized());
+            painter.line(line, Stroke::new(2.5, colour));
+            match (self.tool, handle) {
+                (Tool::Rotate, _) => {}
+                (Tool::Move, Some(_)) => {
+                    let arrow = vec![tip + along * 12.0, tip + along.rot90() * 5.5, tip - along.rot90() * 5.5];
+                    painter.add(egui::Shape::convex_polygon(arrow, colour, Stroke::NONE));
+                }
+                _ => _ = painter.rect_filled(Rect::from_center_size(tip, egui::Vec2::splat(10.0)), 2, colour),
+            }
+        }
+    }
+
+    /// Where the pointer is on the plane through the origin that has this normal.
+    fn on_plane(&self, at: Pos2, normal: Vec3) -> Option<Vec3> {
+        let ray = self.lens.ray(self.rect, at);
+        ray.intersect_plane(self.origin, InfinitePlane3d { normal: Dir3::new(normal).ok()? })
+            .map(|far| ray.get_point(far) - self.origin)
+    }
+
+    fn along(&self, at: Pos2, axis: Vec3) -> Option<f32> {
+        Some(self.on_plane(at, (self.lens.rotation() * Vec3::Z).reject_from(axis))?.dot(axis))
+    }
+}
+
+struct Held {
+    address: String,
+    entity: Entity,
+    /// `None` if it had no transform.
+    before: Option<Transform>,
+    parent: GlobalTransform,
+}
+
+pub(super) struct Drag {
+    gizmo: Gizmo,
+    pub handle: Handle,
+    start: Pos2,
+    held: Vec<Held>,
+}
+
+impl Drag {
+    pub fn begin(cx: &Cx, gizmo: Gizmo, handle: Handle, start: Pos2) -> Self {
+        let hold = |address: String| {
+            let entity = cx.stage.entity(cx.world, &address)?;
+            let parent = cx
+                .world
+                .get::<ChildOf>(entity)
+                .map_or_else(default, |parent| super::space_of(cx.world, parent.parent()));
+            Some(Held { address, entity, before: cx.world.get(entity).copied(), parent })
+        };
+        Self { gizmo, handle, start, held: cx.tops().into_iter().filter_map(hold).collect() }
+    }
+
+    /// `step` is what to snap to: a length, degrees or a factor.
+    pub fn update(&self, world: &mut World, at: Pos2, step: Option<f32>) -> Option<()> {
+        let (gizmo, snap) = (&self.gizmo, |value: f32| {
+            step.filter(|step| *step > 0.0).map_or(value, |step| (value / step).round() * step)
+        });
+        let (mut shift, mut turn, mut factor) = (Vec3::ZERO, Quat::IDENTITY, Vec3::ONE);
+        let snapped = |shift: Vec3, free: Vec3| ((gizmo.origin + shift).map(snap) - gizmo.origin) * free;
+        match (gizmo.tool, self.handle.map(|axis| (axis, gizmo.axes[axis]))) {
+            (Tool::Move, Some((_, axis))) => {
+                shift = snapped(axis * (gizmo.along(at, axis)? - gizmo.along(self.start, axis)?), axis)
+            }
+            (Tool::Move, None) => {
+                let up = gizmo.lens.up();
+                shift = snapped(gizmo.on_plane(at, up)? - gizmo.on_plane(self.start, up)?, Vec3::ONE - up);
+            }
+            (Tool::Rotate, axis) => {
+                let axis = axis?.1;
+                let (from, to) = (gizmo.on_plane(self.start, axis)?, gizmo.on_plane(at, axis)?);
+                turn = Quat::from_axis_angle(
+                    axis,
+                    snap(from.cross(to).dot(axis).atan2(from.dot(to)).to_degrees()).to_radians(),
+                );
+            }
+            (Tool::Scale, Some((index, axis))) => {
+                factor[index] = snap(gizmo.along(at, axis)? / gizmo.along(self.start, axis)?).max(0.01)
+            }
+            (Tool::Scale, None) => {
+                factor = Vec3::splat(snap(((at.x - self.start.x - at.y + self.start.y) / REACH).exp2()).max(0.01))
+            }
+        }
+        factor.z = if gizmo.lens.is_2d { 1.0 } else { factor.z };
+        for Held { entity, before, parent, .. } in &self.held {
+            let (mut local, inverse) = (before.unwrap_or_default(), parent.affine().inverse());
+            let arm = parent.transform_point(local.translation) - gizmo.origin;
+            local.translation += inverse.transform_vector3(shift + turn * arm - arm);
+            if gizmo.tool == Tool::Rotate {
+                local.rotation = (parent.rotation().inverse() * turn * parent.rotation() * local.rotation).normalize();
+            }
+            local.scale *= factor;
+            world.get_entity_mut(*entity).ok().filter(|_| local.is_finite())?.insert(local);
+        }
+        Some(())
+    }
+
+    /// While a game runs, the entities just stay where they are.
+    pub fn end(self, cx: &mut Cx, is_kept: bool) {
+        if cx.stage.is_in_game() && is_kept {
+            return;
+        }
+        let mut operations = Vec::new();
+        for Held { address, entity, before, .. } in self.held {
+            let fields = |it: Transform| -> [Value; 3] {
+                [numbers(it.translation.to_array()), numbers(it.rotation.to_array()), numbers(it.scale.to_array())]
+            };
+            let (old, new) =
+                (fields(before.unwrap_or_default()), fields(cx.world.get(entity).copied().unwrap_or_default()));
+            for ((field, new), _) in ["translation", "rotation", "scale"]
+                .into_iter()
+                .zip(new)
+                .zip(old)
+                .filter(|((_, new), old)| is_kept && new != old)
+            {
+                operations.push(Operation::Set {
+                    entity: address.clone(),
+                    part: Part::component("Transform").field(field),
+                    value: Some(new),
+                });
+            }
+            let restore = move |world: &mut World| {
+                _ = world.get_entity_mut(entity).map(|mut it| _ = it.insert(before.unwrap_or_default()))
+            };
+            cx.stage.ended_previews.push(Box::new(restore));
+        }
+        cx.session.apply(operations);
+    }
+}

@@ -1,0 +1,161 @@
+//! Values of every kind, where they come from, and what the file keeps besides.
+
+use std::fs;
+
+use egui::{Key, Modifiers, vec2};
+use maquette::WorldScenes;
+use serde_json::json;
+
+use crate::{
+    art,
+    desk::{Desk, LEVEL, parsed, project, read},
+};
+
+#[test]
+fn every_kind_of_field_is_edited_and_only_what_was_set_is_written() {
+    let folder = project();
+    fs::write(folder.path().join("skin.png"), art::png(2, 2, [0, 255, 0, 255])).unwrap();
+    let mut desk = Desk::open(&folder);
+    desk.click("Entity post");
+    desk.fill("Transform.rotation.y", "60");
+    desk.click("Transform");
+    desk.click("Add component");
+    desk.click("Choose All");
+    for label in [
+        "All.flag",
+        "All.target",
+        "Choose guard › gun",
+        "All.picture",
+        "Choose skin.png",
+        "All.mood",
+        "Choose Angry",
+        "All.maybe is set",
+        "Add to All.stops",
+        "Add to All.stops",
+        "Remove All.stops.0",
+    ] {
+        desk.click(label);
+    }
+    for (label, text) in [
+        ("All.count", "999"),
+        ("All.text", "a \"b\""),
+        ("All.tint", "#ff8000"),
+        ("All.mood.Angry.at", "0.1"),
+        ("All.stops.0", "2"),
+        ("All.pair.1", "x"),
+        ("All.extra", "[1, {}]"),
+        ("New key of All.prices", "v1.2"),
+    ] {
+        desk.fill(label, text);
+    }
+    desk.click("Add to All.prices");
+    desk.control(Key::S);
+    let components = &parsed(folder.path(), "level")["entities"]["post"]["components"];
+    let all = json!({
+        "target": "guard/gun", "flag": true, "picture": "skin.png", "mood": { "Angry": { "at": 0.1 } }, "maybe": 0, "stops": [2],
+        "count": 255, "text": "a \"b\"", "tint": "#ff8000", "pair": [false, "x"], "extra": [1, {}], "prices": { "v1.2": 0 },
+    });
+    assert_eq!(components["All"], all);
+    assert_eq!(components["Transform"], json!({ "translation": [4, 0, 0], "rotation": [0, 0.5, 0, 0.866025] }));
+    assert_eq!(desk.field("post", "All.target"), "guard/gun");
+}
+
+#[test]
+fn a_drag_shows_at_once_on_all_that_are_selected_and_is_one_step() {
+    let folder = project();
+    let mut desk = Desk::open(&folder);
+    desk.click("Entity guard");
+    desk.click_with("Entity post", Modifiers::COMMAND);
+    let from = desk.rect("Transform.scale.x").center();
+    desk.hold(from, from + vec2(100.0, 0.0));
+    assert!(desk.field("guard", "Transform.scale.x").as_f64() > Some(1.5) && desk.has("Tab level"));
+    desk.let_go(from + vec2(100.0, 0.0));
+    assert!(desk.has("Tab level •") && desk.field("guard", "Transform.scale") == desk.field("post", "Transform.scale"));
+    assert_eq!(desk.field("guard", "Transform.translation.x"), json!(-4.0));
+    desk.control(Key::Z);
+    assert!(desk.has("Tab level") && desk.field("guard", "Transform.scale.x") == json!(1.0));
+}
+
+#[test]
+fn an_override_says_so_and_is_reverted_or_applied_to_any_level() {
+    let folder = project();
+    let mut desk = Desk::open(&folder);
+    desk.click("Fold guard");
+    desk.click("Entity gun");
+    assert!(desk.has("Health.max: From gun.scene.json"));
+    desk.fill("Health.max", "5");
+    desk.click("Health.max: Overridden in this scene");
+    desk.click("Revert");
+    assert_eq!(desk.field("guard/gun", "Health.max"), json!(3.0));
+    desk.fill("Health.max", "6");
+    desk.click("Health.max: Overridden in this scene");
+    desk.click("Apply to soldier");
+    assert!(desk.has("Health.max: From soldier.scene.json"));
+    desk.control(Key::S);
+    assert_eq!(
+        (read(folder.path(), "level"), &parsed(folder.path(), "soldier")["entities"]["gun"]["patch"]),
+        (LEVEL.into(), &json!({ "Health": { "max": 6 } }))
+    );
+}
+
+#[test]
+fn relations_resources_and_inline_materials_are_edited() {
+    let folder = project();
+    let mut desk = Desk::open(&folder);
+    for label in [
+        "Entity level",
+        "Add component",
+        "Choose Weather (resource)",
+        "Entity post",
+        "Health menu",
+        "Remove",
+        "Add component",
+        "Choose Likes (relation)",
+        "Choose the target",
+        "Choose guard",
+    ] {
+        desk.click(label);
+    }
+    desk.fill("Likes › guard value", "2");
+    let (post, guard) = (desk.live("post").unwrap(), desk.live("guard").unwrap());
+    assert_eq!(desk.world().targets(post, "Likes"), [guard]);
+    desk.click("Entity ground");
+    desk.fill("Material.base_color", "#102030");
+    desk.click("Show all of Material value");
+    desk.fill("Material.metallic", "0.5");
+    desk.control(Key::S);
+    let level = parsed(folder.path(), "level");
+    assert_eq!(
+        (&level["resources"], &level["entities"]["post"]["relations"]),
+        (&json!({ "Weather": {} }), &json!({ "Likes": { "guard": 2 } }))
+    );
+    assert_eq!(
+        (level["entities"]["post"]["components"].get("Health"), &level["entities"]["ground"]["components"]["Material"]),
+        (None, &json!({ "base_color": "#102030", "metallic": 0.5 }))
+    );
+}
+
+#[test]
+fn a_faulty_scene_still_shows_and_keeps_what_is_unknown_and_a_problem_leads_to_its_entity() {
+    let folder = project();
+    let faulty = r#""post": { "components": { "Mystery": [7], "Health": { "max": "much" } } },
+    "lost": { "instance": "gone.scene.json", "overrides": { "x": { "name": "y" } } },
+    "old": { "instance": "gun.scene.json", "overrides": { "barrel": { "name": "z" } } }"#;
+    let text = format!("{}{faulty}\n  }}\n}}\n", &LEVEL[..LEVEL.find("\"post\"").unwrap()]);
+    fs::write(folder.path().join("level.scene.json"), &text).unwrap();
+    let mut desk = Desk::open(&folder);
+    desk.click("Problems");
+    desk.click("Problem: unknown component `Mystery`");
+    assert!(desk.has("Unknown: Mystery") && desk.has("Faulty: max"));
+    desk.click("Entity old");
+    assert!(desk.has("Orphan: barrel"));
+    desk.click("Play");
+    assert!(!desk.has("Keep changes"));
+    desk.click("Entity guard");
+    desk.fill("Name", "sentry");
+    desk.control(Key::S);
+    assert!(read(folder.path(), "level").contains(faulty) && desk.names_below(".")[1] == "sentry");
+
+    fs::write(folder.path().join("gone.scene.json"), r#"{ "maquette": 1, "entities": { "x": {} } }"#).unwrap();
+    desk.until(|desk| desk.live("lost/x").is_some());
+}

@@ -1,0 +1,91 @@
+//! A designer's session from start to end, and a project from another engine.
+
+use std::path::Path;
+
+use egui::{Key, Modifiers, vec2};
+use serde_json::json;
+
+use crate::{
+    desk::{Desk, GUN, LEVEL, parsed, project, read},
+    window::RealWindow,
+};
+
+fn work(real: Option<&Path>, folder: &Path) {
+    let open = || {
+        let mut desk = Desk::open(folder);
+        desk.window = real.map(RealWindow::open);
+        desk
+    };
+    let mut desk = open();
+    for x in [-150.0, 0.0, 150.0] {
+        desk.drag("Asset soldier", desk.rect("Viewport").center() + vec2(x, 130.0));
+    }
+    desk.click("Fold soldier 2");
+    desk.click("Entity gun");
+    desk.fill("Health.max", "8");
+    desk.click("Health.max: Overridden in this scene");
+    desk.click("Apply to gun");
+    assert_eq!(desk.field("guard/gun", "Health.max"), json!(8.0));
+    desk.control(Key::Z);
+    assert_eq!(desk.field("guard/gun", "Health.max"), json!(3.0));
+    desk.control(Key::S);
+    desk.control(Key::Q);
+    assert!(desk.has_quit() && desk.window.as_mut().is_none_or(RealWindow::has_ended_well));
+    drop(desk);
+
+    let mut desk = open();
+    assert_eq!(desk.names_below("."), ["ground", "guard", "post", "soldier", "soldier 2", "soldier 3"]);
+    desk.click("Play");
+    desk.window.iter().for_each(|window| assert!(window.has_window("^Playing$")));
+    desk.window.iter().for_each(RealWindow::focus);
+    desk.press(Modifiers::SHIFT, Key::F5);
+    desk.window.iter().for_each(|window| assert!(!window.has_window("^Playing$")));
+    assert!(desk.has("Tab level"));
+    desk.control(Key::S);
+
+    let folder = real.unwrap_or(folder);
+    let (text, (before, after)) = (read(folder, "level"), LEVEL.split_at(LEVEL.rfind("\n  }").unwrap()));
+    assert!(text.starts_with(before) && text.ends_with(after) && read(folder, "gun") == GUN, "{text}");
+    let level = parsed(folder, "level");
+    let added: Vec<_> = level["entities"].as_object().unwrap().values().skip(3).collect();
+    assert_eq!(added.len(), 3, "{text}");
+    for (entry, name) in added.into_iter().zip(["soldier", "soldier 2", "soldier 3"]) {
+        let place = &entry["components"]["Transform"]["translation"];
+        let mut expected = json!({ "name": name, "instance": "soldier.scene.json", "components": { "Transform": { "translation": place } } });
+        if name == "soldier 2" {
+            expected["overrides"] = json!({ "gun": { "patch": { "Health": { "max": 8 } } } });
+        }
+        assert!(*entry == expected && place[1] == 0 && place[0] != 0, "{text}");
+    }
+}
+
+#[test]
+fn a_prefab_is_placed_overridden_applied_undone_saved_reopened_and_played() {
+    work(None, project().path());
+}
+
+#[test]
+#[ignore = "needs Xvfb, xdotool and a graphics driver"]
+fn the_same_works_in_a_real_window_with_mouse_and_keys() {
+    work(Some(project().path()), project().path());
+}
+
+#[test]
+#[ignore = "needs the corpus"]
+fn an_imported_unity_scene_opens_and_edits() {
+    let source = Path::new(&std::env::var_os("MAQUETTE_CORPUS").unwrap()).join("unity/portals");
+    let folder = tempfile::TempDir::new().unwrap();
+    let imported = maquette_import::import(maquette_import::Engine::Unity, &source, folder.path(), Default::default());
+    assert!(imported.report.is_success());
+    let mut desk = Desk::open(&folder);
+    desk.double_click("Asset Scenes");
+    desk.double_click("Asset Slicing");
+    desk.fill("Search entities", "directional");
+    desk.click("Entity Directional Light");
+    desk.fill("Transform.translation.y", "12.5");
+    assert!(desk.has_part("Unsaved: "));
+    desk.control(Key::S);
+    assert!(desk.has_part("Saved assets/"));
+    let project = maquette_core::Project::open(folder.path()).unwrap();
+    assert!(maquette_core::Library::open(project).unwrap().check().report.is_success());
+}
