@@ -7,7 +7,7 @@ use crate::{
     content::{self, Digest, Node},
     editing,
     measure::{Kind, Side, compare, median},
-    memory, running,
+    memory, running, shapes,
     sides::{bevy, c, flecs, ours},
     ticking,
 };
@@ -25,6 +25,15 @@ pub const COMPARISONS: &[Case] = &[
     ("load-pack-nested", |name| assets::load_pack(name, &content::nested_level(6250), ours::nested_file)),
     ("save-text", |name| save(name, &content::flat_level(100_000))),
     ("reload-field", |name| reload(name, 10_000)),
+    ("shape-single", |name| shapes::spawn(name, shapes::wide(0), 100_000)),
+    ("shape-thousand", |name| shapes::spawn(name, shapes::wide(999), 100)),
+    ("shape-million", |name| shapes::spawn(name, (content::prefab(), Vec::new()), 62_500)),
+    ("shape-deep", |name| shapes::spawn(name, shapes::deep(63), 500)),
+    ("shape-load-deep", shapes::load_deep),
+    ("shape-load-overrides", shapes::load_overrides),
+    ("shape-load-files", shapes::load_files),
+    ("shape-load-texts", shapes::load_texts),
+    ("shape-load-references", shapes::load_references),
     ("c-spawn", |name| spawn_from_c(name, 1000, true)),
     ("c-spawn-one", |name| spawn_from_c(name, 1000, false)),
     ("c-load-text", |name| load_from_c(name, &content::flat_level(100_000))),
@@ -36,6 +45,7 @@ pub const CHECKS: &[Case] = &[
     ("growth-nested", |name| growth(name, 10_000, content::nested_level, ours::nested_file)),
     ("memory-flat", |name| peak_memory(name, &content::flat_level(100_000), ours::flat_file)),
     ("memory-nested", |name| peak_memory(name, &content::nested_level(10_000), ours::nested_file)),
+    ("shape-relations", shapes::relations),
     ("stream-flat", |name| running::stream(name, ours::flat_file(&content::flat_level(100_000)))),
     ("stream-nested", |name| running::stream(name, ours::nested_file(&content::nested_level(6250)))),
     ("level-switches", |name| running::switches(name, 1000)),
@@ -51,9 +61,9 @@ pub const CHECKS: &[Case] = &[
 fn spawn(name: &str, count: usize, is_batch: bool, rounds: usize) -> Value {
     let sides = vec![
         Side::new("maquette", Kind::Ours, || ours::spawn(count, is_batch)),
-        Side::new("bevy-bsn", Kind::Peer, || bevy::spawn_bsn(count)),
+        Side::new("bevy-bsn", Kind::Peer, || bevy::spawn_bsn(&content::prefab(), count)),
         Side::new("bevy-dynamic-world", Kind::Peer, || bevy::spawn_dynamic_world(count)),
-        Side::new("flecs-prefab", Kind::Peer, || flecs::spawn(count, is_batch)),
+        Side::new("flecs-prefab", Kind::Peer, || flecs::spawn(&content::prefab(), count, is_batch)),
         Side::new("hand-written", Kind::Reference, || bevy::spawn_by_hand(count)),
         Side::new("bare-bundle-writer", Kind::Reference, || bevy::spawn_by_bundle_writer(count)),
     ];
@@ -74,7 +84,7 @@ fn spawn_from_c(name: &str, count: usize, is_batch: bool) -> Value {
     let sides = vec![
         Side::new("maquette-c", Kind::Ours, || c::spawn(count, is_batch)),
         Side::new("maquette-rust", Kind::Reference, || ours::spawn(count, is_batch)),
-        Side::new("flecs-prefab", Kind::Peer, || flecs::spawn(count, is_batch)),
+        Side::new("flecs-prefab", Kind::Peer, || flecs::spawn(&content::prefab(), count, is_batch)),
     ];
     compare(name, 31, Digest::of(&content::prefab(), count), sides)
 }
@@ -102,7 +112,7 @@ fn save(name: &str, level: &Node) -> Value {
 fn reload(name: &str, count: usize) -> Value {
     let sides = vec![
         Side::new("maquette", Kind::Ours, || ours::reload(count)),
-        Side::new("bevy-bsn", Kind::Peer, || bevy::respawn_bsn(count)),
+        Side::new("bevy-bsn", Kind::Peer, || bevy::respawn_bsn(&content::prefab(), count)),
     ];
     compare(name, 11, Digest::of(&content::prefab(), count), sides)
 }

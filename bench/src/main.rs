@@ -7,6 +7,7 @@ mod editing;
 mod measure;
 mod memory;
 mod running;
+mod shapes;
 mod sides;
 mod ticking;
 

@@ -18,7 +18,7 @@ static void check(mq_status status) {
 
 static void declare(mq_world world) {
     mq_type mood_type;
-    check(mq_declare_enum(world, "Mood", sizeof(Mood), (mq_variant[]){{"Calm", CALM}, {"Angry", ANGRY}}, 2, &mood_type));
+    check(mq_declare_enum(world, "Mood", sizeof(Mood), (mq_variant[]){{"Calm", CALM, NULL}, {"Angry", ANGRY, NULL}}, 2, &mood_type));
 
     mq_field health[] = {MQ_FIELD(Health, now, MQ_F32), MQ_FIELD(Health, max, MQ_F32)};
     check(mq_declare(world, &(mq_struct){.name = "Health", .size = sizeof(Health), .fields = health, .field_count = 2,

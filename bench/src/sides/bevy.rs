@@ -118,21 +118,20 @@ pub fn spawn_by_bundle_writer(count: usize) -> (Duration, Digest) {
     })
 }
 
-fn prefab_in_bsn() -> impl Scene {
-    fn part(index: usize) -> impl Scene {
-        bsn! { template_value(Name::new(PARTS[index])) template_value(offset(index)) template_value(PART_HEALTH) }
+fn in_bsn(node: &Node) -> Box<dyn Scene> {
+    let (name, transform) = (Name::new(node.name.clone()), node.transform);
+    let children: Vec<_> = node.children.iter().map(in_bsn).collect();
+    let mut scene: Box<dyn Scene> = Box::new(bsn! { template_value(name) template_value(transform) });
+    if let Some(health) = node.health {
+        scene = Box::new((scene, template_value(health)));
     }
-    fn limb(index: usize) -> impl Scene {
-        bsn! { template_value(Name::new(LIMBS[index])) template_value(offset(index)) Children [part(0), part(1), part(2), part(3)] }
-    }
-    bsn! { template_value(Name::new(ROOT)) template_value(offset(0)) template_value(ROOT_HEALTH) Children [limb(0), limb(1), limb(2)] }
+    if children.is_empty() { scene } else { Box::new((scene, bsn! { Children [{ children }] })) }
 }
 
 /// Resolved once, and applied with scratch space that is reused.
-pub fn spawn_bsn(count: usize) -> (Duration, Digest) {
+pub fn spawn_bsn(prefab: &Node, count: usize) -> (Duration, Digest) {
     let app = app(|_| {});
-    let resolved =
-        ResolvedSceneRoot::resolve(Box::new(prefab_in_bsn()), app.world().resource(), app.world().resource()).unwrap();
+    let resolved = ResolvedSceneRoot::resolve(in_bsn(prefab), app.world().resource(), app.world().resource()).unwrap();
     let mut scratch = BundleScratch::default();
     spawn_many(app, count, |world| {
         let mut root = world.spawn_empty();
@@ -158,6 +157,7 @@ pub fn extract(world: &mut World) -> DynamicWorld {
         .allow_component::<Name>()
         .allow_component::<Transform>();
     let builder = builder.allow_component::<Health>().allow_component::<ChildOf>().allow_component::<Children>();
+    let builder = builder.allow_component::<crate::shapes::Note>().allow_component::<crate::shapes::Links>();
     builder.extract_entities(entities.into_iter()).build()
 }
 
@@ -230,7 +230,7 @@ pub fn save_ron(level: &Node) -> (Duration, Digest) {
 pub fn respawn_bsn(count: usize) -> (Duration, Digest) {
     let mut app = app(|_| {});
     let resolved =
-        ResolvedSceneRoot::resolve(Box::new(prefab_in_bsn()), app.world().resource(), app.world().resource()).unwrap();
+        ResolvedSceneRoot::resolve(in_bsn(&content::prefab()), app.world().resource(), app.world().resource()).unwrap();
     let mut scratch = BundleScratch::default();
     let mut spawn = |world: &mut World| {
         let mut root = world.spawn_empty();

@@ -86,7 +86,10 @@ impl Game {
                 _ = mq_get(world, entity, health, 8, Some(&mut value));
                 let (transform, health) =
                     (got(|it| mq_get_transform(world, entity, it)), value.assume_init().cast::<Health>().as_ref());
-                digest.add(&name, &parent, &transform.into(), health.copied());
+                let (translation, scale) = (transform.position.into(), transform.scale.into());
+                let rotation = bevy_math::Quat::from_array(transform.rotation);
+                let transform = bevy_transform::components::Transform { translation, rotation, scale };
+                digest.add(&name, &parent, &transform, health.copied());
                 open.extend(
                     all(|items, count| mq_children(world, entity, items, count))
                         .into_iter()

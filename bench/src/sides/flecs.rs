@@ -85,9 +85,9 @@ fn digest(world: &World) -> Digest {
     digest
 }
 
-pub fn spawn(count: usize, is_batch: bool) -> (Duration, Digest) {
+pub fn spawn(prefab: &Node, count: usize, is_batch: bool) -> (Duration, Digest) {
     let world = world();
-    let prefab = build(&world, &content::prefab(), None, true);
+    let prefab = build(&world, prefab, None, true);
     world.entity().is_a(prefab).destruct();
     let is_a = ecs_pair(flecs::IsA::ID, *prefab.id());
     // SAFETY: the world is alive, and the pair names a prefab of it.

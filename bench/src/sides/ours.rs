@@ -27,7 +27,7 @@ fn numbers(values: &[f32]) -> Value {
 }
 
 /// With every field, as in the peers' files.
-fn components(node: &Node) -> Value {
+pub fn components(node: &Node) -> Value {
     let Transform { translation, rotation, scale } = node.transform;
     let transform = json!({ "translation": numbers(&translation.to_array()), "rotation": numbers(&rotation.to_array()), "scale": numbers(&scale.to_array()) });
     let mut components = json!({ "Transform": transform });
@@ -37,7 +37,7 @@ fn components(node: &Node) -> Value {
     components
 }
 
-fn file(node: &Node, entry: impl Fn(&Node) -> Value) -> String {
+pub fn file(node: &Node, entry: impl Fn(&Node) -> Value) -> String {
     let entities: Value = node.children.iter().map(|child| (&child.name, entry(child))).collect();
     json!({ "maquette": 1, "components": components(node), "entities": entities }).to_string()
 }

@@ -6,10 +6,10 @@ use bevy_ecs::prelude::*;
 use bevy_reflect::Reflect;
 use maquette_core::{
     Code, Diagnostic, Report, Scene,
-    document::{Document, value_of},
+    document::Document,
     limits,
     schema::{DefinitionRef, Role},
-    value::{self, EntityWord},
+    value::{self},
 };
 use maquette_tools::Sheet;
 use serde_json::{Value, json};
@@ -96,16 +96,8 @@ impl Detached {
     }
 
     fn spelled(&self, address: &str, definition: DefinitionRef) -> Result<Option<Value>, Report> {
-        let (scene, mut json) = (self.scene(), Vec::new());
-        let row = scene.row(address)?;
-        let address = &mut |word| match EntityWord::unpack(word) {
-            EntityWord::Offset(offset) => Some(scene.address(row.wrapping_add_signed(offset))),
-            _ => None,
-        };
-        Ok(scene.whole(row, definition).map(|whole| {
-            value::write_json(scene.schema(), scene.schema()[definition].ty, &whole, address, &mut json);
-            value_of(&String::from_utf8_lossy(&json))
-        }))
+        let (scene, row) = (self.scene(), self.scene().row(address)?);
+        Ok(scene.whole(row, definition).map(|whole| scene.to_json(row, definition, &whole)))
     }
 }
 

@@ -6,7 +6,6 @@ use bevy_ecs::{
 };
 use maquette_core::{
     Code, Diagnostic, Report,
-    document::value_of,
     schema::{DefinitionRef, Role},
     value,
 };
@@ -107,23 +106,23 @@ impl<'a> Field<'a> {
         };
         let (types, mut packed) = (&self.stage.types, Vec::new());
         match types.read(owner, self.definition, &mut packed) {
-            None if types.holder(self.definition).is_some_and(|id| owner.contains_id(id)) => {
-                Err(self.invalid("holds a value that files cannot spell", "use the Rust type"))
-            }
+            None if types.holder(self.definition).is_some_and(|id| owner.contains_id(id)) => Err(self.invalid(
+                "holds a value that files cannot spell",
+                "read it as its own type, or give it a value that they can",
+            )),
             read => Ok(read.map(|_| packed)),
         }
     }
 
     fn spell(&self, world: &World, owner: Option<Entity>, packed: &[u8]) -> Value {
-        let (schema, mut json) = (&self.stage.types.schema, Vec::new());
+        let schema = &self.stage.types.schema;
         let home = owner.and_then(|owner| instance::member_of(world, owner)).map(|member| member.root());
         let address = &mut |bits| {
             let entity = Entity::try_from_bits(bits)?;
             let member = instance::member_of(world, entity).filter(|member| Some(member.root()) == home);
             Some(member.map_or_else(|| format!("+{entity}"), |member| member.address()))
         };
-        value::write_json(schema, schema[self.definition].ty, packed, address, &mut json);
-        value_of(&String::from_utf8_lossy(&json))
+        value::to_json(schema, schema[self.definition].ty, packed, address)
     }
 
     fn pair(&self, world: &World, source: Entity, target: Entity) -> Result<Option<Vec<u8>>, Report> {

@@ -74,6 +74,7 @@ use declared::Data;
 pub use detached::Detached;
 pub use fields::WorldFields;
 pub use instance::{Instance, Instances, Member};
+pub use level::Entered;
 pub use level::{AdditiveLevel, CarriedFrom, Level, Persistent};
 pub use lifecycle::{Behaviour, BehaviourSystems, Frame, Here, Input, ProcessMode, SceneTree, TreeHooks, TreeWindow};
 pub use maquette_core::{Checked, Code, Diagnostic, Memory, Reference, Report, Scene, Severity, Source, Status};
@@ -91,7 +92,7 @@ pub use snapshot::{EntitySnapshot, Snapshot, Values};
 pub use source::SceneSource;
 pub use spawn::Placement;
 pub use types::TypeFilter;
-pub use world::{Entered, WorldScenes};
+pub use world::WorldScenes;
 
 /// What most games use.
 pub mod prelude {
@@ -107,8 +108,6 @@ pub mod prelude {
 /// The manual's examples run as tests.
 #[cfg(doctest)]
 mod manual {
-    #[doc = include_str!("../../../README.md")]
-    struct Readme;
     #[doc = include_str!("../../../docs/spawning.md")]
     struct Spawning;
     #[doc = include_str!("../../../docs/types.md")]

@@ -2,6 +2,7 @@
 
 use bevy_ecs::prelude::*;
 use bevy_reflect::{Reflect, std_traits::ReflectDefault};
+use bevy_transform::components::GlobalTransform;
 use maquette_core::Report;
 
 use crate::{ProcessMode, SceneTree, level::marked, lifecycle, tree};
@@ -23,6 +24,15 @@ pub trait WorldTree {
 
     /// The entities below `from` that have a component, depth first.
     fn find_with<T: Component>(&self, from: Entity) -> Vec<Entity>;
+
+    /// An entity and those above it, nearest first. It ends even if parents form a circle.
+    fn line(&self, entity: Entity) -> impl Iterator<Item = Entity>;
+
+    /// Where an entity is now. Its `GlobalTransform` may be a frame behind, or missing.
+    fn world_transform(&self, entity: Entity) -> GlobalTransform;
+
+    /// Whether an entity's instance is whole, and its assets have loaded.
+    fn is_ready(&self, entity: Entity) -> bool;
 
     /// The entities in a group, in the order of their hooks.
     fn in_group(&self, group: &str) -> Vec<Entity>;
@@ -61,6 +71,18 @@ impl WorldTree for World {
             .collect()
     }
 
+    fn line(&self, entity: Entity) -> impl Iterator<Item = Entity> {
+        tree::line(self, entity)
+    }
+
+    fn world_transform(&self, entity: Entity) -> GlobalTransform {
+        tree::space(self, entity)
+    }
+
+    fn is_ready(&self, entity: Entity) -> bool {
+        self.line(entity).all(|at| self.get::<crate::Unready>(at).is_none())
+    }
+
     fn in_group(&self, group: &str) -> Vec<Entity> {
         let mut members = marked::<Groups>(self);
         members
@@ -69,8 +91,7 @@ impl WorldTree for World {
     }
 
     fn is_processing(&self, entity: Entity) -> bool {
-        let mut modes =
-            std::iter::once(entity).chain(tree::ancestors(self, entity)).filter_map(|at| self.get(at).copied());
+        let mut modes = self.line(entity).filter_map(|at| self.get(at).copied());
         let mode: ProcessMode = modes.find(|mode| *mode != ProcessMode::Inherit).unwrap_or_default();
         mode.runs(self.get_resource().is_some_and(SceneTree::is_paused))
     }

@@ -16,6 +16,17 @@ pub(crate) fn ancestors(world: &World, entity: Entity) -> impl Iterator<Item = E
     std::iter::successors(parent(world, entity), |&at| parent(world, at)).take(world.entities().len() as usize)
 }
 
+/// An entity and its ancestors.
+pub(crate) fn line(world: &World, entity: Entity) -> impl Iterator<Item = Entity> {
+    std::iter::once(entity).chain(ancestors(world, entity))
+}
+
+/// From the transforms themselves, since propagation may be a frame behind.
+pub(crate) fn space(world: &World, entity: Entity) -> GlobalTransform {
+    let locals = line(world, entity).filter_map(|at| world.get::<Transform>(at));
+    locals.fold(GlobalTransform::IDENTITY, |below, local| GlobalTransform::from(*local) * below)
+}
+
 /// Some entities and those below them, depth first, but for the subtrees that `enters` refuses.
 pub(crate) fn walk(world: &World, tops: &[Entity], mut enters: impl FnMut(EntityRef) -> bool) -> Vec<Entity> {
     let (mut all, mut open): (_, Vec<Entity>) = (Vec::new(), tops.iter().rev().copied().collect());
@@ -56,7 +67,7 @@ pub(crate) fn children_first(world: &World, top: Entity) -> Vec<Entity> {
 
 /// The names from the top of the hierarchy down to an entity, each behind a `/`. One with no name shows its ID.
 pub(crate) fn path(world: &World, entity: Entity) -> String {
-    let line: Vec<Entity> = std::iter::once(entity).chain(ancestors(world, entity)).collect();
+    let line: Vec<Entity> = line(world, entity).collect();
     let name = |at: Entity| world.get::<Name>(at).map_or_else(|| at.to_string(), Name::to_string);
     line.into_iter().rev().map(|at| format!("/{}", name(at))).collect()
 }
@@ -70,12 +81,7 @@ pub(crate) fn reparent_in_place(world: &mut World, entity: Entity, to: Option<(E
     if to.is_some_and(|(parent, _)| is_unfit(parent)) {
         return;
     }
-    // From the transforms themselves, since propagation may be a frame behind.
-    let space = |of: Option<Entity>| {
-        let line = of.into_iter().flat_map(|of| std::iter::once(of).chain(ancestors(world, of)));
-        let locals = line.filter_map(|at| world.get::<Transform>(at));
-        locals.fold(GlobalTransform::IDENTITY, |below, local| GlobalTransform::from(*local) * below)
-    };
+    let space = |of: Option<Entity>| of.map(|of| space(world, of)).unwrap_or_default();
     let (from, into) = (space(parent(world, entity)), space(to.map(|(parent, _)| parent)));
     if let Some(mut transform) = world.get_mut::<Transform>(entity).filter(|_| from != into) {
         *transform = from.mul_transform(*transform).reparented_to(&into);

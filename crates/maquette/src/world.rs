@@ -6,7 +6,7 @@ use maquette_core::{Checked, Project, Report, schema::Role};
 use serde_json::Value;
 
 use crate::{
-    Detached, Member, Placement, Prototype, Reloaded, Request, SceneSource, Ticket, declared, instance,
+    Detached, Entered, Member, Placement, Prototype, Reloaded, Request, SceneSource, Ticket, declared, instance,
     level::{self, Entry},
     reload, shared,
     spawn::{self, Order},
@@ -16,15 +16,6 @@ use crate::{
     tree,
     types::Binding,
 };
-
-/// A level that has been entered.
-#[derive(Clone, Debug)]
-pub struct Entered {
-    /// Its root. A save has none if it was made without a level, or if that level's file is gone.
-    pub root: Option<Entity>,
-    /// The warnings. For a save, they say what no longer fits.
-    pub report: Report,
-}
 
 /// Prepares and spawns scenes, and finds their entities. A call that fails leaves the world as it was.
 pub trait WorldScenes {

@@ -215,6 +215,8 @@ typedef struct {
     mq_text name;
     // Its number in C.
     int64_t number;
+    // A former name that files may still use, or null.
+    mq_text was;
 } mq_variant;
 
 // One component that the entities of a query have.
@@ -484,9 +486,14 @@ mq_status mq_get_mut(mq_world world, mq_entity entity, mq_type type, size_t size
 // `MQ_OK` if an entity has a component, or the world a resource; else `MQ_ABSENT`.
 mq_status mq_has(mq_world world, mq_entity entity, mq_type type);
 
-// Adds or replaces a component or a resource. It copies the struct, with its texts and lists.
+// Adds or replaces a component or a resource. It copies the struct, with its texts and lists, and frees the old ones. Of a
+// list's items it copies the declared members.
 // `value` has `size` bytes, and its text and list fields are null or valid.
-mq_status mq_set(mq_world world, mq_entity entity, mq_type type, size_t size, const void *value);
+mq_status mq_set(mq_world world,
+                 mq_entity entity,
+                 mq_type type,
+                 size_t size,
+                 const void *value);
 
 // Removes a component or a resource, if it is there.
 mq_status mq_remove(mq_world world, mq_entity entity, mq_type type);
@@ -566,8 +573,6 @@ mq_status mq_load_game(mq_world world, mq_text path, mq_entity *root);
 // There are `size` bytes.
 mq_status mq_load_game_bytes(mq_world world, const uint8_t *bytes, size_t size, mq_entity *root);
 
-extern void free(void *memory);
-
 // Releases text or an array that a call has handed out. Null is ignored.
 // It is not used afterwards.
 void mq_free(void *memory);
@@ -621,7 +626,8 @@ mq_status mq_prepare_bytes(mq_world world, const uint8_t *bytes, size_t size, mq
 // Ends a prototype's ID. Its scene and assets are freed within seconds, once no instance uses them.
 mq_status mq_release(mq_world world, mq_prototype prototype);
 
-// Spawns an instance. All its entities exist when the call returns. `placement` and `root` may be null.
+// Spawns an instance. All its entities exist when the call returns, or in a lifecycle callback when that has
+// returned. `placement` and `root` may be null.
 mq_status mq_spawn(mq_world world, mq_prototype prototype, const mq_placement *placement, mq_entity *root);
 
 // Spawns `count` instances, or none.
@@ -738,6 +744,9 @@ mq_status mq_set_size(mq_world world, float width, float height);
 #endif  // __cplusplus
 
 #endif  /* MAQUETTE_H */
+
+/* To start an mq_transform from. */
+#define MQ_IDENTITY {{0, 0, 0}, {0, 0, 0, 1}, {1, 1, 1}}
 
 /* Describe a member of a struct, in an array of mq_field. For an array or a list, `of` is the type of its items. */
 #define MQ_MEMBER(S, m) .name = #m, .offset = offsetof(S, m), .size = sizeof(((S *)0)->m)

@@ -5,6 +5,7 @@
 #define MAQUETTE_HPP
 
 #include <array>
+#include <cstdio>
 #include <cstring>
 #include <exception>
 #include <functional>
@@ -43,6 +44,17 @@ struct Text {
     Text(const char *text) : text(text) {}
     Text(const std::string &text) : text(text.c_str()) {}
     operator const char *() const { return text; }
+};
+
+// The name of a type, a field or a variant, with what else files should know: Named("damage").was("dmg").
+struct Named {
+    const char *name, *former = nullptr, *about = nullptr;
+    bool is_transient = false;
+    Named(const char *name) : name(name) {}
+    Named(const std::string &name) : name(name.c_str()) {}
+    Named &was(const char *text) { return former = text, *this; }
+    Named &doc(const char *text) { return about = text, *this; }
+    Named &transient() { return is_transient = true, *this; }
 };
 
 // A field that names an asset, such as Asset<MQ_IMAGE> or Asset<MQ_SCENE, MQ_LAZY>.
@@ -223,18 +235,23 @@ class World {
     }
     World(const World &) = delete;
     World &operator=(const World &) = delete;
-    ~World() { mq_close(id_), detail::thrown = nullptr; }
+    // It calls no `exit`, since what that has captured may be gone by now. For those, call close() first.
+    ~World() {
+        for (auto &silence : silencers_) silence();
+        if (id_.id) mq_close(id_), detail::thrown = nullptr;
+    }
+    void close() { detail::check(mq_close(changing())), id_ = {}; }
     mq_world raw() const { return id_; }
 
     // Types. Give each field's name and its member pointer; the defaults are those of T{}.
     //   world.component<Health>("Health", "now", &Health::now, "max", &Health::max);
-    template <class T, class... Fields> void component(Text name, Fields... all) { declare<T>(MQ_COMPONENT, name, all...); }
-    template <class T, class... Fields> void resource(Text name, Fields... all) { declare<T>(MQ_RESOURCE, name, all...); }
-    template <class T, class... Fields> void relation(Text name, Fields... all) { declare<T>(MQ_RELATION, name, all...); }
-    template <class T, class... Fields> void part(Text name, Fields... all) { declare<T>(MQ_PART, name, all...); }
-    template <class T> void enumeration(Text name, std::initializer_list<std::pair<const char *, T>> all) {
+    template <class T, class... Fields> void component(Named name, Fields... all) { declare<T>(MQ_COMPONENT, name, all...); }
+    template <class T, class... Fields> void resource(Named name, Fields... all) { declare<T>(MQ_RESOURCE, name, all...); }
+    template <class T, class... Fields> void relation(Named name, Fields... all) { declare<T>(MQ_RELATION, name, all...); }
+    template <class T, class... Fields> void part(Named name, Fields... all) { declare<T>(MQ_PART, name, all...); }
+    template <class T> void enumeration(Text name, std::initializer_list<std::pair<Named, T>> all) {
         std::vector<mq_variant> raw;
-        for (auto [variant, number] : all) raw.push_back({variant, static_cast<int64_t>(number)});
+        for (auto [variant, number] : all) raw.push_back({variant.name, static_cast<int64_t>(number), variant.former});
         types_[&detail::key_of<T>] = detail::one<mq_type>(mq_declare_enum, id_, name, sizeof(T), raw.data(), raw.size());
     }
     template <class T> mq_type type() const {
@@ -250,18 +267,18 @@ class World {
     Prototype prepare(Text scene, Text changes) { return {id_, detail::one<mq_prototype>(mq_prepare_variant, id_, scene, changes)}; }
     Entity spawn(const Prototype &prototype, const Placement &placement = {}) {
         mq_placement raw = placement.raw();
-        return detail::one<Entity>(mq_spawn, id_, prototype.raw(), &raw);
+        return detail::one<Entity>(mq_spawn, changing(), prototype.raw(), &raw);
     }
     std::vector<Entity> spawn_batch(const Prototype &prototype, const std::vector<Placement> &placements) {
         std::vector<mq_placement> raw;
         for (const Placement &placement : placements) raw.push_back(placement.raw());
         std::vector<Entity> roots(raw.size());
-        return detail::check(mq_spawn_batch(id_, prototype.raw(), raw.data(), raw.size(), roots.data())), roots;
+        return detail::check(mq_spawn_batch(changing(), prototype.raw(), raw.data(), raw.size(), roots.data())), roots;
     }
-    Entity switch_level(Text scene = nullptr) { return detail::one<Entity>(mq_switch_level, id_, scene); }
-    Entity add_level(Text scene) { return detail::one<Entity>(mq_add_level, id_, scene); }
+    Entity switch_level(Text scene = nullptr) { return detail::one<Entity>(mq_switch_level, changing(), scene); }
+    Entity add_level(Text scene) { return detail::one<Entity>(mq_add_level, changing(), scene); }
     std::optional<Entity> level() const { return detail::maybe(mq_level, id_); }
-    void reload() { detail::check(mq_reload(id_)); }
+    void reload() { detail::check(mq_reload(changing())); }
 
     // In the background.
     Request request_prepare(Text scene) { return request(mq_request_prepare, scene); }
@@ -273,16 +290,18 @@ class World {
     Request request_level(Text scene) { return request(mq_request_level, scene); }
     Request request_game(Text path) { return request(mq_request_game, path); }
 
-    // Saving.
-    void save_level(Text scene) { detail::check(mq_save_level(id_, scene)); }
-    void save_prefab(Entity root, Text scene) { detail::check(mq_save_prefab(id_, root, scene)); }
-    void save_game(Text path) { detail::check(mq_save_game(id_, path)); }
-    std::vector<uint8_t> save_game() { return detail::many<uint8_t>(mq_save_game_bytes, id_); }
-    Entity load_game(Text path) { return detail::one<Entity>(mq_load_game, id_, path); }
-    Entity load_game(const std::vector<uint8_t> &save) { return detail::one<Entity>(mq_load_game_bytes, id_, save.data(), save.size()); }
+    // Saving. Warnings, such as about data that no longer fits, go where Settings::report says.
+    void save_level(Text scene) { detail::check(mq_save_level(id_, scene)), warn(); }
+    void save_prefab(Entity root, Text scene) { detail::check(mq_save_prefab(id_, root, scene)), warn(); }
+    void save_game(Text path) { detail::check(mq_save_game(id_, path)), warn(); }
+    std::vector<uint8_t> save_game() { return warned(detail::many<uint8_t>(mq_save_game_bytes, id_)); }
+    Entity load_game(Text path) { return warned(detail::one<Entity>(mq_load_game, changing(), path)); }
+    Entity load_game(const std::vector<uint8_t> &save) {
+        return warned(detail::one<Entity>(mq_load_game_bytes, changing(), save.data(), save.size()));
+    }
 
     // Time and input.
-    void tick(double delta) { detail::check(mq_tick(id_, delta)); }
+    void tick(double delta) { detail::check(mq_tick(changing(), delta)); }
     void set_paused(bool is_paused) { detail::check(mq_set_paused(id_, is_paused)); }
     void set_size(float width, float height) { detail::check(mq_set_size(id_, width, height)); }
     template <class Event> void send_input(const Event &event) {
@@ -296,7 +315,7 @@ class World {
                          hook<T, &All::physics>(*kept), hook<T, &All::process>(*kept), hook<T, &All::input>(*kept),
                          hook<T, &All::resize>(*kept),  hook<T, &All::pause>(*kept),   hook<T, &All::resume>(*kept),
                          kept.get()};
-        callbacks_.push_back(kept);
+        silencers_.push_back([kept] { kept->exit = [](T &, mq_call &) {}; });
         detail::check(mq_set_callbacks(id_, type<T>(), &raw));
     }
     void defer(std::function<void()> work) {
@@ -323,29 +342,45 @@ class World {
     std::string name(Entity entity) const { return detail::text(mq_name, id_, entity); }
     std::string address(Entity entity) const { return detail::text(mq_address, id_, entity); }
     std::string scene_of(Entity entity) const { return detail::text(mq_scene_of, id_, entity); }
-    Entity create(Text name, Entity parent = {}) { return detail::one<Entity>(mq_create, id_, parent, name); }
-    Entity duplicate(Entity entity) { return detail::one<Entity>(mq_duplicate, id_, entity); }
-    void despawn(Entity entity) { detail::check(mq_despawn(id_, entity)); }
+    Entity create(Text name, Entity parent = {}) { return detail::one<Entity>(mq_create, changing(), parent, name); }
+    Entity duplicate(Entity entity) { return detail::one<Entity>(mq_duplicate, changing(), entity); }
+    void despawn(Entity entity) { visits_ ? doomed_.push_back(entity) : detail::check(mq_despawn(id_, entity)); }
     void set_name(Entity entity, Text name) { detail::check(mq_set_name(id_, entity, name)); }
-    void set_parent(Entity entity, Entity parent) { detail::check(mq_set_parent(id_, entity, parent)); }
+    void set_parent(Entity entity, Entity parent) { detail::check(mq_set_parent(changing(), entity, parent)); }
 
     // Components, and with no entity resources. Ask for a const T if you only read.
-    template <class T> T *try_get(Entity entity = {}) {
-        void *value = nullptr;
-        return detail::found(fetch<T>(entity, &value)) ? static_cast<T *>(value) : nullptr;
-    }
+    // try_get and has take an entity that is none, or gone, as one without the component.
+    template <class T> T *try_get() { return has<T>() ? &get<T>() : nullptr; }
+    template <class T> T *try_get(Entity entity) { return has<T>(entity) ? &get<T>(entity) : nullptr; }
     template <class T> T &get(Entity entity = {}) {
         void *value = nullptr;
         return detail::check(fetch<T>(entity, &value)), *static_cast<T *>(value);
     }
-    template <class T> bool has(Entity entity = {}) const { return detail::found(mq_has(id_, entity, type<T>())); }
-    template <class T> void set(Entity entity, const T &value) { detail::check(mq_set(id_, entity, type<T>(), detail::size_of<T>, &value)); }
-    template <class T> void remove(Entity entity = {}) { detail::check(mq_remove(id_, entity, type<T>())); }
+    template <class T> bool has() const { return detail::found(mq_has(id_, {}, type<T>())); }
+    template <class T> bool has(Entity entity) const { return entity.id && exists(entity) && detail::found(mq_has(id_, entity, type<T>())); }
+    template <class T> void set(Entity entity, const T &value) {
+        mq_world world = visits_ && entity.id && !has<T>(entity) ? changing() : id_;
+        detail::check(mq_set(world, entity, type<T>(), detail::size_of<T>, &value));
+    }
+    template <class T> void remove(Entity entity = {}) { detail::check(mq_remove(changing(), entity, type<T>())); }
     std::string get_json(Entity entity, Text path) const { return detail::text(mq_get_json, id_, entity, path); }
     void set_json(Entity entity, Text path, Text json) { detail::check(mq_set_json(id_, entity, path, json)); }
 
-    // Calls visit(entity, world_transform, components...). It must not spawn, despawn, reparent, add or remove.
-    template <class... T, class Visit> void each(Visit visit) { each_in<T...>(visit, std::index_sequence_for<T...>{}); }
+    // Calls visit(entity, world_transform, components...). What it despawns goes when all have been visited.
+    // It must not spawn, reparent, add or remove.
+    template <class... T, class Visit> void each(Visit visit) {
+        std::exception_ptr failure;
+        visits_++;
+        try {
+            each_in<T...>(visit, std::index_sequence_for<T...>{});
+        } catch (...) {
+            failure = std::current_exception();
+        }
+        for (Entity entity : --visits_ ? std::vector<Entity>() : std::exchange(doomed_, {})) {
+            if (exists(entity)) despawn(entity);
+        }
+        if (failure) std::rethrow_exception(failure);
+    }
     std::vector<Change> poll_changes() { return detail::many<Change>(mq_poll_changes, id_); }
 
     // Transforms.
@@ -360,8 +395,8 @@ class World {
     std::vector<Entity> targets(Entity entity, Text relation) const { return detail::many<Entity>(mq_targets, id_, entity, relation); }
     std::vector<Entity> sources(Entity entity, Text relation) const { return detail::many<Entity>(mq_sources, id_, entity, relation); }
     std::string pair_json(Entity source, Entity target, Text path) const { return detail::text(mq_pair_json, id_, source, target, path); }
-    void relate(Entity source, Entity target, Text path, Text json = nullptr) { detail::check(mq_relate(id_, source, target, path, json)); }
-    void unrelate(Entity source, Entity target, Text relation) { detail::check(mq_unrelate(id_, source, target, relation)); }
+    void relate(Entity source, Entity target, Text path, Text json = nullptr) { detail::check(mq_relate(changing(), source, target, path, json)); }
+    void unrelate(Entity source, Entity target, Text relation) { detail::check(mq_unrelate(changing(), source, target, relation)); }
 
     // Assets. asset_loaded gives false for one that is not needed any more.
     std::vector<uint8_t> read_asset(Text reference) { return detail::many<uint8_t>(mq_read_asset, id_, reference); }
@@ -374,7 +409,25 @@ class World {
     Settings settings_;
     mq_world id_{};
     std::unordered_map<const void *, mq_type> types_;
-    std::vector<std::shared_ptr<void>> callbacks_;
+    // They also keep the callbacks alive.
+    std::vector<std::function<void()>> silencers_;
+    int visits_ = 0;
+    std::vector<Entity> doomed_;
+
+    // The ID, for a call that may move components.
+    mq_world changing() const {
+        if (visits_) throw Error(MQ_WRONG_TIME, "this call would move what `each` is visiting; make it afterwards");
+        return id_;
+    }
+
+    // Passes on the warnings of the call that has just succeeded.
+    void warn() const {
+        const std::string report = mq_last_report();
+        if (report.empty()) return;
+        if (settings_.report) return settings_.report(report);
+        std::fprintf(stderr, "%s\n", report.c_str());
+    }
+    template <class T> T warned(T result) const { return warn(), result; }
 
     template <auto Member, class About> static void tell(mq_world, About about, const char *text, void *user) {
         detail::in_callback([&] { (static_cast<Settings *>(user)->*Member)(about, text); });
@@ -442,21 +495,23 @@ class World {
 
     template <class T> void add_fields(std::vector<mq_field> &, const T &) const {}
     template <class T, class Owner, class Member, class... Rest>
-    void add_fields(std::vector<mq_field> &fields, const T &sample, const char *name, Member Owner::*member, Rest... rest) const {
+    void add_fields(std::vector<mq_field> &fields, const T &sample, Named name, Member Owner::*member, Rest... rest) const {
         mq_field field{};
-        field.name = name, field.size = sizeof(Member);
+        field.name = name.name, field.was = name.former, field.doc = name.about, field.is_transient = name.is_transient;
+        field.size = sizeof(Member);
         field.offset = static_cast<size_t>(reinterpret_cast<const char *>(&(sample.*member)) - reinterpret_cast<const char *>(&sample));
         describe(field, &(sample.*member)), fields.push_back(field), add_fields(fields, sample, rest...);
     }
 
-    template <class T, class... Fields> void declare(mq_role role, const char *name, Fields... all) {
+    template <class T, class... Fields> void declare(mq_role role, Named name, Fields... all) {
         static_assert(std::is_trivially_copyable_v<T>, "use const char * for text, and mq::List for lists");
         static_assert(alignof(T) <= 16, "a component is aligned to at most 16");
         const T sample{};
         std::vector<mq_field> fields;
         add_fields(fields, sample, all...);
         mq_struct raw{};
-        raw.name = name, raw.role = role, raw.size = detail::size_of<T>, raw.defaults = &sample;
+        raw.name = name.name, raw.was = name.former, raw.doc = name.about, raw.is_transient = name.is_transient;
+        raw.role = role, raw.size = detail::size_of<T>, raw.defaults = &sample;
         raw.fields = fields.data(), raw.field_count = fields.size();
         types_[&detail::key_of<T>] = detail::one<mq_type>(mq_declare, id_, &raw);
     }

@@ -4,13 +4,13 @@ use std::mem::MaybeUninit;
 
 use bevy_ecs::{archetype::ArchetypeId, change_detection::Tick, component::ComponentId, prelude::*};
 use bevy_transform::components::GlobalTransform;
+use maquette::WorldTree;
 
 use crate::{
     engine::{Host, using},
     mq_entity, mq_status, mq_type, mq_world,
     pointers::array_out,
     status::call,
-    tree::{is_ready, line},
 };
 
 /// What has happened to an entity. A poll gives changes in this order.
@@ -74,7 +74,7 @@ impl Mirror {
             let present: Vec<&Watched> = watched.iter().filter(|it| archetype.contains(it.0)).collect();
             for (entity, row) in archetype.entities().iter().map(|it| (it.id(), it.table_row())) {
                 let Some((_, was, place)) = &mut self.known[entity.index_u32() as usize] else {
-                    new.extend(is_ready(world, entity).then(|| (line(world, entity).count(), entity, archetype.id())));
+                    new.extend(world.is_ready(entity).then(|| (world.line(entity).count(), entity, archetype.id())));
                     continue;
                 };
                 for &&(id, kind, ty) in &present {

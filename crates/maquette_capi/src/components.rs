@@ -139,7 +139,8 @@ impl Copied {
     }
 }
 
-/// Adds or replaces a component or a resource. It copies the struct, with its texts and lists.
+/// Adds or replaces a component or a resource. It copies the struct, with its texts and lists, and frees the old ones. Of a
+/// list's items it copies the declared members.
 ///
 /// # Safety
 /// `value` has `size` bytes, and its text and list fields are null or valid.
@@ -169,7 +170,8 @@ pub unsafe extern "C" fn mq_set(
             let hint = "give each enum one of its variants, keep text UTF-8, and give each list its items";
             return Err(MQ_INVALID.because(format!("this is no value of `{}`", declared.name), hint));
         }
-        if holder.and_then(|holder| copy.overwrite(access.values(), holder)).is_none() {
+        let staying = holder.filter(|&holder| !access.host().removing.contains(&(holder, id)));
+        if staying.and_then(|holder| copy.overwrite(access.values(), holder)).is_none() {
             access.command(|commands| commands.queue(move |world: &mut World| copy.insert(world, holder)));
         }
         Ok(())
@@ -182,10 +184,13 @@ pub extern "C" fn mq_remove(world: mq_world, entity: mq_entity, r#type: mq_type)
     call_on(world, |access| {
         let declared = access.host().types.get(r#type)?;
         let (id, holder) = (declared.component_id()?, declared.holder(access.world(), entity)?);
-        let remove = move |mut holder: EntityWorldMut| _ = holder.remove_by_id(id);
-        holder
-            .into_iter()
-            .for_each(|holder| access.command(|commands| _ = commands.entity(holder).queue_silenced(remove)));
+        let Some(holder) = holder else { return Ok(()) };
+        access.change_host(|host| host.removing.insert((holder, id)));
+        let remove = move |world: &mut World| {
+            world.resource_mut::<crate::engine::Host>().removing.remove(&(holder, id));
+            _ = world.get_entity_mut(holder).map(|mut holder| _ = holder.remove_by_id(id));
+        };
+        access.command(|commands| commands.queue(remove));
         Ok(())
     })
 }

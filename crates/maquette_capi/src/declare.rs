@@ -157,6 +157,8 @@ pub struct mq_variant {
     pub name: mq_text,
     /// Its number in C.
     pub number: i64,
+    /// A former name that files may still use, or null.
+    pub was: mq_text,
 }
 
 #[derive(Clone)]
@@ -331,10 +333,14 @@ pub unsafe extern "C" fn mq_declare_enum(
             return Err(MQ_WRONG_SIZE.because(format!("`{name}` cannot have {size} bytes"), "pass the enum's `sizeof`"));
         }
         let variant = |it: &mq_variant| {
-            Ok((it.name.get("a variant's name")?.into(), it.number as u64 & (u64::MAX >> (64 - 8 * size))))
+            Ok((
+                it.name.get("a variant's name")?.into(),
+                it.number as u64 & (u64::MAX >> (64 - 8 * size)),
+                it.was.optional("was")?.map(String::from),
+            ))
         };
-        let variants: Vec<(String, u64)> = variants.iter().map(variant).collect::<Outcome<_>>()?;
-        check_names(variants.iter().map(|variant| &*variant.0))?;
+        let variants: Vec<(String, u64, Option<String>)> = variants.iter().map(variant).collect::<Outcome<_>>()?;
+        check_names(variants.iter().flat_map(|it| it.2.iter().chain([&it.0])).map(String::as_str))?;
         if variants.is_empty() {
             return Err(MQ_INVALID.because(format!("`{name}` has no variants"), "add one"));
         }

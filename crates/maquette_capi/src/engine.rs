@@ -34,6 +34,8 @@ pub(crate) struct Host {
     pub mirror: Mirror,
     /// What has gone wrong with no call to return it.
     pub untold: Vec<Report>,
+    /// The components that go when the running callback returns.
+    pub removing: hashbrown::HashSet<(Entity, bevy_ecs::component::ComponentId)>,
     pub is_broken: bool,
 }
 

@@ -10,6 +10,8 @@ use crate::{
     status::{Failure, Outcome},
 };
 
+/// cbindgen:ignore
+#[expect(unused_doc_comments, reason = "the header's generator reads it")]
 unsafe extern "C" {
     safe fn malloc(size: usize) -> *mut c_void;
     fn free(memory: *mut c_void);

@@ -45,8 +45,8 @@ pub(crate) enum Shape {
 pub(crate) struct Enumeration {
     pub name: String,
     pub size: usize,
-    /// Each with its number, cut to `size`.
-    pub variants: Vec<(String, u64)>,
+    /// Each with its number, cut to `size`, and its former name.
+    pub variants: Vec<(String, u64, Option<String>)>,
 }
 
 pub(crate) struct Structure {
@@ -119,8 +119,11 @@ impl Shape {
                 )
             }
             Self::Enum(of) => {
-                let variant =
-                    |(name, _): &(String, u64)| Variant { name: name.clone(), payload: None, notes: Notes::default() };
+                let variant = |(name, _, was): &(String, u64, Option<String>)| Variant {
+                    name: name.clone(),
+                    payload: None,
+                    notes: Notes { was: was.iter().cloned().collect(), ..Notes::default() },
+                };
                 Kind::Enum(of.variants.iter().map(variant).collect())
             }
             Self::Struct(of) => {

@@ -44,7 +44,7 @@ impl mq_placement<'_> {
             placement = placement.named(name.to_owned());
         }
         if let Some(transform) = self.transform {
-            let (whole, position) = (Transform::from(*transform), Some(self.position).filter(|_| self.has_position));
+            let (whole, position) = (transform.checked()?, Some(self.position).filter(|_| self.has_position));
             let translation = position.map_or(whole.translation, Into::into);
             return Ok(placement.modify(".", move |own: &mut Transform| *own = Transform { translation, ..whole }));
         }
@@ -137,7 +137,8 @@ pub extern "C" fn mq_release(world: mq_world, prototype: mq_prototype) -> mq_sta
     call_on(world, |access| access.change_host(|host| host.prototypes.remove(prototype.id)).map(drop))
 }
 
-/// Spawns an instance. All its entities exist when the call returns. `placement` and `root` may be null.
+/// Spawns an instance. All its entities exist when the call returns, or in a lifecycle callback when that has
+/// returned. `placement` and `root` may be null.
 #[unsafe(no_mangle)]
 pub extern "C" fn mq_spawn(
     world: mq_world,

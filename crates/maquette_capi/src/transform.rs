@@ -2,15 +2,16 @@
 
 use std::mem::MaybeUninit;
 
+use bevy_ecs::prelude::*;
 use bevy_math::{Affine3A, Quat, Vec2, Vec3Swizzles};
 use bevy_transform::components::{GlobalTransform, Transform};
+use maquette::WorldTree;
 
 use crate::{
     engine::{Access, call_on, using},
     mq_entity, mq_status, mq_world,
     pointers::{null, out},
     status::{Outcome, call},
-    tree::line,
 };
 
 /// Position, rotation and scale, relative to the parent. Axes are right-handed, with Y up.
@@ -53,9 +54,15 @@ const _: () = assert!(
     size_of::<GlobalTransform>() == size_of::<mq_affine>() && std::mem::offset_of!(Affine3A, translation) == 48
 );
 
-impl From<mq_transform> for Transform {
-    fn from(it: mq_transform) -> Self {
-        Self { translation: it.position.into(), rotation: Quat::from_array(it.rotation), scale: it.scale.into() }
+impl mq_transform {
+    pub(crate) fn checked(self) -> Outcome<Transform> {
+        if self.rotation == [0.0; 4] {
+            return Err(
+                mq_status::MQ_INVALID.because("a transform's rotation is all zeros", "start from `MQ_IDENTITY`")
+            );
+        }
+        let rotation = Quat::from_array(self.rotation);
+        Ok(Transform { translation: self.position.into(), rotation, scale: self.scale.into() })
     }
 }
 
@@ -94,26 +101,48 @@ fn read<T: Default>(
     world: mq_world,
     entity: mq_entity,
     result: Option<&mut MaybeUninit<T>>,
-    view: impl FnOnce(&mut dyn Iterator<Item = Transform>) -> T,
+    view: impl FnOnce(&World, Entity) -> T,
 ) -> mq_status {
     call(|| {
         let result = out(result, "the transform")?;
         using(world, |access| {
             let world = access.world();
-            *result = view(&mut line(world, entity.alive(world)?).map(|at| world.get(at).copied().unwrap_or_default()));
+            *result = view(world, entity.alive(world)?);
             Ok(())
         })
     })
 }
 
+fn local(world: &World, entity: Entity) -> Transform {
+    world.get(entity).copied().unwrap_or_default()
+}
+
+/// Gives an entity and those above it a transform. One without would cut off all below it.
+fn bridge(world: &mut World, entity: Entity) {
+    for at in world.line(entity).collect::<Vec<_>>().into_iter().rev() {
+        _ = world.get_entity_mut(at).map(|mut it| _ = it.insert_if_new(Transform::IDENTITY));
+    }
+}
+
+type NewParent = (Changed<Children>, Without<Transform>);
+
+/// Does so for each entity that has gained a child with a transform.
+pub(crate) fn bridge_gaps(
+    parents: Query<(Entity, &Children), NewParent>,
+    placed: Query<(), With<Transform>>,
+    mut commands: Commands,
+) {
+    for (parent, _) in parents.iter().filter(|(_, children)| children.iter().any(|child| placed.contains(child))) {
+        commands.queue(move |world: &mut World| bridge(world, parent));
+    }
+}
+
 fn write(access: &mut Access, entity: mq_entity, change: impl FnOnce(Transform) -> Transform) -> Outcome {
     let entity = entity.alive(access.world())?;
-    let new = change(access.world().get(entity).copied().unwrap_or_default());
+    let new = change(local(access.world(), entity));
     if access.values().get_mut::<Transform>(entity).map(|mut own| *own = new).is_none() {
-        // An ancestor without one would cut the entity off from those above.
-        let above: Vec<_> = line(access.world(), entity).skip(1).collect();
         access.command(|commands| {
-            above.into_iter().rev().for_each(|at| _ = commands.entity(at).try_insert_if_new(Transform::IDENTITY));
+            commands.queue(move |world: &mut World| bridge(world, entity));
             commands.entity(entity).try_insert(new);
         });
     }
@@ -127,7 +156,7 @@ pub extern "C" fn mq_get_transform(
     entity: mq_entity,
     transform: Option<&mut MaybeUninit<mq_transform>>,
 ) -> mq_status {
-    read(world, entity, transform, |line| line.next().unwrap_or_default().into())
+    read(world, entity, transform, |world, entity| local(world, entity).into())
 }
 
 /// Likewise in 2D.
@@ -137,8 +166,8 @@ pub extern "C" fn mq_get_transform2d(
     entity: mq_entity,
     transform: Option<&mut MaybeUninit<mq_transform2d>>,
 ) -> mq_status {
-    read(world, entity, transform, |line| {
-        let own = line.next().unwrap_or_default();
+    read(world, entity, transform, |world, entity| {
+        let own = local(world, entity);
         mq_transform2d {
             position: own.translation.xy().into(),
             angle: own.right().xy().to_angle(),
@@ -154,9 +183,9 @@ pub extern "C" fn mq_get_world_transform(
     entity: mq_entity,
     affine: Option<&mut MaybeUninit<mq_affine>>,
 ) -> mq_status {
-    read(world, entity, affine, |line| {
-        let whole = line.fold(Affine3A::IDENTITY, |below, local| local.compute_affine() * below);
-        let [x_axis, y_axis, z_axis, position] = whole.to_cols_array_2d().map(|[x, y, z]| [x, y, z, 0.0]);
+    read(world, entity, affine, |world, entity| {
+        let [x_axis, y_axis, z_axis, position] =
+            world.world_transform(entity).affine().to_cols_array_2d().map(|[x, y, z]| [x, y, z, 0.0]);
         mq_affine { x_axis, y_axis, z_axis, position }
     })
 }
@@ -165,7 +194,7 @@ pub extern "C" fn mq_get_world_transform(
 #[unsafe(no_mangle)]
 pub extern "C" fn mq_set_transform(world: mq_world, entity: mq_entity, transform: Option<&mq_transform>) -> mq_status {
     call_on(world, |access| {
-        transform.ok_or_else(|| null("transform")).and_then(|new| write(access, entity, |_| (*new).into()))
+        transform.ok_or_else(|| null("transform"))?.checked().and_then(|new| write(access, entity, |_| new))
     })
 }
 

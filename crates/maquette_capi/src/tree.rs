@@ -4,7 +4,7 @@ use std::{ffi::c_char, mem::MaybeUninit};
 
 use bevy_ecs::prelude::*;
 use bevy_transform::components::Transform;
-use maquette::{Unready, WorldScenes, WorldTree};
+use maquette::{WorldScenes, WorldTree};
 
 use crate::{
     engine::{call_on, using},
@@ -22,15 +22,6 @@ pub(crate) fn roots(world: &World) -> Vec<Entity> {
     let mut roots: Vec<Entity> = tops.flat_map(|it| it.entities()).map(|it| it.id()).collect();
     roots.sort_unstable_by_key(|root| root.index_u32());
     roots
-}
-
-/// An entity and those above it.
-pub(crate) fn line(world: &World, entity: Entity) -> impl Iterator<Item = Entity> {
-    std::iter::successors(Some(entity), |&at| world.get::<ChildOf>(at).map(ChildOf::parent))
-}
-
-pub(crate) fn is_ready(world: &World, entity: Entity) -> bool {
-    line(world, entity).all(|at| world.get::<Unready>(at).is_none())
 }
 
 pub(crate) fn find_one(
@@ -87,7 +78,7 @@ pub extern "C" fn mq_exists(world: mq_world, entity: mq_entity) -> mq_status {
 pub extern "C" fn mq_is_ready(world: mq_world, entity: mq_entity, is: Option<&mut MaybeUninit<bool>>) -> mq_status {
     call(|| {
         let is = out(is, "is")?;
-        using(world, |access| entity.alive(access.world()).map(|entity| *is = is_ready(access.world(), entity)))
+        using(world, |access| entity.alive(access.world()).map(|entity| *is = access.world().is_ready(entity)))
     })
 }
 
@@ -135,7 +126,7 @@ pub extern "C" fn mq_parent(
     call(|| {
         let parent = out(parent, "parent")?;
         using(world, |access| {
-            entity.alive(access.world()).map(|entity| *parent = line(access.world(), entity).nth(1).into())
+            entity.alive(access.world()).map(|entity| *parent = access.world().line(entity).nth(1).into())
         })
     })
 }
@@ -208,10 +199,14 @@ pub extern "C" fn mq_create(
         let (entity, name) = (out(entity, "entity")?, Name::new(name.get("name")?.to_owned()));
         using(world, |access| {
             let parent = parent.alive_or_none(access.world())?;
-            *entity = access.command(|commands| match parent {
-                Some(parent) => commands.spawn((name, Transform::IDENTITY, ChildOf(parent))).id().into(),
-                None => commands.spawn((name, Transform::IDENTITY)).id().into(),
-            });
+            // The same callback may have despawned the parent.
+            let join = move |mut new: EntityWorldMut| match parent {
+                Some(parent) if new.world().get_entity(parent).is_err() => new.despawn(),
+                Some(parent) => _ = new.insert(ChildOf(parent)),
+                None => {}
+            };
+            *entity =
+                access.command(|commands| commands.spawn((name, Transform::IDENTITY)).queue_silenced(join).id().into());
             Ok(())
         })
     })
@@ -256,7 +251,7 @@ pub extern "C" fn mq_set_name(world: mq_world, entity: mq_entity, name: mq_text)
 pub extern "C" fn mq_set_parent(world: mq_world, entity: mq_entity, parent: mq_entity) -> mq_status {
     call_on(world, |access| {
         let (entity, parent) = (entity.alive(access.world())?, parent.alive_or_none(access.world())?);
-        let is_circle = move |world: &World| parent.is_some_and(|parent| line(world, parent).any(|at| at == entity));
+        let is_circle = move |world: &World| parent.is_some_and(|parent| world.line(parent).any(|at| at == entity));
         if is_circle(access.world()) {
             return Err(MQ_INVALID.because("an entity cannot stand below itself", "choose another parent"));
         }

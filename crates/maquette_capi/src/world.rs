@@ -10,7 +10,7 @@ use std::{
 use bevy_app::{App, Main, TaskPoolOptions};
 use bevy_ecs::{prelude::*, schedule::SingleThreadedExecutor};
 use bevy_time::{Fixed, Real, Time, TimePlugin, TimeUpdateStrategy};
-use bevy_transform::TransformPlugin;
+use bevy_transform::{TransformPlugin, TransformSystems};
 use maquette::{
     InstantiateFailed, MaquettePlugin, ReadyFailed, Reloaded, Report, SceneTree, WorldScenes, host::HostAssets,
 };
@@ -99,6 +99,7 @@ pub extern "C" fn mq_open(
             inputs: Default::default(),
             mirror: Default::default(),
             untold: Vec::new(),
+            removing: Default::default(),
             is_broken: false,
         });
         engine::put_back(*id, Box::new(world));
@@ -118,6 +119,7 @@ fn new_world(folder: &str, settings: &mq_settings, step: Duration) -> World {
     .add_observer(|it: On<Reloaded>, mut host: ResMut<Host>| host.untold.push(it.report.clone()))
     .add_observer(|it: On<ReadyFailed>, mut host: ResMut<Host>| host.untold.push(it.report.clone()))
     .add_observer(|it: On<InstantiateFailed>, mut host: ResMut<Host>| host.untold.push(it.report.clone()));
+    app.add_systems(bevy_app::PostUpdate, crate::transform::bridge_gaps.before(TransformSystems::Propagate));
     if settings.load_asset.is_some() {
         app.init_resource::<HostAssets>();
     }

@@ -5,7 +5,7 @@ mod outcome;
 
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand, error::ErrorKind};
+use clap::{CommandFactory, Parser, Subcommand, error::ErrorKind};
 use maquette_core::{Code, Diagnostic};
 use outcome::{Format, Outcome};
 
@@ -41,6 +41,10 @@ enum Command {
     Pack(commands::Pack),
     Export(commands::Export),
     Import(commands::Import),
+    /// Print the completions for a shell
+    Completions {
+        shell: clap_complete::Shell,
+    },
 }
 
 fn main() -> ExitCode {
@@ -65,6 +69,12 @@ fn main() -> ExitCode {
         Command::Pack(command) => command.execute(format),
         Command::Export(command) => command.execute(format),
         Command::Import(command) => command.execute(format),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Arguments::command(), "maquette", &mut script);
+            let details = serde_json::json!({ "script": String::from_utf8_lossy(&script) });
+            Outcome::new(Default::default()).with_details(details).with_text(|out| out.write_all(&script)).print(format)
+        }
     }
 }
 

@@ -6,6 +6,7 @@ use std::{
 };
 
 use indicatif::ProgressBar;
+pub use maquette_core::printable;
 use maquette_core::{Code, Diagnostic, Report, Status};
 use serde::Serialize;
 
@@ -90,11 +91,6 @@ pub fn tally(report: &Report) -> String {
         .map(|(count, one, several)| counted(count, one, several))
         .collect();
     if parts.is_empty() { "no problems".into() } else { parts.join(", ") }
-}
-
-/// Text from a user's file, made safe for a terminal.
-pub fn printable(text: &str) -> String {
-    text.replace(char::is_control, "\u{fffd}")
 }
 
 impl Format {

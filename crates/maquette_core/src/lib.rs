@@ -34,9 +34,9 @@ pub mod schema;
 mod span;
 pub mod value;
 
-pub use diagnostics::{Code, Diagnostic, Origin, Problems, Report, Severity, Status, Via, did_you_mean};
+pub use diagnostics::{Code, Diagnostic, Origin, Problems, Report, Severity, Status, Via, did_you_mean, printable};
 pub use library::{Checked, Examined, Fault, Library, Loaded};
-pub use model::{GEOMETRY, Model, ModelPart};
+pub use model::{Model, ModelPart};
 pub use project::{
     AssetId, AssetKind, Budgets, CATALOG, Catalog, DATA_EXTENSION, Folder, LAST_OPEN, MANIFEST, Manifest, Memory,
     Project, Record, Reference, SCENE_EXTENSION, Source, Stamp, TYPES_EXTENSION, read_file,

@@ -1,5 +1,7 @@
 //! The limits of the format. Past one, a file is refused before the memory is spent.
 
+use crate::{Code, Diagnostic};
+
 /// The newest version of the scene format and of the types format that this release reads.
 pub const FORMAT_VERSION: u64 = 1;
 /// Instances inside instances.
@@ -18,3 +20,11 @@ pub const FILE_BYTES: u64 = 1 << 30;
 pub const DEFAULT_BYTES: usize = 16 << 20;
 /// Diagnostics in one report.
 pub const DIAGNOSTICS: usize = 1000;
+
+pub(crate) const SPLIT: &str = "place fewer instances, or split it into scenes that are loaded one at a time";
+
+pub(crate) fn too_many_bytes(bytes: u64) -> Diagnostic {
+    let message =
+        format!("this scene expands to {} MiB of values, and the limit is {} GiB", bytes >> 20, VALUE_BYTES >> 30);
+    Diagnostic::error(Code::Limit, message).hint(SPLIT)
+}

@@ -220,6 +220,17 @@ impl Scene {
         (row != ROOT).then(|| self.composed.rows[row as usize].parent)
     }
 
+    /// An entity and those above it, nearest first.
+    pub fn line(&self, row: Row) -> impl Iterator<Item = Row> {
+        std::iter::successors(Some(row), |&at| self.parent(at))
+    }
+
+    /// A packed value of the entity at `row` as JSON, with addresses in its entity fields.
+    pub fn to_json(&self, row: Row, definition: DefinitionRef, packed: &[u8]) -> serde_json::Value {
+        let address = &mut |word| Some(self.address(crate::value::EntityWord::unpack(word).row_from(row)?));
+        crate::value::to_json(self.schema(), self.schema()[definition].ty, packed, address)
+    }
+
     /// An entity's display name.
     #[inline]
     pub fn name(&self, row: Row) -> &str {

@@ -14,6 +14,7 @@
 
 mod actions;
 mod background;
+mod cx;
 mod modifiers;
 mod plugin;
 mod session;

@@ -8,6 +8,7 @@ use maquette_core::{Folder, Project};
 use maquette_tools::Overlay;
 
 use crate::{
+    cx::Cx,
     session::Session,
     stage::{self, Playback, Stage},
     ui::{self, Panels},
@@ -67,13 +68,6 @@ pub(crate) struct Workbench {
     pub session: Session,
     pub stage: Stage,
     pub panels: Panels,
-}
-
-/// All that a panel or an action works with.
-pub(crate) struct Cx<'a> {
-    pub session: &'a mut Session,
-    pub stage: &'a mut Stage,
-    pub world: &'a mut World,
 }
 
 #[derive(Resource)]

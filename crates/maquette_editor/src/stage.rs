@@ -13,6 +13,8 @@ pub(crate) enum Playback {
     Editing,
     Playing,
     Paused,
+    /// Playing after the next frame, in which the scene is spawned anew and gets its colliders.
+    Starting,
     /// Paused, but for the next frame.
     Stepping,
 }
@@ -29,12 +31,15 @@ pub(crate) fn keep_time(
     (mut strategy, mut usual): (ResMut<TimeUpdateStrategy>, Local<Option<TimeUpdateStrategy>>),
 ) {
     usual.take().into_iter().for_each(|usual| *strategy = usual);
-    let is_frozen = matches!(*playback, Playback::Editing | Playback::Paused);
+    let is_frozen = matches!(*playback, Playback::Editing | Playback::Paused | Playback::Starting);
     // A game may pause its own time, so it is only touched at a change.
     match (std::mem::replace(&mut tree.is_frozen, is_frozen), is_frozen) {
         (false, true) => time.pause(),
         (true, false) => time.unpause(),
         _ => {}
+    }
+    if *playback == Playback::Starting {
+        *playback = Playback::Playing;
     }
     if *playback == Playback::Stepping {
         *usual = Some(std::mem::replace(&mut *strategy, TimeUpdateStrategy::ManualDuration(fixed.timestep())));
@@ -165,6 +170,7 @@ impl Stage {
 
     /// The game gets a window of its own, so that its cameras, UI and input work as they will for players.
     pub fn play(&mut self, world: &mut World) {
+        world.insert_resource(if self.game.is_none() { Playback::Starting } else { Playback::Playing });
         if self.game.is_none() {
             let window = Window { title: "Playing".into(), resolution: (960, 540).into(), ..default() };
             let (window, root) = (world.spawn(window).id(), self.root());
@@ -172,7 +178,6 @@ impl Stage {
             world.insert_resource(Attachment::Window(window));
             (self.game, self.is_outdated) = (Some((window, others)), true);
         }
-        world.insert_resource(Playback::Playing);
     }
 
     pub fn stop(&mut self, world: &mut World) {

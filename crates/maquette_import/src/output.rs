@@ -92,7 +92,8 @@ impl Output {
     /// Gives their paths in the project.
     fn write_files(&self, folder: &Path, existing: Existing, progress: &Progress) -> Result<HashSet<String>, Report> {
         // A manifest would move the asset root of a folder that is in use without one.
-        let is_used = folder.read_dir().is_ok_and(|mut entries| entries.next().is_some());
+        let is_shown = |entry: fs::DirEntry| !entry.file_name().as_encoded_bytes().starts_with(b".");
+        let is_used = folder.read_dir().is_ok_and(|entries| entries.flatten().any(is_shown));
         let project = is_used.then(|| Project::open(folder)).transpose()?;
         let root = project.as_ref().map_or("assets", |project| &project.manifest().assets);
         let root = if root.is_empty() { String::new() } else { format!("{root}/") };

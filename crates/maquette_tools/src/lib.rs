@@ -54,4 +54,5 @@ pub use operation::{Edit, Operation, Part, Property};
 pub use pack::{PackOptions, Packed, pack};
 pub use rewrite::{Writing, format_file, format_project};
 pub use sheet::Sheet;
+pub use sheet::space::scene_space;
 pub use values::{field_of, patch_for};

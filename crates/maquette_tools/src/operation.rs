@@ -46,7 +46,6 @@ pub enum Operation {
     Paste { parent: Option<String>, key: Option<String> },
     /// Patches a component, a pair, a resource or one field of it, and adds it if need be.
     /// Without a `value` it only adds.
-    #[serde(alias = "add_component")]
     Set {
         #[serde(default = "root")]
         entity: String,
@@ -56,7 +55,6 @@ pub enum Operation {
         value: Option<Value>,
     },
     /// Removes a component, a relation, a pair or a resource. With a `field` it is `Revert`.
-    #[serde(alias = "remove_component")]
     Remove {
         #[serde(default = "root")]
         entity: String,

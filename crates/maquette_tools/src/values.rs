@@ -2,23 +2,10 @@
 
 use maquette_core::{
     Code, Diagnostic, Library, Report, did_you_mean,
-    document::value_of,
     schema::{Kind, Schema, TypeRef},
     value,
 };
 use serde_json::{Map, Value, json};
-
-/// A packed value as JSON.
-pub(crate) fn spell(
-    schema: &Schema,
-    ty: TypeRef,
-    packed: &[u8],
-    address: &mut dyn FnMut(u64) -> Option<String>,
-) -> Value {
-    let mut json = Vec::new();
-    value::write_json(schema, ty, packed, address, &mut json);
-    value_of(&String::from_utf8_lossy(&json))
-}
 
 /// The present name of a field or a variant. Any other step is its own name.
 pub(crate) fn present<'a>(kind: &'a Kind, step: &'a str) -> &'a str {
@@ -52,10 +39,11 @@ pub(crate) fn merge(library: &Library, ty: TypeRef, old: &mut Value, new: Value)
         && !old.is_object()
         && let Ok(packed) = library.pack(inner, old, None, &mut |_| None)
     {
-        *old = spell(schema, inner, &packed, &mut |_| None);
+        *old = value::to_json(schema, inner, &packed, &mut |_| None);
     }
     // After `null` or another variant, patching starts from the default, and what lies below must not show again.
-    let default = |ty: TypeRef| schema[ty].default_value().map(|packed| spell(schema, ty, packed, &mut |_| None));
+    let default =
+        |ty: TypeRef| schema[ty].default_value().map(|packed| value::to_json(schema, ty, packed, &mut |_| None));
     if !old.is_object() {
         *old = default(inner).filter(|_| old.is_null()).filter(Value::is_object).unwrap_or(json!({}));
     }

@@ -21,6 +21,7 @@ mod collider;
 mod dormant;
 mod environment;
 mod framing;
+mod log;
 mod look;
 mod model;
 #[cfg(not(target_arch = "wasm32"))]
@@ -42,13 +43,14 @@ pub use clip::Clip;
 pub use collider::Collider;
 pub use environment::{Environment, Fog};
 pub use framing::FramingPlugin;
+pub use log::logging;
 pub use look::LookAt;
 use maquette::MaquetteSystems;
 pub use model::{Model, PartOf};
 #[cfg(not(target_arch = "wasm32"))]
 pub use offscreen::Offscreen;
 pub use order::DrawOrder;
-pub use player::{logging, play};
+pub use player::play;
 pub use shape::Shape;
 pub use types::known_types;
 
@@ -84,5 +86,7 @@ impl Plugin for ViewPlugin {
 
 /// The manual's examples run as tests.
 #[cfg(doctest)]
+#[doc = include_str!("../../../README.md")]
 #[doc = include_str!("../../../docs/drawing.md")]
+#[doc = include_str!("../../../docs/tutorial.md")]
 struct Manual;

@@ -14,7 +14,7 @@ use bevy::{
     mesh::{morph::MeshMorphWeights, skinning::SkinnedMesh},
     prelude::*,
 };
-use maquette::{Doc, Reference, Reloaded, Transient, Unready, WorldScenes};
+use maquette::{Doc, Reference, Reloaded, Transient, WorldScenes};
 
 type Material3d = MeshMaterial3d<StandardMaterial>;
 
@@ -72,8 +72,7 @@ pub(crate) fn dress(
         due.extend(dressed.iter(world).filter(|(_, model)| changed.contains(&model.0.id())).map(|it| it.0));
     }
     for root in due {
-        let mut line = std::iter::successors(Some(root), |&at| world.get(at).map(ChildOf::parent));
-        if !line.any(|at| world.get::<Unready>(at).is_some()) {
+        if maquette::WorldTree::is_ready(world, root) {
             world.resource_scope(|world, scenes: Mut<Assets<WorldAsset>>| dress_one(world, root, &scenes));
         }
     }

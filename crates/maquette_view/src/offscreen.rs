@@ -39,7 +39,7 @@ impl Offscreen {
     pub fn new(scenes: MaquettePlugin, size: UVec2, game: impl FnOnce(&mut App)) -> Self {
         let mut app = App::new();
         let bevy = (DefaultPlugins.build().disable::<WinitPlugin>().disable::<PipelinedRenderingPlugin>())
-            .set(crate::player::logging())
+            .set(crate::log::logging())
             .set(WindowPlugin { primary_window: None, exit_condition: ExitCondition::DontExit, ..default() })
             .set(RenderPlugin { synchronous_pipeline_compilation: true, ..default() });
         app.add_plugins((scenes, bevy, ViewPlugin)).insert_resource(TimeUpdateStrategy::ManualDuration(Duration::ZERO));

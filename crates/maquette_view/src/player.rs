@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use bevy::{log::LogPlugin, prelude::*};
+use bevy::prelude::*;
 use clap::Parser;
 use maquette::{Finished, MaquettePlugin, Report, Request, WorldScenes};
 
@@ -39,17 +39,6 @@ fn size(text: &str) -> Result<UVec2, &'static str> {
         .ok_or("write it as 640x480, up to 8192 a side")
 }
 
-/// A log without Bevy's own notes, which are for those who ask with `RUST_LOG`.
-pub fn logging() -> LogPlugin {
-    LogPlugin {
-        filter: format!(
-            "{},bevy_app=warn,bevy_render=error,bevy_pbr=error,bevy_winit=warn,bevy_window=warn,bevy_gizmos=error",
-            bevy::log::DEFAULT_FILTER
-        ),
-        ..default()
-    }
-}
-
 /// Runs a game in a window or on a web page, with the command line of `maquette-player`. `game` adds its types, behaviours
 /// and systems.
 pub fn play(game: impl FnOnce(&mut App)) -> AppExit {
@@ -70,7 +59,7 @@ pub fn play(game: impl FnOnce(&mut App)) -> AppExit {
     let mut app = App::new();
     app.add_plugins((
         scenes,
-        DefaultPlugins.set(logging()).set(WindowPlugin { primary_window: Some(window), ..default() }),
+        DefaultPlugins.set(crate::log::logging()).set(WindowPlugin { primary_window: Some(window), ..default() }),
         ViewPlugin,
     ));
     game(&mut app);

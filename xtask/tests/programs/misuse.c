@@ -51,8 +51,8 @@ int main(void) {
     GIVES(MQ_WRONG_SIZE, declare(world, "Thing", sizeof(Thing), a, (mq_field){.name = "over", .size = 4, .type = MQ_I32}));
     GIVES(MQ_INVALID, declare(world, "Thing", sizeof(Thing), a, a));
     GIVES(MQ_STALE, declare(world, "Thing", sizeof(Thing), a, (mq_field)MQ_FIELD(Thing, b, 999)));
-    GIVES(MQ_WRONG_SIZE, mq_declare_enum(world, "Small", 1, &(mq_variant){"Big", 300}, 1, &type));
-    GIVES(MQ_WRONG_SIZE, mq_declare_enum(world, "Small", 0, &(mq_variant){"Big", 3}, 1, &type));
+    GIVES(MQ_WRONG_SIZE, mq_declare_enum(world, "Small", 1, &(mq_variant){"Big", 300, NULL}, 1, &type));
+    GIVES(MQ_WRONG_SIZE, mq_declare_enum(world, "Small", 0, &(mq_variant){"Big", 3, NULL}, 1, &type));
     GIVES(MQ_OK, declare(world, "Thing", sizeof(Thing), pair, text));
     type = thing;
     GIVES(MQ_INVALID, declare(world, "Thing", sizeof(Thing), a, text));

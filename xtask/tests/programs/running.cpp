@@ -43,7 +43,7 @@ static void callbacks_come_in_order_and_may_change_the_tree() {
         } catch (const std::domain_error &) {
             log = "caught, ";
         }
-        world.set_paused(true), world.tick(0.2);
+        world.set_paused(true), world.tick(0.2), world.close();
     }
     EXPECT(log == "caught, pause child, pause parent, exit child, exit parent, ");
 }

@@ -135,7 +135,55 @@ static void changes_are_told_once_and_in_order() {
     EXPECT(last.end()[-2] == std::pair(MQ_REMOVED, child.id) && last.back() == std::pair(MQ_DESPAWNED, root.id));
 }
 
+static void renamed_fields_and_variants_keep_their_saves() {
+    Project project("renamed");
+    project.scene("level", R"("components": {"Speed": {"value": 9}, "Bag": {"team": "Red"}})");
+    std::vector<uint8_t> save;
+    {
+        mq::World old(project.folder);
+        declare(old);
+        old.get<Speed>(old.switch_level("level.scene.json")).value = 7;
+        save = old.save_game();
+    }
+    mq::World world(project.folder);
+    world.enumeration<Team>("Team", {{"Blue", Team::Blue}, {mq::Named("Crimson").was("Red"), Team::Red}});
+    world.component<Bag>("Bag", "team", &Bag::team);
+    world.component<Speed>(mq::Named("Pace").was("Speed"), mq::Named("metres").was("value"), &Speed::value);
+    mq::Entity level = world.load_game(save);
+    EXPECT(world.get<Speed>(level).value == 7 && world.get<Bag>(level).team == Team::Red);
+}
+
+static void natural_mistakes_do_no_harm() {
+    Project project("mistakes");
+    project.scene("creep", R"("components": {"Transform": {}, "Speed": {}}, "entities": {"bar": {}})");
+    mq::World world(project.folder);
+    declare(world);
+    mq::Prototype creep = world.prepare("creep.scene.json");
+    mq::Entity first = world.spawn(creep, mq::Placement().at(50, 0)), other = world.create("other");
+    world.spawn(creep, mq::Placement().below(*world.find(first, "bar")));
+    EXPECT(status_of([&] { world.set_transform(first, {{1, 2, 3}, {}, {}}); }) == MQ_INVALID);
+    int visits = 0;
+    world.each<Speed>([&](mq::Entity entity, const mq::Affine &place, Speed &speed) {
+        EXPECT(place.position[0] == 50 && speed.value == 1 && status_of([&] { world.spawn(creep); }) == MQ_WRONG_TIME);
+        world.despawn(entity), visits++;
+    });
+    EXPECT(visits == 2 && !world.try_get<Speed>(first) && !world.has<Speed>({}));
+
+    mq::Entity doomed = world.create("doomed");
+    world.set(other, Speed{}), world.set(other, Marker{});
+    mq::Callbacks<Marker> callbacks;
+    callbacks.process = [&](Marker &, mq_call &) {
+        world.remove<Speed>(other), world.set(other, Speed{5}), world.set(other, Speed{6});
+        world.despawn(doomed), world.create("stray", doomed);
+    };
+    world.on(callbacks);
+    world.tick(0.01);
+    EXPECT(world.get<Speed>(other).value == 6 && world.roots() == std::vector{other});
+}
+
 int main() {
+    renamed_fields_and_variants_keep_their_saves();
+    natural_mistakes_do_no_harm();
     every_kind_of_field_spawns_reloads_duplicates_and_saves();
     transforms_relations_and_runs();
     changes_are_told_once_and_in_order();

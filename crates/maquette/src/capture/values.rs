@@ -233,7 +233,7 @@ impl<'a> Differ<'a> {
                         Code::Unsaved,
                         name,
                         problem,
-                        "make all its parts reflect, or mark it `Transient`",
+                        "in Rust, make all its parts reflect; in C, keep text UTF-8 and enums to their variants; or mark it transient",
                     );
                 }
                 false

@@ -12,7 +12,7 @@ use maquette_core::{Code, Diagnostic, Report, Row, Scene};
 pub(crate) use restore::{ADDITIVE_KEY, GAME_NAME, SHARED_KEY};
 
 use crate::{
-    Entered, Instance, Prototype, SceneSource, ready,
+    Instance, Prototype, SceneSource, ready,
     remains::Remains,
     shared,
     spawn::{self, Order, Writing},
@@ -165,4 +165,13 @@ pub(crate) fn enter_now(world: &mut World, source: SceneSource, entry: Entry) ->
     let arrival = Arrival::prepare(&store, source, Some(entry))?;
     let report = arrival.prototype.report();
     Ok(Entered { root: enter(world, &store, arrival, entry), report })
+}
+
+/// A level that has been entered.
+#[derive(Clone, Debug)]
+pub struct Entered {
+    /// Its root. A save has none if it was made without a level, or if that level's file is gone.
+    pub root: Option<Entity>,
+    /// The warnings. For a save, they say what no longer fits.
+    pub report: Report,
 }

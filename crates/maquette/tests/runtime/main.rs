@@ -7,6 +7,7 @@ mod carrying;
 mod composition;
 mod conformance;
 mod fields;
+mod formats;
 mod game;
 mod instantiate_fields;
 mod levels;

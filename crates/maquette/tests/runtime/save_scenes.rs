@@ -179,3 +179,23 @@ fn folders_are_created_and_a_failed_write_is_reported() {
     assert!(app.world_mut().save_level("blocked/copy.scene.json").unwrap_err().has(Code::Io));
     assert!(app.world_mut().save_level("../out.scene.json").unwrap_err().has(Code::InvalidReference));
 }
+
+#[test]
+fn a_field_that_a_component_gains_is_no_override() {
+    let files = support::project(json!({
+        "guard": { "components": { "Grown": {} } },
+        "main": { "entities": { "guard": { "instance": "guard.scene.json", "patch": { "Grown": { "old": 2 } } } } },
+    }));
+    let with_fields = |fields: Value| {
+        let types = json!({ "maquette_types": 1, "components": { "Grown": { "struct": fields } } });
+        files.insert("game.types.json", types.to_string());
+        open(&files)
+    };
+    with_fields(json!({ "old": "u8" })).world_mut().save_level(MAIN).unwrap();
+    let mut app = with_fields(json!({ "old": "u8", "new": "u8" }));
+    app.world_mut().save_level(MAIN).unwrap();
+    put(&files, "guard", json!({ "components": { "Grown": { "new": 5 } } }));
+    app.world_mut().reload_changed().unwrap();
+    let guard = named(app.world_mut(), "guard");
+    assert_eq!(app.world_mut().field(guard, "Grown").unwrap(), json!({ "old": 2, "new": 5 }));
+}

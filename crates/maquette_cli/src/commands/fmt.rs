@@ -2,7 +2,7 @@
 
 use std::{path::PathBuf, process::ExitCode};
 
-use maquette_core::{Code, Diagnostic, Project, Report};
+use maquette_core::{Code, Diagnostic, Report};
 use maquette_tools::{Writing, format_file, format_project};
 use serde_json::json;
 
@@ -48,7 +48,9 @@ impl Fmt {
         let mut files = Vec::new();
         for path in &self.paths {
             match path.is_dir() {
-                true => files.extend(format_project(&Project::open(path)?, writing)?),
+                true => {
+                    files.extend(format_project(&super::ProjectFolder { folder: path.clone() }.sources()?, writing)?)
+                }
                 false => {
                     files.extend(format_file(super::existing(path)?, writing)?.then(|| path.display().to_string()))
                 }

@@ -22,7 +22,7 @@ impl Migrate {
     pub fn execute(self, format: Format) -> ExitCode {
         let writing = if self.check { Writing::Check } else { Writing::Write };
         let mut migrated =
-            match self.project.open().and_then(Library::open).and_then(|library| migrate(&library, writing)) {
+            match self.project.sources().and_then(Library::open).and_then(|library| migrate(&library, writing)) {
                 Ok(migrated) => migrated,
                 Err(report) => return Outcome::new(report).print(format),
             };

@@ -56,8 +56,13 @@ impl ProjectFolder {
         Project::open(&self.folder)
     }
 
+    /// Refuses a pack, whose scenes have no text.
+    fn sources(&self) -> Result<Project, Report> {
+        self.open().and_then(|project| maquette_tools::folder_of(&project).map(drop).map(|()| project))
+    }
+
     fn editor(&self, scene: &str) -> Result<(Editor, Reference), Report> {
-        self.open()?;
+        self.sources()?;
         let mut editor = Editor::open(Folder(self.folder.clone()))?;
         let scene = editor.library().find(scene)?;
         Ok((editor, scene))

@@ -47,6 +47,7 @@ fn each_conformance_project_runs_the_same_as_its_pack() {
         json(folder.path(), &["pack", "game", "out"], from_folder.status);
         if from_folder.status == 0 {
             assert_eq!(run("out").out, from_folder.out, "{path:?}");
+            assert_eq!(codes(&json(folder.path(), &["migrate", "out"], 2)), ["invalid-call"]);
             packed += 1;
         }
     }

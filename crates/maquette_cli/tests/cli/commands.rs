@@ -132,3 +132,24 @@ fn watching_prints_what_changed() {
     assert_eq!(broken, ["Could not reload main.scene.json. The world stays as it was."]);
     assert_eq!(mended, ["Reloaded main.scene.json: 2 changes.", "  b: added", "  a: removed"]);
 }
+
+#[test]
+fn completions_know_the_commands_and_their_options() {
+    let script = maquette(repository(), &["completions", "bash"]).out;
+    assert!(script.contains("git-setup") && script.contains("--skip-unknown"), "{script}");
+}
+
+#[test]
+fn the_tutorials_scenes_do_what_it_says() {
+    let folder = tempfile::tempdir().unwrap();
+    json(folder.path(), &["new", "yard"], 0);
+    for block in include_str!("../../../../docs/tutorial.md").split("```jsonc\n// ").skip(1) {
+        let (path, rest) = block.split_once('\n').unwrap();
+        std::fs::write(folder.path().join("yard").join(path), rest.split_once("```").unwrap().0).unwrap();
+    }
+    assert!(codes(&json(folder.path(), &["check", "yard"], 0)).is_empty());
+    json(folder.path(), &["explain", "yard", "main.scene.json", "right/bulb"], 0);
+    let run = json(folder.path(), &["run", "yard"], 0);
+    let bulb = run["entities"].as_array().unwrap().iter().find(|it| it["address"] == "right/bulb").unwrap();
+    assert_eq!(bulb["components"]["Shape"]["Sphere"], 0.6);
+}

@@ -6,6 +6,8 @@ mod commands;
 mod corpus;
 mod cubos;
 mod editing;
+mod interrupted;
+mod odd_places;
 mod small_engines;
 mod unity;
 mod unity_corpus;

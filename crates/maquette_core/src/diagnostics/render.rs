@@ -54,7 +54,7 @@ fn group(diagnostic: &Diagnostic) -> Group<'_> {
         .elements(diagnostic.hint.iter().map(|hint| Level::HELP.message(printable(hint))))
 }
 
-/// The renderer lets escape sequences through in notes, and notes quote the user's files.
-fn printable(text: &str) -> String {
+/// Text from a user's file, made safe for a terminal.
+pub fn printable(text: &str) -> String {
     text.replace(char::is_control, "\u{fffd}")
 }

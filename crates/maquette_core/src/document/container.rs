@@ -50,7 +50,7 @@ impl Item {
     }
 
     /// Changes the key, and nothing around it.
-    pub fn set_key(&mut self, key: &str) {
+    pub(crate) fn set_key(&mut self, key: &str) {
         let rest = if self.head.is_empty() { ": " } else { &self.head[self.written_key().len()..] };
         self.head = serde_json::Value::from(key).to_string() + rest;
     }

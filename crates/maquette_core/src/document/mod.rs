@@ -17,16 +17,12 @@ use rayon::prelude::*;
 use serde_json::Value;
 pub use update::{Matching, same};
 
+pub use crate::json::value_of;
 use crate::{AssetKind, Code, Diagnostic, Project, Reference, Report, json, limits};
 
 const ENTITIES: &str = "entities";
 /// The bytes from which a second thread pays.
 const LARGE: usize = 1 << 16;
-
-/// The value of JSON text that is known to be valid.
-pub fn value_of(text: &str) -> Value {
-    json::parse(text).map_or(Value::Null, |parsed| parsed.tape.root().to_value())
-}
 
 /// A scene file's text. Changing one entity costs no more than that entity's size.
 #[derive(Clone, Debug)]

@@ -70,3 +70,8 @@ pub fn quote(out: &mut Vec<u8>, text: &str) {
     out.extend_from_slice(text.as_bytes());
     out.push(b'"');
 }
+
+/// The value of JSON text that is known to be valid.
+pub fn value_of(text: &str) -> serde_json::Value {
+    parse(text).map_or(serde_json::Value::Null, |parsed| parsed.tape.root().to_value())
+}

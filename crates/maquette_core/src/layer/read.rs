@@ -93,7 +93,7 @@ pub(crate) fn read(surroundings: Surroundings, bytes: &[u8]) -> Reading {
     // Names are spawned too.
     let value_bytes = value_bytes + layer.text.len() as u64;
     if value_bytes >= limits::VALUE_BYTES {
-        return unreadable(Token::default(), crate::library::too_many_bytes(value_bytes));
+        return unreadable(Token::default(), crate::limits::too_many_bytes(value_bytes));
     }
     Reading { layer: (!is_data).then_some(layer), assets: linker.assets(), links: linker.links, value_bytes, problems }
 }

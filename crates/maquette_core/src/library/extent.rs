@@ -1,6 +1,9 @@
 //! How large a scene will be once it is expanded, worked out from counts alone.
 
-use crate::{Code, Diagnostic, limits};
+use crate::{
+    Code, Diagnostic,
+    limits::{self, SPLIT, too_many_bytes},
+};
 
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Extent {
@@ -33,15 +36,4 @@ impl Extent {
             (self.value_bytes >= limits::VALUE_BYTES).then(|| too_many_bytes(self.value_bytes))
         }
     }
-}
-
-const SPLIT: &str = "place fewer instances, or split it into scenes that are loaded one at a time";
-
-pub(crate) fn too_many_bytes(bytes: u64) -> Diagnostic {
-    let message = format!(
-        "this scene expands to {} MiB of values, and the limit is {} GiB",
-        bytes >> 20,
-        limits::VALUE_BYTES >> 30
-    );
-    Diagnostic::error(Code::Limit, message).hint(SPLIT)
 }

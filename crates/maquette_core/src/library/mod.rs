@@ -12,7 +12,6 @@ use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 pub use check::Checked;
 pub use examine::{Examined, Fault};
-pub(crate) use extent::too_many_bytes;
 use file::SceneFile;
 use hashbrown::{HashMap, HashSet};
 use walk::{Reach, Walk};

@@ -128,7 +128,7 @@ impl Catalog {
                 let unread =
                     |error| invalid(format!("this is no line of a catalog: {error}"), "restore the file from git");
                 records.push(serde_json::from_str(line).map_err(unread)?);
-            } else if crate::document::value_of(line)["maquette_catalog"] != limits::FORMAT_VERSION {
+            } else if crate::json::value_of(line)["maquette_catalog"] != limits::FORMAT_VERSION {
                 return Err(invalid("this catalog is from a newer Maquette".into(), "update Maquette"));
             }
         }

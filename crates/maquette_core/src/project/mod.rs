@@ -83,6 +83,7 @@ impl Project {
             let missing = Diagnostic::error(Code::NotFound, format!("there is no folder `{}`", folder.display()));
             return Err(missing.hint("name the project's folder, or make one with `maquette new`").into());
         }
+        source.folder().into_iter().for_each(crate::files::finish_interrupted);
         let (source, pack): (Arc<dyn Source>, _) = match source.read(pack::INDEX) {
             Ok(index) => Pack::open(source, &index).map(Arc::new).map(|pack| (pack.clone() as _, Some(pack)))?,
             Err(_) => (Arc::new(source), None),

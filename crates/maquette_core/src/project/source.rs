@@ -151,7 +151,10 @@ impl Source for Folder {
     }
 
     fn write(&self, files: &[(String, Option<Arc<Vec<u8>>>)]) -> Result<(), Report> {
-        files::change_all(files.iter().map(|(path, bytes)| (self.0.join(path), bytes.as_deref().map(Vec::as_slice))))
+        files::change_all(
+            Some(&self.0),
+            files.iter().map(|(path, bytes)| (self.0.join(path), bytes.as_deref().map(Vec::as_slice))),
+        )
     }
 
     fn folder(&self) -> Option<&Path> {

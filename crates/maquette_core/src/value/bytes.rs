@@ -16,6 +16,11 @@ pub enum EntityWord {
 }
 
 impl EntityWord {
+    /// The row that it names, in a value of the entity at `row`.
+    pub fn row_from(self, row: u32) -> Option<u32> {
+        if let Self::Offset(offset) = self { Some(row.wrapping_add_signed(offset)) } else { None }
+    }
+
     /// Its packed form.
     pub fn pack(self) -> u64 {
         match self {
@@ -63,7 +68,7 @@ impl<'a> Reader<'a> {
     }
 
     /// How many bytes are left.
-    pub fn remaining(&self) -> usize {
+    pub(crate) fn remaining(&self) -> usize {
         self.rest.len()
     }
 
@@ -231,12 +236,12 @@ impl<'a> Writer<'a> {
     }
 
     /// Takes back everything from `position` on.
-    pub fn rewind(&mut self, position: usize) {
+    pub(crate) fn rewind(&mut self, position: usize) {
         self.bytes.truncate(position);
     }
 
     /// Changes a count that was written at `position`.
-    pub fn recount(&mut self, position: usize, count: usize) {
+    pub(crate) fn recount(&mut self, position: usize, count: usize) {
         self.bytes[position..position + 4].copy_from_slice(&(count as u32).to_le_bytes());
     }
 }

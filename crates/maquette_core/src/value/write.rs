@@ -17,6 +17,18 @@ pub fn write_json(
     Speller { schema, reader: Reader::new(value), address, out }.value(ty);
 }
 
+/// Like [`write_json`], as a tree.
+pub fn to_json(
+    schema: &Schema,
+    ty: TypeRef,
+    value: &[u8],
+    address: &mut dyn FnMut(u64) -> Option<String>,
+) -> serde_json::Value {
+    let mut json = Vec::new();
+    write_json(schema, ty, value, address, &mut json);
+    crate::json::value_of(&String::from_utf8_lossy(&json))
+}
+
 struct Speller<'a> {
     schema: &'a Schema,
     reader: Reader<'a>,

@@ -8,9 +8,10 @@ use maquette_core::Scene;
 use maquette_tools::{Operation, Part};
 
 use crate::{
-    plugin::Cx,
+    cx::Cx,
+    session::{Dialog, Naming},
     stage::Playback,
-    ui::{Dialog, Naming, Panels},
+    ui::Panels,
     viewport::Tool,
 };
 

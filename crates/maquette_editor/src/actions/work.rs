@@ -10,7 +10,7 @@ use maquette_core::{
 use maquette_tools::{Operation, Part};
 use serde_json::{Value, json};
 
-use crate::{plugin::Cx, ui::Dialog};
+use crate::{cx::Cx, session::Dialog};
 
 impl Cx<'_> {
     /// The selected entities that stand below no other selected one, in the order of the selection.
@@ -18,9 +18,7 @@ impl Cx<'_> {
         let Some(scene) = self.stage.scene() else { return Vec::new() };
         let rows: Vec<_> = self.session.selection().iter().filter_map(|at| scene.find(Scene::ROOT, at)).collect();
         let all: std::collections::HashSet<_> = rows.iter().copied().collect();
-        let is_top = |row: &&u32| {
-            !std::iter::successors(scene.parent(**row), |&at| scene.parent(at)).any(|up| all.contains(&up))
-        };
+        let is_top = |row: &&u32| !scene.line(**row).skip(1).any(|up| all.contains(&up));
         rows.iter().filter(is_top).map(|&row| scene.address(row)).collect()
     }
 
@@ -66,9 +64,9 @@ impl Cx<'_> {
     /// Adds an entity that shows an asset: an instance of a scene or a model, or a sprite.
     pub fn place(&mut self, asset: &Reference, parent: Option<String>, position: Option<Vec3>) {
         let mut components = json!({});
-        position
-            .into_iter()
-            .for_each(|at| components["Transform"] = json!({ "translation": crate::viewport::numbers(at.to_array()) }));
+        position.into_iter().for_each(|at| {
+            components["Transform"] = json!({ "translation": crate::ui::widgets::numbers(at.to_array()) })
+        });
         let is_image = asset.kind() == Some(maquette_core::AssetKind::Image);
         if is_image {
             components["Sprite"] = json!({ "image": asset.as_str() });
@@ -102,7 +100,7 @@ impl Cx<'_> {
             return;
         };
         let Some(snapshot) = self.stage.root().and_then(|root| Snapshot::of(self.world, root)) else { return };
-        let selection = self.session.selection().to_vec();
+        let selection: std::collections::HashSet<_> = self.session.selection().iter().cloned().collect();
         for live in snapshot.entities().filter(|live| selection.contains(&live.address)) {
             let Ok(authored) = self.session.editor.explain(&scene, &live.address) else { continue };
             for (name, value) in &live.components {

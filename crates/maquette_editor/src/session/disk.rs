@@ -12,7 +12,7 @@ use maquette_core::{LAST_OPEN, MANIFEST, Project, Stamp, files};
 use maquette_tools::{Followed, Listed, Side, count_descriptors, list_assets};
 
 use super::Session;
-use crate::{background::Background, ui::Dialog};
+use crate::{background::Background, session::Dialog};
 
 const LOCAL: &str = ".maquette/local";
 const RECOVERY: &str = ".maquette/local/unsaved.bin";
@@ -157,7 +157,7 @@ impl Session {
         }
         self.disk.kept = self.revision;
         let (path, work) = (self.folder.join(RECOVERY), self.editor.unsaved_work());
-        self.disk.keeper = Some(Background::start(move || files::change_all([(path, work.as_deref())])));
+        self.disk.keeper = Some(Background::start(move || files::change_all(None, [(path, work.as_deref())])));
     }
 
     pub fn forget_unsaved_work(&mut self) {

@@ -41,13 +41,25 @@ impl Session {
         Some(back)
     }
 
+    /// A scene with unsaved changes that an operation would take away, or whose place it may take.
+    pub(super) fn in_the_way(&self, operation: &FileOperation) -> Option<&Reference> {
+        use FileOperation::*;
+        let (Move(asset, to) | Copy(asset, to) | Extract(asset, to) | Trash(asset @ to) | Restore(asset @ to)) =
+            operation;
+        let (is_folder, names) = (asset.ends_with('/'), format!("{asset} {to}").to_lowercase());
+        self.unsaved.iter().find(|scene| {
+            let is_new = || self.project.path_of(scene).is_ok_and(|path| !self.folder.join(path).exists());
+            let name = scene.as_str().rsplit('/').next().unwrap_or_default().to_lowercase();
+            scene.as_str() == asset
+                || (is_folder && scene.as_str().starts_with(asset))
+                || (!matches!(operation, Trash(_)) && (is_folder || names.contains(&name)) && is_new())
+        })
+    }
+
     fn on_disk(&self, operation: &FileOperation) -> Result<(Done, FileOperation), Report> {
         use FileOperation::*;
         let project = Project::open(&self.folder)?;
-        let (Move(asset, _) | Copy(asset, _) | Trash(asset) | Restore(asset) | Extract(asset, _)) = operation;
-        let is_within =
-            |scene: &&Reference| scene.as_str() == asset || (asset.ends_with('/') && scene.as_str().starts_with(asset));
-        if let Some(scene) = self.unsaved.iter().find(is_within) {
+        if let Some(scene) = self.in_the_way(operation) {
             return Err(Diagnostic::error(Code::InvalidCall, format!("`{scene}` has unsaved changes"))
                 .hint("save first")
                 .into());

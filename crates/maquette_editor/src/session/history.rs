@@ -75,6 +75,10 @@ impl Session {
             }
             Step::Files(operation) => match self.carry_out(&operation) {
                 Some(back) => Step::Files(back),
+                None if self.in_the_way(&operation).is_some() => {
+                    return if is_back { &mut self.history.past } else { &mut self.history.future }
+                        .push(Step::Files(operation));
+                }
                 // It would stand in the way of all earlier steps.
                 None => return,
             },

@@ -1,5 +1,6 @@
 //! The open project: its documents, its tabs, and what the user is being told or asked.
 
+mod dialog;
 mod disk;
 mod files;
 mod history;
@@ -7,16 +8,19 @@ mod history;
 use std::{collections::HashSet, path::PathBuf, sync::Arc};
 
 use bevy::prelude::*;
+pub(crate) use dialog::{Dialog, Naming};
 pub(crate) use disk::Listing;
 pub(crate) use files::FileOperation;
 use maquette::{Code, Diagnostic, Reference, Report};
 use maquette_core::{AssetKind, Project, schema::Schema};
 use maquette_tools::Editor;
 
-use crate::{EditorPlugin, ui::Dialog, viewport::Lens};
+use crate::{EditorPlugin, viewport::Lens};
 
 pub(crate) struct Session {
     pub editor: Editor,
+    /// How often something has been selected.
+    pub selections: u64,
     /// With the unsaved changes.
     pub project: Project,
     pub schema: Arc<Schema>,
@@ -55,6 +59,7 @@ impl Session {
         let (tabs, unsaved, notice, dialogs, history) = default();
         let mut session = Self {
             editor,
+            selections: 0,
             project,
             schema,
             folder,
@@ -93,6 +98,7 @@ impl Session {
     }
 
     pub fn select(&mut self, addresses: Vec<String>) {
+        self.selections += 1;
         if let Some(tab) = self.tab_mut() {
             tab.selection = addresses;
         }
@@ -132,7 +138,7 @@ impl Session {
     /// Shows a report's gravest problem, if it has any.
     pub fn complain(&mut self, report: &Report) {
         if let Some(problem) = report.diagnostics().iter().min_by_key(|it| !it.is_error()) {
-            self.notice = (crate::ui::describe(problem), true);
+            self.notice = (describe(problem), true);
         }
     }
 
@@ -145,4 +151,16 @@ impl Session {
         self.revision += 1;
         self.unsaved = self.editor.unsaved();
     }
+}
+
+/// A problem and its fix, on one line.
+pub(crate) fn describe(problem: &Diagnostic) -> String {
+    let message = problem
+        .message
+        .split_once(": ")
+        .filter(|(start, _)| start.starts_with("operation "))
+        .map_or(&*problem.message, |it| it.1);
+    let all: Vec<&str> =
+        [message].into_iter().chain(problem.causes.iter().chain(&problem.hint).map(String::as_str)).collect();
+    all.join(" – ")
 }

@@ -10,9 +10,10 @@ use maquette::Reference;
 use maquette_core::AssetKind;
 use maquette_tools::Uses;
 
-use super::{Dialog, Naming, theme, thumbnails::Thumbnails, widgets};
+use super::{theme, thumbnails::Thumbnails, widgets};
+use crate::session::{Dialog, Naming};
 use crate::{
-    plugin::Cx,
+    cx::Cx,
     session::{FileOperation, Listing},
 };
 

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use super::{theme, widgets};
 use crate::{
     actions::Action::{self, *},
-    plugin::Cx,
+    cx::Cx,
     stage::Playback,
 };
 

@@ -11,35 +11,11 @@ use maquette_core::{Library, Project, SCENE_EXTENSION};
 use maquette_tools::{ExportOptions, Operation, PackOptions, Packed, Side, Target, export};
 
 use super::{theme, widgets};
-use crate::{background::Background, plugin::Cx, session::FileOperation};
-
-pub(crate) enum Dialog {
-    /// With the text so far.
-    Name(Naming, String),
-    /// Before a tab is closed, or else the editor.
-    Unsaved(Option<Reference>),
-    Conflict(Reference, Report),
-    Recover,
-    /// An asset, and the files that use it.
-    Users(Reference, Vec<Reference>),
-    Export {
-        out: String,
-        target: Target,
-        work: Option<Background<Result<Packed, Report>>>,
-    },
-}
-
-/// What a name is for.
-pub(crate) enum Naming {
-    NewScene,
-    /// Of the entity at this address.
-    Prefab(String),
-    /// Of this scene. An instance of it, at this address, becomes the variant with its overrides.
-    Variant(Reference, Option<String>),
-    Move(Reference),
-    Copy(Reference),
-    Extract(Reference),
-}
+use crate::{
+    background::Background,
+    cx::Cx,
+    session::{Dialog, FileOperation, Naming},
+};
 
 impl Dialog {
     pub fn variant(base: Reference, instance: Option<String>) -> Self {
@@ -193,7 +169,7 @@ fn use_name(cx: &mut Cx, naming: &Naming, text: &str) -> bool {
             editor.library().find(&to).map(Some)
         }),
     };
-    session.list_now();
+    made.is_some().then(|| session.list_now());
     made.map(|scene| scene.into_iter().for_each(|scene| session.open_tab(scene))).is_some()
 }
 

@@ -9,7 +9,7 @@ use maquette_core::Row;
 use maquette_tools::Operation;
 
 use super::{bars, theme, widgets};
-use crate::{actions::Action, plugin::Cx};
+use crate::{actions::Action, cx::Cx};
 
 const INDENT: f32 = 14.0;
 
@@ -35,8 +35,8 @@ pub(crate) struct Hierarchy {
     shown: Option<(u64, Scene)>,
     lines: Vec<Line>,
     selected: HashSet<Row>,
-    /// The length and the end of the selection that those are the rows of.
-    selection: (usize, Option<String>),
+    /// The number and the end of the selection that those are the rows of.
+    selection: (u64, Option<String>),
     /// With the name so far, once the field has opened.
     renaming: Option<(String, Option<String>)>,
     is_outdated: bool,
@@ -93,7 +93,7 @@ impl Hierarchy {
 
     /// Follows the scene and the selection. Gives the line of an entity that has just been selected.
     fn catch_up(&mut self, cx: &mut Cx) -> Option<usize> {
-        let (scene, is_behind) = (cx.stage.scene()?, cx.stage.is_behind(cx.session));
+        let (scene, is_behind, number) = (cx.stage.scene()?, cx.stage.is_behind(cx.session), cx.session.selections);
         let tab = cx.session.tab_mut().filter(|_| !is_behind)?;
         let is_new = self
             .shown
@@ -102,14 +102,14 @@ impl Hierarchy {
         if is_new {
             tab.selection.retain(|address| scene.find(Scene::ROOT, address).is_some());
         }
-        let selection = (tab.selection.len(), tab.selection.last().cloned());
+        let selection = (number, tab.selection.last().cloned());
         let is_other = self.selection != selection;
         if is_new || is_other {
             self.selected = tab.selection.iter().filter_map(|address| scene.find(Scene::ROOT, address)).collect();
         }
         let last = selection.1.as_ref().filter(|_| is_other).and_then(|address| scene.find(Scene::ROOT, address));
         self.selection = selection;
-        for above in std::iter::successors(last.and_then(|row| scene.parent(row)), |&row| scene.parent(row)) {
+        for above in last.into_iter().flat_map(|row| scene.line(row).skip(1)) {
             let address = scene.address(above);
             self.is_outdated |=
                 if opens_by_itself(&scene, above) { tab.toggled.remove(&address) } else { tab.toggled.insert(address) };

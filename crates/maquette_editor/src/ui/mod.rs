@@ -5,18 +5,18 @@ mod bars;
 mod dialogs;
 mod hierarchy;
 mod inspector;
+mod portrait;
 mod problems;
 pub(crate) mod theme;
 mod thumbnails;
 pub(crate) mod widgets;
 
-pub(crate) use dialogs::{Dialog, Naming};
 use egui::{CentralPanel, Panel, RichText, Ui};
 use egui_phosphor::regular as icon;
 pub(crate) use inspector::default_of;
-use maquette::{Diagnostic, Reference, Report};
+use maquette::{Reference, Report};
 
-use crate::{actions::Action, plugin::Cx, viewport::Viewport};
+use crate::{actions::Action, cx::Cx, viewport::Viewport};
 
 /// What the panels keep from one frame to the next.
 #[derive(Default)]
@@ -27,18 +27,6 @@ pub(crate) struct Panels {
     assets: assets::Assets,
     problems: problems::Problems,
     shows_problems: bool,
-}
-
-/// A problem and its fix, on one line.
-pub(crate) fn describe(problem: &Diagnostic) -> String {
-    let message = problem
-        .message
-        .split_once(": ")
-        .filter(|(start, _)| start.starts_with("operation "))
-        .map_or(&*problem.message, |it| it.1);
-    let all: Vec<&str> =
-        [message].into_iter().chain(problem.causes.iter().chain(&problem.hint).map(String::as_str)).collect();
-    all.join(" – ")
 }
 
 pub(crate) fn failure(ui: &mut Ui, report: &Report) {

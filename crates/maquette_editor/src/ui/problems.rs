@@ -5,8 +5,9 @@ use egui_phosphor::regular as icon;
 use maquette::{Diagnostic, Report, WorldScenes};
 use maquette_core::address;
 
-use super::{describe, theme, widgets};
-use crate::plugin::Cx;
+use super::{theme, widgets};
+use crate::cx::Cx;
+use crate::session::describe;
 
 #[derive(Default)]
 pub(super) struct Problems {

@@ -38,6 +38,8 @@ pub fn apply(context: &Context) -> bool {
     egui_phosphor::add_to_fonts(&mut fonts, egui_phosphor::Variant::Regular);
     context.set_fonts(fonts);
     context.set_theme(Theme::Dark);
+    // What is being typed must end when a drag starts elsewhere, or it would be written over the drag's result.
+    context.options_mut(|options| options.input_options.surrender_focus_on = egui::SurrenderFocusOn::Presses);
     context.style_mut_of(Theme::Dark, |style| {
         for (kind, size) in
             [(TextStyle::Body, 13.5), (TextStyle::Button, 13.5), (TextStyle::Small, 11.0), (TextStyle::Heading, 17.0)]

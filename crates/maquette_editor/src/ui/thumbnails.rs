@@ -1,21 +1,16 @@
-//! Small pictures of images, models and prefabs. They are drawn on another thread and without the renderer, so that the
-//! world holds nothing but the open scene.
+//! Keeps the small pictures of assets, which are drawn on another thread.
 
 use std::{collections::HashMap, sync::Arc, time::Instant};
 
-use bevy::prelude::*;
 use egui::{ColorImage, Context, TextureHandle, TextureId, TextureOptions};
-use image::{Rgba, RgbaImage};
-use maquette::{Reference, Scene};
-use maquette_core::{AssetKind, Library, Row, Stamp, document::value_of, schema::Colour, value};
-use maquette_tools::{AssetData, load_asset};
-use serde_json::Value;
+use image::RgbaImage;
+use maquette::Reference;
+use maquette_core::{Library, Stamp};
 
+use super::portrait::picture_of;
 use crate::{background::Background, session::Session};
 
-const SIZE: u32 = 120;
 const MOST_KEPT: usize = 1000;
-const MOST_ENTITIES: usize = 2000;
 const SECONDS_BETWEEN_LOOKS: u64 = 2;
 
 #[derive(Default)]
@@ -52,152 +47,4 @@ impl Thumbnails {
         }
         self.made.get(asset)?.0.as_ref().map(|texture| (texture.id(), texture.size_vec2()))
     }
-}
-
-fn picture_of(library: &Library, asset: &Reference) -> Option<RgbaImage> {
-    let image = |reference: &str| match load_asset(library.project(), reference).ok()? {
-        AssetData::Image(image) => Some(image.thumbnail(SIZE, SIZE).into_rgba8()),
-        _ => None,
-    };
-    let path = library.project().path_of(asset).ok()?;
-    let is_small = || library.project().read(&path).is_ok_and(|bytes| bytes.len() < 500 * MOST_ENTITIES);
-    match asset.kind()? {
-        AssetKind::Image => image(asset.as_str()),
-        AssetKind::Scene if !is_small() => None,
-        AssetKind::Scene | AssetKind::Model => {
-            let scene =
-                library.examine(&asset.with_part(None), None).scene.filter(|it| it.entity_count() <= MOST_ENTITIES)?;
-            let sprite =
-                || scene.walk().find_map(|(row, _)| image(component(&scene, row, "Sprite")?["image"].as_str()?));
-            draw(&faces(library, &scene)).or_else(sprite)
-        }
-        _ => None,
-    }
-}
-
-fn component(scene: &Scene, row: Row, name: &str) -> Option<Value> {
-    let (schema, mut json) = (scene.schema(), Vec::new());
-    let definition = schema.find(name)?;
-    value::write_json(schema, schema[definition].ty, &scene.whole(row, definition)?, &mut |_| None, &mut json);
-    Some(value_of(&String::from_utf8_lossy(&json)))
-}
-
-fn space_of(scene: &Scene, row: Row) -> GlobalTransform {
-    let local = |row| {
-        let [translation, rotation, scale] = component(scene, row, "Transform")
-            .map(|it| ["translation", "rotation", "scale"].map(|field| it[field].clone()))?;
-        let (translation, scale) = (
-            Vec3::from_array(serde_json::from_value(translation).ok()?),
-            Vec3::from_array(serde_json::from_value(scale).ok()?),
-        );
-        Some(Transform { translation, rotation: Quat::from_array(serde_json::from_value(rotation).ok()?), scale })
-    };
-    let line = std::iter::successors(Some(row), |&row| scene.parent(row));
-    line.filter_map(local).fold(GlobalTransform::IDENTITY, |below, local| GlobalTransform::from(local) * below)
-}
-
-/// A triangle, with its colour in sRGB.
-type Face = ([Vec3; 3], Vec3);
-
-/// Those of a scene's shapes and models.
-fn faces(library: &Library, scene: &Scene) -> Vec<Face> {
-    let (mut all, mut models) = (Vec::new(), HashMap::new());
-    for (row, _) in scene.walk() {
-        if let Some(mesh) = component(scene, row, "Shape").and_then(|shape| {
-            serde_json::from_value::<maquette_view::Shape>(shape).ok()?.mesh().triangles().ok().map(Vec::from_iter)
-        }) {
-            let colour = component(scene, row, "Material").and_then(|material| colour_of(library, material));
-            let (space, colour) = (space_of(scene, row), colour.unwrap_or(Vec3::splat(0.8)));
-            all.extend(
-                mesh.into_iter()
-                    .map(|triangle| (triangle.vertices.map(|corner| space.transform_point(corner)), colour)),
-            );
-        }
-        let Some(Value::String(model)) = component(scene, row, "Model") else { continue };
-        for (nodes, faces) in models.entry(model.clone()).or_insert_with(|| meshes_of(library, &model)) {
-            for space in nodes.iter().filter_map(|key| scene.find(row, key)).map(|node| space_of(scene, node)) {
-                all.extend(
-                    faces
-                        .iter()
-                        .map(|(corners, colour)| (corners.map(|corner| space.transform_point(corner)), *colour)),
-                );
-            }
-        }
-    }
-    all
-}
-
-/// The mean colour of a material, which is inline or in a file.
-fn colour_of(library: &Library, mut material: Value) -> Option<Vec3> {
-    let load = |reference: &Value| load_asset(library.project(), reference.as_str()?).ok();
-    if let Some(AssetData::Bytes(file)) = load(&material) {
-        material = value_of(&String::from_utf8_lossy(&file)).get_mut("value")?.take();
-    }
-    let tint = super::inspector::colour_of(Colour::Any, &material["base_color"]).unwrap_or(Srgba::WHITE).to_vec3();
-    let Some(AssetData::Image(texture)) = load(&material["base_color_texture"]) else { return Some(tint) };
-    Some(tint * Vec3::from(texture.thumbnail_exact(1, 1).into_rgb32f()[(0, 0)].0))
-}
-
-/// Each with the keys of the nodes that show it.
-fn meshes_of(library: &Library, model: &str) -> Vec<(Vec<String>, Vec<Face>)> {
-    let load = |reference: &str| load_asset(library.project(), reference).ok();
-    let Some(AssetData::Geometry(meshes, _)) = load(model) else { return Vec::new() };
-    let mut textures = HashMap::new();
-    let mut faces = |mesh: maquette_tools::Mesh| {
-        let material = mesh
-            .material
-            .and_then(|it| if let AssetData::Material(material) = load(it.as_str())? { Some(material) } else { None });
-        let tint = material
-            .as_ref()
-            .map_or(Vec3::splat(0.8), |it| Srgba::from(LinearRgba::from_f32_array(it.colour)).to_vec3());
-        let image = |it: &Reference| {
-            if let AssetData::Image(image) = load(it.as_str())? { Some(image.into_rgb32f()) } else { None }
-        };
-        let texture = material.and_then(|it| textures.entry(it.colour_texture?).or_insert_with_key(image).as_ref());
-        let face = |corners: &[u32]| {
-            let uv = corners
-                .iter()
-                .filter_map(|&at| mesh.uvs.get(at as usize))
-                .map(|uv| Vec2::from(*uv) / 3.0)
-                .sum::<Vec2>()
-                .rem_euclid(Vec2::ONE);
-            let texel = texture
-                .and_then(|it| image::imageops::sample_nearest(it, uv.x, uv.y))
-                .map_or(Vec3::ONE, |it| it.0.into());
-            let [a, b, c] =
-                [0, 1, 2].map(|corner| mesh.positions.get(corners[corner] as usize).copied().map(Vec3::from));
-            Some(([a?, b?, c?], tint * texel))
-        };
-        (mesh.nodes, mesh.indices.chunks_exact(3).filter_map(face).collect())
-    };
-    meshes.into_iter().map(&mut faces).collect()
-}
-
-/// Seen from the upper right, with no perspective.
-fn draw(faces: &[Face]) -> Option<RgbaImage> {
-    let turn = Quat::from_euler(EulerRot::YXZ, 0.6, -0.5, 0.0).inverse();
-    let bounds =
-        bevy::camera::primitives::Aabb::enclosing(faces.iter().flat_map(|face| face.0).map(|corner| turn * corner))?;
-    let scale = (SIZE - 4) as f32 / 2.0 / bounds.half_extents.xy().max_element();
-    let (mut picture, mut depths) = (RgbaImage::new(SIZE, SIZE), vec![f32::MIN; (SIZE * SIZE) as usize]);
-    for (corners, colour) in faces {
-        let [a, b, c] = corners
-            .map(|corner| (turn * corner - Vec3::from(bounds.center)) * vec3(scale, -scale, scale) + SIZE as f32 / 2.0);
-        let light = 0.45 + 0.55 * (b - a).cross(c - a).normalize_or_zero().dot(vec3(-0.35, -0.7, 0.62)).abs();
-        let (pixel, area) = (
-            (*colour * light * 255.0).extend(255.0).to_array().map(|channel| channel as u8),
-            (b - a).xy().perp_dot((c - a).xy()),
-        );
-        let (least, most) = (a.min(b).min(c).as_uvec3(), a.max(b).max(c).as_uvec3().min(UVec3::splat(SIZE - 1)));
-        for (x, y) in (least.y..=most.y).flat_map(|y| (least.x..=most.x).map(move |x| (x, y))) {
-            let at = vec2(x as f32, y as f32) + 0.5;
-            let weights =
-                Vec3::from([(b, c), (c, a), (a, b)].map(|(from, to)| (to - from).xy().perp_dot(at - from.xy()) / area));
-            let (depth, nearest) = (weights.dot(vec3(a.z, b.z, c.z)), &mut depths[(y * SIZE + x) as usize]);
-            if weights.min_element() >= 0.0 && depth > *nearest {
-                (*nearest, picture[(x, y)]) = (depth, Rgba(pixel));
-            }
-        }
-    }
-    Some(picture)
 }

@@ -10,7 +10,7 @@ use maquette_core::AssetKind;
 use serde_json::Value;
 
 use super::theme;
-use crate::{actions::Action, plugin::Cx};
+use crate::{actions::Action, cx::Cx};
 
 /// The most choices that a picker lists at once.
 const MOST_CHOICES: usize = 100;
@@ -133,4 +133,10 @@ pub fn icon_of(asset: &Reference) -> &'static str {
         Some(AssetKind::Font) => icon::TEXT_AA,
         _ => icon::FILE,
     }
+}
+
+/// Numbers as a person would write them, without the noise of the arithmetic.
+pub(crate) fn numbers<const N: usize>(all: [f32; N]) -> serde_json::Value {
+    let digits = if N == 4 { 1e6 } else { 1e4 };
+    all.into_iter().map(|number| self::number(((f64::from(number) * digits).round() / digits) as f32)).collect()
 }

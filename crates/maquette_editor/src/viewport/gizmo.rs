@@ -7,8 +7,10 @@ use egui::{Color32, Painter, Pos2, Rect, Stroke};
 use maquette_tools::{Operation, Part};
 use serde_json::Value;
 
-use super::{Lens, numbers};
-use crate::{plugin::Cx, ui::theme};
+use super::Lens;
+use crate::ui::widgets::numbers;
+use crate::{cx::Cx, ui::theme};
+use maquette::WorldTree;
 
 /// The length of an arm, in points.
 const REACH: f32 = 80.0;
@@ -130,7 +132,7 @@ impl Drag {
             let parent = cx
                 .world
                 .get::<ChildOf>(entity)
-                .map_or_else(default, |parent| super::space_of(cx.world, parent.parent()));
+                .map_or_else(default, |parent| cx.world.world_transform(parent.parent()));
             Some(Held { address, entity, before: cx.world.get(entity).copied(), parent })
         };
         Self { gizmo, handle, start, held: cx.tops().into_iter().filter_map(hold).collect() }
@@ -190,8 +192,9 @@ impl Drag {
             let fields = |it: Transform| -> [Value; 3] {
                 [numbers(it.translation.to_array()), numbers(it.rotation.to_array()), numbers(it.scale.to_array())]
             };
-            let (old, new) =
-                (fields(before.unwrap_or_default()), fields(cx.world.get(entity).copied().unwrap_or_default()));
+            // The scene may have been spawned again meanwhile.
+            let Some(&now) = cx.world.get(entity) else { continue };
+            let (old, new) = (fields(before.unwrap_or_default()), fields(now));
             for ((field, new), _) in ["translation", "rotation", "scale"]
                 .into_iter()
                 .zip(new)

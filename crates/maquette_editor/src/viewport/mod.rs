@@ -13,11 +13,11 @@ pub(crate) use gizmo::Tool;
 use gizmo::{Drag, Gizmo};
 pub(crate) use lens::Lens;
 use maquette::Reference;
-use serde_json::Value;
+use maquette::WorldTree;
 
 use crate::{
     actions::Action,
-    plugin::Cx,
+    cx::Cx,
     ui::{theme, widgets},
 };
 
@@ -42,19 +42,6 @@ impl Default for Viewport {
     fn default() -> Self {
         Self { tool: Tool::Move, has_grid: true, snaps: false, steps: [0.5, 15.0, 0.1], drag: None }
     }
-}
-
-/// Numbers as a person would write them, without the noise of the arithmetic.
-pub(crate) fn numbers<const N: usize>(all: [f32; N]) -> Value {
-    let digits = if N == 4 { 1e6 } else { 1e4 };
-    all.into_iter().map(|number| widgets::number(((f64::from(number) * digits).round() / digits) as f32)).collect()
-}
-
-/// As it is now. `GlobalTransform` may be a frame behind, or missing.
-fn space_of(world: &World, entity: Entity) -> GlobalTransform {
-    let line = std::iter::successors(Some(entity), |&at| world.get::<ChildOf>(at).map(ChildOf::parent));
-    line.filter_map(|at| world.get::<Transform>(at))
-        .fold(GlobalTransform::IDENTITY, |below, local| GlobalTransform::from(*local) * below)
 }
 
 fn selected(cx: &Cx, most: usize) -> Vec<Entity> {
@@ -102,7 +89,7 @@ pub(crate) fn frame(cx: &mut Cx) {
 /// With no entities, at all of the scene.
 fn look_at(cx: &mut Cx, entities: Vec<Entity>) {
     let entities = if entities.is_empty() { cx.stage.root().into_iter().collect() } else { entities };
-    let place = entities.first().map(|&first| space_of(cx.world, first).translation());
+    let place = entities.first().map(|&first| cx.world.world_transform(first).translation());
     let Some(lens) = cx.session.tab_mut().and_then(|tab| tab.lens.as_mut()) else { return };
     match pick::bounds(cx.world, entities, usize::MAX) {
         Some(bounds) => {
@@ -186,7 +173,7 @@ impl Viewport {
             ui.input(|it| (it.pointer.latest_pos(), it.pointer.press_origin(), it.modifiers.command));
         let gizmo = selected(cx, 1)
             .first()
-            .map(|&entity| Gizmo::new(self.tool, lens, response.rect, space_of(cx.world, entity)));
+            .map(|&entity| Gizmo::new(self.tool, lens, response.rect, cx.world.world_transform(entity)));
         if let (Some(gizmo), Some(start)) = (
             gizmo,
             pressed_at.filter(|_| response.drag_started_by(PointerButton::Primary) && !ui.input(|it| it.modifiers.alt)),
@@ -223,7 +210,9 @@ impl Viewport {
             .unwrap_or(ray.get_point(lens.distance));
         let step = if self.snaps { self.steps[0] } else { 10f32.powf((lens.height() / 500.0).log10().floor()) };
         let snapped = Vec3::select(lens.up().cmpeq(Vec3::ZERO), (point / step).round() * step, point);
-        cx.stage.root().map_or(snapped, |root| space_of(cx.world, root).affine().inverse().transform_point3(snapped))
+        cx.stage
+            .root()
+            .map_or(snapped, |root| cx.world.world_transform(root).affine().inverse().transform_point3(snapped))
     }
 }
 

@@ -32,7 +32,7 @@ pub(super) fn hit(world: &mut World, ray: Ray3d, is_2d: bool) -> Option<(Entity,
 
 /// What a click on an entity selects: the outermost instance around it, and with each further click the next inside.
 pub(super) fn choose(world: &World, root: Entity, hit: Entity, selected: Option<&str>) -> Option<String> {
-    let mut line = std::iter::successors(Some(hit), |&at| world.get::<ChildOf>(at).map(ChildOf::parent));
+    let mut line = maquette::WorldTree::line(world, hit);
     let address = line.find_map(|at| world.member(at).filter(|member| member.root() == root))?.address();
     let ends = address.match_indices('/').map(|(end, _)| end).chain([address.len()]);
     let candidates: Vec<&str> = ends.map(|end| &address[..end]).collect();

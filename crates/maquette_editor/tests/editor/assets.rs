@@ -69,3 +69,24 @@ fn a_model_opens_into_its_parts_and_descriptors_are_adopted() {
     desk.type_in("out");
     assert!(folder.path().join("out.png").exists());
 }
+
+#[test]
+fn a_move_takes_neither_an_unsaved_scenes_place_nor_a_deleted_ones_history() {
+    let folder = project();
+    let mut desk = Desk::open(&folder);
+    let soldier = read(folder.path(), "soldier");
+    desk.menu("Entity post", "Make prefab…");
+    desk.type_in("pole.scene.json");
+    desk.menu("Asset soldier", "Move or rename…");
+    desk.type_in("pole.scene.json");
+    assert!(desk.has_part("has unsaved changes") && read(folder.path(), "soldier") == soldier);
+    desk.click("Answer Cancel");
+    desk.control(Key::S);
+    desk.menu("Asset pole", "Move to the trash");
+    desk.menu("Asset soldier", "Move or rename…");
+    desk.type_in("pole.scene.json");
+    assert_eq!(read(folder.path(), "pole"), soldier);
+    (0..3).for_each(|_| desk.control(Key::Z));
+    desk.control(Key::S);
+    assert!(read(folder.path(), "soldier") == soldier && read(folder.path(), "level") == LEVEL);
+}

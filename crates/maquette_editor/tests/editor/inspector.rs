@@ -74,6 +74,15 @@ fn a_drag_shows_at_once_on_all_that_are_selected_and_is_one_step() {
     assert_eq!(desk.field("guard", "Transform.translation.x"), json!(-4.0));
     desk.control(Key::Z);
     assert!(desk.has("Tab level") && desk.field("guard", "Transform.scale.x") == json!(1.0));
+    desk.fill("Transform.translation.y", "2");
+    let places = ["guard", "post"].map(|entity| desk.field(entity, "Transform.translation"));
+    assert_eq!(places, [json!([-4.0, 2.0, 0.0]), json!([4.0, 2.0, 0.0])]);
+
+    // A drag ends what is typed elsewhere, and is written when it ends.
+    desk.control(Key::S);
+    desk.click("Search entities");
+    desk.drag("Transform.scale.x", from + vec2(100.0, 0.0));
+    assert!(desk.has("Tab level •"));
 }
 
 #[test]

@@ -72,7 +72,7 @@ fn the_same_works_in_a_real_window_with_mouse_and_keys() {
 
 #[test]
 #[ignore = "needs the corpus"]
-fn an_imported_unity_scene_opens_and_edits() {
+fn a_unity_scene_from_the_corpus_opens_and_edits() {
     let source = Path::new(&std::env::var_os("MAQUETTE_CORPUS").unwrap()).join("unity/portals");
     let folder = tempfile::TempDir::new().unwrap();
     let imported = maquette_import::import(maquette_import::Engine::Unity, &source, folder.path(), Default::default());

@@ -200,7 +200,9 @@ impl Assets {
         let catalog = Catalog::of([records, folders, self.catalog.records().to_vec()].concat());
         let new = Some(Arc::new(catalog.text().into()));
         texts.push(Rewritten { path: CATALOG.into(), old: self.catalog_bytes.clone(), new });
-        maquette_core::files::rename_all(&renames, || write_unless_changed(self.project().source(), &texts))?;
+        maquette_core::files::rename_all(&self.folder, &renames, || {
+            write_unless_changed(self.project().source(), &texts)
+        })?;
         self.project().refresh();
         // A scan notes what the files hold now, by which it knows them if they move. The operation stands without it.
         _ = scan(self.project());

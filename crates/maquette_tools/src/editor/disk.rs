@@ -57,7 +57,11 @@ impl Editor {
     /// folder that it has moved. That only respells references, so the history stays as it is.
     pub fn follow_assets(&mut self, moved: Option<[&Reference; 2]>) -> Followed {
         if let Some([from, to]) = moved {
-            let carry = |scene: &Reference| Reference::from_canonical(&carried(scene.as_str(), from, to));
+            // The two change places, so that the history of a deleted file stays apart from that of one that takes its name.
+            let carry = |scene: &Reference| {
+                let there = carried(scene.as_str(), from, to);
+                Reference::from_canonical(&if scene.as_str() == there { carried(&there, to, from) } else { there })
+            };
             for (scene, mut file) in std::mem::take(&mut self.files) {
                 if carry(&scene) != scene {
                     self.overlay.unsaved.remove(&file.path);

@@ -15,6 +15,8 @@ use tempfile::TempDir;
 
 use crate::assets::wrong_call;
 
+const STAGING: &str = ".maquette-staging";
+
 pub(super) struct Output {
     folder: PathBuf,
     staging: TempDir,
@@ -41,7 +43,11 @@ impl Output {
             let message = format!("`{}` is a project, or a folder of this one's assets", folder.display());
             return Err(wrong_call(message, "give the pack a folder of its own"));
         }
-        let staging = fs::create_dir_all(folder).and_then(|()| tempfile::tempdir_in(folder));
+        files::finish_interrupted(folder);
+        // A run that was killed has left its own.
+        _ = fs::remove_dir_all(folder.join(STAGING));
+        let staging = fs::create_dir_all(folder)
+            .and_then(|()| tempfile::Builder::new().prefix(STAGING).rand_bytes(0).tempdir_in(folder));
         let index = fs::read(folder.join(INDEX)).ok().and_then(|bytes| Index::parse(&bytes).ok()).unwrap_or_default();
         let earlier = index.entries.into_iter().map(|entry| (entry.name.clone(), entry)).collect();
         Ok(Self { folder: folder.into(), staging: staging.map_err(|error| unwritable(folder, &error))?, earlier })
@@ -74,7 +80,8 @@ impl Output {
             renames.extend(self.place(name).is_file().then(|| (self.place(name), staged("old").join(name))));
             renames.extend(names.contains(name).then(|| (staged(name), self.place(name))));
         }
-        files::rename_all(&renames, || files::write(self.folder.join(INDEX), index.bytes()))?;
+        let commit = || files::change_all(Some(&self.folder), [(self.folder.join(INDEX), Some(&*index.bytes()))]);
+        files::rename_all(&self.folder, &renames, commit)?;
         Ok(new.len())
     }
 }

@@ -8,7 +8,7 @@ mod guard;
 mod orphans;
 mod saving;
 mod set;
-mod space;
+pub(crate) mod space;
 mod structure;
 mod unpack;
 mod view;
@@ -206,5 +206,5 @@ pub(crate) fn present_address(scene: Option<&Scene>, address: &str) -> String {
 
 /// The row that an entity field of the entity at `row` names.
 pub(crate) fn target_of(row: Row, word: u64) -> Option<Row> {
-    if let EntityWord::Offset(offset) = EntityWord::unpack(word) { Some(row.wrapping_add_signed(offset)) } else { None }
+    EntityWord::unpack(word).row_from(row)
 }

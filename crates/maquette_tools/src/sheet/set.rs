@@ -6,7 +6,7 @@ use maquette_core::{
 };
 use serde_json::{Value, json};
 
-use super::{Sheet, guard::Refuses, target_of, view::composed};
+use super::{Sheet, guard::Refuses, view::composed};
 use crate::{
     aim::{Aim, ValueAim},
     entry::{self, members},
@@ -26,7 +26,7 @@ pub(crate) fn spelled(scene: &Scene, row: Row, definition: DefinitionRef, target
         Role::Relation => scene.values(row).find(is_meant)?.complete(&mut whole),
         Role::Resource | Role::Asset => scene.resources().find(is_meant)?.complete(&mut whole),
     }
-    Some(values::spell(schema, schema[definition].ty, &whole, &mut |word| Some(scene.address(target_of(row, word)?))))
+    Some(scene.to_json(row, definition, &whole))
 }
 
 impl Sheet<'_> {
@@ -46,7 +46,9 @@ impl Sheet<'_> {
         let scene = composed(self.view([address].into_iter().chain(aim.target)))?;
         let (row, target) = (scene.row(address)?, aim.target.map(|target| scene.row(target)).transpose()?);
         let current = spelled(&scene, row, definition, target);
-        let default = || schema[ty].default_value().map(|packed| values::spell(schema, ty, packed, &mut |_| None));
+        let default = || {
+            schema[ty].default_value().map(|packed| maquette_core::value::to_json(schema, ty, packed, &mut |_| None))
+        };
         let patch = match value {
             Some(value) => {
                 let whole = current.clone().or_else(default).unwrap_or_default();

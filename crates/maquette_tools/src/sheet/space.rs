@@ -20,8 +20,8 @@ fn affine((translation, rotation, scale): (DVec3, DQuat, DVec3)) -> DAffine3 {
 }
 
 /// From an entity's space to the scene's.
-fn world(scene: &Scene, row: Row) -> DAffine3 {
-    let line = std::iter::successors(Some(row), |&at| scene.parent(at)).filter_map(|at| local(scene, at));
+pub fn scene_space(scene: &Scene, row: Row) -> DAffine3 {
+    let line = scene.line(row).filter_map(|at| local(scene, at));
     line.fold(DAffine3::IDENTITY, |below, local| affine(local) * below)
 }
 
@@ -29,7 +29,7 @@ fn world(scene: &Scene, row: Row) -> DAffine3 {
 pub(super) fn to_stay_in_place(scene: &Scene, row: Row, from: Row, to: Row) -> Result<Option<Value>, Report> {
     const NEGLIGIBLE: f64 = 1e-6;
     let old = local(scene, row).unwrap_or((DVec3::ZERO, DQuat::IDENTITY, DVec3::ONE));
-    let change = world(scene, to).inverse() * world(scene, from);
+    let change = scene_space(scene, to).inverse() * scene_space(scene, from);
     let (scale, rotation, translation) = match change.matrix3.abs_diff_eq(DAffine3::IDENTITY.matrix3, 1e-12) {
         true => (old.2, old.1, old.0 + change.translation),
         false => (change * affine(old)).to_scale_rotation_translation(),

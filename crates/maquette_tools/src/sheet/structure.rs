@@ -93,7 +93,7 @@ impl Sheet<'_> {
     pub(crate) fn reparent(&mut self, address: &str, parent: &str, keeps_world: bool) -> Result<(), Report> {
         let scene = composed(self.view([address, parent]))?;
         let (row, new) = (scene.row(address)?, scene.row(parent)?);
-        if std::iter::successors(Some(new), |&at| scene.parent(at)).any(|at| at == row) {
+        if scene.line(new).any(|at| at == row) {
             let circle = Diagnostic::error(
                 Code::ParentCycle,
                 format!("`{address}` cannot go below `{parent}`, which stands below it"),

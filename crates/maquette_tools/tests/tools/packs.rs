@@ -87,7 +87,10 @@ fn a_pack_can_keep_files_as_they_are_and_hold_only_what_is_reached() {
         "a.scene.json",
         r#"{ "maquette": 1, "components": { "Door": "b.scene.json" }, "depends": ["models/robot.gltf"] }"#,
     );
-    site.put("b.scene.json", r#"{ "maquette": 1, "components": { "Door": "a.scene.json" } }"#);
+    site.put(
+        "b.scene.json",
+        r#"{ "maquette": 1, "components": { "Door": "a.scene.json", "Splits": "b.scene.json" } }"#,
+    );
     let options = PackOptions {
         keeps_images: true,
         keeps_models: true,

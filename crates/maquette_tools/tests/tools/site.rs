@@ -10,7 +10,8 @@ use crate::art;
 const TYPES: &str = r#"{ "maquette_types": 1,
   "components": {
     "Look": { "struct": { "image": { "asset": "image" }, "paint": { "asset": "material", "of": "Paint" }, "clip": { "asset": "clip" } } },
-    "Door": { "asset": "scene", "usage": "lazy" }
+    "Door": { "asset": "scene", "usage": "lazy" },
+    "Splits": { "asset": "scene", "usage": "prepare" }
   },
   "assets": { "Paint": { "struct": { "gloss": { "type": "f32", "was": ["shine"] }, "map": { "asset": "image" } } }, "Grid": "u32" }
 }"#;

@@ -15,14 +15,21 @@ pub(super) fn scalar(ui: &mut Ui, name: &str, scalar: Scalar, value: &mut Value)
         return widgets::named(ui.checkbox(flag, ""), name).changed();
     }
     let Some(old) = value.as_f64().filter(|number| number.abs() < EXACT) else { return json(ui, name, value) };
-    let mut number = old;
+    // A long number is rounded to fit, but not while something is typed, which may be this.
+    let is_typing =
+        ui.memory(|memory| memory.focused().is_some()) || ui.input(|input| input.key_pressed(egui::Key::Tab));
+    let (mut number, room) = (old, if is_typing { usize::MAX } else { (ui.available_width() / 8.0) as usize });
     let drag = DragValue::new(&mut number).clamp_existing_to_range(false);
     let drag = match scalar.bounds() {
         Some((least, most)) => {
             drag.range((least as f64).max(-EXACT)..=(most as f64).min(EXACT)).max_decimals(0).speed(0.2)
         }
         None => drag.speed((old.abs() / 200.0).max(0.01)).custom_formatter(|number, _| {
-            if scalar == Scalar::F32 { (number as f32).to_string() } else { number.to_string() }
+            let mut text = if scalar == Scalar::F32 { (number as f32).to_string() } else { number.to_string() };
+            if let Some(point) = text.find('.').filter(|_| text.len() > room) {
+                text = format!("{number:.*}", room.saturating_sub(point + 1));
+            }
+            text
         }),
     };
     let response = widgets::named(ui.add_sized(vec2(ui.available_width(), theme::ROW), drag), name);
@@ -34,21 +41,24 @@ pub(super) fn scalar(ui: &mut Ui, name: &str, scalar: Scalar, value: &mut Value)
     (response.changed() && number != old && number.is_finite()).then(|| *value = new).is_some()
 }
 
-pub(super) fn vector(ui: &mut Ui, name: &str, of: Scalar, value: &mut Value) -> bool {
-    let Some(items) = value.as_array_mut() else { return false };
+/// Gives the axis that has changed.
+pub(super) fn vector(ui: &mut Ui, name: &str, of: Scalar, value: &mut Value) -> Option<usize> {
+    let items = value.as_array_mut()?;
     ui.spacing_mut().item_spacing.x = 3.0;
     ui.spacing_mut().button_padding.x = 2.0;
-    let (size, mut has_changed) = (vec2((ui.available_width() + 3.0) / items.len() as f32 - 3.0, theme::ROW), false);
+    let (size, mut changed) = (vec2((ui.available_width() + 3.0) / items.len() as f32 - 3.0, theme::ROW), None);
     for (axis, item) in items.iter_mut().enumerate() {
         let (_, cell) = ui.allocate_space(size);
         let mut inside = ui.new_child(egui::UiBuilder::new().id_salt(axis).max_rect(cell));
         inside.shrink_clip_rect(cell);
-        has_changed |= scalar(&mut inside, &format!("{name}.{}", ["x", "y", "z", "w"][axis % 4]), of, item);
+        if scalar(&mut inside, &format!("{name}.{}", ["x", "y", "z", "w"][axis % 4]), of, item) {
+            changed = Some(axis);
+        }
         theme::AXES.get(axis).map(|colour| {
             ui.painter().rect_filled(cell.with_max_x(cell.left() + 2.0).shrink2(vec2(0.0, 3.0)), 1, *colour)
         });
     }
-    has_changed
+    changed
 }
 
 /// A quaternion, as degrees around X, Y and Z. Those that were typed stay as long as they are its angles.
@@ -61,9 +71,9 @@ pub(super) fn rotation(ui: &mut Ui, name: &str, value: &mut Value) -> bool {
         ui.data(|data| data.get_temp::<(Value, Value)>(id)).filter(|(of, _)| maquette_core::document::same(of, value));
     let rounded = || [x, y, z].map(|angle| widgets::number((angle.to_degrees() * 100.0).round() / 100.0)).into();
     let mut degrees = typed.map_or_else(rounded, |(_, degrees)| degrees);
-    let has_changed = vector(ui, name, Scalar::F32, &mut degrees);
+    let has_changed = vector(ui, name, Scalar::F32, &mut degrees).is_some();
     if let Some([x, y, z]) = serde_json::from_value::<[f32; 3]>(degrees.clone()).ok().filter(|_| has_changed) {
-        *value = crate::viewport::numbers(
+        *value = widgets::numbers(
             Quat::from_euler(EulerRot::YXZ, y.to_radians(), x.to_radians(), z.to_radians()).to_array(),
         );
         ui.data_mut(|data| data.insert_temp(id, (value.clone(), degrees)));

@@ -12,7 +12,7 @@ use serde_json::Value;
 pub(crate) use {leaves::colour_of, value::default_of};
 
 use super::widgets;
-use crate::{actions::Action, plugin::Cx, stage::Stage};
+use crate::{actions::Action, cx::Cx, stage::Stage};
 
 #[derive(Default)]
 pub(crate) struct Inspector {
@@ -103,8 +103,13 @@ impl Inspector {
                 .find(Scene::ROOT, address)
                 .is_some_and(|row| scene.values(row).any(|it| Some(it.definition()) == component))
         };
-        let others = cx.session.selection().iter().rev().skip(1).filter(has_it);
-        let entities: Vec<String> = cx.session.selection().last().into_iter().chain(others).cloned().collect();
+        let (entities, earlier) = match self.pending.take() {
+            Some(Pending { target: (_, entities), undo, .. }) => (entities, undo),
+            None => {
+                let others = cx.session.selection().iter().rev().skip(1).filter(has_it);
+                (cx.session.selection().last().into_iter().chain(others).cloned().collect(), Vec::new())
+            }
+        };
         let mut undo = Vec::new();
         if let Operation::Set { part: Part { component: Some(name), field, .. }, value: Some(value), .. } = &operation {
             let path = [name].into_iter().chain(field).cloned().collect::<Vec<_>>().join(".");
@@ -117,24 +122,28 @@ impl Inspector {
         }
         let focus = ui.memory(|memory| memory.focused()).filter(|_| ui.ctx().text_edit_focused());
         // The first preview's way back leads to what the file says.
-        let undo =
-            self.pending.take().map(|earlier| earlier.undo).filter(|earlier| !earlier.is_empty()).unwrap_or(undo);
+        let undo = if earlier.is_empty() { undo } else { earlier };
         self.pending = Some(Pending { target: (file, entities), operation, focus, undo });
     }
 
-    /// Writes the change in hand. While a game runs, a component's stays in the world alone.
+    /// Writes the change in hand. While a game runs, a value never reaches the scene.
     pub fn commit(&mut self, cx: &mut Cx) {
         let Some(Pending { target: (scene, entities), operation, undo, .. }) = self.pending.take() else { return };
-        if cx.stage.is_in_game() && !undo.is_empty() {
+        // Unless it shows in the game, the widgets must show the file's values again, since it may be refused.
+        let mut outdate = || self.shown.iter_mut().for_each(|(version, _)| *version = u64::MAX);
+        if cx.stage.is_in_game() && matches!(operation, Operation::Set { .. }) {
+            if undo.is_empty() {
+                outdate();
+                cx.session.say("Stop the game to change this.");
+            }
             return;
         }
+        outdate();
         cx.stage.ended_previews.extend(undo);
         let each = entities.into_iter().map(|entity| match operation.clone() {
             Operation::Set { part, value, .. } => Operation::Set { entity, part, value }.into(),
             other => other.into(),
         });
         cx.session.change(|editor| editor.apply_all(&scene, each));
-        // If it was refused, the widgets must show the file's values again.
-        self.shown.iter_mut().for_each(|(version, _)| *version = u64::MAX);
     }
 }

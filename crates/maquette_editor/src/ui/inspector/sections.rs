@@ -15,9 +15,10 @@ use super::{
 };
 use crate::{
     actions::Action,
-    plugin::Cx,
+    cx::Cx,
+    session::describe,
     ui::{
-        describe, theme,
+        theme,
         widgets::{self, Choice},
     },
 };
@@ -98,7 +99,10 @@ impl Inspector {
             ui.weak(format!("A field changes on all {} selected entities that have it.", cx.session.selection().len()));
         }
         if cx.stage.is_in_game() {
-            ui.colored_label(theme::PLAYING, "These are the game's values. Stop restores the scene's.");
+            ui.colored_label(
+                theme::PLAYING,
+                "These are the game's values, and Stop restores the scene's. What you add or remove stays.",
+            );
         }
         let mut chosen = None;
         ui.horizontal_wrapped(|ui| {

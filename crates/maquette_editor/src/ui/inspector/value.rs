@@ -5,7 +5,6 @@ use egui_phosphor::regular as icon;
 use maquette::Scene;
 use maquette_core::{
     Library,
-    document::value_of,
     schema::{Kind, Schema, TypeRef, Variant},
     value,
 };
@@ -63,14 +62,8 @@ impl<'a> Spot<'a> {
     }
 }
 
-pub(super) fn spell(schema: &Schema, ty: TypeRef, packed: &[u8]) -> Value {
-    let mut json = Vec::new();
-    value::write_json(schema, ty, packed, &mut |_| None, &mut json);
-    value_of(&String::from_utf8_lossy(&json))
-}
-
 pub(crate) fn default_of(schema: &Schema, ty: TypeRef) -> Value {
-    schema[ty].default_value().map_or(Value::Null, |packed| spell(schema, ty, packed))
+    schema[ty].default_value().map_or(Value::Null, |packed| value::to_json(schema, ty, packed, &mut |_| None))
 }
 
 /// A value for what has no default, with `entity` in the fields that must name one. `None` if the default will do.
@@ -251,12 +244,17 @@ impl<'a> Form<'a> {
             Kind::Enum(variants) => self.variants(ui, variants, value, spot),
             Kind::Array(item, count @ 1..=4) if let Kind::Scalar(scalar) = schema[*item].kind => {
                 let is_rotation = *count == 4 && spot.path.ends_with("rotation");
-                self.row(ui, spot, |_, ui, name| {
+                self.row(ui, spot, |this, ui, name| {
                     if is_rotation {
-                        leaves::rotation(ui, name, value)
-                    } else {
-                        leaves::vector(ui, name, scalar, value)
+                        return leaves::rotation(ui, name, value);
                     }
+                    let axis = leaves::vector(ui, name, scalar, value);
+                    // Other selected entities keep their other axes.
+                    if let Some(axis) = axis.filter(|_| spot.is_field) {
+                        let path = spot.step(&axis.to_string(), None, true).path;
+                        this.outcome = Some(Outcome::Changed(path, value[axis].clone()));
+                    }
+                    axis.is_some()
                 })
             }
             kind @ (Kind::Array(..) | Kind::Tuple(_) | Kind::List(_)) => self.items(ui, kind, value, spot),
@@ -415,7 +413,7 @@ impl<'a> Form<'a> {
         };
         let mut whole = Vec::new();
         value::complete(schema, of, schema[of].default_value(), &packed, &mut whole);
-        let before = spell(schema, of, &whole);
+        let before = value::to_json(schema, of, &whole, &mut |_| None);
         let (mut after, inside) = (before.clone(), Spot { is_field: false, ..spot.clone() });
         let has_changed = self.members(ui, of, &mut after, &inside);
         for (name, new) in

@@ -1,11 +1,15 @@
 //! Writing files so that none is ever half written.
 
+mod journal;
+
 use std::{
     fs,
     io::{self, Write},
     path::{Path, PathBuf},
 };
 
+pub use journal::finish_interrupted;
+use journal::{Journal, Step};
 use tempfile::{NamedTempFile, TempPath};
 
 use crate::{Code, Diagnostic, Report};
@@ -40,12 +44,15 @@ pub fn write_all(
         }
     }
     report.into_result(())?;
-    change_all(files.iter().map(|(path, bytes)| (path.clone(), Some(bytes.as_ref()))))
+    change_all(None, files.iter().map(|(path, bytes)| (path.clone(), Some(bytes.as_ref()))))
 }
 
 /// Like [`write_all`], replacing files, and deleting those that get no bytes. If one cannot take its place, those
-/// before it are put back.
-pub fn change_all<'a>(files: impl IntoIterator<Item = (PathBuf, Option<&'a [u8]>)>) -> Result<(), Report> {
+/// before it are put back. In a `project`'s folder, the change is also [finished](finish_interrupted) after a crash.
+pub fn change_all<'a>(
+    project: Option<&Path>,
+    files: impl IntoIterator<Item = (PathBuf, Option<&'a [u8]>)>,
+) -> Result<(), Report> {
     let changed = files.into_iter().filter(|(path, bytes)| bytes.map_or(path.exists(), |bytes| !holds(path, bytes)));
     let files: Vec<_> = changed.collect();
     let mut staged = Vec::new();
@@ -58,7 +65,15 @@ pub fn change_all<'a>(files: impl IntoIterator<Item = (PathBuf, Option<&'a [u8]>
         let both = old.and_then(|old| Ok((old, bytes.map(stage).transpose()?)));
         staged.push((both.map_err(|error| unwritable(&path, &error))?, path));
     }
-    let mut done = Vec::new();
+    // Within `rename_all`, this journal takes the place of the one that would put all back.
+    let journal = project.filter(|project| staged.len() > 1 || Journal::exists(project)).map(|project| {
+        let steps =
+            staged.iter().map(|((_, new), path)| Step::replace(new.as_deref(), path)).collect::<io::Result<_>>();
+        steps
+            .and_then(|steps| Journal::write(project, steps))
+            .map_err(|error| Report::from(unwritable(project, &error)))
+    });
+    let (_journal, mut done) = (journal.transpose()?, Vec::new());
     for ((old, new), path) in staged {
         if let Err(error) = put(new, &path) {
             done.into_iter().rev().for_each(|(old, path): (_, PathBuf)| _ = put(old, &path));
@@ -101,9 +116,16 @@ pub fn unwritable(path: &Path, error: &io::Error) -> Diagnostic {
         .hint("check the folder's permissions and the free space")
 }
 
-/// Renames files or folders in order, creating the folders that they go into, and then calls `commit`. If anything
-/// fails, all are put back.
-pub fn rename_all(pairs: &[(PathBuf, PathBuf)], commit: impl FnOnce() -> Result<(), Report>) -> Result<(), Report> {
+/// Renames files or folders in order, creating the folders that they go into, and then calls `commit`, which is to
+/// [change](change_all) files of the same project. If anything fails or crashes before that has begun, all are put back.
+pub fn rename_all(
+    project: &Path,
+    pairs: &[(PathBuf, PathBuf)],
+    commit: impl FnOnce() -> Result<(), Report>,
+) -> Result<(), Report> {
+    let steps = pairs.iter().rev().map(|(from, to)| Step::put_back(from, to)).collect::<io::Result<_>>();
+    let _journal =
+        steps.and_then(|steps| Journal::write(project, steps)).map_err(|error| unwritable(project, &error))?;
     let mut done = 0;
     let outcome = pairs.iter().try_for_each(|(from, to)| {
         let renamed = to.parent().map_or(Ok(()), fs::create_dir_all).and_then(|()| fs::rename(from, to));
