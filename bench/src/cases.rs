@@ -112,7 +112,7 @@ fn save(name: &str, level: &Node) -> Value {
 fn reload(name: &str, count: usize) -> Value {
     let sides = vec![
         Side::new("maquette", Kind::Ours, || ours::reload(count)),
-        Side::new("bevy-bsn", Kind::Peer, || bevy::respawn_bsn(&content::prefab(), count)),
+        Side::new("bevy-bsn", Kind::Peer, || bevy::respawn_bsn(count)),
     ];
     compare(name, 11, Digest::of(&content::prefab(), count), sides)
 }
