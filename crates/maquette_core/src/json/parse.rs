@@ -26,7 +26,25 @@ pub(crate) fn parse_streaming(text: &str, key: &str, on_member: OnMember) -> Res
     run(text, Some(Stream { key, on_member }))
 }
 
+/// The parser takes `/*/` for a whole comment, and text editors for the start of one.
+fn refuse_unclear_comments(text: &str) -> Result<(), Box<Diagnostic>> {
+    let (mut scanner, mut has_more) = (jsonc_parser::Scanner::new(text, &Default::default()), text.contains("/*/"));
+    while has_more {
+        has_more = matches!(scanner.scan(), Ok(Some(_)));
+        let at = scanner.token_start();
+        if text.get(at..).is_some_and(|rest| rest.starts_with("/*/")) {
+            let mut unclear =
+                Diagnostic::error(Code::Syntax, "it is unclear where a comment that starts with `/*/` ends")
+                    .hint("put a space after `/*`");
+            point_at(text, at..at + 3, &mut unclear);
+            return Err(unclear.into());
+        }
+    }
+    Ok(())
+}
+
 fn run(text: &str, stream: Option<Stream>) -> Result<Parsed, Box<Diagnostic>> {
+    refuse_unclear_comments(text)?;
     let mut parser = serde_json_lenient::Deserializer::from_str(text);
     parser.disable_recursion_limit();
     let mut state = State { tape: Tape::default(), repeated: Vec::new(), too_deep: false, stream };

@@ -44,3 +44,13 @@ fn several_files_are_written_all_or_none() {
     assert_eq!(fs::read_to_string(path("deep/old")).unwrap(), "old");
     assert_eq!((fs::read_dir(folder.path()).unwrap().count(), fs::read_dir(path("deep")).unwrap().count()), (1, 1));
 }
+
+#[test]
+fn a_comment_that_readers_would_end_in_different_places_is_refused() {
+    let read = |text: &str| maquette_core::document::Document::read(text.as_bytes(), "a").map(|it| it.bytes());
+    for unclear in ["/*/{}", r#"{ /*/ "name": "a", /*/ }"#, "{ \"name\": \"é\t\" /*/ }"] {
+        assert_eq!(codes(&read(unclear).unwrap_err()), ["syntax"], "{unclear}");
+    }
+    let clear = r#"{ "name": "a/*/b" /* /*/ } // /*/"#;
+    assert_eq!(read(clear).unwrap(), clear.as_bytes());
+}
