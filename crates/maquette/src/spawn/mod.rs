@@ -10,7 +10,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use bevy_ecs::prelude::*;
 use hashbrown::HashMap;
 use maquette_core::{Reference, Report};
-pub(crate) use order::Order;
+pub(crate) use order::{Order, Orders};
 pub use placement::Placement;
 pub(crate) use stream::{InTransit, Stream, Teardown};
 pub(crate) use write::Writing;
@@ -30,6 +30,7 @@ pub(crate) struct Spawner {
 /// A batch is written a chunk at a time, and a chunk one step at a time across its instances, which keeps both the
 /// same code path and the new entities in the cache.
 const CHUNK_ENTITIES: usize = 1024;
+const CHUNK_INSTANCES: usize = 64;
 
 /// Spawns one instance. `root` is an entity that exists and is empty, if the caller has reserved one.
 pub(crate) fn spawn(world: &mut World, order: Order, root: Option<Entity>) -> Entity {
@@ -49,13 +50,14 @@ pub(crate) fn write(world: &mut World, writing: &mut Writing) {
 }
 
 /// Spawns several instances. `reserved` is empty, or has a root for each.
-pub(crate) fn spawn_all(world: &mut World, orders: Vec<Order>, reserved: &[Entity]) -> Vec<Entity> {
+pub(crate) fn spawn_all(world: &mut World, orders: Orders, reserved: &[Entity]) -> Vec<Entity> {
     let mut roots = Vec::with_capacity(orders.len());
     let mut chunk: Vec<Writing> = Vec::new();
-    let mut orders = orders.into_iter().peekable();
+    let mut orders = orders.in_turn().peekable();
     while let Some(order) = orders.next() {
         let is_last = orders.peek().is_none_or(|next| !Arc::ptr_eq(&next.prepared, &order.prepared));
-        let is_full = (chunk.len() + 1) * order.prepared.steps.len() >= CHUNK_ENTITIES;
+        let is_full =
+            chunk.len() + 1 == CHUNK_INSTANCES || (chunk.len() + 1) * order.prepared.steps.len() >= CHUNK_ENTITIES;
         if chunk.is_empty() {
             shared::provide(world, &order.prepared);
         }
@@ -90,6 +92,10 @@ pub(crate) fn fill(world: &mut World, chunk: &mut [Writing]) {
 }
 
 /// Checks every placement before it spawns the first.
-pub(crate) fn check_all(world: &mut World, placements: impl Iterator<Item = Placement>) -> Result<Vec<Order>, Report> {
-    placements.map(|placement| Order::check(world, placement)).collect()
+pub(crate) fn check_all(world: &mut World, placements: impl Iterator<Item = Placement>) -> Result<Orders, Report> {
+    let mut orders = Orders::with_capacity(placements.size_hint().0);
+    for placement in placements {
+        orders.push(Order::check(world, placement)?);
+    }
+    Ok(orders)
 }

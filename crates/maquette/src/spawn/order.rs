@@ -93,6 +93,44 @@ impl Order {
     }
 }
 
+/// The orders of a batch. Most differ from the one before in parent and position alone, and only those are kept of them.
+pub(crate) struct Orders {
+    /// Each with its place in the batch.
+    whole: Vec<(usize, Order)>,
+    places: Vec<(Option<Entity>, Option<Vec3>)>,
+}
+
+impl Orders {
+    pub fn with_capacity(count: usize) -> Self {
+        Self { whole: Vec::new(), places: Vec::with_capacity(count) }
+    }
+
+    pub fn len(&self) -> usize {
+        self.places.len()
+    }
+
+    #[inline]
+    pub fn push(&mut self, order: Order) {
+        let (at, is_plain) = (self.len(), order.name.is_none() && !order.applies_resources && order.edits.is_empty());
+        self.places.push((order.parent, order.translation));
+        if !is_plain || self.whole.last().is_none_or(|(_, last)| !Arc::ptr_eq(&last.prepared, &order.prepared)) {
+            self.whole.push((at, order));
+        }
+    }
+
+    pub fn in_turn(self) -> impl Iterator<Item = Order> {
+        let (mut whole, mut last) = (self.whole.into_iter().peekable(), None);
+        self.places.into_iter().enumerate().filter_map(move |(at, (parent, translation))| {
+            if let Some((_, order)) = whole.next_if(|(place, _)| *place == at) {
+                last = Some((order.prototype.clone(), order.prepared.clone()));
+                return Some(order);
+            }
+            let ((prototype, prepared), edits) = (last.clone()?, Edits::default());
+            Some(Order { prototype, prepared, parent, name: None, translation, applies_resources: false, edits })
+        })
+    }
+}
+
 fn prepared(world: &World, written: &str) -> Result<Prototype, Report> {
     Scenes::of(world)?;
     let prepared = Store::peek(world).and_then(|store| store.prepared(&store.named(written).ok()?));
