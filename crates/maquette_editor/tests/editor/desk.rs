@@ -270,6 +270,11 @@ impl Desk {
     /// Replaces the text of the field that has the focus.
     pub fn type_in(&mut self, text: &str) {
         self.control(Key::A);
+        self.enter(text);
+    }
+
+    /// Over what is selected.
+    pub fn enter(&mut self, text: &str) {
         self.send(Event::Text(text.into()), Modifiers::NONE);
         self.really(&["type", text]);
         self.press(Modifiers::NONE, Key::Enter);

@@ -168,3 +168,15 @@ fn a_faulty_scene_still_shows_and_keeps_what_is_unknown_and_a_problem_leads_to_i
     fs::write(folder.path().join("gone.scene.json"), r#"{ "maquette": 1, "entities": { "x": {} } }"#).unwrap();
     desk.until(|desk| desk.live("lost/x").is_some());
 }
+
+#[test]
+fn a_number_that_is_shown_rounded_is_kept_exactly_or_replaced_whole() {
+    let folder = project();
+    fs::write(folder.path().join("level.scene.json"), LEVEL.replace("[4, 0, 0]", "[-0.012345678, 0, 0]")).unwrap();
+    let mut desk = Desk::open(&folder);
+    ["Entity post", "Transform.translation.x", "Search entities"].into_iter().for_each(|label| desk.click(label));
+    assert!(desk.has("Tab level"));
+    desk.click("Transform.translation.x");
+    desk.enter("7");
+    assert_eq!(desk.field("post", "Transform.translation.x"), json!(7.0));
+}

@@ -15,9 +15,10 @@ pub(super) fn scalar(ui: &mut Ui, name: &str, scalar: Scalar, value: &mut Value)
         return widgets::named(ui.checkbox(flag, ""), name).changed();
     }
     let Some(old) = value.as_f64().filter(|number| number.abs() < EXACT) else { return json(ui, name, value) };
-    // A long number is rounded to fit, but not while something is typed, which may be this.
-    let is_typing =
-        ui.memory(|memory| memory.focused().is_some()) || ui.input(|input| input.key_pressed(egui::Key::Tab));
+    // A long number is rounded to fit, but not while something is typed, which may be this, or is about to be.
+    let is_typing = ui.memory(|memory| memory.focused().is_some())
+        || ui.input(|input| input.key_pressed(egui::Key::Tab))
+        || (ui.input(|input| input.pointer.any_released()) && ui.rect_contains_pointer(ui.max_rect()));
     let (mut number, room) = (old, if is_typing { usize::MAX } else { (ui.available_width() / 8.0) as usize });
     let drag = DragValue::new(&mut number).clamp_existing_to_range(false);
     let drag = match scalar.bounds() {
