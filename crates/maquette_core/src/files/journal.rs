@@ -53,7 +53,7 @@ impl Step {
 }
 
 /// It is locked while its writer lives, and deleted with this.
-pub(super) struct Journal(PathBuf, #[expect(dead_code, reason = "it holds the lock")] File);
+pub(super) struct Journal(PathBuf, #[allow(dead_code, reason = "it holds the lock")] File);
 
 impl Journal {
     pub fn exists(project: &Path) -> bool {
