@@ -9,7 +9,7 @@ use maquette_core::{
     document::Document,
     limits,
     schema::{DefinitionRef, Role},
-    value::{self},
+    value,
 };
 use maquette_tools::Sheet;
 use serde_json::{Value, json};

@@ -1,6 +1,6 @@
 //! Finds entities in the live tree, whatever spawned them.
 
-use bevy_ecs::prelude::*;
+use bevy_ecs::{archetype::Archetype, prelude::*};
 use bevy_reflect::{Reflect, std_traits::ReflectDefault};
 use bevy_transform::components::GlobalTransform;
 use maquette_core::Report;
@@ -24,6 +24,9 @@ pub trait WorldTree {
 
     /// The entities below `from` that have a component, depth first.
     fn find_with<T: Component>(&self, from: Entity) -> Vec<Entity>;
+
+    /// The entities with a name and no parent, which is where a path from `/` starts.
+    fn roots(&self) -> Vec<Entity>;
 
     /// An entity and those above it, nearest first. It ends even if parents form a circle.
     fn line(&self, entity: Entity) -> impl Iterator<Item = Entity>;
@@ -71,6 +74,12 @@ impl WorldTree for World {
             .collect()
     }
 
+    fn roots(&self) -> Vec<Entity> {
+        let mut roots: Vec<Entity> = named_roots(self).collect();
+        roots.sort_unstable_by_key(|root| root.index_u32());
+        roots
+    }
+
     fn line(&self, entity: Entity) -> impl Iterator<Item = Entity> {
         tree::line(self, entity)
     }
@@ -101,10 +110,13 @@ impl WorldTree for World {
     }
 }
 
+fn named_roots(world: &World) -> impl Iterator<Item = Entity> {
+    let (name, child_of) = (world.component_id::<Name>(), world.component_id::<ChildOf>());
+    let has = |archetype: &Archetype, id: Option<_>| id.is_some_and(|id| archetype.contains(id));
+    let archetypes = world.archetypes().iter().filter(move |it| has(it, name) && !has(it, child_of));
+    archetypes.flat_map(|archetype| archetype.entities()).map(|root| root.id())
+}
+
 fn root_named(world: &World, name: &str) -> Option<Entity> {
-    let (named, child_of) = (world.component_id::<Name>()?, world.component_id::<ChildOf>());
-    let archetypes =
-        world.archetypes().iter().filter(|it| it.contains(named) && child_of.is_none_or(|id| !it.contains(id)));
-    let roots = archetypes.flat_map(|archetype| archetype.entities()).map(|root| root.id());
-    roots.filter(|&root| is_named(world, root, name)).min_by_key(|root| root.index_u32())
+    named_roots(world).filter(|&root| is_named(world, root, name)).min_by_key(|root| root.index_u32())
 }

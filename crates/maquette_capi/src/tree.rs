@@ -15,15 +15,6 @@ use crate::{
     status::{Outcome, call},
 };
 
-pub(crate) fn roots(world: &World) -> Vec<Entity> {
-    let (name, child_of) = (world.component_id::<Name>(), world.component_id::<ChildOf>());
-    let has = |archetype: &bevy_ecs::archetype::Archetype, id: Option<_>| id.is_some_and(|id| archetype.contains(id));
-    let tops = world.archetypes().iter().filter(|it| has(it, name) && !has(it, child_of));
-    let mut roots: Vec<Entity> = tops.flat_map(|it| it.entities()).map(|it| it.id()).collect();
-    roots.sort_unstable_by_key(|root| root.index_u32());
-    roots
-}
-
 pub(crate) fn find_one(
     world: mq_world,
     found: Option<&mut MaybeUninit<mq_entity>>,
@@ -89,7 +80,7 @@ pub extern "C" fn mq_roots(
     entities: Option<&mut MaybeUninit<*mut mq_entity>>,
     count: Option<&mut MaybeUninit<usize>>,
 ) -> mq_status {
-    find_all(world, entities, count, |world| Ok(roots(world)))
+    find_all(world, entities, count, |world| Ok(world.roots()))
 }
 
 /// An entity's children, in order. The array is yours.

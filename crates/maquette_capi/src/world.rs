@@ -12,7 +12,8 @@ use bevy_ecs::{prelude::*, schedule::SingleThreadedExecutor};
 use bevy_time::{Fixed, Real, Time, TimePlugin, TimeUpdateStrategy};
 use bevy_transform::{TransformPlugin, TransformSystems};
 use maquette::{
-    InstantiateFailed, MaquettePlugin, ReadyFailed, Reloaded, Report, SceneTree, WorldScenes, host::HostAssets,
+    InstantiateFailed, MaquettePlugin, ReadyFailed, Reloaded, Report, SceneTree, WorldScenes, WorldTree,
+    host::HostAssets,
 };
 use maquette_core::Project;
 
@@ -145,7 +146,7 @@ pub extern "C" fn mq_close(world: mq_world) -> mq_status {
         let mut closed = engine::take(world)?;
         let ended = crate::status::caught(|| {
             if !closed.resource::<Host>().is_broken {
-                crate::tree::roots(&closed).into_iter().for_each(|root| _ = closed.try_despawn(root));
+                closed.roots().into_iter().for_each(|root| _ = closed.try_despawn(root));
                 closed.flush();
             }
             Ok(())

@@ -1,7 +1,9 @@
 //! The world as a view of the open scene, and playing it.
 
 use bevy::{prelude::*, time::TimeUpdateStrategy};
-use maquette::{Level, Prototype, Reference, Report, Save, Scene, SceneTree, WorldFields, WorldSaves, WorldScenes};
+use maquette::{
+    Level, Prototype, Reference, Report, Save, Scene, SceneTree, WorldFields, WorldSaves, WorldScenes, WorldTree,
+};
 use maquette_view::Attachment;
 use serde_json::Value;
 
@@ -121,7 +123,7 @@ impl Stage {
 
     /// Brings the world up to date with the documents, and with the disk if the session `has_looked` at that.
     pub fn follow(&mut self, world: &mut World, session: &mut Session, has_looked: bool) {
-        let is_ready = self.root().is_some_and(|root| world.get::<maquette::Unready>(root).is_none());
+        let is_ready = self.root().is_some_and(|root| world.is_ready(root));
         self.frames_ready = self.frames_ready.saturating_add(is_ready.into());
         self.ended_previews.drain(..).for_each(|undo| undo(world));
         let is_edited = std::mem::replace(&mut self.revision, session.revision) != session.revision;

@@ -68,6 +68,14 @@ pub(crate) fn key_of(name: &str) -> String {
     if matches!(name, "" | ".") { "entity".into() } else { name.replace('/', ".").replace('@', "_") }
 }
 
+/// `name`, or else `name-2` and so on: the first that `claim` accepts.
+pub(crate) fn first_free(name: &str, claim: impl FnMut(&String) -> bool) -> String {
+    std::iter::once(name.to_owned())
+        .chain((2..).map(|number| format!("{name}-{number}")))
+        .find(claim)
+        .unwrap_or_default()
+}
+
 /// The shortest spelling of a float.
 pub(crate) fn float(value: f32) -> Value {
     let text = (value + 0.0).to_string();

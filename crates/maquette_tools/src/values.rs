@@ -42,8 +42,7 @@ pub(crate) fn merge(library: &Library, ty: TypeRef, old: &mut Value, new: Value)
         *old = value::to_json(schema, inner, &packed, &mut |_| None);
     }
     // After `null` or another variant, patching starts from the default, and what lies below must not show again.
-    let default =
-        |ty: TypeRef| schema[ty].default_value().map(|packed| value::to_json(schema, ty, packed, &mut |_| None));
+    let default = |ty: TypeRef| value::default_json(schema, ty);
     if !old.is_object() {
         *old = default(inner).filter(|_| old.is_null()).filter(Value::is_object).unwrap_or(json!({}));
     }

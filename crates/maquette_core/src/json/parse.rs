@@ -28,7 +28,10 @@ pub(crate) fn parse_streaming(text: &str, key: &str, on_member: OnMember) -> Res
 
 /// The parser takes `/*/` for a whole comment, and text editors for the start of one.
 fn refuse_unclear_comments(text: &str) -> Result<(), Box<Diagnostic>> {
-    let (mut scanner, mut has_more) = (jsonc_parser::Scanner::new(text, &Default::default()), text.contains("/*/"));
+    if !text.contains("/*/") {
+        return Ok(());
+    }
+    let (mut scanner, mut has_more) = (jsonc_parser::Scanner::new(text, &Default::default()), true);
     while has_more {
         has_more = matches!(scanner.scan(), Ok(Some(_)));
         let at = scanner.token_start();

@@ -39,4 +39,4 @@ pub use path::FieldPath;
 pub(crate) use read::{Context, Wanted, read};
 pub use rewrite::{Rewrite, rewrite};
 pub use visit::{Leaf, visit};
-pub use write::{to_json, write_json};
+pub use write::{default_json, to_json, write_json};

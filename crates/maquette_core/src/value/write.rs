@@ -29,6 +29,11 @@ pub fn to_json(
     crate::json::value_of(&String::from_utf8_lossy(&json))
 }
 
+/// A type's default as JSON, if it has one.
+pub fn default_json(schema: &Schema, ty: TypeRef) -> Option<serde_json::Value> {
+    schema[ty].default_value().map(|packed| to_json(schema, ty, packed, &mut |_| None))
+}
+
 struct Speller<'a> {
     schema: &'a Schema,
     reader: Reader<'a>,

@@ -169,7 +169,9 @@ fn use_name(cx: &mut Cx, naming: &Naming, text: &str) -> bool {
             editor.library().find(&to).map(Some)
         }),
     };
-    made.is_some().then(|| session.list_now());
+    if made.is_some() {
+        session.list_now();
+    }
     made.map(|scene| scene.into_iter().for_each(|scene| session.open_tab(scene))).is_some()
 }
 

@@ -88,10 +88,9 @@ pub(crate) fn convert(folder: &Path) -> Output {
 fn keys_of(sections: &IndexMap<String, Section>) -> HashMap<String, String> {
     let mut taken = HashSet::new();
     let typed = sections.iter().filter(|(path, section)| *path != ROOT && text(section, "type").is_some());
-    let keys = typed.filter_map(|(path, _)| {
+    let keys = typed.map(|(path, _)| {
         let key = draft::key_of(path).replace('~', "_");
-        let mut keys = [key.clone()].into_iter().chain((2..).map(|number| format!("{key}-{number}")));
-        Some((path.clone(), keys.find(|key| taken.insert(key.clone()))?))
+        (path.clone(), draft::first_free(&key, |key| taken.insert(key.clone())))
     });
     keys.collect()
 }

@@ -253,9 +253,8 @@ impl<'a> Converter<'a> {
     /// A name that suits a file and a reference, and that no other of its class has.
     fn distinct(&mut self, class: &str, name: &str) -> String {
         let tidy = Some(tidy(name)).filter(|name| !name.is_empty()).unwrap_or(class.into());
-        let mut spellings = [tidy.clone()].into_iter().chain((2..).map(|repeat| format!("{tidy}-{repeat}")));
         let hash = |name: &str| xxhash_rust::xxh3::xxh3_64(format!("{class} {}", name.to_lowercase()).as_bytes()) as Id;
-        spellings.find(|name| self.hashed.insert(hash(name))).unwrap_or_default()
+        crate::draft::first_free(&tidy, |name| self.hashed.insert(hash(name)))
     }
 
     fn add_part(&mut self, (class, number): (&str, Id), name: &str, part: Part) -> Id {

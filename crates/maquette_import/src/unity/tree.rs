@@ -209,8 +209,7 @@ fn nested_id(instance: Id, inside: Id) -> Id {
 
 impl Tree {
     pub fn new_key(&mut self, wanted: &str) -> String {
-        let mut keys = [wanted.to_owned()].into_iter().chain((2..).map(|number| format!("{wanted}-{number}")));
-        keys.find(|key| self.keys.insert(key.clone())).unwrap_or_default()
+        crate::draft::first_free(wanted, |key| self.keys.insert(key.clone()))
     }
 
     /// The address of an object that is still there.

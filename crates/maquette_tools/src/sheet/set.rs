@@ -46,9 +46,7 @@ impl Sheet<'_> {
         let scene = composed(self.view([address].into_iter().chain(aim.target)))?;
         let (row, target) = (scene.row(address)?, aim.target.map(|target| scene.row(target)).transpose()?);
         let current = spelled(&scene, row, definition, target);
-        let default = || {
-            schema[ty].default_value().map(|packed| maquette_core::value::to_json(schema, ty, packed, &mut |_| None))
-        };
+        let default = || maquette_core::value::default_json(schema, ty);
         let patch = match value {
             Some(value) => {
                 let whole = current.clone().or_else(default).unwrap_or_default();

@@ -36,6 +36,10 @@ struct Pending {
 /// The most selected entities that show a change before it is written.
 const MOST_PREVIEWED: usize = 100;
 
+fn typed_into(ui: &Ui) -> Option<Id> {
+    ui.memory(|memory| memory.focused()).filter(|_| ui.ctx().text_edit_focused())
+}
+
 impl Inspector {
     pub fn show(&mut self, ui: &mut Ui, cx: &mut Cx, actions: &mut Vec<Action>) {
         widgets::title(ui, "Inspector");
@@ -47,7 +51,7 @@ impl Inspector {
             }
             _ => _ = ui.weak("Select an entity to see its components."),
         });
-        let focus = ui.memory(|memory| memory.focused()).filter(|_| ui.ctx().text_edit_focused());
+        let focus = typed_into(ui);
         let is_going_on = |pending: &Pending| {
             ui.input(|input| input.pointer.any_down()) && pending.focus.is_none()
                 || (focus.is_some() && focus == pending.focus)
@@ -120,7 +124,7 @@ impl Inspector {
                     .filter_map(|entity| Stage::preview(cx.world, entity, path.clone(), Value::clone(value))),
             );
         }
-        let focus = ui.memory(|memory| memory.focused()).filter(|_| ui.ctx().text_edit_focused());
+        let focus = typed_into(ui);
         // The first preview's way back leads to what the file says.
         let undo = if earlier.is_empty() { undo } else { earlier };
         self.pending = Some(Pending { target: (file, entities), operation, focus, undo });

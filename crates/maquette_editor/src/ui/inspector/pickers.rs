@@ -17,7 +17,7 @@ pub(super) fn name_of<'a>(scene: &'a Scene, address: &'a str) -> &'a str {
     scene.find(Scene::ROOT, address).map_or(address, |row| scene.name(row))
 }
 
-/// Each goes by the names from the root down to it.
+/// Each goes by its parent's name and its own.
 pub(super) fn entities(scene: &Scene) -> impl Iterator<Item = Choice<String>> {
     scene.walk().map(|(row, _)| {
         let above = scene

@@ -63,7 +63,7 @@ impl<'a> Spot<'a> {
 }
 
 pub(crate) fn default_of(schema: &Schema, ty: TypeRef) -> Value {
-    schema[ty].default_value().map_or(Value::Null, |packed| value::to_json(schema, ty, packed, &mut |_| None))
+    value::default_json(schema, ty).unwrap_or_default()
 }
 
 /// A value for what has no default, with `entity` in the fields that must name one. `None` if the default will do.
