@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use maquette::{Memory, prelude::*};
 use maquette_core::{Folder, Library, Project, Reference, document::Document, files};
-use maquette_tools::{Edit, Editor, diff, merge};
+use maquette_tools::{Edit, Editor, diff, merge::merge};
 use serde_json::{Value, json};
 
 use crate::{

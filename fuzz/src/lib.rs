@@ -13,7 +13,7 @@ pub fn project() -> Memory {
 
 /// Composes a scene, and spells all that it has.
 pub fn look_at(library: &Library, scene: &str) {
-    let examined = library.examine(&Reference::from_canonical(scene), None);
+    let examined = library.compose_lenient(&Reference::from_canonical(scene), None);
     _ = examined.report.to_string();
     let Some(scene) = examined.scene else { return };
     for (row, _) in scene.walk().take(10_000) {

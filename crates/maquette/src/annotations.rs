@@ -5,7 +5,7 @@ use std::any::TypeId;
 use bevy_ecs::prelude::*;
 use bevy_reflect::{Reflect, attributes::CustomAttributes, std_traits::ReflectDefault};
 use hashbrown::HashMap;
-use maquette_core::schema::{self, Notes};
+use maquette_core::schema::{self, Metadata};
 
 /// Former names of a type, a field or a variant, which files may still use.
 ///
@@ -91,20 +91,20 @@ impl ForeignAnnotations {
     }
 
     /// All that is said of a member, in its attributes and here.
-    pub fn read(&self, ty: TypeId, member: &str, own: Option<&CustomAttributes>) -> (Notes, Option<schema::Usage>) {
-        let (mut notes, mut usage) = (Notes::default(), None);
+    pub fn read(&self, ty: TypeId, member: &str, own: Option<&CustomAttributes>) -> (Metadata, Option<schema::Usage>) {
+        let (mut metadata, mut usage) = (Metadata::default(), None);
         let own = own.into_iter().flat_map(|attributes| attributes.iter().map(|(_, attribute)| attribute));
         let foreign = self.0.get(&(ty, member.to_owned())).into_iter().flatten().map(|annotation| &**annotation);
         for annotation in own.chain(foreign) {
             if let Some(Was(names)) = annotation.downcast_ref() {
-                notes.was.extend(names.iter().map(|name| name.to_string()));
+                metadata.was.extend(names.iter().map(|name| name.to_string()));
             } else if let Some(Doc(doc)) = annotation.downcast_ref() {
-                notes.doc = Some(doc.to_string());
+                metadata.doc = Some(doc.to_string());
             } else if let Some(&said) = annotation.downcast_ref::<Usage>() {
                 usage = Some(schema::Usage::ALL[said as usize]);
             }
-            notes.transient |= annotation.is::<Transient>();
+            metadata.transient |= annotation.is::<Transient>();
         }
-        (notes, usage)
+        (metadata, usage)
     }
 }

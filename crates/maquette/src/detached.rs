@@ -11,7 +11,7 @@ use maquette_core::{
     schema::{DefinitionRef, Role},
     value,
 };
-use maquette_tools::Sheet;
+use maquette_tools::internal::SceneEdit;
 use serde_json::{Value, json};
 
 use crate::{Prototype, SceneSource, fields::Field, prototype::Making, store::Store, types::Binding};
@@ -89,7 +89,7 @@ impl Detached {
         }
         let overrides = changes.entry(None).unwrap_or_default()["overrides"].take();
         overrides.as_object().into_iter().flatten().try_for_each(|(address, _)| scene.row(address).map(|_| ()))?;
-        Sheet::new(&self.store.stage.library, scene.reference(), &mut document).fold(&changes)?;
+        SceneEdit::new(&self.store.stage.library, scene.reference(), &mut document).merge_variant(&changes)?;
         self.prototype = self.store.prepare_bytes(scene.reference(), Arc::new(document.bytes()))?.swap_remove(0);
         self.document = document;
         Ok(())

@@ -83,7 +83,7 @@ fn repoint(world: &mut World, stage: &Stage, original: Entity, copies: &EntityHa
     let (mut values, mut pairs) = (Vec::new(), Vec::new());
     for definition in entity.archetype().iter_components().filter_map(|id| types.definition_of(id)) {
         let mut value = Vec::new();
-        if schema[schema[definition].ty].holds.entities
+        if schema[schema[definition].ty].contains.entities
             && types.is_saved(definition)
             && types.read(entity, definition, &mut value).is_some()
         {

@@ -158,7 +158,7 @@ impl<'a> Field<'a> {
         let home = owner.and_then(|owner| instance::member_of(world, owner)).map(|member| member.root());
         let find =
             |address: &str| home.and_then(|home| instance::find(world, home, address)).or_else(|| by_id(address));
-        let patch = stage.library.pack(ty, &patch, None, &mut |address| find(address).map(Entity::to_bits))?;
+        let patch = stage.library.encode_value(ty, &patch, None, &mut |address| find(address).map(Entity::to_bits))?;
 
         let mut whole = Vec::new();
         value::complete(schema, ty, start, &patch, &mut whole);

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use bevy_ecs::prelude::*;
 use hashbrown::HashMap;
-use maquette_core::{Problems, Report, Row};
+use maquette_core::{Report, Row, internal::Problems};
 
 use crate::{prototype::Prepared, spawn::Writing, store::Store};
 

@@ -33,13 +33,13 @@ pub(crate) struct Authored {
 impl Authored {
     pub fn of(scene: &Scene, row: Row, is_whole: bool) -> Self {
         let (schema, mut authored) = (scene.schema(), Self { is_whole, ..Self::default() });
-        for value in scene.values(row).filter(|value| is_whole || schema[value.definition()].notes.transient) {
+        for value in scene.values(row).filter(|value| is_whole || schema[value.definition()].metadata.transient) {
             let mut number = |offset| {
                 authored.addresses.push(scene.address(row.wrapping_add_signed(offset)));
                 authored.addresses.len() - 1
             };
             let (target, mut written) = (value.target().map(&mut number), Vec::new());
-            let entity = &mut |word, _: &value::FieldPath| match EntityWord::unpack(word) {
+            let entity = &mut |word, _: &value::FieldPath| match EntityWord::decode(word) {
                 EntityWord::Offset(offset) => Some(number(offset) as u64),
                 _ => None,
             };

@@ -7,7 +7,7 @@ use bevy_transform::components::Transform;
 use maquette_core::{
     Code, Diagnostic, Library, Reference, Report, SCENE_EXTENSION, Scene, address, document::Document,
 };
-use maquette_tools::Sheet;
+use maquette_tools::internal::SceneEdit;
 
 use crate::{
     AdditiveLevel, Persistent, SceneSource, Shared, Transient,
@@ -126,20 +126,20 @@ fn save_scene(world: &mut World, scope: Scope, scene: &str) -> Result<Report, Re
         }
         Some(base) => {
             let mut document = read(library, base.reference())?.ok_or_else(|| changed(base))?;
-            let mut sheet = Sheet::new(library, base.reference(), &mut document);
-            sheet.fold(&captured)?;
+            let mut sheet = SceneEdit::new(library, base.reference(), &mut document);
+            sheet.merge_variant(&captured)?;
             if capture.is_restructured {
                 sheet.arrange(&capture.sibling_lists(world))?;
             }
             if !is_own_file {
-                Sheet::new(library, &target, &mut document).copied_from(base.reference());
+                SceneEdit::new(library, &target, &mut document).copied_from(base.reference());
             }
             document
         }
         None => Document::read(&captured.formatted(), target.as_str())?,
     };
     if let Some(mut existing) = if is_own_file { None } else { read(library, &target)? } {
-        Sheet::new(library, &target, &mut existing).overwrite(&document)?;
+        SceneEdit::new(library, &target, &mut existing).overwrite(&document)?;
         document = existing;
     }
     check(library, &target, &document)?;
@@ -188,7 +188,7 @@ fn read(library: &Library, scene: &Reference) -> Result<Option<Document>, Report
 
 /// Refuses a file that would not load. Unknown data was there before, and stays.
 fn check(library: &Library, target: &Reference, document: &Document) -> Result<(), Report> {
-    let examined = library.examine(target, Some(document.text().into()));
+    let examined = library.compose_lenient(target, Some(document.text().into()));
     if examined.scene.is_some_and(|scene| scene.files().any(|(file, _)| file == target)) {
         let message = format!("what is saved holds an instance of `{target}`, so that scene would contain itself");
         return Err(Diagnostic::error(Code::InstanceCycle, message).hint("save it under another name").into());

@@ -116,13 +116,13 @@ impl<'w> Snapshot<'w> {
             return false;
         }
         let Some(row) = self.row(entity.id()) else {
-            return definition.provider != Provider::Engine || !definition.notes.transient;
+            return definition.provider != Provider::Engine || !definition.metadata.transient;
         };
         if let Some(bit) = types.propagated.iter().position(|&propagated| propagated == of) {
             let is_supplied = self.supplied.get(&row).is_some_and(|supplied| supplied >> bit & 1 == 1);
             return !is_supplied || (bit == 0 && entity.get::<Transform>() != Some(&Transform::IDENTITY));
         }
-        let is_derived = definition.provider == Provider::Engine && definition.notes.transient;
+        let is_derived = definition.provider == Provider::Engine && definition.metadata.transient;
         !is_derived || self.prepared.scene.values(row).any(|value| value.definition() == of)
     }
 

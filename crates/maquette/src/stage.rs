@@ -67,7 +67,7 @@ impl Stage {
             world: world.id(),
             library: Library::new(project, types.schema.clone())
                 .skip_unknown(settings.skips_unknown)
-                .forgive(settings.forgives),
+                .allow_errors(settings.forgives),
             types,
             handles,
             name: IdOf::new(world),

@@ -117,7 +117,7 @@ impl Store {
     /// The prototype for a nested instance that goes on as one of its own. It may not be fit to spawn alone.
     pub fn prepare_part(&self, scene: &Reference) -> Result<Prototype, Report> {
         let load = |is_placed| self.stage.library.load_alone(scene, is_placed);
-        let alone = self.stage.library.examine(scene, None).scene.is_some_and(|scene| scene.stands_alone());
+        let alone = self.stage.library.compose_lenient(scene, None).scene.is_some_and(|scene| scene.stands_alone());
         self.keep(scene, if alone { Making::File } else { Making::Part }, || load(!alone))
     }
 
@@ -190,7 +190,7 @@ impl Store {
     }
 
     pub fn pin(&self, scene: &maquette_core::Scene) {
-        self.shelves().pinned.extend(scene.is_filed().then(|| scene.reference().clone()));
+        self.shelves().pinned.extend(scene.is_project_file().then(|| scene.reference().clone()));
     }
 
     pub fn unpin(&self, scene: &Reference) {
@@ -214,7 +214,7 @@ impl Store {
                 let Some(prepared) = slot.upgrade().map(|slot| Prototype(slot).latest()) else { continue };
                 let keys = prepared.needs.scenes().map(|scene| (scene.clone(), false));
                 used.extend(keys.filter(|key| unused.remove(key)).filter_map(|key| prototype(&kept[&key])));
-                match prepared.scene.is_filed() {
+                match prepared.scene.is_project_file() {
                     true => used_scenes.push(prepared.scene.reference().clone()),
                     false => used_scenes.extend(prepared.scene.files().map(|(file, _)| file.clone())),
                 }

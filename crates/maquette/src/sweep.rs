@@ -97,7 +97,8 @@ fn named_scenes(world: &World, stage: &Stage, mut found: impl FnMut(Entity, Refe
     for (definition, about) in types.schema.definitions() {
         let computed = if let Binding::Native(component) = types.binding(definition) { Some(component) } else { None };
         let computed = computed.filter(|component| component.computed.is_some());
-        let Some(id) = types.holder(definition).filter(|_| types.schema[about.ty].holds.scenes || computed.is_some())
+        let Some(id) =
+            types.holder(definition).filter(|_| types.schema[about.ty].contains.scenes || computed.is_some())
         else {
             continue;
         };

@@ -6,7 +6,7 @@ use bevy_ecs::component::ComponentId;
 use maquette::host;
 use maquette_core::{
     AssetKind,
-    schema::{Notes, Role, Scalar, Usage},
+    schema::{Metadata, Role, Scalar, Usage},
     value::Writer,
 };
 
@@ -200,9 +200,9 @@ fn shape_of(access: &Access, field: &mq_field, name: &str) -> Outcome<Shape> {
     Ok(shape)
 }
 
-fn notes(was: &mq_text, doc: &mq_text, transient: bool) -> Outcome<Notes> {
+fn metadata(was: &mq_text, doc: &mq_text, transient: bool) -> Outcome<Metadata> {
     let (was, doc) = (was.optional("was")?.map(String::from), doc.optional("doc")?.map(String::from));
-    Ok(Notes { was: was.into_iter().collect(), doc, transient })
+    Ok(Metadata { was: was.into_iter().collect(), doc, transient })
 }
 
 fn check_names<'a>(names: impl IntoIterator<Item = &'a str>) -> Outcome {
@@ -226,12 +226,12 @@ fn check_new(access: &mut Access, name: &str) -> Outcome {
 fn members(access: &Access, fields: &[mq_field], (of, size): (&str, usize)) -> Outcome<Vec<Member>> {
     let member = |field: &mq_field| {
         let name = field.name.get("a field's name")?;
-        let (shape, notes) =
-            (shape_of(access, field, &format!("{of}.{name}"))?, notes(&field.was, &field.doc, field.is_transient)?);
-        Ok(Member { name: name.into(), offset: field.offset, shape, notes })
+        let (shape, metadata) =
+            (shape_of(access, field, &format!("{of}.{name}"))?, metadata(&field.was, &field.doc, field.is_transient)?);
+        Ok(Member { name: name.into(), offset: field.offset, shape, metadata })
     };
     let members: Vec<Member> = fields.iter().map(member).collect::<Outcome<_>>()?;
-    check_names(members.iter().flat_map(|it| it.notes.was.iter().chain([&it.name])).map(String::as_str))?;
+    check_names(members.iter().flat_map(|it| it.metadata.was.iter().chain([&it.name])).map(String::as_str))?;
     let mut by_offset: Vec<&Member> = members.iter().collect();
     by_offset.sort_by_key(|member| member.offset);
     let ends = by_offset.iter().skip(1).map(|next| next.offset.min(size)).chain([size]);
@@ -276,8 +276,8 @@ pub unsafe extern "C" fn mq_declare(
                 // SAFETY: the caller's promise.
                 unsafe { take_defaults(&mut structure, of.defaults.cast())? };
             }
-            let (structure, notes) = (Arc::new(structure), notes(&of.was, &of.doc, of.is_transient)?);
-            let stored = role.map(|role| Arc::new(Stored { of: structure.clone(), role, notes }));
+            let (structure, metadata) = (Arc::new(structure), metadata(&of.was, &of.doc, of.is_transient)?);
+            let stored = role.map(|role| Arc::new(Stored { of: structure.clone(), role, metadata }));
             let world = access.whole()?;
             let component = stored.clone().map(|stored| host::add_type(world, stored)).transpose()?.flatten();
             let (shape, is_resource) = (Some(Shape::Struct(structure)), role == Some(Role::Resource));

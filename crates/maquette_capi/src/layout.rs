@@ -19,7 +19,7 @@ use bevy_ecs::{
 use hashbrown::HashMap;
 use maquette::host::HostType;
 use maquette_core::{
-    schema::{Definition, Notes, Provider, Role, Scalar, SchemaBuilder, TypeRef},
+    schema::{Definition, Metadata, Provider, Role, Scalar, SchemaBuilder, TypeRef},
     value::{Reader, Writer},
 };
 
@@ -186,7 +186,7 @@ impl<'a> Unpacker<'a> {
 pub(crate) struct Stored {
     pub of: Arc<Structure>,
     pub role: Role,
-    pub notes: Notes,
+    pub metadata: Metadata,
 }
 
 impl Structure {
@@ -250,8 +250,17 @@ unsafe impl HostType for Stored {
 
     fn define(&self, schema: &mut SchemaBuilder, named: &mut HashMap<String, TypeRef>) -> Definition {
         let (name, ty) = (self.of.name.clone(), Shape::Struct(self.of.clone()).describe(schema, named));
-        let (role, notes) = (self.role, self.notes.clone());
-        Definition { name, path: None, role, ty, provider: Provider::Game, notes, requires: Vec::new(), refused: None }
+        let (role, metadata) = (self.role, self.metadata.clone());
+        Definition {
+            name,
+            path: None,
+            role,
+            ty,
+            provider: Provider::Game,
+            metadata,
+            requires: Vec::new(),
+            refused: None,
+        }
     }
 
     fn descriptor(&self) -> ComponentDescriptor {

@@ -5,7 +5,7 @@ use std::{ffi::c_void, mem::MaybeUninit, sync::Arc};
 use hashbrown::HashMap;
 use maquette_core::{
     AssetKind,
-    schema::{Colour, Field, Initial, Kind, Notes, Scalar, SchemaBuilder, TypeRef, Usage, Variant},
+    schema::{Colour, Field, Initial, Kind, Metadata, Scalar, SchemaBuilder, TypeRef, Usage, Variant},
 };
 
 /// A list field. In a live component the library owns the items. Change them in place, or `mq_set` another list.
@@ -63,7 +63,7 @@ pub(crate) struct Member {
     pub name: String,
     pub offset: usize,
     pub shape: Shape,
-    pub notes: Notes,
+    pub metadata: Metadata,
 }
 
 impl Shape {
@@ -102,7 +102,7 @@ impl Shape {
         if let Some(&known) = self.name().and_then(|name| named.get(name)) {
             return known;
         }
-        let field = |name: &str, ty, notes| Field { name: name.into(), ty, required: false, notes };
+        let field = |name: &str, ty, metadata| Field { name: name.into(), ty, required: false, metadata };
         let mut initial = Initial::Derived;
         let kind = match self {
             Self::Scalar(scalar) => Kind::Scalar(*scalar),
@@ -115,14 +115,14 @@ impl Shape {
                 let channel = schema.add(Kind::Scalar(Scalar::F32));
                 initial = Initial::Packed([0b1111].into_iter().chain(1f32.to_le_bytes().repeat(4)).collect());
                 Kind::Struct(
-                    ["red", "green", "blue", "alpha"].map(|name| field(name, channel, Notes::default())).into(),
+                    ["red", "green", "blue", "alpha"].map(|name| field(name, channel, Metadata::default())).into(),
                 )
             }
             Self::Enum(of) => {
                 let variant = |(name, _, was): &(String, u64, Option<String>)| Variant {
                     name: name.clone(),
                     payload: None,
-                    notes: Notes { was: was.iter().cloned().collect(), ..Notes::default() },
+                    metadata: Metadata { was: was.iter().cloned().collect(), ..Metadata::default() },
                 };
                 Kind::Enum(of.variants.iter().map(variant).collect())
             }
@@ -130,7 +130,7 @@ impl Shape {
                 initial = of.default.clone().map_or(initial, Initial::Packed);
                 let members = of.members.iter();
                 Kind::Struct(
-                    members.map(|it| field(&it.name, it.shape.describe(schema, named), it.notes.clone())).collect(),
+                    members.map(|it| field(&it.name, it.shape.describe(schema, named), it.metadata.clone())).collect(),
                 )
             }
         };

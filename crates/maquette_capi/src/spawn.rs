@@ -58,7 +58,7 @@ impl mq_placement<'_> {
     fn of_prototype(&self, access: &mut Access, prototype: &Prototype) -> Outcome<Placement> {
         let Some(changes) = self.changes()? else { return self.of(access, prototype.into()) };
         let scene = prototype.scene();
-        if !scene.is_filed() {
+        if !scene.is_project_file() {
             let hint = "put all changes into one call of `mq_prepare_variant`";
             return Err(MQ_INVALID.because("only a scene of the project can take `overrides`", hint));
         }
@@ -70,7 +70,7 @@ impl mq_placement<'_> {
 /// From here on only the ID keeps the scene.
 pub(crate) fn keep(access: &mut Access, prototype: Prototype) -> mq_prototype {
     let scene = prototype.scene();
-    if scene.is_filed() {
+    if scene.is_project_file() {
         access.command(|commands| {
             commands.queue(move |world: &mut bevy_ecs::world::World| world.release(scene.reference().as_str()))
         });

@@ -21,12 +21,12 @@ mod compose;
 mod diagnostics;
 pub mod document;
 pub mod files;
-pub mod json;
+mod json;
 mod layer;
 mod library;
 pub mod limits;
 mod model;
-pub mod order;
+mod order;
 pub mod pack;
 mod project;
 mod scene;
@@ -34,11 +34,30 @@ pub mod schema;
 mod span;
 pub mod value;
 
-pub use diagnostics::{Code, Diagnostic, Origin, Problems, Report, Severity, Status, Via, did_you_mean, printable};
-pub use library::{Checked, Examined, Fault, Library, Loaded};
+pub use diagnostics::{Code, Diagnostic, Report, Severity, Status, Via, did_you_mean, printable};
+pub use library::{Checked, Fault, LenientScene, Library, Loaded};
 pub use model::{Model, ModelPart};
 pub use project::{
     AssetId, AssetKind, Budgets, CATALOG, Catalog, DATA_EXTENSION, Folder, LAST_OPEN, MANIFEST, Manifest, Memory,
     Project, Record, Reference, SCENE_EXTENSION, Source, Stamp, TYPES_EXTENSION, read_file,
 };
-pub use scene::{LEVEL_KEY, Row, Scene, Value, Values};
+pub use scene::{Row, Scene, Value, Values};
+
+/// What the other Maquette crates need and users do not. It may change in any release.
+#[doc(hidden)]
+pub mod internal {
+    pub use crate::{
+        diagnostics::{Origin, Problems},
+        scene::LEVEL_KEY,
+    };
+
+    /// Reading JSON as people write it.
+    pub mod json {
+        pub use crate::json::*;
+    }
+
+    /// How to say an order of siblings with few changes.
+    pub mod order {
+        pub use crate::order::*;
+    }
+}

@@ -137,7 +137,7 @@ impl Scene {
     }
 
     /// Whether it is one of the project's files, rather than bytes that code gave.
-    pub fn is_filed(&self) -> bool {
+    pub fn is_project_file(&self) -> bool {
         self.composed.stamp.is_some()
     }
 
@@ -221,13 +221,13 @@ impl Scene {
     }
 
     /// An entity and those above it, nearest first.
-    pub fn line(&self, row: Row) -> impl Iterator<Item = Row> {
+    pub fn self_and_ancestors(&self, row: Row) -> impl Iterator<Item = Row> {
         std::iter::successors(Some(row), |&at| self.parent(at))
     }
 
     /// A packed value of the entity at `row` as JSON, with addresses in its entity fields.
     pub fn to_json(&self, row: Row, definition: DefinitionRef, packed: &[u8]) -> serde_json::Value {
-        let address = &mut |word| Some(self.address(crate::value::EntityWord::unpack(word).row_from(row)?));
+        let address = &mut |word| Some(self.address(crate::value::EntityWord::decode(word).row_from(row)?));
         crate::value::to_json(self.schema(), self.schema()[definition].ty, packed, address)
     }
 
@@ -268,6 +268,11 @@ impl Scene {
     /// That scene itself. Its rows stand in this one from `row` on.
     pub fn source_scene(&self, row: Row) -> Option<Scene> {
         self.composed.source_of(row).map(|source| Self::new(self.schema.clone(), source.clone()))
+    }
+
+    /// The row of an entity and, if it is an instance, the rows of all that it inherits.
+    pub fn rows_of(&self, row: Row) -> std::ops::Range<Row> {
+        self.composed.rows_of(row)
     }
 
     /// The keys and rows of the entities that the file itself lists.
@@ -356,8 +361,8 @@ impl Scene {
 
     fn check_value(&self, row: Row, value: Value, excuses_unset: bool, whole: &mut Vec<u8>, problems: &mut Problems) {
         let definition = &self.schema[value.definition()];
-        let holds = self.schema[definition.ty].holds;
-        if !(holds.entities || holds.gaps) || value.slot.is_faulty {
+        let contains = self.schema[definition.ty].contains;
+        if !(contains.entities || contains.gaps) || value.slot.is_faulty {
             return;
         }
         whole.clear();
@@ -387,12 +392,12 @@ impl Scene {
         let definition = &self.schema[definition];
         value::visit(&self.schema, definition.ty, whole, |leaf, field| {
             let (code, problem, hint) = match leaf {
-                Leaf::Entity { word, .. } if word == EntityWord::Gone.pack() => (
+                Leaf::Entity { word, .. } if word == EntityWord::Gone.encode() => (
                     Code::UnknownEntity,
                     "must name an entity, but its target is gone",
                     "point it at another entity, or remove the component",
                 ),
-                Leaf::Entity { word, .. } if word == EntityWord::Unset.pack() && !excuses_unset => (
+                Leaf::Entity { word, .. } if word == EntityWord::Unset.encode() && !excuses_unset => (
                     Code::InvalidValue,
                     "must name an entity, but is not set",
                     "set it to an address here, or wherever this scene is placed",

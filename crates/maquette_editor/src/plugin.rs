@@ -33,7 +33,7 @@ pub struct EditorPlugin {
 impl EditorPlugin {
     /// For the project in a folder.
     pub fn open(folder: impl Into<PathBuf>) -> Result<Self, Report> {
-        let folder = maquette_tools::folder_of(&Project::open(folder)?)?.to_owned();
+        let folder = maquette_tools::internal::folder_of(&Project::open(folder)?)?.to_owned();
         Ok(Self { overlay: Overlay::over(Folder(folder.clone())), folder, scene: None })
     }
 

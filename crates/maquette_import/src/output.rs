@@ -120,7 +120,7 @@ impl Output {
         progress.expect(all.len());
         all.par_iter().try_for_each(|(path, file)| progress.step(files::write(folder.join(path), file.bytes()?)))?;
         if let Some(catalog) = catalog {
-            let for_git = maquette_tools::GIT_FILES.map(|(path, text)| (folder.join(path), text));
+            let for_git = maquette_tools::assets::GIT_FILES.map(|(path, text)| (folder.join(path), text));
             let for_git = for_git.into_iter().filter(|(path, _)| !path.exists());
             files::write_all(for_git.chain([(folder.join(CATALOG), &*catalog.text())]), Existing::Replace)?;
         }

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use maquette_core::{Code, Diagnostic, Folder, Report, Source, json, read_file};
+use maquette_core::{Code, Diagnostic, Folder, Report, Source, internal::json, read_file};
 
 /// The files below `inside`, which is empty or ends in `/`, counted from `folder` and sorted.
 pub(crate) fn paths(folder: &Path, inside: &str, report: &mut Report) -> Vec<String> {

@@ -6,7 +6,7 @@ use hashbrown::HashMap;
 use maquette_core::{
     address,
     document::{Document, same},
-    order,
+    internal::order,
 };
 use serde::Serialize;
 use serde_json::{Value, json};

@@ -15,44 +15,40 @@
 //! ```
 
 mod aim;
-mod assets;
+pub mod assets;
 mod compare;
-#[cfg(feature = "convert")]
-mod convert;
 mod diff;
 mod editor;
 mod entry;
-#[cfg(feature = "convert")]
-mod export;
 mod git;
-mod keys;
 mod mentions;
-mod merge;
+pub mod merge;
 mod migrate;
 mod operation;
-#[cfg(feature = "convert")]
-mod pack;
 mod rewrite;
 mod sheet;
+#[cfg(feature = "convert")]
+pub mod ship;
 mod values;
 
-pub use assets::{
-    Assets, Descriptors, Done, GIT_FILES, Listed, Move, Scanned, Uses, count_descriptors, folder_of, list_assets, scan,
-};
-#[cfg(feature = "convert")]
-pub use convert::{AssetData, Channel, Clip, Material, Mesh, Skin, extract_png, load_asset};
+pub use assets::{Assets, Uses, scan};
 pub use diff::{Difference, DifferenceKind, diff};
-pub use editor::{Applied, Editor, Explained, Followed, Layer, Overlay, Provenance, Side, Stray, WholeValue};
-#[cfg(feature = "convert")]
-pub use export::{ExportOptions, Target, export};
+pub use editor::{
+    Applied, DiskChanges, Editor, Explanation, Layer, Overlay, Provenance, Side, UnappliedData, WholeValue,
+};
 pub use git::{GIT_ATTRIBUTES, changed_since, read_revision, set_up_git};
-pub use keys::KeyMaker;
-pub use merge::{Merged, merge};
 pub use migrate::{FormerName, Migrated, migrate};
 pub use operation::{Edit, Operation, Part, Property};
+pub use rewrite::{WriteMode, format_file, format_project};
 #[cfg(feature = "convert")]
-pub use pack::{PackOptions, Packed, pack};
-pub use rewrite::{Writing, format_file, format_project};
-pub use sheet::Sheet;
-pub use sheet::space::scene_space;
+pub use ship::{PackOptions, load_asset, pack};
 pub use values::{field_of, patch_for};
+
+/// What the other Maquette crates need and users do not. It may change in any release.
+#[doc(hidden)]
+pub mod internal {
+    pub use crate::{
+        assets::folder_of,
+        sheet::{SceneEdit, space::scene_space},
+    };
+}

@@ -148,7 +148,7 @@ impl Rewriter<'_> {
         let schema = self.schema;
         let kind = &schema[ty].kind;
         match (kind, value) {
-            _ if !(schema[ty].holds.entities || schema[ty].holds.assets) => {}
+            _ if !(schema[ty].contains.entities || schema[ty].contains.assets) => {}
             (Kind::Entity, value) => return self.text(Mention::Target, value),
             (Kind::Asset(..), value) if let Some(of) = schema.asset_type(ty).filter(|_| !value.is_string()) => {
                 return self.value(schema[of].ty, value, false);

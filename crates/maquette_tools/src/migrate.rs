@@ -4,14 +4,14 @@ use hashbrown::HashSet;
 use maquette_core::{
     Code, Diagnostic, Library, Report,
     document::{Document, Matching},
-    json,
+    internal::json,
     schema::{DefinitionRef, Kind, Provider, Schema, TypeRef},
 };
 use serde::Serialize;
 use serde_json::Value;
 
 use crate::{
-    Writing,
+    WriteMode,
     entry::{SECTIONS, members, removal},
     mentions,
     rewrite::{rewrite_all, scene_paths},
@@ -37,7 +37,7 @@ pub struct FormerName {
 }
 
 /// Rewrites the former names in all of a project's scenes, or in none.
-pub fn migrate(library: &Library, writing: Writing) -> Result<Migrated, Report> {
+pub fn migrate(library: &Library, writing: WriteMode) -> Result<Migrated, Report> {
     let (project, schema) = (library.project(), &**library.schema());
     let files = rewrite_all(project.source(), scene_paths(project)?, writing, |document, path| {
         migrate_file(schema, document, path)
@@ -72,7 +72,7 @@ fn present_type<'a>(schema: &'a Schema, name: &'a str) -> (&'a str, Option<Defin
     let found = schema.find(name);
     let renamed = found
         .map(|it| &schema[it])
-        .filter(|it| it.path.as_deref() != Some(name) && it.notes.was.iter().any(|was| was == name));
+        .filter(|it| it.path.as_deref() != Some(name) && it.metadata.was.iter().any(|was| was == name));
     (renamed.map_or(name, |definition| &definition.name), found)
 }
 
@@ -166,23 +166,23 @@ fn former_names(schema: &Schema) -> Vec<FormerName> {
         found.extend(was.iter().map(|was| FormerName { name: name.into(), was: was.clone() }))
     };
     for (_, definition) in schema.definitions().filter(|(_, it)| it.provider != Provider::Engine) {
-        note(&definition.name, &definition.notes.was);
+        note(&definition.name, &definition.metadata.was);
         let mut open = vec![(definition.name.clone(), definition.ty)];
         while let Some((path, ty)) = open.pop() {
             let named: Vec<_> = match &schema[ty].kind {
                 _ if !seen.insert(ty) => continue,
-                Kind::Struct(fields) => fields.iter().map(|it| (&it.name, &it.notes, Some(it.ty))).collect(),
-                Kind::Enum(variants) => variants.iter().map(|it| (&it.name, &it.notes, it.payload)).collect(),
+                Kind::Struct(fields) => fields.iter().map(|it| (&it.name, &it.metadata, Some(it.ty))).collect(),
+                Kind::Enum(variants) => variants.iter().map(|it| (&it.name, &it.metadata, it.payload)).collect(),
                 other => {
                     open.extend(other.parts().into_iter().map(|part| (path.clone(), part)));
                     continue;
                 }
             };
             // A type that only wraps another shares its members.
-            for (name, notes, ty) in
+            for (name, metadata, ty) in
                 named.into_iter().filter(|(name, ..)| members_seen.insert(std::ptr::from_ref(*name)))
             {
-                note(&format!("{path}.{name}"), &notes.was);
+                note(&format!("{path}.{name}"), &metadata.was);
                 open.extend(ty.map(|ty| (format!("{path}.{name}"), ty)));
             }
         }

@@ -9,7 +9,7 @@ use rayon::prelude::*;
 
 /// Whether to write what has been worked out.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Writing {
+pub enum WriteMode {
     /// Write it.
     Write,
     /// Only say which files would change.
@@ -55,7 +55,7 @@ pub(crate) fn scene_paths(project: &Project) -> Result<Vec<String>, Report> {
 pub(crate) fn rewrite_all(
     source: &dyn Source,
     paths: Vec<String>,
-    writing: Writing,
+    writing: WriteMode,
     change: impl Fn(Document, &str) -> Result<Vec<u8>, Report> + Sync,
 ) -> Result<Vec<String>, Report> {
     let rewrite = |path: String| {
@@ -67,21 +67,21 @@ pub(crate) fn rewrite_all(
         (paths.into_par_iter().map(rewrite).collect(), Report::default());
     let files: Vec<_> = outcomes.into_iter().filter_map(|it| it.map_err(|failed| report.merge(failed)).ok()?).collect();
     report.into_result(())?;
-    if writing == Writing::Write {
+    if writing == WriteMode::Write {
         write_unless_changed(source, &files)?;
     }
     Ok(files.into_iter().map(|file| file.path).collect())
 }
 
 /// Gives a project's scenes and types files the standard layout, and gives the paths of those that lacked it.
-pub fn format_project(project: &Project, writing: Writing) -> Result<Vec<String>, Report> {
+pub fn format_project(project: &Project, writing: WriteMode) -> Result<Vec<String>, Report> {
     rewrite_all(project.source(), [scene_paths(project)?, project.types_files()?].concat(), writing, |file, _| {
         Ok(file.formatted())
     })
 }
 
 /// Like [`format_project`], for one file. Gives whether it lacked the layout.
-pub fn format_file(path: &Path, writing: Writing) -> Result<bool, Report> {
+pub fn format_file(path: &Path, writing: WriteMode) -> Result<bool, Report> {
     Ok(!rewrite_all(&Folder(".".into()), vec![path.to_string_lossy().into()], writing, |file, _| Ok(file.formatted()))?
         .is_empty())
 }

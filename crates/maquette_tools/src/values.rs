@@ -15,7 +15,8 @@ pub(crate) fn present<'a>(kind: &'a Kind, step: &'a str) -> &'a str {
         Kind::Enum(variants) => (&[][..], &variants[..]),
         _ => return step,
     };
-    let all = fields.iter().map(|f| (&f.name, &f.notes.was)).chain(variants.iter().map(|v| (&v.name, &v.notes.was)));
+    let all =
+        fields.iter().map(|f| (&f.name, &f.metadata.was)).chain(variants.iter().map(|v| (&v.name, &v.metadata.was)));
     // A present name beats another member's former one.
     let found =
         all.clone().find(|(name, _)| *name == step).or_else(|| all.clone().find(|(name, was)| is_named(name, was)));
@@ -37,7 +38,7 @@ pub(crate) fn merge(library: &Library, ty: TypeRef, old: &mut Value, new: Value)
     }
     if schema[inner].colour.is_some()
         && !old.is_object()
-        && let Ok(packed) = library.pack(inner, old, None, &mut |_| None)
+        && let Ok(packed) = library.encode_value(inner, old, None, &mut |_| None)
     {
         *old = value::to_json(schema, inner, &packed, &mut |_| None);
     }

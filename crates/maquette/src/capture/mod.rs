@@ -6,7 +6,7 @@ mod values;
 mod writer;
 
 use bevy_ecs::{entity::EntityHashMap, prelude::*};
-use maquette_core::{Code, Diagnostic, Report, Scene, limits, order};
+use maquette_core::{Code, Diagnostic, Report, Scene, internal::order, limits};
 use rayon::prelude::*;
 use roster::Roster;
 use writer::Writer;

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use bevy_ecs::{entity::EntityHashMap, prelude::*};
 use hashbrown::HashSet;
-use maquette_core::{LEVEL_KEY, Row, Scene, address, value};
+use maquette_core::{Row, Scene, address, internal::LEVEL_KEY, value};
 
 use super::Scope;
 use crate::{
@@ -170,7 +170,7 @@ impl Roster {
         let mut is_free = |key: &Arc<str>| {
             !root[0].unit.as_ref().is_some_and(|base| base.scene.has_key(key)) && taken.insert(key.clone())
         };
-        let mut maker = maquette_tools::KeyMaker::default();
+        let mut maker = maquette_core::address::KeyMaker::default();
         let unknown = entries.len().saturating_sub(keys.len());
         keys.reserve(unknown);
         for (number, entry) in entries.iter_mut().enumerate() {
@@ -215,19 +215,20 @@ impl Roster {
 /// The scene of a spawned instance, if this is its root and the scene is a file that an entry can name.
 fn filed(member: &crate::Member) -> Option<Scene> {
     let scene = &member.instance.prepared.scene;
-    (member.row == Scene::ROOT && scene.is_filed()).then(|| scene.clone())
+    (member.row == Scene::ROOT && scene.is_project_file()).then(|| scene.clone())
 }
 
 /// The rows that an entity's `instantiate` fields brought, where those fields now say otherwise.
 fn displaced(world: &World, stage: &Stage, scene: &Scene, row: Row, entity: Entity) -> impl Iterator<Item = Row> {
     let schema = &*stage.types.schema;
     let mut rows = Vec::new();
-    for value in scene.values(row).filter(|value| schema[schema[value.definition()].ty].holds.instances) {
+    for value in scene.values(row).filter(|value| schema[schema[value.definition()].ty].contains.instances) {
         let (definition, mut authored, mut live) = (value.definition(), Vec::new(), Vec::new());
         let Some(entity) = world.get_entity(entity).ok().filter(|_| stage.types.is_saved(definition)) else { continue };
         value.complete(&mut authored);
-        let live = stage.types.read(entity, definition, &mut live).map(|_| value::grafts(schema, definition, &live));
-        for graft in value::grafts(schema, definition, &authored) {
+        let live =
+            stage.types.read(entity, definition, &mut live).map(|_| value::field_instances(schema, definition, &live));
+        for graft in value::field_instances(schema, definition, &authored) {
             if !live.as_ref().is_some_and(|live| live.contains(&graft))
                 && let Some(first) = scene.find(row, &graft.keys(schema, definition)[0])
             {

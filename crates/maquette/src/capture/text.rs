@@ -1,6 +1,6 @@
 //! JSON objects and arrays that are written straight to text.
 
-use maquette_core::json::quote;
+use maquette_core::internal::json::quote;
 
 /// The inside of an object or an array on one line. Closing it empties it for the next.
 #[derive(Default)]

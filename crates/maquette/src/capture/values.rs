@@ -6,7 +6,7 @@ use bevy_ecs::{archetype::Archetype, component::ComponentId, prelude::*};
 use hashbrown::HashSet;
 use maquette_core::{
     Code, Diagnostic, Reference, Report, Row,
-    json::quote,
+    internal::json::quote,
     schema::{DefinitionRef, Kind, Schema},
     value::{self, EntityWord, FieldPath, Rewrite},
 };
@@ -105,7 +105,7 @@ impl<'a> Differ<'a> {
         let relations = types.relations().filter(has_pairs).filter(|&relation| types.is_saved(relation)).collect();
 
         let is_transient = |definition: DefinitionRef| {
-            self.schema[definition].notes.transient && self.schema[definition].refused.is_none()
+            self.schema[definition].metadata.transient && self.schema[definition].refused.is_none()
         };
         let has_transients = archetype.iter_components().filter_map(|id| types.definition_of(id)).any(is_transient);
         let infos = || archetype.iter_components().filter_map(|id| components.get_info(id));
@@ -158,10 +158,11 @@ impl<'a> Differ<'a> {
             if !is_inherited && self.is_supplied(entity, definition, base.is_some(), makeup.is_shown) {
                 continue;
             }
-            if schema[schema[definition].ty].holds.instances {
-                let old = written.map(|_| value::grafts(schema, definition, &self.start)).unwrap_or_default();
-                let new =
-                    value::grafts(schema, definition, &self.live).into_iter().filter(|graft| !old.contains(graft));
+            if schema[schema[definition].ty].contains.instances {
+                let old = written.map(|_| value::field_instances(schema, definition, &self.start)).unwrap_or_default();
+                let new = value::field_instances(schema, definition, &self.live)
+                    .into_iter()
+                    .filter(|graft| !old.contains(graft));
                 out.phantoms.extend(new.map(|graft| graft.keys(schema, definition).swap_remove(0)));
             }
             let section = if is_inherited && base.is_some() { &mut out.patch } else { &mut out.components };
@@ -192,9 +193,9 @@ impl<'a> Differ<'a> {
     /// Makes `start` comparable with a live value. Gives whether all its targets are still there.
     fn align_start(&mut self, definition: DefinitionRef, base: Option<Base>) -> bool {
         let (ty, mut has_targets) = (self.schema[definition].ty, true);
-        if self.schema[ty].holds.entities {
+        if self.schema[ty].contains.entities {
             let entity = &mut |word, _: &FieldPath| {
-                let target = match (EntityWord::unpack(word), base) {
+                let target = match (EntityWord::decode(word), base) {
                     (EntityWord::Offset(offset), Some((unit, row))) => {
                         unit.rows[row.wrapping_add_signed(offset) as usize]
                     }
@@ -209,7 +210,7 @@ impl<'a> Differ<'a> {
             std::mem::swap(&mut self.start, &mut self.spare);
         }
         self.stage.normalize(definition, &mut self.start);
-        if self.schema[ty].holds.transients {
+        if self.schema[ty].contains.transients {
             self.spare.clear();
             let same = &mut |word, _: &FieldPath| Some(word);
             let rule = Rewrite { drops_transients: true, ..Rewrite::patch(same) };
@@ -245,7 +246,7 @@ impl<'a> Differ<'a> {
         let (schema, roster, world) = (self.schema, self.roster, self.world);
         let (ty, name) = (schema[definition].ty, &schema[definition].name);
         let (mut outside, mut is_kept) = (Vec::new(), true);
-        if schema[ty].holds.entities || schema[ty].holds.transients {
+        if schema[ty].contains.entities || schema[ty].contains.transients {
             let entity = &mut |bits, field: &FieldPath| {
                 let target = Entity::try_from_bits(bits)?;
                 let is_inside = roster.places.contains_key(&target);
@@ -341,7 +342,7 @@ impl<'a> Differ<'a> {
             (false, None) => &self.live,
         };
         let mut with_ids = Vec::new();
-        if self.scope.is_save() && schema[ty].holds.assets {
+        if self.scope.is_save() && schema[ty].contains.assets {
             let (same, spell) = (&mut |word, _: &FieldPath| Some(word), |asset: &str| Some(self.spell(asset).into()));
             value::rewrite(schema, ty, value, Rewrite { asset: Some(&spell), ..Rewrite::patch(same) }, &mut with_ids);
         }
@@ -361,7 +362,7 @@ impl<'a> Differ<'a> {
             let authored =
                 self.world.resource::<Remains>().authored.get(&entity.id()).into_iter().flat_map(|it| &it.values);
             for (definition, _, written) in
-                authored.filter(|(it, target, _)| target.is_none() && self.schema[*it].notes.transient)
+                authored.filter(|(it, target, _)| target.is_none() && self.schema[*it].metadata.transient)
             {
                 let definition = &self.schema[*definition];
                 value::write_json(self.schema, definition.ty, written, &mut |_| None, out.member(&definition.name));
@@ -369,10 +370,10 @@ impl<'a> Differ<'a> {
             return;
         };
         let is_transient =
-            |it: &maquette_core::Value| it.target().is_none() && self.schema[it.definition()].notes.transient;
+            |it: &maquette_core::Value| it.target().is_none() && self.schema[it.definition()].metadata.transient;
         for value in member.instance.prepared.scene.values(member.row).filter(is_transient) {
             let definition = &self.schema[value.definition()];
-            let address = &mut |word| match EntityWord::unpack(word) {
+            let address = &mut |word| match EntityWord::decode(word) {
                 EntityWord::Offset(by) => {
                     self.roster.address(member.instance.entities[member.row.wrapping_add_signed(by) as usize])
                 }

@@ -3,7 +3,7 @@
 use bevy_ecs::{entity::EntityHashMap, prelude::*};
 use maquette_core::{
     Row, Scene, address,
-    json::quote,
+    internal::json::quote,
     limits,
     schema::{DefinitionRef, Role},
 };

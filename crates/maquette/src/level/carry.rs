@@ -18,8 +18,9 @@ pub(super) fn note_origins(world: &mut World, tops: &[Entity]) {
     let is_carried: EntityHashSet = carried.iter().copied().collect();
     let is_level = |root: Entity| world.get::<Level>(root).is_some() || world.get::<AdditiveLevel>(root).is_some();
     let members = carried.iter().filter_map(|&entity| Some((entity, instance::member_of(world, entity)?)));
-    let members = members
-        .filter(|(_, it)| !is_carried.contains(&it.root()) && is_level(it.root()) && it.instance.scene().is_filed());
+    let members = members.filter(|(_, it)| {
+        !is_carried.contains(&it.root()) && is_level(it.root()) && it.instance.scene().is_project_file()
+    });
     let mut members: Vec<_> =
         members.map(|(entity, it)| (it.root(), it.row, entity, it.instance.scene().clone())).collect();
     members.sort_unstable_by_key(|(root, row, ..)| (*root, *row));

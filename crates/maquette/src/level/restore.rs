@@ -2,7 +2,7 @@
 
 use bevy_ecs::prelude::*;
 use hashbrown::HashMap;
-use maquette_core::{LEVEL_KEY, Report, Row, Scene};
+use maquette_core::{Report, Row, Scene, internal::LEVEL_KEY};
 
 use super::{AdditiveLevel, Level, carry::Returning};
 use crate::{

@@ -14,7 +14,7 @@ use bevy_reflect::{
 use hashbrown::HashMap;
 use maquette_core::{
     AssetKind,
-    schema::{Colour, Field, Initial, Kind, Notes, Scalar, SchemaBuilder, TypeRef, Usage, Variant},
+    schema::{Colour, Field, Initial, Kind, Metadata, Scalar, SchemaBuilder, TypeRef, Usage, Variant},
     value::EntityWord,
 };
 
@@ -49,7 +49,7 @@ impl<'a> Describer<'a> {
     }
 
     /// What is said of a type itself. A newtype says what its field says.
-    pub fn annotations(&self, info: &TypeInfo) -> (Notes, Option<Usage>) {
+    pub fn annotations(&self, info: &TypeInfo) -> (Metadata, Option<Usage>) {
         self.annotations.read(info.type_id(), "", attributes(info))
     }
 
@@ -125,7 +125,7 @@ impl<'a> Describer<'a> {
     /// Packs a value that no world has seen, so that its entity fields are unset.
     pub fn pack(&self, native: NativeRef, value: &dyn bevy_reflect::PartialReflect) -> Option<Arc<[u8]>> {
         let mut packed = Vec::new();
-        Packer::new(&self.natives, &mut |_| EntityWord::Unset.pack(), &mut packed).value(native, value)?;
+        Packer::new(&self.natives, &mut |_| EntityWord::Unset.encode(), &mut packed).value(native, value)?;
         Some(packed.into())
     }
 
@@ -231,7 +231,7 @@ impl<'a> Describer<'a> {
         prefix: &str,
         name: &str,
         own: &CustomAttributes,
-    ) -> (Notes, Option<Usage>) {
+    ) -> (Metadata, Option<Usage>) {
         self.annotations.read(owner, &format!("{prefix}{name}"), Some(own))
     }
 
@@ -246,15 +246,15 @@ impl<'a> Describer<'a> {
     ) -> Result<(Record, Kind), String> {
         let (mut parts, mut fields) = (Vec::new(), Vec::new());
         for (index, field) in named.enumerate() {
-            let (mut notes, usage) = self.member_annotations(owner, prefix, field.name(), field.custom_attributes());
+            let (mut metadata, usage) = self.member_annotations(owner, prefix, field.name(), field.custom_attributes());
             let native = match self.describe(field.ty(), field.type_info(), usage.unwrap_or_default()) {
                 Err(_) if skips_unspellable => continue,
                 described => described?,
             };
-            notes.transient |= field.type_info().is_some_and(|info| self.annotations(info).0.transient);
+            metadata.transient |= field.type_info().is_some_and(|info| self.annotations(info).0.transient);
             let required = requires_all && !matches!(self.natives[native].shape, Shape::Option(_) | Shape::Entity);
             parts.push(Part { index, name: field.name(), native });
-            fields.push(Field { name: field.name().into(), ty: self.natives[native].ty, required, notes });
+            fields.push(Field { name: field.name().into(), ty: self.natives[native].ty, required, metadata });
         }
         Ok((Record { kind: RecordKind::Struct, parts, is_object: true }, Kind::Struct(fields.into())))
     }
@@ -296,7 +296,7 @@ impl<'a> Describer<'a> {
         let mut culprit = info.type_path().to_owned();
         for variant in info.iter() {
             let (owner, prefix) = (info.type_id(), format!("{}.", variant.name()));
-            let (notes, usage) = self.member_annotations(owner, "", variant.name(), variant.custom_attributes());
+            let (metadata, usage) = self.member_annotations(owner, "", variant.name(), variant.custom_attributes());
             let payload = match variant {
                 VariantInfo::Unit(_) => Ok(None),
                 VariantInfo::Tuple(fields) => {
@@ -312,7 +312,7 @@ impl<'a> Describer<'a> {
                 Described::Like(ty) => ty,
             });
             shapes.push((variant.name(), record));
-            variants.push(Variant { name: variant.name().into(), payload, notes });
+            variants.push(Variant { name: variant.name().into(), payload, metadata });
         }
         if variants.is_empty() {
             Err(culprit)

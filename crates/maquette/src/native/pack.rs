@@ -123,7 +123,7 @@ impl<'a> Packer<'a> {
             }
             empty => {
                 match empty {
-                    Shape::Entity => self.writer().entity(EntityWord::Unset.pack()),
+                    Shape::Entity => self.writer().entity(EntityWord::Unset.encode()),
                     Shape::Option(_) => self.writer().flag(false),
                     Shape::Leaf(super::Leaf { scalar: Some(scalar), .. }) => {
                         self.writer().raw(&[0; 8][..scalar.size()])

@@ -4,7 +4,12 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use bevy_asset::UntypedHandle;
 use hashbrown::{HashMap, HashSet};
-use maquette_core::{AssetKind, Code, Diagnostic, Origin, Problems, Reference, schema::Usage, value::Inline};
+use maquette_core::{
+    AssetKind, Code, Diagnostic, Reference,
+    internal::{Origin, Problems},
+    schema::Usage,
+    value::Inline,
+};
 
 use crate::{
     assets::{self, Handles, Loading},

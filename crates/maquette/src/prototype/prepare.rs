@@ -6,7 +6,8 @@ use bevy_ecs::entity::Entity;
 use bevy_transform::components::Transform;
 use hashbrown::HashMap;
 use maquette_core::{
-    AssetKind, Code, Diagnostic, Loaded, Origin, Problems, Reference, Report, Row, Scene, Value,
+    AssetKind, Code, Diagnostic, Loaded, Reference, Report, Row, Scene, Value,
+    internal::{Origin, Problems},
     schema::{DefinitionRef, Schema, Usage},
     value::{self, Leaf},
 };
@@ -248,8 +249,8 @@ impl Preparer<'_> {
     #[inline]
     fn note_needs(&mut self, row: Row, origin: Origin, definition: DefinitionRef, whole: &[u8]) -> bool {
         let (schema, scene, mut is_whole) = (self.schema, self.scene, true);
-        let holds = schema[schema[definition].ty].holds;
-        if holds.assets || holds.gaps {
+        let contains = schema[schema[definition].ty].contains;
+        if contains.assets || contains.gaps {
             value::visit(schema, schema[definition].ty, whole, |leaf, field| match leaf {
                 Leaf::Asset(asset, _, usage) => self.wanted.add(Reference::from_canonical(asset), usage, |asset| {
                     let component = Some(schema[definition].name.clone());

@@ -59,7 +59,7 @@ impl Targets<'_> {
     }
 
     pub fn of_word(self, word: u64) -> Entity {
-        if let EntityWord::Offset(offset) = EntityWord::unpack(word) { self.at(offset) } else { Entity::PLACEHOLDER }
+        if let EntityWord::Offset(offset) = EntityWord::decode(word) { self.at(offset) } else { Entity::PLACEHOLDER }
     }
 }
 
@@ -83,10 +83,10 @@ impl Stock {
     ) -> Result<Recipe, Box<Diagnostic>> {
         let types = &stage.types;
         let (ty, first_link) = (types.schema[definition].ty, self.links.len());
-        if types.schema[ty].holds.entities {
+        if types.schema[ty].contains.entities {
             value::visit(&types.schema, ty, packed, |leaf, _| {
                 if let Leaf::Entity { at, word, .. } = leaf {
-                    let offset = if let EntityWord::Offset(offset) = EntityWord::unpack(word) { offset } else { 0 };
+                    let offset = if let EntityWord::Offset(offset) = EntityWord::decode(word) { offset } else { 0 };
                     self.links.push((at, offset));
                 }
             });

@@ -109,7 +109,7 @@ pub(crate) fn catch_up_one(
     let mut editor = Editor { stage: &prepared.stage, entities: writing.entities(), buffers: &mut Buffers::default() };
     for edit in compare(schema, row, old, holdings(prepared, row, prepared.scene.values(row), 0, Some)) {
         // The player's own state counts for more than the file's, but a target that is gone is no state.
-        let keeps_live = !schema[schema[edit.definition].ty].holds.entities;
+        let keeps_live = !schema[schema[edit.definition].ty].contains.entities;
         editor.edit(world, writing.entities()[row as usize], &edit, keeps_live);
     }
 }
@@ -208,7 +208,7 @@ impl Editor<'_> {
     fn here<'v>(&self, edit: &Edit, held: &'v Held) -> std::borrow::Cow<'v, [u8]> {
         let schema = &*self.stage.types.schema;
         let (ty, mut whole) = (schema[edit.definition].ty, Vec::new());
-        if !schema[ty].holds.entities && self.stage.types.loosely_packed(edit.definition).is_none() {
+        if !schema[ty].contains.entities && self.stage.types.loosely_packed(edit.definition).is_none() {
             return held.whole[..].into();
         }
         let entity = |row: u64| if row == NO_ROW { Entity::PLACEHOLDER } else { self.entities[row as Row as usize] };
@@ -233,11 +233,11 @@ impl Editor<'_> {
         };
         // Preparing has built each new value, so writing one cannot fail.
         _ = match (old, new, target) {
-            (Some(old), Some(new), None) if is_live && *old == **live && !schema[ty].holds.entities => {
+            (Some(old), Some(new), None) if is_live && *old == **live && !schema[ty].contains.entities => {
                 stage.assign(&mut owner, definition, &edit.patch, &new)
             }
             (Some(old), Some(new), _) if is_live => {
-                value::carry(schema, ty, [&old, &new, live], keeps_live, whole);
+                value::merge3(schema, ty, [&old, &new, live], keeps_live, whole);
                 match (value::diff(schema, ty, live, whole, patch), target) {
                     (false, _) => Ok(()),
                     (true, None) => stage.assign(&mut owner, definition, patch, whole),
@@ -250,8 +250,8 @@ impl Editor<'_> {
             (None, Some(new), None) if !is_live => stage.insert(&mut owner, definition, &new),
             (None, Some(new), None) => {
                 // The game has added it already.
-                let start = schema[ty].default_value().filter(|_| keeps_live && !schema[ty].holds.entities);
-                value::carry(schema, ty, [start.unwrap_or(live), &new, live], keeps_live, whole);
+                let start = schema[ty].default_value().filter(|_| keeps_live && !schema[ty].contains.entities);
+                value::merge3(schema, ty, [start.unwrap_or(live), &new, live], keeps_live, whole);
                 let is_written = edit.new.as_ref().is_some_and(|held| held.is_written);
                 match is_written && value::diff(schema, ty, live, whole, patch) {
                     true => stage.assign(&mut owner, definition, patch, whole),
@@ -259,7 +259,7 @@ impl Editor<'_> {
                 }
             }
             (Some(old), None, None) => {
-                let is_derived = schema[definition].notes.transient;
+                let is_derived = schema[definition].metadata.transient;
                 let was_written = edit.old.as_ref().is_some_and(|held| held.is_written);
                 let is_games_now = is_live && *old != **live && !is_derived && (keeps_live || !was_written);
                 if let Some(id) = id.filter(|&id| !is_games_now && !is_needed(&owner, stage, edit, id)) {

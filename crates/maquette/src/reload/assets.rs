@@ -58,7 +58,7 @@ fn follow_parts(world: &mut World, stage: &Stage, model: &Reference, [old, new]:
         let part = name.and_then(|name| old.part(new.part(name).map_or(name, |part| &part.label)));
         Some(part.map_or(text.into(), |part| asset.with_part(Some(&part.name)).to_string()))
     };
-    for (definition, about) in schema.definitions().filter(|(_, about)| schema[about.ty].holds.assets) {
+    for (definition, about) in schema.definitions().filter(|(_, about)| schema[about.ty].contains.assets) {
         let Binding::Native(component) = types.binding(definition) else { continue };
         let holders = world.archetypes().iter().filter(|archetype| archetype.contains(component.id));
         for entity in holders.flat_map(|it| it.entities()).map(|it| it.id()).collect::<Vec<_>>() {

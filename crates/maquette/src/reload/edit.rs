@@ -71,7 +71,7 @@ pub(super) fn holdings(
     for value in values.clone() {
         let (mut whole, mut with_rows) = (Vec::new(), Vec::new());
         value.complete(&mut whole);
-        let entity = &mut |word, _: &value::FieldPath| match EntityWord::unpack(word) {
+        let entity = &mut |word, _: &value::FieldPath| match EntityWord::decode(word) {
             EntityWord::Offset(offset) => Some(to_new(row.wrapping_add_signed(offset)).map_or(NO_ROW, u64::from)),
             _ => Some(NO_ROW),
         };
@@ -88,7 +88,7 @@ pub(super) fn holdings(
     let components = values.filter(|value| value.target().is_none()).map(|value| value.definition());
     let present: Vec<DefinitionRef> = components.chain(supplied.clone()).collect();
     let required = present.iter().flat_map(|&by| &schema[by].requires).map(|(required, _)| *required);
-    for definition in supplied.chain(required).filter(|definition| !schema[schema[*definition].ty].holds.entities) {
+    for definition in supplied.chain(required).filter(|definition| !schema[schema[*definition].ty].contains.entities) {
         if let Some(whole) = schema.starting_value(definition, present.iter().copied()) {
             holdings.entry((definition, None)).or_insert_with(|| Held { whole: whole.into(), is_written: false });
         }

@@ -192,6 +192,6 @@ fn are_plainly_equal<'a>(
     new: impl Iterator<Item = maquette_core::Value<'a>> + Clone,
 ) -> bool {
     let plain = |value: maquette_core::Value<'a>| (value.definition(), value.written());
-    new.clone().all(|value| value.target().is_none() && !schema[schema[value.definition()].ty].holds.entities)
+    new.clone().all(|value| value.target().is_none() && !schema[schema[value.definition()].ty].contains.entities)
         && old.map(plain).eq(new.map(plain))
 }

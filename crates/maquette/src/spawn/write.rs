@@ -280,7 +280,7 @@ impl Writing {
             .filter(|_| !self.order.edits.replaces(targets.row, component.id))?;
         let (mut required, mut whole) = (Vec::new(), Vec::new());
         let live = crate::raw::reflect(entity.as_readonly(), component)?.as_partial_reflect();
-        let unset = &mut |_| value::EntityWord::Unset.pack();
+        let unset = &mut |_| value::EntityWord::Unset.encode();
         crate::native::Packer::new(&types.natives, unset, &mut required).value(component.native, live)?;
         value::complete(&types.schema, types.schema[definition].ty, Some(&required), written, &mut whole);
         let value = Unpacker::new(&types.natives, &stage.handles, &mut |word| targets.of_word(word), &whole)

@@ -90,7 +90,7 @@ impl Gathered {
         let propagated = engine::PROPAGATED.iter().filter_map(|path| schema.find(path));
         let propagated =
             propagated.filter(|definition| matches!(bindings[definition.index()], Binding::Native(_))).collect();
-        let has_grafts = schema.definitions().any(|(_, definition)| schema[definition.ty].holds.instances);
+        let has_grafts = schema.definitions().any(|(_, definition)| schema[definition.ty].contains.instances);
         let native = |binding: &Binding| match binding {
             Binding::Native(NativeComponent { native, .. }) | Binding::NativeRelation(native, ..) => Some(*native),
             _ => None,
@@ -147,11 +147,11 @@ fn define(describer: &mut Describer, registration: &TypeRegistration, world: &Wo
         Ok(_) => is_related_to.then(|| "Bevy fills it in; write the other side of the relationship".into()),
     });
     let provider = if engine::is_engine(path) { Provider::Engine } else { Provider::Game };
-    let mut notes = describer.annotations(info).0;
+    let mut metadata = describer.annotations(info).0;
     let given = describer.given_name(info);
-    notes.was.extend(given.map(|_| name.to_owned()));
+    metadata.was.extend(given.map(|_| name.to_owned()));
     let name = given.unwrap_or(name);
-    notes.transient |= provider == Provider::Engine
+    metadata.transient |= provider == Provider::Engine
         && role != Role::Asset
         && !engine::is_authored(path)
         && !world.resource::<ForeignAnnotations>().is_saved(info.type_id());
@@ -166,8 +166,16 @@ fn define(describer: &mut Describer, registration: &TypeRegistration, world: &Wo
         if binding.as_ref().and_then(Binding::component_id).is_some_and(is_resource) { Role::Resource } else { role };
     let ty = described.map_or_else(|_| None, |native| Some(describer.natives[native].ty));
     let ty = ty.unwrap_or_else(|| describer.schema.add(Kind::Any));
-    let definition =
-        Definition { name: name.into(), path: Some(path.into()), role, ty, provider, notes, requires: vec![], refused };
+    let definition = Definition {
+        name: name.into(),
+        path: Some(path.into()),
+        role,
+        ty,
+        provider,
+        metadata,
+        requires: vec![],
+        refused,
+    };
     Some((definition, binding.unwrap_or(Binding::Unsupported)))
 }
 

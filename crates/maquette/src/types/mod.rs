@@ -126,7 +126,7 @@ impl Types {
 
     /// Whether live values of it are read back into files.
     pub fn is_saved(&self, definition: DefinitionRef) -> bool {
-        self.schema[definition].refused.is_none() && !self.schema[definition].notes.transient
+        self.schema[definition].refused.is_none() && !self.schema[definition].metadata.transient
     }
 
     /// If a component holds something of the game's that saving loses, what to do about it.
@@ -135,7 +135,7 @@ impl Types {
         let name = info.name();
         match self.definition_of(info.id()).map(|definition| &self.schema[definition]) {
             _ if is_derived => None,
-            Some(known) => known.refused.clone().filter(|_| known.provider != Provider::Engine && !known.notes.transient),
+            Some(known) => known.refused.clone().filter(|_| known.provider != Provider::Engine && !known.metadata.transient),
             None if name.starts_with("maquette::relation::Relations<") => {
                 let is_known = self.schema.definitions().any(|(relation, _)| self.holder(relation) == Some(info.id()));
                 (!is_known).then(|| "give the relation `#[derive(Reflect)]` and `#[reflect(Relation)]`".into())

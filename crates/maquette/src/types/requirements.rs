@@ -48,7 +48,7 @@ pub(super) fn probe(
             let value = probed.or_else(|| {
                 component.unprobed.push(other);
                 let mut packed = Vec::new();
-                let unset = &mut |_| maquette_core::value::EntityWord::Unset.pack();
+                let unset = &mut |_| maquette_core::value::EntityWord::Unset.encode();
                 Packer::new(&describer.natives, unset, &mut packed).sample(native).map(|()| packed.into())
             });
             value.into_iter().for_each(|value| describer.schema.require(definition, other, value));

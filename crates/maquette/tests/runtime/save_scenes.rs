@@ -50,7 +50,7 @@ fn harbour() -> (App, Memory) {
 }
 
 fn json_of(files: &Memory, scene: &str) -> Value {
-    plain(maquette_core::json::read(text_of(files, scene).as_bytes(), scene).unwrap())
+    plain(maquette_core::internal::json::read(text_of(files, scene).as_bytes(), scene).unwrap())
 }
 
 #[test]

@@ -3,7 +3,12 @@
 use std::{io::Write, path::PathBuf, process::ExitCode};
 
 use maquette_core::{Library, Reference, Report};
-use maquette_tools::{Descriptors, Done, Move, Uses, extract_png, list_assets, scan};
+use maquette_tools::{
+    Uses,
+    assets::{AssetChanges, Descriptors, Move, list_assets},
+    scan,
+    ship::extract_png,
+};
 use serde_json::json;
 
 use super::ProjectFolder;
@@ -113,7 +118,7 @@ impl Action {
                 open(&project)?.adopt(if delete_descriptors { Descriptors::Delete } else { Descriptors::Keep })
             }
         };
-        let done: Done = done?;
+        let done: AssetChanges = done?;
         let text = |out: &mut dyn Write| {
             print_moves(&done.assets, out)?;
             let files = counted(done.files.len(), "other file", "other files");

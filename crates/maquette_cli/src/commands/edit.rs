@@ -2,7 +2,7 @@
 
 use std::{io::Read, path::PathBuf, process::ExitCode};
 
-use maquette_core::{Code, Diagnostic, Report, json};
+use maquette_core::{Code, Diagnostic, Report, internal::json};
 use maquette_tools::Applied;
 use serde_json::json;
 

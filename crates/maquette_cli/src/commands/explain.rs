@@ -3,7 +3,7 @@
 use std::{io::Write, process::ExitCode};
 
 use maquette_core::Report;
-use maquette_tools::{Difference, Explained};
+use maquette_tools::{Difference, Explanation};
 use serde::Serialize;
 
 use super::ProjectFolder;
@@ -24,7 +24,7 @@ pub struct Explain {
 #[derive(Serialize)]
 struct Details {
     #[serde(flatten)]
-    explained: Explained,
+    explained: Explanation,
     overrides: Vec<Difference>,
 }
 

@@ -3,7 +3,10 @@
 use std::{path::PathBuf, process::ExitCode};
 
 use maquette_core::{Library, Report};
-use maquette_tools::{ExportOptions, PackOptions, Packed, export};
+use maquette_tools::{
+    PackOptions,
+    ship::{ExportOptions, Packed, export},
+};
 
 use super::{ProjectFolder, existing, pack};
 use crate::outcome::Format;
@@ -44,8 +47,8 @@ impl Export {
 
     fn export(&self, pack: PackOptions) -> Result<Packed, Report> {
         let target = match self.target {
-            Target::Native => maquette_tools::Target::Native,
-            Target::Web => maquette_tools::Target::Web,
+            Target::Native => maquette_tools::ship::Target::Native,
+            Target::Web => maquette_tools::ship::Target::Web,
         };
         let program = self.program.as_deref().map(existing).transpose()?.map(PathBuf::from);
         let options = ExportOptions {

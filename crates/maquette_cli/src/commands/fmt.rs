@@ -3,7 +3,7 @@
 use std::{path::PathBuf, process::ExitCode};
 
 use maquette_core::{Code, Diagnostic, Report};
-use maquette_tools::{Writing, format_file, format_project};
+use maquette_tools::{WriteMode, format_file, format_project};
 use serde_json::json;
 
 use crate::outcome::{Format, Outcome, counted};
@@ -22,8 +22,8 @@ pub struct Fmt {
 impl Fmt {
     pub fn execute(self, format: Format) -> ExitCode {
         // With several paths, a fault in a later one must be found before an earlier one is written.
-        let checked = if self.check || self.paths.len() > 1 { self.format(Writing::Check) } else { Ok(Vec::new()) };
-        let files = match checked.and_then(|files| if self.check { Ok(files) } else { self.format(Writing::Write) }) {
+        let checked = if self.check || self.paths.len() > 1 { self.format(WriteMode::Check) } else { Ok(Vec::new()) };
+        let files = match checked.and_then(|files| if self.check { Ok(files) } else { self.format(WriteMode::Write) }) {
             Ok(files) => files,
             Err(report) => return Outcome::new(report).print(format),
         };
@@ -44,7 +44,7 @@ impl Fmt {
             .print(format)
     }
 
-    fn format(&self, writing: Writing) -> Result<Vec<String>, Report> {
+    fn format(&self, writing: WriteMode) -> Result<Vec<String>, Report> {
         let mut files = Vec::new();
         for path in &self.paths {
             match path.is_dir() {

@@ -6,7 +6,7 @@ use std::{
 };
 
 use maquette_core::{Library, Memory, Project, Reference, Report, files};
-use maquette_tools::{merge, set_up_git};
+use maquette_tools::{merge::merge, set_up_git};
 
 use super::{ProjectFolder, read};
 use crate::outcome::{Format, Outcome, counted};

@@ -3,7 +3,7 @@
 use std::{io::Write, process::ExitCode};
 
 use maquette_core::{Code, Diagnostic, Library, Report};
-use maquette_tools::{Writing, migrate};
+use maquette_tools::{WriteMode, migrate};
 
 use super::ProjectFolder;
 use crate::outcome::{Format, Outcome, counted, printable};
@@ -20,7 +20,7 @@ pub struct Migrate {
 
 impl Migrate {
     pub fn execute(self, format: Format) -> ExitCode {
-        let writing = if self.check { Writing::Check } else { Writing::Write };
+        let writing = if self.check { WriteMode::Check } else { WriteMode::Write };
         let mut migrated =
             match self.project.sources().and_then(Library::open).and_then(|library| migrate(&library, writing)) {
                 Ok(migrated) => migrated,

@@ -58,7 +58,7 @@ impl ProjectFolder {
 
     /// Refuses a pack, whose scenes have no text.
     fn sources(&self) -> Result<Project, Report> {
-        self.open().and_then(|project| maquette_tools::folder_of(&project).map(drop).map(|()| project))
+        self.open().and_then(|project| maquette_tools::internal::folder_of(&project).map(drop).map(|()| project))
     }
 
     fn editor(&self, scene: &str) -> Result<(Editor, Reference), Report> {

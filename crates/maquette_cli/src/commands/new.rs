@@ -14,8 +14,8 @@ use crate::outcome::{Format, Outcome};
 const TYPES: (&str, &str) = ("game.types.json", include_str!("../template/game.types.json"));
 const OTHERS: [(&str, &str); 6] = [
     (".gitattributes", maquette_tools::GIT_ATTRIBUTES),
-    maquette_tools::GIT_FILES[0],
-    maquette_tools::GIT_FILES[1],
+    maquette_tools::assets::GIT_FILES[0],
+    maquette_tools::assets::GIT_FILES[1],
     ("assets/main.scene.json", include_str!("../template/main.scene.json")),
     ("assets/prefabs/crate.scene.json", include_str!("../template/crate.scene.json")),
     (".vscode/settings.json", include_str!("../template/editor-settings.json")),

@@ -4,7 +4,7 @@ use std::{path::PathBuf, process::ExitCode};
 
 use indicatif::HumanBytes;
 use maquette_core::{Library, Report};
-use maquette_tools::{PackOptions, Packed, pack};
+use maquette_tools::{PackOptions, pack, ship::Packed};
 
 use super::ProjectFolder;
 use crate::outcome::{Format, Outcome, counted};

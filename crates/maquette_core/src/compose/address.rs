@@ -157,6 +157,11 @@ impl Composed {
         }
     }
 
+    /// The row of an entity and, if it is an instance, the rows of all that it inherits.
+    pub fn rows_of(&self, row: u32) -> std::ops::Range<u32> {
+        row..row + self.source_of(row).map_or(1, |source| source.rows.len() as u32)
+    }
+
     /// The rows of the file's own entities.
     pub fn own_rows(&self) -> impl Iterator<Item = (&str, u32)> {
         self.members.iter().map(|member| (self.text(member.key), member.row)).filter(|(key, _)| !key.contains('@'))

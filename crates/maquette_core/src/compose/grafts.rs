@@ -12,7 +12,7 @@ use crate::{
     layer::{Instance, Operation, Write},
     schema::{DefinitionRef, Role},
     span::Span,
-    value::{self, Graft},
+    value::{self, FieldInstance},
 };
 
 impl Composer<'_> {
@@ -22,7 +22,7 @@ impl Composer<'_> {
         let schema = self.schema;
         let writes = &self.layer.writes[change.entry.writes.range()];
         let instantiates = |write: &Write| {
-            schema[schema[write.definition].ty].holds.instances && schema[write.definition].role == Role::Component
+            schema[schema[write.definition].ty].contains.instances && schema[write.definition].role == Role::Component
         };
         for (index, write) in writes.iter().enumerate().filter(|(_, write)| instantiates(write)) {
             let of_definition = |other: &&Write| other.definition == write.definition;
@@ -48,7 +48,7 @@ impl Composer<'_> {
                     self.ungrafted.push((row, change.row));
                 }
             }
-            let mut added: Vec<&Graft> = new.iter().filter(|graft| old.binary_search(graft).is_err()).collect();
+            let mut added: Vec<&FieldInstance> = new.iter().filter(|graft| old.binary_search(graft).is_err()).collect();
             // Items of a list stand in their order: `.2` before `.10`.
             added.sort_by_key(|graft| {
                 graft.steps.iter().map(|step| step.parse().map_err(|_| step)).collect::<Vec<Result<u32, _>>>()
@@ -60,11 +60,11 @@ impl Composer<'_> {
     }
 
     /// The instances that a value asks for, sorted.
-    fn grafts_in(&self, definition: DefinitionRef, value: Option<Span>) -> Vec<Graft> {
+    fn grafts_in(&self, definition: DefinitionRef, value: Option<Span>) -> Vec<FieldInstance> {
         let Some(value) = value else { return Vec::new() };
         let (schema, ty, mut whole) = (self.schema, self.schema[definition].ty, Vec::new());
         value::complete(schema, ty, schema[ty].default_value(), &self.scene.bytes[value.range()], &mut whole);
-        value::grafts(schema, definition, &whole)
+        value::field_instances(schema, definition, &whole)
     }
 
     fn add_graft(&mut self, (owner, address): (u32, &str), keys: &[String], scene: &str, write: &Write) {

@@ -69,10 +69,10 @@ impl Composed {
                 is_sound &= is_there(row.wrapping_add_signed(slot.target))
                     && is_resource == (definition.role == crate::schema::Role::Resource);
                 is_sound &= slot.target == 0 || definition.role == crate::schema::Role::Relation;
-                if schema[definition.ty].holds.entities {
+                if schema[definition.ty].contains.entities {
                     value::visit(schema, definition.ty, &bytes[slot.value.range()], |leaf, _| {
                         if let Leaf::Entity { word, .. } = leaf
-                            && let EntityWord::Offset(offset) = EntityWord::unpack(word)
+                            && let EntityWord::Offset(offset) = EntityWord::decode(word)
                         {
                             is_sound &= is_there(row.wrapping_add_signed(offset));
                         }

@@ -2,8 +2,9 @@
 
 use super::{ROOT, Slot, composer::Composer};
 use crate::{
-    Code, Diagnostic, LEVEL_KEY, Severity,
+    Code, Diagnostic, Severity,
     compose::address::Found,
+    scene::LEVEL_KEY,
     span::Span,
     value::{self, EntityWord, Rewrite},
 };
@@ -34,7 +35,7 @@ impl Composer<'_> {
     /// The slot without the smallest things that hold a field with no value. `None` if that is all of it.
     pub(super) fn fitted(&mut self, slot: Slot) -> Option<Slot> {
         let (schema, ty) = (self.schema, self.schema[slot.definition].ty);
-        if !(schema[ty].holds.entities || schema[ty].holds.gaps) {
+        if !(schema[ty].contains.entities || schema[ty].contains.gaps) {
             return Some(slot);
         }
         let mut whole = Vec::new();
@@ -45,7 +46,7 @@ impl Composer<'_> {
 
     fn pruned(&mut self, slot: &Slot, value: &[u8], is_patch: bool) -> Option<Span> {
         let entity =
-            &mut |word, _: &value::FieldPath| matches!(EntityWord::unpack(word), EntityWord::Offset(_)).then_some(word);
+            &mut |word, _: &value::FieldPath| matches!(EntityWord::decode(word), EntityWord::Offset(_)).then_some(word);
         let (ty, mut kept) = (self.schema[slot.definition].ty, Vec::new());
         value::rewrite(self.schema, ty, value, Rewrite { is_patch, ..Rewrite::whole(entity) }, &mut kept)
             .then(|| if kept == value { slot.value } else { Span::push_slice(&mut self.scene.bytes, &kept) })

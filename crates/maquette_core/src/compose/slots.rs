@@ -149,22 +149,22 @@ impl Composer<'_> {
         mut map: impl FnMut(&mut Self, EntityWord, bool, &value::FieldPath) -> EntityWord,
     ) -> Option<Span> {
         let (schema, ty) = (self.schema, self.schema[definition].ty);
-        if !schema[ty].holds.entities {
+        if !schema[ty].contains.entities {
             return None;
         }
         let old: SmallVec<[u8; 64]> = self.scene.bytes[value.range()].into();
         let (start, mut copied) = (self.scene.bytes.len(), 0);
         value::visit(schema, ty, &old, |leaf, field| {
             let Leaf::Entity { at, word, is_optional } = leaf else { return };
-            let mapped = map(self, EntityWord::unpack(word), is_optional, field);
-            if mapped.pack() != word {
+            let mapped = map(self, EntityWord::decode(word), is_optional, field);
+            if mapped.encode() != word {
                 let bytes = &mut self.scene.bytes;
                 if mapped == EntityWord::Gone && is_optional {
                     bytes.extend_from_slice(&old[copied..at - 1]);
                     bytes.push(0);
                 } else {
                     bytes.extend_from_slice(&old[copied..at]);
-                    bytes.extend_from_slice(&mapped.pack().to_le_bytes());
+                    bytes.extend_from_slice(&mapped.encode().to_le_bytes());
                 }
                 copied = at + size_of::<u64>();
             }

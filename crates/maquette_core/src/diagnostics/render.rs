@@ -44,13 +44,13 @@ fn group(diagnostic: &Diagnostic) -> Group<'_> {
             .into_iter()
             .filter_map(|(what, name)| Some(format!("{what} `{}`", name.as_ref()?)))
             .collect();
-    let notes = (!place.is_empty())
+    let metadata = (!place.is_empty())
         .then(|| format!("in {}", place.join(", ")))
         .into_iter()
         .chain(diagnostic.via.iter().rev().map(|via| format!("reached from `{}` in {}", via.entity, via.file)))
         .chain(diagnostic.causes.iter().map(|cause| format!("caused by: {cause}")));
     group
-        .elements(notes.map(|note| Level::NOTE.message(printable(&note))))
+        .elements(metadata.map(|note| Level::NOTE.message(printable(&note))))
         .elements(diagnostic.hint.iter().map(|hint| Level::HELP.message(printable(hint))))
 }
 

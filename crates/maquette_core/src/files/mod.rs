@@ -38,7 +38,7 @@ pub fn write_all(
     let files: Vec<_> = files.into_iter().collect();
     let mut report = Report::default();
     for (path, bytes) in files.iter().filter(|(path, _)| existing == Existing::Refuse && path.exists()) {
-        if !holds(path, bytes.as_ref()) {
+        if !has_content(path, bytes.as_ref()) {
             let exists = Diagnostic::error(Code::Exists, format!("`{}` exists already", path.display()));
             report.push(exists.hint("move it away, or choose another place"));
         }
@@ -53,7 +53,8 @@ pub fn change_all<'a>(
     project: Option<&Path>,
     files: impl IntoIterator<Item = (PathBuf, Option<&'a [u8]>)>,
 ) -> Result<(), Report> {
-    let changed = files.into_iter().filter(|(path, bytes)| bytes.map_or(path.exists(), |bytes| !holds(path, bytes)));
+    let changed =
+        files.into_iter().filter(|(path, bytes)| bytes.map_or(path.exists(), |bytes| !has_content(path, bytes)));
     let files: Vec<_> = changed.collect();
     let mut staged = Vec::new();
     for (number, (path, bytes)) in files.iter().enumerate() {
@@ -88,7 +89,7 @@ fn put(file: Option<TempPath>, path: &Path) -> io::Result<()> {
     file.map_or_else(|| fs::remove_file(path), |file| Ok(file.persist(path)?))
 }
 
-fn holds(path: &Path, bytes: &[u8]) -> bool {
+fn has_content(path: &Path, bytes: &[u8]) -> bool {
     fs::metadata(path).is_ok_and(|file| file.len() == bytes.len() as u64)
         && fs::read(path).is_ok_and(|old| old == bytes)
 }

@@ -2,7 +2,7 @@
 
 use std::{borrow::Cow, ops::Range};
 
-use jsonc_parser::{Scanner, ScannerOptions, tokens::Token as Scanned};
+use jsonc_parser::{Scanner, ScannerOptions, tokens::Token as ScanResult};
 
 use super::Token;
 use crate::{Code, Diagnostic, diagnostics::Excerpt};
@@ -32,7 +32,7 @@ pub(crate) fn locate<'a>(text: &str, diagnostics: impl Iterator<Item = (Token, &
     for (token, diagnostic) in diagnostics.filter(|(_, diagnostic)| diagnostic.line.is_none()) {
         while counted <= token.0 {
             let Ok(Some(scanned)) = scanner.scan() else { return };
-            use Scanned::{Boolean, Null, Number, OpenBrace, OpenBracket, String};
+            use ScanResult::{Boolean, Null, Number, OpenBrace, OpenBracket, String};
             counted +=
                 u32::from(matches!(scanned, OpenBrace | OpenBracket | String(_) | Number(_) | Boolean(_) | Null));
         }

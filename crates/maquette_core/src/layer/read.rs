@@ -146,7 +146,7 @@ impl LayerReader<'_> {
     }
 
     fn refer_all(&mut self, ty: TypeRef, whole: &[u8], token: Token) {
-        if self.surroundings.schema[ty].holds.assets {
+        if self.surroundings.schema[ty].contains.assets {
             value::visit(self.surroundings.schema, ty, whole, |leaf, _| {
                 if let Leaf::Asset(reference, _, usage) = leaf
                     && value::Inline::parse(reference).is_none()
@@ -185,7 +185,7 @@ impl LayerReader<'_> {
         let outcome = value::read(schema, ty, json, &mut packed, self);
         self.value_bytes += packed.len() as u64 + outcome.left_to_defaults;
         let is_kept = outcome.has_value && self.value_bytes < limits::VALUE_BYTES;
-        if is_kept && schema[ty].holds.assets {
+        if is_kept && schema[ty].contains.assets {
             // Defaults refer to assets too, so look in the whole value.
             let mut whole = std::mem::take(&mut self.whole);
             whole.clear();
@@ -206,7 +206,7 @@ impl LayerReader<'_> {
 
 impl Context for LayerReader<'_> {
     fn entity(&mut self, address: &str, token: Token) -> Result<u64, Box<Diagnostic>> {
-        Ok(EntityWord::Written(self.address(address, token).0).pack())
+        Ok(EntityWord::Written(self.address(address, token).0).encode())
     }
 
     fn asset(&mut self, written: &str, wanted: value::Wanted, _: Token) -> Result<Reference, Box<Diagnostic>> {

@@ -53,7 +53,7 @@ impl Library {
             .usable(name, &[Role::Asset])
             .ok_or_else(|| self.schema.explain_unusable(name, &[Role::Asset]))?;
         let (ty, mut whole, mut is_whole) = (self.schema[of].ty, Vec::new(), true);
-        let written = self.pack(ty, &file["value"], asset, &mut |_| Some(EntityWord::Unset.pack()))?;
+        let written = self.encode_value(ty, &file["value"], asset, &mut |_| Some(EntityWord::Unset.encode()))?;
         value::complete(&self.schema, ty, self.schema[ty].default_value(), &written, &mut whole);
         value::visit(&self.schema, ty, &whole, |leaf, _| is_whole &= !matches!(leaf, value::Leaf::Gap));
         let gap = || {

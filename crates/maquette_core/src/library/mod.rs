@@ -3,17 +3,17 @@
 mod assets;
 mod budget;
 mod check;
-mod examine;
 mod extent;
 mod file;
+mod lenient;
 mod walk;
 
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 pub use check::Checked;
-pub use examine::{Examined, Fault};
 use file::SceneFile;
 use hashbrown::{HashMap, HashSet};
+pub use lenient::{Fault, LenientScene};
 use walk::{Reach, Walk};
 
 use crate::{
@@ -79,7 +79,7 @@ impl Library {
     }
 
     /// Makes loading give a scene in spite of its errors, without the faulty parts. The errors stay in its report.
-    pub fn forgive(self, forgives: bool) -> Self {
+    pub fn allow_errors(self, forgives: bool) -> Self {
         Self { forgives, ..self }
     }
 

@@ -83,7 +83,8 @@ pub(crate) fn decode(
                 .find(name)
                 .filter(|it| theirs.shape(*it) == *shape && theirs[*it].role == schema[present].role)?;
             // What such a field brings has been composed in already.
-            let has_grafts = theirs[theirs[former].ty].holds.instances || schema[schema[present].ty].holds.instances;
+            let has_grafts =
+                theirs[theirs[former].ty].contains.instances || schema[schema[present].ty].contains.instances;
             (!has_grafts).then_some((theirs, former))
         });
         types.push((

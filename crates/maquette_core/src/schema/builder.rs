@@ -5,7 +5,7 @@ use std::sync::Arc;
 use hashbrown::HashMap;
 
 use super::{
-    Colour, DefaultValue, Definition, DefinitionRef, Holds, Kind, Schema, Type, TypeRef, Usage,
+    Colour, Contains, DefaultValue, Definition, DefinitionRef, Kind, Schema, Type, TypeRef, Usage,
     declare::{self, TypesFile},
     defaults,
 };
@@ -73,7 +73,7 @@ impl SchemaBuilder {
             name,
             colour: None,
             asset_of: None,
-            holds: Holds::default(),
+            contains: Contains::default(),
             default: DefaultValue::Pending,
             states_default: false,
         });
@@ -176,28 +176,28 @@ impl Schema {
     }
 }
 
-/// Works out [`Holds`] by spreading it from each type to those that contain it, since types may form circles.
+/// Works out [`Contains`] by spreading it from each type to those that contain it, since types may form circles.
 pub(super) fn note_holdings(types: &mut [Type]) {
     let mut containers = vec![Vec::new(); types.len()];
     for (index, ty) in types.iter_mut().enumerate() {
         let kind = &ty.kind;
         kind.parts().iter().for_each(|part| containers[part.0 as usize].push(index));
         let fields = if let Kind::Struct(fields) = kind { &fields[..] } else { &[] };
-        ty.holds = Holds {
+        ty.contains = Contains {
             entities: matches!(kind, Kind::Entity),
             assets: matches!(kind, Kind::Asset(..)),
             instances: matches!(kind, Kind::Asset(_, Usage::Instantiate)),
             scenes: matches!(kind, Kind::Asset(_, Usage::Prepare | Usage::Shared)),
             gaps: ty.default_value().is_none() || fields.iter().any(|field| field.required),
-            transients: fields.iter().any(|field| field.notes.transient),
+            transients: fields.iter().any(|field| field.metadata.transient),
         };
     }
     let mut changed: Vec<usize> = (0..types.len()).collect();
     while let Some(index) = changed.pop() {
-        let inner = types[index].holds;
+        let inner = types[index].contains;
         for &container in &containers[index] {
-            let before = types[container].holds;
-            types[container].holds = Holds {
+            let before = types[container].contains;
+            types[container].contains = Contains {
                 entities: before.entities | inner.entities,
                 assets: before.assets | inner.assets,
                 instances: before.instances | inner.instances,
@@ -205,7 +205,7 @@ pub(super) fn note_holdings(types: &mut [Type]) {
                 gaps: before.gaps | inner.gaps,
                 transients: before.transients | inner.transients,
             };
-            if types[container].holds != before {
+            if types[container].contains != before {
                 changed.push(container);
             }
         }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use hashbrown::{HashMap, HashSet};
 
 use super::{
-    Colour, Definition, DefinitionRef, Field, Initial, Kind, Notes, Provider, Role, Scalar, SchemaBuilder, TypeRef,
+    Colour, Definition, DefinitionRef, Field, Initial, Kind, Metadata, Provider, Role, Scalar, SchemaBuilder, TypeRef,
     Usage, Variant, builder::Stated,
 };
 use crate::{
@@ -107,7 +107,7 @@ impl FromCode {
         for (id, definition) in builder.schema.definitions() {
             from_code.by_path.extend(definition.path.clone().map(|path| (path, id)));
             if definition.provider == Provider::Game {
-                for name in definition.notes.was.iter().chain([&definition.name]) {
+                for name in definition.metadata.was.iter().chain([&definition.name]) {
                     from_code.game_by_name.entry_ref(name).or_default().push(id);
                 }
             }
@@ -119,7 +119,7 @@ impl FromCode {
 /// A type where it is used, with what its wrapper says.
 struct Declared<'a> {
     ty: TypeRef,
-    notes: Notes,
+    metadata: Metadata,
     required: bool,
     path: Option<&'a str>,
     requires: Option<Json<'a>>,
@@ -222,7 +222,7 @@ impl Reader<'_> {
     }
 
     fn define(&mut self, role: Role, name: &str, key: Json, body: Json, file: &TypesFile) {
-        let Declared { ty, notes, path, requires, .. } = self.declared_type(body);
+        let Declared { ty, metadata, path, requires, .. } = self.declared_type(body);
         let is_builtin = file.is_builtin;
         if name.is_empty() || name.contains('@') {
             return self.fail(key, format!("`{name}` cannot name a {}", role.noun()), "use a name without `@`");
@@ -243,8 +243,16 @@ impl Reader<'_> {
             (None, None) => {
                 let provider = if is_builtin { Provider::Engine } else { Provider::TypesFile };
                 let path = path.map(String::from);
-                let definition =
-                    Definition { name: name.into(), path, role, ty, provider, notes, requires: vec![], refused: None };
+                let definition = Definition {
+                    name: name.into(),
+                    path,
+                    role,
+                    ty,
+                    provider,
+                    metadata,
+                    requires: vec![],
+                    refused: None,
+                };
                 let id = self.builder.define(definition);
                 self.from_code.by_path.extend(self.builder.schema[id].path.clone().map(|path| (path, id)));
                 for (required, _, value) in requires.map(|requires| self.members(requires)).unwrap_or_default() {
@@ -259,7 +267,7 @@ impl Reader<'_> {
     }
 
     fn declared_type<'j>(&mut self, json: Json<'j>) -> Declared<'j> {
-        let plain = |ty| Declared { ty, notes: Notes::default(), required: false, path: None, requires: None };
+        let plain = |ty| Declared { ty, metadata: Metadata::default(), required: false, path: None, requires: None };
         if let Some(name) = json.as_str() {
             let mut declared = plain(self.builder.named.get(name).copied().unwrap_or_else(|| {
                 let hint = did_you_mean(name, self.builder.named.keys());
@@ -267,7 +275,7 @@ impl Reader<'_> {
                 self.fail(json, format!("unknown type `{name}`"), hint);
                 self.builder.add(Kind::Any)
             }));
-            declared.notes.transient = self.transient_names.contains(name);
+            declared.metadata.transient = self.transient_names.contains(name);
             return declared;
         }
         let members = json.members().into_iter().flatten();
@@ -281,11 +289,11 @@ impl Reader<'_> {
         let mut declared = if shape == "type" {
             self.declared_type(inside)
         } else {
-            let mut notes = Notes::default();
-            let kind = self.kind(shape, inside, json, &mut notes).unwrap_or(Kind::Any);
+            let mut metadata = Metadata::default();
+            let kind = self.kind(shape, inside, json, &mut metadata).unwrap_or(Kind::Any);
             let ty = self.builder.add(kind);
             self.builder.drafts[ty.0 as usize].origin = Some(self.origin(json));
-            Declared { notes, ..plain(ty) }
+            Declared { metadata, ..plain(ty) }
         };
         // A default wraps the type, so it goes last.
         let (default, others): (Vec<_>, Vec<_>) = members.partition(|(name, ..)| *name == "default");
@@ -305,7 +313,7 @@ impl Reader<'_> {
                     let of = self.expect(value, value.as_str(), "the name of an asset type");
                     of.into_iter().for_each(|of| self.builder.mark_asset(declared.ty, of));
                 }
-                "was" | "doc" | "transient" => self.note(name, value, &mut declared.notes),
+                "was" | "doc" | "transient" => self.note(name, value, &mut declared.metadata),
                 _ if name == shape || (shape, name) == ("asset", "usage") || (shape, name) == ("map", "key") => {}
                 _ => self.unknown(key, "key", name, &NOTE_KEYS),
             }
@@ -313,39 +321,39 @@ impl Reader<'_> {
         declared
     }
 
-    fn note(&mut self, name: &str, value: Json, notes: &mut Notes) {
+    fn note(&mut self, name: &str, value: Json, metadata: &mut Metadata) {
         match name {
             "was" => {
                 let names = value.items().and_then(|items| items.map(|item| item.as_str().map(String::from)).collect());
-                notes.was.extend(self.expect::<Vec<_>>(value, names, "an array of names").unwrap_or_default());
+                metadata.was.extend(self.expect::<Vec<_>>(value, names, "an array of names").unwrap_or_default());
             }
-            "doc" => notes.doc = self.expect(value, value.as_str(), "text").map(String::from),
-            _ => notes.transient = self.expect(value, value.as_bool(), "true or false") == Some(true),
+            "doc" => metadata.doc = self.expect(value, value.as_str(), "text").map(String::from),
+            _ => metadata.transient = self.expect(value, value.as_bool(), "true or false") == Some(true),
         }
     }
 
-    fn kind(&mut self, shape: &str, inside: Json, whole: Json, notes: &mut Notes) -> Option<Kind> {
+    fn kind(&mut self, shape: &str, inside: Json, whole: Json, metadata: &mut Metadata) -> Option<Kind> {
         // An item cannot be left out on its own, so what holds a transient item is transient.
         let mut item = |this: &mut Self, json: Json| {
             let declared = this.declared_type(json);
-            notes.transient |= declared.notes.transient;
+            metadata.transient |= declared.metadata.transient;
             declared.ty
         };
         Some(match shape {
             "struct" => {
                 let fields: Arc<[Field]> = (self.members(inside).into_iter())
                     .map(|(name, _, body)| {
-                        let Declared { ty, notes, required, .. } = self.declared_type(body);
-                        Field { name: name.into(), ty, required, notes }
+                        let Declared { ty, metadata, required, .. } = self.declared_type(body);
+                        Field { name: name.into(), ty, required, metadata }
                     })
                     .collect();
-                self.check_distinct(inside, fields.iter().map(|field| (&field.name, &field.notes)));
+                self.check_distinct(inside, fields.iter().map(|field| (&field.name, &field.metadata)));
                 Kind::Struct(fields)
             }
             "enum" => {
                 let variants: Arc<[Variant]> =
                     self.members(inside).into_iter().map(|(name, _, body)| self.variant(name, body)).collect();
-                self.check_distinct(inside, variants.iter().map(|variant| (&variant.name, &variant.notes)));
+                self.check_distinct(inside, variants.iter().map(|variant| (&variant.name, &variant.metadata)));
                 if variants.is_empty() {
                     self.fail(inside, "this enum has no variants", "add one, such as `\"Off\": null`");
                 }
@@ -383,20 +391,20 @@ impl Reader<'_> {
     }
 
     fn variant(&mut self, name: &str, body: Json) -> Variant {
-        let mut notes = Notes::default();
+        let mut metadata = Metadata::default();
         // A unit variant is `null`, or a wrapper around `null` when it has notes.
         if !body.get("type").unwrap_or(body).is_null() {
-            let Declared { ty, notes, .. } = self.declared_type(body);
-            return Variant { name: name.into(), payload: Some(ty), notes };
+            let Declared { ty, metadata, .. } = self.declared_type(body);
+            return Variant { name: name.into(), payload: Some(ty), metadata };
         }
         for (name, key, value) in body.members().into_iter().flatten() {
             match name {
                 "type" => {}
-                "was" | "doc" | "transient" => self.note(name, value, &mut notes),
+                "was" | "doc" | "transient" => self.note(name, value, &mut metadata),
                 _ => self.unknown(key, "key", name, &["was", "doc"]),
             }
         }
-        Variant { name: name.into(), payload: None, notes }
+        Variant { name: name.into(), payload: None, metadata }
     }
 
     fn choose<T: Copy, const N: usize>(&mut self, json: Json, what: &str, choices: [(&str, T); N]) -> Option<T> {
@@ -408,9 +416,9 @@ impl Reader<'_> {
         found.map(|(_, choice)| *choice)
     }
 
-    fn check_distinct<'n>(&mut self, at: Json, members: impl Iterator<Item = (&'n String, &'n Notes)>) {
+    fn check_distinct<'n>(&mut self, at: Json, members: impl Iterator<Item = (&'n String, &'n Metadata)>) {
         let mut seen = HashSet::new();
-        for name in members.flat_map(|(name, notes)| notes.was.iter().chain([name])) {
+        for name in members.flat_map(|(name, metadata)| metadata.was.iter().chain([name])) {
             if !seen.insert(name) {
                 self.fail(at, format!("`{name}` is declared twice, counting former names"), "remove it from `was`");
             }

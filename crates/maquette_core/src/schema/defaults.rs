@@ -123,7 +123,7 @@ impl Settler<'_> {
             Kind::Scalar(scalar) => out.raw(&[0; 8][..scalar.size()]),
             Kind::Text | Kind::Asset(..) => out.text(""),
             Kind::Any => out.text("null"),
-            Kind::Entity => out.entity(EntityWord::Unset.pack()),
+            Kind::Entity => out.entity(EntityWord::Unset.encode()),
             Kind::Option(_) => out.flag(false),
             Kind::List(_) | Kind::Map { .. } => out.count(0),
             Kind::Array(item, len) => {

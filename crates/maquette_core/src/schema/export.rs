@@ -3,7 +3,7 @@
 use hashbrown::{HashMap, HashSet};
 use serde_json::{Map, Value, json};
 
-use super::{DefinitionRef, Kind, Notes, Provider, Role, Scalar, Schema, TypeRef, Usage};
+use super::{DefinitionRef, Kind, Metadata, Provider, Role, Scalar, Schema, TypeRef, Usage};
 use crate::{limits, value};
 
 impl Schema {
@@ -19,10 +19,10 @@ impl Schema {
         let mut file = Map::from_iter([("maquette_types".into(), limits::FORMAT_VERSION.into())]);
         for role in Role::ALL {
             let section = exported.iter().filter(|definition| definition.role == role).map(|definition| {
-                let mut wrapper = notes(&definition.notes);
+                let mut wrapper = metadata(&definition.metadata);
                 wrapper.extend(definition.path.clone().map(|path| ("path".into(), path.into())));
                 let requires: Map<_, _> = (definition.requires.iter().filter(|(required, _)| {
-                    self[*required].refused.is_none() && !self[self[*required].ty].holds.entities
+                    self[*required].refused.is_none() && !self[self[*required].ty].contains.entities
                 }))
                 .filter_map(|(required, value)| {
                     Some((self.name_for_export(*required), self.spell(self[*required].ty, value)?))
@@ -122,7 +122,7 @@ impl Exporter<'_> {
             Kind::Tuple(items) => json!({ "tuple": items.iter().map(|item| self.mention(*item)).collect::<Value>() }),
             Kind::Struct(fields) => {
                 let fields = fields.iter().map(|field| {
-                    let mut wrapper = notes(&field.notes);
+                    let mut wrapper = metadata(&field.metadata);
                     wrapper.extend(field.required.then(|| ("required".into(), true.into())));
                     (&field.name, wrap(self.mention(field.ty), wrapper))
                 });
@@ -131,7 +131,7 @@ impl Exporter<'_> {
             Kind::Enum(variants) => {
                 let variants = variants.iter().map(|variant| {
                     let payload = variant.payload.map_or(Value::Null, |payload| self.mention(payload));
-                    (&variant.name, wrap(payload, notes(&variant.notes)))
+                    (&variant.name, wrap(payload, metadata(&variant.metadata)))
                 });
                 json!({ "enum": variants.collect::<Value>() })
             }
@@ -139,11 +139,11 @@ impl Exporter<'_> {
     }
 }
 
-fn notes(notes: &Notes) -> Map<String, Value> {
+fn metadata(metadata: &Metadata) -> Map<String, Value> {
     let mut wrapper = Map::new();
-    wrapper.extend(notes.doc.clone().map(|doc| ("doc".into(), doc.into())));
-    wrapper.extend((!notes.was.is_empty()).then(|| ("was".into(), notes.was.clone().into())));
-    wrapper.extend(notes.transient.then(|| ("transient".into(), true.into())));
+    wrapper.extend(metadata.doc.clone().map(|doc| ("doc".into(), doc.into())));
+    wrapper.extend((!metadata.was.is_empty()).then(|| ("was".into(), metadata.was.clone().into())));
+    wrapper.extend(metadata.transient.then(|| ("transient".into(), true.into())));
     wrapper
 }
 

@@ -3,7 +3,7 @@
 use hashbrown::HashMap;
 use serde_json::{Map, Value, json};
 
-use super::{Kind, Notes, Role, Scalar, Schema, TypeRef};
+use super::{Kind, Metadata, Role, Scalar, Schema, TypeRef};
 use crate::{limits, value::Reader};
 
 impl Schema {
@@ -21,7 +21,7 @@ impl Schema {
                 if role == Role::Relation {
                     value = json!({ "type": "object", "additionalProperties": value });
                 }
-                add_member(&mut properties, &definition.name, &definition.notes, value.clone());
+                add_member(&mut properties, &definition.name, &definition.metadata, value.clone());
                 if let Some(path) = definition.path.as_ref().filter(|path| **path != definition.name) {
                     properties.insert(path.clone(), json!({ "allOf": [value], "doNotSuggest": true }));
                 }
@@ -103,12 +103,12 @@ fn closed_object(properties: Map<String, Value>) -> Value {
 }
 
 /// Adds a property under its name and, marked as outdated, under its former ones.
-fn add_member(properties: &mut Map<String, Value>, name: &str, notes: &Notes, value: Value) {
-    for former in &notes.was {
+fn add_member(properties: &mut Map<String, Value>, name: &str, metadata: &Metadata, value: Value) {
+    for former in &metadata.was {
         let outdated = json!({ "allOf": [value], "deprecationMessage": format!("It is now called `{name}`."), "doNotSuggest": true });
         properties.entry(former).or_insert(outdated);
     }
-    properties.insert(name.into(), annotated(value, "description", notes.doc.clone().map(Value::from)));
+    properties.insert(name.into(), annotated(value, "description", metadata.doc.clone().map(Value::from)));
 }
 
 fn annotated(value: Value, key: &str, annotation: Option<Value>) -> Value {
@@ -186,7 +186,7 @@ impl SchemaWriter<'_> {
                     add_member(
                         &mut properties,
                         &field.name,
-                        &field.notes,
+                        &field.metadata,
                         annotated(self.mention(field.ty), "default", default),
                     );
                 }
@@ -197,9 +197,9 @@ impl SchemaWriter<'_> {
                 for variant in variants.iter() {
                     match variant.payload {
                         Some(payload) => {
-                            add_member(&mut properties, &variant.name, &variant.notes, self.mention(payload))
+                            add_member(&mut properties, &variant.name, &variant.metadata, self.mention(payload))
                         }
-                        None => units.extend([&variant.name].into_iter().chain(&variant.notes.was)),
+                        None => units.extend([&variant.name].into_iter().chain(&variant.metadata.was)),
                     }
                 }
                 let mut holding = closed_object(properties);

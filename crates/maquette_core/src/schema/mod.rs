@@ -15,7 +15,8 @@ use hashbrown::HashMap;
 use names::Named;
 pub(crate) use types::DefaultValue;
 pub use types::{
-    Colour, Definition, DefinitionRef, Field, Holds, Kind, Notes, Provider, Role, Scalar, Type, TypeRef, Usage, Variant,
+    Colour, Contains, Definition, DefinitionRef, Field, Kind, Metadata, Provider, Role, Scalar, Type, TypeRef, Usage,
+    Variant,
 };
 
 /// The path of Bevy's `Transform`, which every schema knows.

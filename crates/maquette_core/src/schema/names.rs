@@ -74,7 +74,7 @@ impl Schema {
         for (by, definition) in self.definitions() {
             claim(&definition.name, Claim::Short { is_settled: false, provider: definition.provider }, by);
             definition.path.iter().for_each(|path| claim(path, Claim::Path, by));
-            definition.notes.was.iter().for_each(|former| claim(former, Claim::Former, by));
+            definition.metadata.was.iter().for_each(|former| claim(former, Claim::Former, by));
         }
         self.names = claims
             .into_iter()

@@ -159,16 +159,17 @@ impl Kind {
 
     /// The type that one step of a field's path leads to, and the notes of that field or variant.
     /// An option takes no step, so look inside it first.
-    pub fn step(&self, step: &str) -> Option<(TypeRef, Option<(&str, &Notes)>)> {
-        let is_named = |name: &str, notes: &Notes| name == step || notes.was.iter().any(|former| former == step);
+    pub fn step(&self, step: &str) -> Option<(TypeRef, Option<(&str, &Metadata)>)> {
+        let is_named =
+            |name: &str, metadata: &Metadata| name == step || metadata.was.iter().any(|former| former == step);
         match self {
             Self::Struct(fields) => fields
                 .iter()
-                .find(|field| is_named(&field.name, &field.notes))
-                .map(|field| (field.ty, Some((&*field.name, &field.notes)))),
+                .find(|field| is_named(&field.name, &field.metadata))
+                .map(|field| (field.ty, Some((&*field.name, &field.metadata)))),
             Self::Enum(variants) => {
-                let variant = variants.iter().find(|variant| is_named(&variant.name, &variant.notes))?;
-                Some((variant.payload?, Some((&*variant.name, &variant.notes))))
+                let variant = variants.iter().find(|variant| is_named(&variant.name, &variant.metadata))?;
+                Some((variant.payload?, Some((&*variant.name, &variant.metadata))))
             }
             Self::Tuple(items) => Some((*items.get(step.parse::<usize>().ok()?)?, None)),
             Self::List(item) | Self::Array(item, _) | Self::Map { value: item, .. } => Some((*item, None)),
@@ -179,7 +180,7 @@ impl Kind {
 
 /// What a schema says of a definition, a field or a variant, besides its type.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Notes {
+pub struct Metadata {
     /// Former names, which are read as the present one.
     pub was: Vec<String>,
     /// What it means, for editors.
@@ -198,7 +199,7 @@ pub struct Field {
     /// It has no default, so some layer must set it.
     pub required: bool,
     /// Former names and the like.
-    pub notes: Notes,
+    pub metadata: Metadata,
 }
 
 /// A variant of an enum.
@@ -209,7 +210,7 @@ pub struct Variant {
     /// What it holds, if anything.
     pub payload: Option<TypeRef>,
     /// Former names and the like.
-    pub notes: Notes,
+    pub metadata: Metadata,
 }
 
 /// A colour type, which files may also write as `"#rrggbb"`, `"#rrggbbaa"`, or three or four numbers.
@@ -235,7 +236,7 @@ impl Colour {
 
 /// What a value of a type may hold, at any depth. It lets most values skip most walks.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Holds {
+pub struct Contains {
     /// Entity fields.
     pub entities: bool,
     /// Asset references.
@@ -262,7 +263,7 @@ pub struct Type {
     /// For an asset field, the name of the type of data asset that it takes.
     pub asset_of: Option<String>,
     /// What its values may hold.
-    pub holds: Holds,
+    pub contains: Contains,
     pub(crate) default: DefaultValue,
     /// Whether the default was given, rather than derived from the shape.
     pub(crate) states_default: bool,
@@ -336,7 +337,7 @@ pub struct Definition {
     /// Who defined it.
     pub provider: Provider,
     /// Former names and the like.
-    pub notes: Notes,
+    pub metadata: Metadata,
     /// The components that come with it, directly or not, each with its [packed](crate::value) value.
     pub requires: Vec<(DefinitionRef, Arc<[u8]>)>,
     /// Why files may not use it, if they may not.

@@ -22,7 +22,7 @@ impl EntityWord {
     }
 
     /// Its packed form.
-    pub fn pack(self) -> u64 {
+    pub fn encode(self) -> u64 {
         match self {
             Self::Offset(offset) => u64::from(offset as u32),
             Self::Unset => 1 << 32,
@@ -31,8 +31,8 @@ impl EntityWord {
         }
     }
 
-    /// Undoes [`pack`](Self::pack).
-    pub fn unpack(word: u64) -> Self {
+    /// Undoes [`encode`](Self::encode).
+    pub fn decode(word: u64) -> Self {
         match word >> 32 {
             0 => Self::Offset(word as i32),
             1 => Self::Unset,

@@ -40,7 +40,7 @@ pub fn diff(schema: &Schema, ty: TypeRef, old: &[u8], new: &[u8], out: &mut Vec<
 }
 
 /// Appends `live` with the change from `old` to `new` made to it. Where both changed one field, `keeps_live` decides.
-pub fn carry(schema: &Schema, ty: TypeRef, [old, new, live]: [&[u8]; 3], keeps_live: bool, out: &mut Vec<u8>) {
+pub fn merge3(schema: &Schema, ty: TypeRef, [old, new, live]: [&[u8]; 3], keeps_live: bool, out: &mut Vec<u8>) {
     if old == new || old == live {
         return out.extend_from_slice(if old == new { live } else { new });
     }
@@ -50,14 +50,14 @@ pub fn carry(schema: &Schema, ty: TypeRef, [old, new, live]: [&[u8]; 3], keeps_l
             let changes = parts(schema, fields, old).zip(parts(schema, fields, new));
             for ((field, change), live) in fields.iter().zip(changes).zip(parts(schema, fields, live)) {
                 match (change, live) {
-                    ((Some(old), Some(new)), Some(live)) => carry(schema, field.ty, [old, new, live], keeps_live, out),
+                    ((Some(old), Some(new)), Some(live)) => merge3(schema, field.ty, [old, new, live], keeps_live, out),
                     (_, live) => out.extend_from_slice(live.unwrap_or_default()),
                 }
             }
         }
         (_, Some((inner, skip))) => {
             out.extend_from_slice(&live[..skip]);
-            carry(schema, inner, [old, new, live].map(|value| &value[skip..]), keeps_live, out);
+            merge3(schema, inner, [old, new, live].map(|value| &value[skip..]), keeps_live, out);
         }
         _ => {
             let is_inside_another_variant = shared_inside(schema, ty, &[old, new]).is_some();

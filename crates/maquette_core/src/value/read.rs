@@ -6,7 +6,7 @@ use super::{FieldPath, Writer, colour};
 use crate::{
     AssetKind, Code, Diagnostic, Reference, did_you_mean,
     json::{self, Json, Node, Token},
-    schema::{Colour, Field, Kind, Notes, Scalar, Schema, TypeRef, Variant},
+    schema::{Colour, Field, Kind, Metadata, Scalar, Schema, TypeRef, Variant},
 };
 
 /// What an asset field takes.
@@ -257,7 +257,7 @@ impl<C: Context> Packer<'_, C> {
         let mut found: SmallVec<[(usize, Json, Json); 8]> = SmallVec::new();
         let mut likely = 0;
         for (name, key, value) in members {
-            match position(fields, likely, name, |field| (&field.name, &field.notes)) {
+            match position(fields, likely, name, |field| (&field.name, &field.metadata)) {
                 Some(index) => {
                     found.push((index, key, value));
                     likely = index + 1;
@@ -298,7 +298,7 @@ impl<C: Context> Packer<'_, C> {
             (_, Some((name, key, payload))) => (name, key, Some(payload)),
             _ => return self.expected(json, path, "one variant, as \"Name\" or {\"Name\": …}"),
         };
-        let Some(index) = position(variants, 0, name, |variant| (&variant.name, &variant.notes)) else {
+        let Some(index) = position(variants, 0, name, |variant| (&variant.name, &variant.metadata)) else {
             let unknown = Diagnostic::error(Code::InvalidValue, format!("unknown variant `{name}`"));
             return self.fail(at, path, unknown.hint(choices(name, "variants", variants.iter().map(|v| &v.name))));
         };
@@ -316,7 +316,7 @@ impl<C: Context> Packer<'_, C> {
 
 /// Finds a field or a variant by its name or a former one. Files mostly keep the declared order, so `likely` goes first.
 #[inline]
-fn position<T>(members: &[T], likely: usize, name: &str, names: impl Fn(&T) -> (&String, &Notes)) -> Option<usize> {
+fn position<T>(members: &[T], likely: usize, name: &str, names: impl Fn(&T) -> (&String, &Metadata)) -> Option<usize> {
     (likely..members.len())
         .chain(0..likely)
         .find(|&index| names(&members[index]).0 == name)

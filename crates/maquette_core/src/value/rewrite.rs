@@ -46,11 +46,11 @@ impl Rewriter<'_, '_> {
     /// Reads the whole value, whatever becomes of it.
     fn value(&mut self, ty: TypeRef, path: &FieldPath) -> bool {
         let (schema, start) = (self.schema, self.out.position());
-        let holds = schema[ty].holds;
-        let may_change = holds.entities
-            || holds.gaps
-            || (holds.transients && self.rule.drops_transients)
-            || (holds.assets && self.rule.asset.is_some());
+        let contains = schema[ty].contains;
+        let may_change = contains.entities
+            || contains.gaps
+            || (contains.transients && self.rule.drops_transients)
+            || (contains.assets && self.rule.asset.is_some());
         let is_kept = match &schema[ty].kind {
             Kind::Entity => (self.rule.entity)(self.reader.entity(), path).map(|word| self.out.entity(word)).is_some(),
             Kind::Asset(..) if let Some(asset) = self.rule.asset => {
@@ -73,7 +73,7 @@ impl Rewriter<'_, '_> {
                 let (set, mask) = (self.reader.mask(fields.len()), self.out.mask(fields.len()));
                 let mut is_whole = true;
                 for (index, field) in fields.iter().enumerate() {
-                    if self.rule.drops_transients && field.notes.transient && !field.required {
+                    if self.rule.drops_transients && field.metadata.transient && !field.required {
                         _ = set.has(index).then(|| self.reader.value(schema, field.ty));
                     } else if set.has(index) && self.value(field.ty, &FieldPath::Name(path, &field.name)) {
                         self.out.mark(mask, index);

@@ -39,8 +39,8 @@ struct Walk<'a, 'b> {
 impl Walk<'_, '_> {
     fn value(&mut self, ty: TypeRef, path: &FieldPath, is_optional: bool) {
         let schema = self.schema;
-        let holds = schema[ty].holds;
-        if !(holds.entities || holds.assets || holds.gaps) {
+        let contains = schema[ty].contains;
+        if !(contains.entities || contains.assets || contains.gaps) {
             self.reader.value(schema, ty);
             return;
         }

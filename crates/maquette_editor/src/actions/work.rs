@@ -18,7 +18,7 @@ impl Cx<'_> {
         let Some(scene) = self.stage.scene() else { return Vec::new() };
         let rows: Vec<_> = self.session.selection().iter().filter_map(|at| scene.find(Scene::ROOT, at)).collect();
         let all: std::collections::HashSet<_> = rows.iter().copied().collect();
-        let is_top = |row: &&u32| !scene.line(**row).skip(1).any(|up| all.contains(&up));
+        let is_top = |row: &&u32| !scene.self_and_ancestors(**row).skip(1).any(|up| all.contains(&up));
         rows.iter().filter(is_top).map(|&row| scene.address(row)).collect()
     }
 
@@ -104,7 +104,7 @@ impl Cx<'_> {
         for live in snapshot.entities().filter(|live| selection.contains(&live.address)) {
             let Ok(authored) = self.session.editor.explain(&scene, &live.address) else { continue };
             for (name, value) in &live.components {
-                let Some(definition) = schema.find(name).filter(|&it| !schema[it].notes.transient) else { continue };
+                let Some(definition) = schema.find(name).filter(|&it| !schema[it].metadata.transient) else { continue };
                 let (new, old) = (
                     maquette_core::document::value_of(value.get()),
                     authored.values.iter().find(|it| it.definition == definition),
@@ -142,7 +142,7 @@ fn difference(schema: &Schema, ty: TypeRef, old: &Value, mut new: Value) -> Opti
         .filter(|new| matches!(kind, Kind::Struct(_) | Kind::Enum(_)) && new.keys().all(|key| old.get(key).is_some()));
     let Some(members) = members else { return (!same(old, &new)).then_some(new) };
     let changed = std::mem::take(members).into_iter().filter_map(|(key, value)| {
-        let (ty, _) = kind.step(&key).filter(|(_, named)| named.is_none_or(|(_, notes)| !notes.transient))?;
+        let (ty, _) = kind.step(&key).filter(|(_, named)| named.is_none_or(|(_, metadata)| !metadata.transient))?;
         difference(schema, ty, &old[&key], value).map(|patch| (key, patch))
     });
     Some(changed.collect::<serde_json::Map<_, _>>()).filter(|patch| !patch.is_empty()).map(Value::Object)

@@ -1,7 +1,7 @@
 //! The questions that wait for an answer.
 
 use maquette::{Reference, Report};
-use maquette_tools::{Packed, Target};
+use maquette_tools::ship::{Packed, Target};
 
 use crate::background::Background;
 

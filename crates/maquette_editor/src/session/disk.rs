@@ -9,7 +9,10 @@ use std::{
 
 use maquette::{Code, Diagnostic, Reference, Report};
 use maquette_core::{LAST_OPEN, MANIFEST, Project, Stamp, files};
-use maquette_tools::{Followed, Listed, Side, count_descriptors, list_assets};
+use maquette_tools::{
+    DiskChanges, Side,
+    assets::{AssetInfo, count_descriptors, list_assets},
+};
 
 use super::Session;
 use crate::{background::Background, session::Dialog};
@@ -21,8 +24,8 @@ const BETWEEN_LISTINGS: Duration = Duration::from_secs(2);
 
 #[derive(Default, PartialEq)]
 pub(crate) struct Listing {
-    pub assets: Vec<Listed>,
-    pub trash: Vec<Listed>,
+    pub assets: Vec<AssetInfo>,
+    pub trash: Vec<AssetInfo>,
     pub descriptors: usize,
 }
 
@@ -106,7 +109,7 @@ impl Session {
         self.change(|editor| Ok(editor.follow_disk())).into_iter().for_each(|followed| self.take_note_of(followed));
     }
 
-    pub(super) fn take_note_of(&mut self, followed: Followed) {
+    pub(super) fn take_note_of(&mut self, followed: DiskChanges) {
         if let Some(scene) = followed.reloaded.first() {
             self.note_change();
             self.say(format!("{scene} has changed on disk, and is up to date here."));

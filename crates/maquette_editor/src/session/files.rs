@@ -2,7 +2,11 @@
 
 use maquette::{Code, Diagnostic, Reference, Report};
 use maquette_core::Project;
-use maquette_tools::{Assets, Descriptors, Done, extract_png};
+use maquette_tools::{
+    Assets,
+    assets::{AssetChanges, Descriptors},
+    ship::extract_png,
+};
 
 use super::Session;
 
@@ -56,7 +60,7 @@ impl Session {
         })
     }
 
-    fn on_disk(&self, operation: &FileOperation) -> Result<(Done, FileOperation), Report> {
+    fn on_disk(&self, operation: &FileOperation) -> Result<(AssetChanges, FileOperation), Report> {
         use FileOperation::*;
         let project = Project::open(&self.folder)?;
         if let Some(scene) = self.in_the_way(operation) {
@@ -72,7 +76,7 @@ impl Session {
             Extract(texture, to) => {
                 let path = Reference::parse(to, None).and_then(|to| project.path_of(&to)).map_err(|wrong| *wrong)?;
                 extract_png(&project, texture, &self.folder.join(path))?;
-                return Ok((Done::default(), Trash(to.clone())));
+                return Ok((AssetChanges::default(), Trash(to.clone())));
             }
         };
         // A folder comes before what is in it.

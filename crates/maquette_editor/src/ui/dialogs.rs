@@ -8,7 +8,10 @@ use egui::{
 };
 use maquette::{Reference, Report};
 use maquette_core::{Library, Project, SCENE_EXTENSION};
-use maquette_tools::{ExportOptions, Operation, PackOptions, Packed, Side, Target, export};
+use maquette_tools::{
+    Operation, PackOptions, Side,
+    ship::{ExportOptions, Packed, Target, export},
+};
 
 use super::{theme, widgets};
 use crate::{

@@ -109,7 +109,7 @@ impl Hierarchy {
         }
         let last = selection.1.as_ref().filter(|_| is_other).and_then(|address| scene.find(Scene::ROOT, address));
         self.selection = selection;
-        for above in last.into_iter().flat_map(|row| scene.line(row).skip(1)) {
+        for above in last.into_iter().flat_map(|row| scene.self_and_ancestors(row).skip(1)) {
             let address = scene.address(above);
             self.is_outdated |=
                 if opens_by_itself(&scene, above) { tab.toggled.remove(&address) } else { tab.toggled.insert(address) };

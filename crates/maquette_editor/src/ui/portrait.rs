@@ -6,7 +6,7 @@ use bevy::prelude::*;
 use image::{Rgba, RgbaImage};
 use maquette::{Reference, Scene};
 use maquette_core::{AssetKind, Library, Row, document::value_of, schema::Colour};
-use maquette_tools::{AssetData, load_asset};
+use maquette_tools::{load_asset, ship::AssetData};
 use serde_json::Value;
 
 const SIZE: u32 = 120;
@@ -23,8 +23,10 @@ pub(super) fn picture_of(library: &Library, asset: &Reference) -> Option<RgbaIma
         AssetKind::Image => image(asset.as_str()),
         AssetKind::Scene if !is_small() => None,
         AssetKind::Scene | AssetKind::Model => {
-            let scene =
-                library.examine(&asset.with_part(None), None).scene.filter(|it| it.entity_count() <= MOST_ENTITIES)?;
+            let scene = library
+                .compose_lenient(&asset.with_part(None), None)
+                .scene
+                .filter(|it| it.entity_count() <= MOST_ENTITIES)?;
             let sprite =
                 || scene.walk().find_map(|(row, _)| image(component(&scene, row, "Sprite")?["image"].as_str()?));
             draw(&faces(library, &scene)).or_else(sprite)
@@ -39,7 +41,7 @@ fn component(scene: &Scene, row: Row, name: &str) -> Option<Value> {
 }
 
 fn space_of(scene: &Scene, row: Row) -> GlobalTransform {
-    maquette_tools::scene_space(scene, row).as_affine3a().into()
+    maquette_tools::internal::scene_space(scene, row).as_affine3a().into()
 }
 
 /// A triangle, with its colour in sRGB.
@@ -89,7 +91,7 @@ fn meshes_of(library: &Library, model: &str) -> Vec<(Vec<String>, Vec<Face>)> {
     let load = |reference: &str| load_asset(library.project(), reference).ok();
     let Some(AssetData::Geometry(meshes, _)) = load(model) else { return Vec::new() };
     let mut textures = HashMap::new();
-    let mut faces = |mesh: maquette_tools::Mesh| {
+    let mut faces = |mesh: maquette_tools::ship::Mesh| {
         let material = mesh
             .material
             .and_then(|it| if let AssetData::Material(material) = load(it.as_str())? { Some(material) } else { None });

@@ -3,7 +3,7 @@
 use std::{collections::BTreeMap, path::Path};
 
 use indexmap::IndexMap;
-use maquette_core::{Code, Diagnostic, Report, SCENE_EXTENSION, json, limits};
+use maquette_core::{Code, Diagnostic, Report, SCENE_EXTENSION, internal::json, limits};
 use serde_json::{Map, Value};
 
 use crate::{Fate, output::Output, source};

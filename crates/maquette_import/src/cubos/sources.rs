@@ -2,7 +2,7 @@
 
 use std::{collections::HashMap, path::Path};
 
-use maquette_core::{Code, Diagnostic, Reference, Report, SCENE_EXTENSION, json};
+use maquette_core::{Code, Diagnostic, Reference, Report, SCENE_EXTENSION, internal::json};
 use serde_json::{Map, Value};
 
 use crate::source;

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use libyaml_safer::{EventData, Parser};
-use maquette_core::{Code, Diagnostic, Report, json};
+use maquette_core::{Code, Diagnostic, Report, internal::json};
 
 use super::field::{Field, Guid, Id};
 use crate::source;

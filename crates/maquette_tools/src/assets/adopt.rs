@@ -1,9 +1,9 @@
 //! Takes over the IDs that other engines keep in a descriptor beside each file.
 
 use hashbrown::HashMap;
-use maquette_core::{AssetId, Code, Diagnostic, Record, Reference, Report, json};
+use maquette_core::{AssetId, Code, Diagnostic, Record, Reference, Report, internal::json};
 
-use super::{Assets, Done, Move, SIDECAR};
+use super::{AssetChanges, Assets, Move, SIDECAR};
 
 /// What becomes of the descriptors once their IDs are in the catalog.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -33,9 +33,9 @@ pub fn count_descriptors(project: &maquette_core::Project) -> usize {
 
 impl Assets {
     /// Gives each file and folder the ID that its `.meta` file has. The ID that it had before still leads to it.
-    pub fn adopt(self, descriptors: Descriptors) -> Result<Done, Report> {
+    pub fn adopt(self, descriptors: Descriptors) -> Result<AssetChanges, Report> {
         let (mut done, mut records, mut adopted, mut owners) =
-            (Done::default(), Vec::new(), Vec::new(), HashMap::new());
+            (AssetChanges::default(), Vec::new(), Vec::new(), HashMap::new());
         let mut all: Vec<&Record> = self.catalog.records().iter().filter(|record| !record.gone).collect();
         // Of a file and its copy, the original mostly has the shorter name.
         all.sort_by_key(|record| (record.path.len(), &record.path));

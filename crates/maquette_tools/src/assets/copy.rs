@@ -4,19 +4,19 @@ use std::sync::Arc;
 
 use maquette_core::{AssetKind, Record, Reference, Report};
 
-use super::{Assets, Done, Move, SIDECAR, adopt, carried, exists, is_within};
+use super::{AssetChanges, Assets, Move, SIDECAR, adopt, carried, exists, is_within};
 use crate::rewrite::{Rewritten, is_document};
 
 impl Assets {
     /// Copies a file or a folder, under new IDs. Relative references in the copy lead to the copies of what was copied
     /// with it, and otherwise where they led before. A model takes along the buffers and images that it needs.
-    pub fn copy(self, from: &str, to: &str) -> Result<Done, Report> {
+    pub fn copy(self, from: &str, to: &str) -> Result<AssetChanges, Report> {
         let from = self.find(from)?;
         let to = self.destination(&from, to)?;
         if self.on_disk(&to).exists() {
             return Err(exists(&to));
         }
-        let (project, mut done, mut records) = (self.project(), Done::default(), Vec::new());
+        let (project, mut done, mut records) = (self.project(), AssetChanges::default(), Vec::new());
         let mut texts = self.respell_all(&from, &to, false, &mut done.report);
         let path = |asset: &Reference| project.path_of(asset).unwrap_or_default();
         let mut pairs: Vec<[Reference; 2]> = (self.records_within(&from))

@@ -8,7 +8,7 @@ use super::{trash::Trash, warnings};
 
 /// A file, a folder, or a part of a model.
 #[derive(Clone, Debug, PartialEq, Serialize)]
-pub struct Listed {
+pub struct AssetInfo {
     /// Its ID. One that is not catalogued yet will get this one.
     pub id: AssetId,
     /// Its reference. That of a folder ends in `/`.
@@ -22,7 +22,7 @@ pub struct Listed {
 
 /// Lists the assets by path, each model followed by its parts, or else those in the trash. It writes nothing.
 /// The report has a warning for each model that cannot be read.
-pub fn list_assets(project: &Project, in_trash: bool) -> Result<(Vec<Listed>, Report), Report> {
+pub fn list_assets(project: &Project, in_trash: bool) -> Result<(Vec<AssetInfo>, Report), Report> {
     let (catalog, mut report) = (project.catalog()?, Report::default());
     let mut records: Vec<_> = match in_trash {
         true => {
@@ -40,7 +40,7 @@ pub fn list_assets(project: &Project, in_trash: bool) -> Result<(Vec<Listed>, Re
     let mut all = Vec::new();
     for (record, model) in records.into_iter().zip(models) {
         let path = Reference::from_canonical(&record.path);
-        all.push(Listed { id: record.id, path: path.clone(), kind: record.kind, scale: record.scale });
+        all.push(AssetInfo { id: record.id, path: path.clone(), kind: record.kind, scale: record.scale });
         let Some(model) = model.and_then(|it| it.map_err(|unread| report.extend(warnings(unread))).ok()) else {
             continue;
         };
@@ -52,7 +52,7 @@ pub fn list_assets(project: &Project, in_trash: bool) -> Result<(Vec<Listed>, Re
                 kind => kind.name(),
             };
             let (id, path) = (record.id.of_part(&part.name), path.with_part(Some(&part.name)));
-            all.push(Listed { id, path, kind: kind.into(), scale: None });
+            all.push(AssetInfo { id, path, kind: kind.into(), scale: None });
         }
     }
     report.clone().into_result((all, report))

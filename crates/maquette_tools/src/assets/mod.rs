@@ -16,12 +16,12 @@ use std::{
 };
 
 pub use adopt::{Descriptors, count_descriptors};
-pub use list::{Listed, list_assets};
+pub use list::{AssetInfo, list_assets};
 use maquette_core::{
     AssetId, AssetKind, CATALOG, Catalog, Code, Diagnostic, Library, MANIFEST, Project, Record, Reference, Report,
     TYPES_EXTENSION, pack::INDEX,
 };
-pub use scan::{Scanned, scan};
+pub use scan::{ScanResult, scan};
 use serde::Serialize;
 pub use uses::Uses;
 
@@ -55,7 +55,7 @@ pub struct Move {
 
 /// What an operation did.
 #[derive(Clone, Debug, Default, Serialize)]
-pub struct Done {
+pub struct AssetChanges {
     /// The files and folders that it concerned.
     pub assets: Vec<Move>,
     /// The paths of the files whose text it changed, or that it deleted.
@@ -76,7 +76,7 @@ impl Assets {
     }
 
     /// Sets what a model's lengths are multiplied by wherever it is an instance.
-    pub fn set_scale(self, model: &str, scale: f32) -> Result<Done, Report> {
+    pub fn set_scale(self, model: &str, scale: f32) -> Result<AssetChanges, Report> {
         let model = self.find(model)?.of_kind(AssetKind::Model).map_err(|wrong| *wrong)?;
         if !(scale.is_finite() && scale > 0.0) {
             return Err(wrong_call(format!("{scale} is no import scale"), "give a number above 0"));
@@ -84,7 +84,7 @@ impl Assets {
         let record = self.catalog.record_for(model.as_str());
         let record = Record { scale: Some(scale), rescaled: record.rescaled + 1, ..record };
         let assets = vec![Move { id: record.id, from: record.path.clone(), to: record.path.clone() }];
-        self.commit(vec![record], &[], Vec::new(), Done { assets, ..Done::default() })
+        self.commit(vec![record], &[], Vec::new(), AssetChanges { assets, ..AssetChanges::default() })
     }
 
     fn project(&self) -> &Project {
@@ -182,8 +182,8 @@ impl Assets {
         mut records: Vec<Record>,
         renames: &[(PathBuf, PathBuf)],
         mut texts: Vec<Rewritten>,
-        mut done: Done,
-    ) -> Result<Done, Report> {
+        mut done: AssetChanges,
+    ) -> Result<AssetChanges, Report> {
         let sidecar = |path: &PathBuf| path.with_added_extension(&SIDECAR[1..]);
         let sidecars = renames.iter().map(|(from, to)| (sidecar(from), sidecar(to))).filter(|(from, _)| from.is_file());
         let is_own = |(from, to): &(PathBuf, PathBuf)| {

@@ -4,14 +4,14 @@ use std::sync::Arc;
 
 use maquette_core::{AssetId, Code, Diagnostic, MANIFEST, Record, Reference, Report};
 
-use super::{Assets, Done, Move, carried, exists, is_within, trash::Trash, wrong_call};
+use super::{AssetChanges, Assets, Move, carried, exists, is_within, trash::Trash, wrong_call};
 use crate::rewrite::Rewritten;
 
 impl Assets {
     /// Moves a file or a folder, and rewrites the references to it and in it. Its former path still leads to it.
     ///
     /// If `from` is gone and `to` is there, this records a move that was made without the tools, and mends the scenes.
-    pub fn move_to(self, from: &str, to: &str) -> Result<Done, Report> {
+    pub fn move_to(self, from: &str, to: &str) -> Result<AssetChanges, Report> {
         if let Some([from, to]) = self.past_move(from, to) {
             return self.identify(&from, &to);
         }
@@ -29,7 +29,8 @@ impl Assets {
                 "make a new link",
             ));
         }
-        let (mut done, mut records) = (Done::default(), self.records_within(&from).cloned().collect::<Vec<_>>());
+        let (mut done, mut records) =
+            (AssetChanges::default(), self.records_within(&from).cloned().collect::<Vec<_>>());
         for record in &mut records {
             let [old, new] = [&record.path, &carried(&record.path, &from, &to)].map(|it| Reference::from_canonical(it));
             done.report.extend(self.check_model([&old, &new], [&from, &to])?);
@@ -77,8 +78,8 @@ impl Assets {
         (if record.gone { !is_trashed(record) } else { record.path == to.as_str() }).then_some([from, to])
     }
 
-    fn identify(&self, from: &Reference, to: &Reference) -> Result<Done, Report> {
-        let (mut done, mut records) = (Done::default(), Vec::new());
+    fn identify(&self, from: &Reference, to: &Reference) -> Result<AssetChanges, Report> {
+        let (mut done, mut records) = (AssetChanges::default(), Vec::new());
         for present in self.records_within(to) {
             let former = carried(&present.path, to, from);
             if let Some(gone) = self.catalog.by_any_path(&former).filter(|record| record.gone) {

@@ -18,7 +18,7 @@ const SEEN: &str = ".maquette/local/seen";
 
 /// What a [`scan`] found.
 #[derive(Clone, Debug, Default, Serialize)]
-pub struct Scanned {
+pub struct ScanResult {
     /// How many files and folders there are.
     pub assets: usize,
     /// What is new, has moved or has gone.
@@ -39,7 +39,7 @@ struct Seen<'a> {
 
 /// Gives each new file and folder an ID, recognises those that were moved without the tools, and notes those that are
 /// gone. It writes the catalog if that changes, and no asset.
-pub fn scan(project: &Project) -> Result<Scanned, Report> {
+pub fn scan(project: &Project) -> Result<ScanResult, Report> {
     let (folder, source, mut report) = (folder_of(project)?, project.source(), Report::default());
     project.refresh();
     let assets = project.assets_and_folders(&mut report);
@@ -49,7 +49,7 @@ pub fn scan(project: &Project) -> Result<Scanned, Report> {
     let stamps: Vec<Stamp> = assets.par_iter().map(stamp).collect();
     let (catalog_bytes, seen_bytes) = (source.read(CATALOG).ok(), source.read(SEEN).unwrap_or_default());
     let seen: Seen = postcard::from_bytes(&seen_bytes).unwrap_or_default();
-    let mut scanned = Scanned { assets: assets.len(), ..Scanned::default() };
+    let mut scanned = ScanResult { assets: assets.len(), ..ScanResult::default() };
     let files = || assets.iter().map(Reference::as_str).zip(stamps.iter().copied());
     if catalog_bytes.as_ref().is_some_and(|bytes| digest(bytes) == seen.catalog)
         && files().eq(seen.files.iter().map(|&(path, stamp, _)| (path, stamp)))
@@ -101,7 +101,7 @@ fn update(
     catalog: &Catalog,
     present: &HashMap<&str, Option<Digest>>,
     former_content: &dyn Fn(&str) -> Option<Digest>,
-    scanned: &mut Scanned,
+    scanned: &mut ScanResult,
 ) -> Catalog {
     let mut new: Vec<&str> = present.keys().copied().filter(|path| catalog.at(path).is_none()).collect();
     new.sort_unstable();

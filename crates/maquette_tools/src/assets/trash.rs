@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use hashbrown::HashMap;
 use maquette_core::{AssetId, Catalog, Code, Diagnostic, MANIFEST, Record, Reference, Report};
 
-use super::{Assets, Done, Move, Uses, exists, folders_above, is_within};
+use super::{AssetChanges, Assets, Move, Uses, exists, folders_above, is_within};
 
 /// What was removed lies here under its ID.
 pub(super) const TRASH: &str = ".maquette/trash";
@@ -33,10 +33,10 @@ impl<'a> Trash<'a> {
 
 impl Assets {
     /// Puts a file or a folder into the project's trash. Each file that still refers to it draws a warning.
-    pub fn remove(self, asset: &str) -> Result<Done, Report> {
+    pub fn remove(self, asset: &str) -> Result<AssetChanges, Report> {
         let (asset, uses) = (self.find(asset)?, Uses::of(&self.library));
         self.check_no_realm_in(&asset)?;
-        let mut done = Done { report: uses.report().clone(), ..Done::default() };
+        let mut done = AssetChanges { report: uses.report().clone(), ..AssetChanges::default() };
         // Of several that had one path, the last to go has the highest count.
         let all = self.catalog.records().iter().filter(|record| is_within(&record.path, &asset));
         let edit = all.map(|record| record.edit).max().unwrap_or_default();
@@ -64,7 +64,7 @@ impl Assets {
     }
 
     /// Brings a file or a folder back from the trash, with its ID.
-    pub fn restore(self, asset: &str) -> Result<Done, Report> {
+    pub fn restore(self, asset: &str) -> Result<AssetChanges, Report> {
         let trash = Trash::of(&self.folder, &self.catalog);
         let trashed = |record: &Record| trash.place_of(record);
         let Some((top, place)) = self.gone(asset).into_iter().find_map(|record| Some((record, trashed(record)?)))
@@ -82,6 +82,11 @@ impl Assets {
         let records: Vec<_> =
             self.catalog.records().iter().filter(is_inside).map(|it| Record { gone: false, ..it.clone() }).collect();
         let assets = records.iter().map(|it| Move { id: it.id, from: String::new(), to: it.path.clone() }).collect();
-        self.commit(records, &[(place, self.on_disk(&asset))], Vec::new(), Done { assets, ..Done::default() })
+        self.commit(
+            records,
+            &[(place, self.on_disk(&asset))],
+            Vec::new(),
+            AssetChanges { assets, ..AssetChanges::default() },
+        )
     }
 }

@@ -5,13 +5,12 @@ use serde_json::Value;
 
 use super::{Editor, Layer};
 use crate::{
-    Sheet,
     aim::{self, Aim},
     compare::first_difference,
     entry,
     mentions::{self, Mention, Verdict},
     operation::refuse,
-    sheet::{Refuses, composed},
+    sheet::{Refuses, SceneEdit, composed},
 };
 
 type Changes = Vec<(String, Value)>;
@@ -78,7 +77,7 @@ impl Editor {
 }
 
 /// Takes the overrides out of the file, and gives them.
-fn take(sheet: &mut Sheet, entity: &str, aim: Aim, target: &Layer) -> Changes {
+fn take(sheet: &mut SceneEdit, entity: &str, aim: Aim, target: &Layer) -> Changes {
     let schema = sheet.schema;
     let all =
         if let Aim::All = aim { sheet.overrides_within(entity) } else { vec![(entity.into(), sheet.written(entity))] };
@@ -106,7 +105,7 @@ fn take(sheet: &mut Sheet, entity: &str, aim: Aim, target: &Layer) -> Changes {
 }
 
 /// The changes with their addresses and references as a layer's file would write them.
-fn translate(sheet: &Sheet, changes: &Changes, from: &Reference, layer: &Layer) -> Result<Changes, Report> {
+fn translate(sheet: &SceneEdit, changes: &Changes, from: &Reference, layer: &Layer) -> Result<Changes, Report> {
     let mut outside = None;
     let translated = changes.iter().cloned().filter_map(|(at, mut written)| {
         mentions::anchor(sheet.schema, &mut written, from, &layer.scene);

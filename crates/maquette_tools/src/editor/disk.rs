@@ -9,7 +9,7 @@ use crate::{assets::carried, merge};
 
 /// What became of the files that have changed on disk.
 #[derive(Clone, Debug, Default)]
-pub struct Followed {
+pub struct DiskChanges {
     /// Those that were read again, or merged with their unsaved changes.
     pub reloaded: Vec<Reference>,
     /// Those whose unsaved changes clash with the file's. They cannot be saved until they are
@@ -49,13 +49,13 @@ impl Editor {
 
     /// Reads the open files again that have changed on disk, and merges them with their unsaved changes. It is one step
     /// of the history.
-    pub fn follow_disk(&mut self) -> Followed {
+    pub fn follow_disk(&mut self) -> DiskChanges {
         self.in_one_step(|this| Ok(this.follow_all())).unwrap_or_default()
     }
 
     /// Like [`follow_disk`](Self::follow_disk), after [`Assets`](crate::Assets) has worked on the files, with the file or
     /// folder that it has moved. That only respells references, so the history stays as it is.
-    pub fn follow_assets(&mut self, moved: Option<[&Reference; 2]>) -> Followed {
+    pub fn follow_assets(&mut self, moved: Option<[&Reference; 2]>) -> DiskChanges {
         if let Some([from, to]) = moved {
             // The two change places, so that the history of a deleted file stays apart from that of one that takes its name.
             let carry = |scene: &Reference| {
@@ -84,9 +84,9 @@ impl Editor {
         self.files.values_mut().for_each(|file| file.is_hidden = true);
     }
 
-    fn follow_all(&mut self) -> Followed {
+    fn follow_all(&mut self) -> DiskChanges {
         self.library.forget_changed();
-        let (mut followed, below) = (Followed::default(), self.overlay.below.clone());
+        let (mut followed, below) = (DiskChanges::default(), self.overlay.below.clone());
         let changed = self.files.iter_mut().filter_map(|(scene, file)| {
             let stamp = below.stamp(&file.path);
             (std::mem::replace(&mut file.stamp, stamp) != stamp).then(|| scene.clone())
@@ -116,7 +116,8 @@ impl Editor {
         }
         let merged = match (file.bytes().filter(|_| file.is_unsaved()), &theirs) {
             (Some(ours), Some(theirs)) => {
-                let merged = merge(&self.library, scene, [file.saved.as_deref().map_or(&[], |it| it), &ours, theirs]);
+                let merged =
+                    merge::merge(&self.library, scene, [file.saved.as_deref().map_or(&[], |it| it), &ours, theirs]);
                 Some(Arc::new(merged.report.into_result(merged.bytes)?))
             }
             (ours, theirs) => ours.or(theirs.clone()),
@@ -154,7 +155,7 @@ impl Editor {
     }
 
     /// Brings back unsaved changes as one step of the history, merged with what has happened to their files since.
-    pub fn recover(&mut self, work: &[u8]) -> Result<Followed, Report> {
+    pub fn recover(&mut self, work: &[u8]) -> Result<DiskChanges, Report> {
         let damaged =
             |error| Diagnostic::error(Code::Io, "the unsaved work is damaged").caused_by(&error).hint("discard it");
         let all: Unsaved = postcard::from_bytes(work).map_err(damaged)?;

@@ -9,11 +9,11 @@ use serde_json::Value;
 
 use super::Editor;
 use crate::{
-    Difference, Sheet,
+    Difference,
     aim::{Aim, patched_kind},
     diff,
     entry::{self, members, removal},
-    sheet::{composed, pointer, spelled, split_path},
+    sheet::{SceneEdit, composed, pointer, spelled, split_path},
     values,
 };
 
@@ -30,7 +30,7 @@ pub struct Layer {
 
 /// An entity, and where each thing about it comes from.
 #[derive(Clone, Debug, Serialize)]
-pub struct Explained {
+pub struct Explanation {
     /// Its address.
     pub entity: String,
     /// Outermost first.
@@ -42,7 +42,7 @@ pub struct Explained {
     pub values: Vec<WholeValue>,
     /// What the outermost file says of it that does not apply.
     #[serde(skip)]
-    pub strays: Vec<Stray>,
+    pub strays: Vec<UnappliedData>,
 }
 
 /// A component, a pair or a resource.
@@ -58,7 +58,7 @@ pub struct WholeValue {
 
 /// Something that a file keeps in spite of a problem, such as an unknown component or an orphan.
 #[derive(Clone, Debug)]
-pub struct Stray {
+pub struct UnappliedData {
     /// The problem.
     pub diagnostic: Diagnostic,
     /// The keys that lead to it in the entity's entry.
@@ -112,7 +112,7 @@ impl Editor {
     }
 
     /// Which file set each field of an entity.
-    pub fn explain(&mut self, scene: &Reference, entity: &str) -> Result<Explained, Report> {
+    pub fn explain(&mut self, scene: &Reference, entity: &str) -> Result<Explanation, Report> {
         let (entity, strays, view) = self.sheet(scene, |sheet| {
             let entity = sheet.resolve(entity)?;
             let view = sheet.view([&*entity]);
@@ -189,22 +189,22 @@ impl Editor {
                 value: whole,
             });
         }
-        Ok(Explained { entity, layers: layers.clone(), fields, values, strays })
+        Ok(Explanation { entity, layers: layers.clone(), fields, values, strays })
     }
 }
 
-fn strays(sheet: &Sheet, entity: &str, faults: &[Fault]) -> Vec<Stray> {
+fn strays(sheet: &SceneEdit, entity: &str, faults: &[Fault]) -> Vec<UnappliedData> {
     let (place, entry) = (sheet.place(entity), sheet.entry(sheet.place(entity).key));
     let stray = |fault: &Fault| {
         let (key, path) = split_path(&fault.path);
         let is_its_own = key == place.key && (place.is_own() || path.get(1).is_some_and(|at| at == place.inside));
         let written = entry.pointer(&pointer(path)).filter(|_| is_its_own)?.clone();
-        Some(Stray { diagnostic: fault.diagnostic.clone(), path: path.into(), written })
+        Some(UnappliedData { diagnostic: fault.diagnostic.clone(), path: path.into(), written })
     };
     faults.iter().filter_map(stray).collect()
 }
 
-fn layer_below(sheet: &mut Sheet, layer: &Layer) -> Result<Option<Layer>, Report> {
+fn layer_below(sheet: &mut SceneEdit, layer: &Layer) -> Result<Option<Layer>, Report> {
     let place = sheet.place(&layer.address);
     let source = sheet.source(&sheet.entry(place.key));
     let below = |source: &Scene, at: &str, inside: &str| {

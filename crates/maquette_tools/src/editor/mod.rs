@@ -8,8 +8,8 @@ mod overlay;
 
 use std::{collections::BTreeMap, sync::Arc};
 
-pub use disk::{Followed, Side};
-pub use explain::{Explained, Layer, Provenance, Stray, WholeValue};
+pub use disk::{DiskChanges, Side};
+pub use explain::{Explanation, Layer, Provenance, UnappliedData, WholeValue};
 use maquette_core::{
     Code, Diagnostic, Library, Project, Reference, Report, SCENE_EXTENSION, Source, Stamp,
     document::{Changes, Document},
@@ -18,9 +18,9 @@ use maquette_core::{
 pub use overlay::Overlay;
 
 use crate::{
-    Edit, Operation, Sheet,
+    Edit, Operation,
     rewrite::{Rewritten, write_unless_changed},
-    sheet::Clipboard,
+    sheet::{Clipboard, SceneEdit},
 };
 
 /// Edits a project's scenes in memory, until they are [saved](Self::save).
@@ -218,13 +218,17 @@ impl Editor {
     }
 
     /// Works on one file, as a part of the operation in hand.
-    fn sheet<T>(&mut self, scene: &Reference, work: impl FnOnce(&mut Sheet) -> Result<T, Report>) -> Result<T, Report> {
+    fn sheet<T>(
+        &mut self,
+        scene: &Reference,
+        work: impl FnOnce(&mut SceneEdit) -> Result<T, Report>,
+    ) -> Result<T, Report> {
         self.file(scene)?;
         self.show_all_but(Some(scene));
         self.touched.entry(scene.clone()).or_insert(true);
         let file = self.files.get_mut(scene).expect("it has just been opened");
         let changes = file.document.change_count();
-        let outcome = work(&mut Sheet::new(&self.library, scene, &mut file.document));
+        let outcome = work(&mut SceneEdit::new(&self.library, scene, &mut file.document));
         if file.document.change_count() != changes {
             (file.may_be_unsaved, file.is_hidden) = (true, true);
         }

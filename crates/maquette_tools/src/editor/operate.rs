@@ -125,18 +125,18 @@ impl Editor {
         scene: &Reference,
         work: impl FnOnce(&mut Self) -> Result<(), Report>,
     ) -> Result<(), Report> {
-        let before = self.sheet(scene, |sheet| Ok(sheet.examine()))?;
+        let before = self.sheet(scene, |sheet| Ok(sheet.compose_lenient()))?;
         let old = before.scene.clone().ok_or(before.report.clone())?;
         work(self)?;
         self.sheet(scene, |sheet| {
-            let mut after = sheet.examine();
+            let mut after = sheet.compose_lenient();
             let new = after.scene.clone().ok_or(after.report.clone())?;
             if first_difference(&old, &new, |_| true).is_some() {
                 let present = |address: &String| Some(new.address(new.find(Scene::ROOT, address)?));
                 let lists: Vec<Vec<String>> =
                     all_siblings(&old).iter().map(|list| list.iter().filter_map(present).collect()).collect();
                 sheet.arrange(&lists)?;
-                after = sheet.examine();
+                after = sheet.compose_lenient();
             }
             // The file's own errors have other addresses now, so only their number can be compared.
             let errors = |report: &Report| report.diagnostics().iter().filter(|it| it.is_error()).count();

@@ -40,7 +40,7 @@ pub(super) fn find(library: &Library, scene: &Reference, [base, ours, theirs]: [
     }
 
     let errors = |text: String| {
-        library.examine(scene, Some(text.into())).faults.into_iter().filter(|it| it.diagnostic.is_error())
+        library.compose_lenient(scene, Some(text.into())).faults.into_iter().filter(|it| it.diagnostic.is_error())
     };
     let mut new: Vec<_> = errors(merged.into()).collect();
     for side in [ours, theirs].into_iter().take(if new.is_empty() { 0 } else { 2 }) {

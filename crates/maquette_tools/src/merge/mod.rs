@@ -4,7 +4,7 @@ mod context;
 mod dangling;
 mod text;
 
-use maquette_core::{Code, Diagnostic, Library, Reference, Report, document::Document, json};
+use maquette_core::{Code, Diagnostic, Library, Reference, Report, document::Document, internal::json};
 
 /// The outcome of [`merge`].
 #[derive(Clone, Debug)]

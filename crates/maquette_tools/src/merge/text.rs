@@ -6,7 +6,7 @@ use hashbrown::HashMap;
 use maquette_core::{
     Code, Diagnostic, address,
     document::{Container, Item, Style, same, split_file, value_of},
-    order,
+    internal::order,
     schema::Schema,
 };
 

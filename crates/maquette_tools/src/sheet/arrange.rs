@@ -1,12 +1,12 @@
 //! Puts siblings in a given order: by moving own entries where that will do, and otherwise with `before`.
 
 use hashbrown::HashMap;
-use maquette_core::{Report, Scene, order};
+use maquette_core::{Report, Scene, internal::order};
 
-use super::{Sheet, view::composed};
+use super::{SceneEdit, view::composed};
 use crate::entry::{self, members};
 
-impl Sheet<'_> {
+impl SceneEdit<'_> {
     /// Makes each list of addresses stand in that order. Each holds all the children of one entity.
     pub fn arrange(&mut self, lists: &[Vec<String>]) -> Result<(), Report> {
         self.arrange_from(0, lists)
@@ -22,8 +22,11 @@ impl Sheet<'_> {
         let all = lists.iter().flatten().map(String::as_str);
         // Moving an entry also moves what it inherits, which may upset another list. So look again after each step.
         for step in first_step..3 {
-            let scene =
-                composed(if all.clone().nth(FEW).is_none() { self.ordered_view(all.clone()) } else { self.examine() })?;
+            let scene = composed(if all.clone().nth(FEW).is_none() {
+                self.ordered_view(all.clone())
+            } else {
+                self.compose_lenient()
+            })?;
             let wrong: Vec<_> = lists.iter().filter(|list| !ranks(&scene, list).is_sorted()).collect();
             if wrong.is_empty() {
                 break;

@@ -7,12 +7,13 @@ use maquette_core::{
 };
 use serde_json::{Value, json};
 
-use super::{Sheet, guard::Refuses};
+use super::{SceneEdit, guard::Refuses};
 use crate::{
-    KeyMaker, entry,
+    entry,
     mentions::{self, Mention, Verdict},
     operation::refuse,
 };
+use maquette_core::address::KeyMaker;
 
 /// A subtree as entries of the file that it was copied from.
 #[derive(Clone, Debug)]
@@ -29,7 +30,7 @@ pub(crate) struct Clipboard {
     formers: HashMap<String, String>,
 }
 
-impl Sheet<'_> {
+impl SceneEdit<'_> {
     pub(crate) fn copy(&mut self, address: &str) -> Result<Clipboard, Report> {
         if address == "." {
             return refuse("the root cannot be copied", "place an instance of the scene");
@@ -45,7 +46,7 @@ impl Sheet<'_> {
             .find(|key| !key.as_ref().is_some_and(|key| inside.contains(key)))
         {
             let mut scratch = self.document.clone();
-            let mut sheet = Sheet::new(self.library, self.scene, &mut scratch);
+            let mut sheet = SceneEdit::new(self.library, self.scene, &mut scratch);
             let moves = sheet.unpack(key.as_deref(), false)?;
             let mut clipboard = sheet.copy(&sheet.resolve(address)?)?;
             let back: HashMap<String, String> = moves.into_iter().map(|(former, present)| (present, former)).collect();

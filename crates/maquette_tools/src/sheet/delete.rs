@@ -3,13 +3,13 @@
 use hashbrown::HashSet;
 use maquette_core::{Code, Diagnostic, Report, Row, address};
 
-use super::Sheet;
+use super::SceneEdit;
 use crate::{
     entry,
     mentions::{Mention, Verdict},
 };
 
-impl Sheet<'_> {
+impl SceneEdit<'_> {
     /// Deletes entities with all below them. Own ones leave the file, and inherited ones are marked as removed.
     pub(crate) fn delete(&mut self, tops: &[&str]) -> Result<(), Report> {
         if tops.is_empty() {

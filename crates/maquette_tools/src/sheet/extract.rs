@@ -9,7 +9,7 @@ use maquette_core::{
 };
 use serde_json::{Value, json};
 
-use super::{Sheet, clipboard::rebased, present_address};
+use super::{SceneEdit, clipboard::rebased, present_address};
 use crate::{
     aim::patch_between,
     entry::{self, SECTIONS, members},
@@ -17,7 +17,7 @@ use crate::{
     operation::refuse,
 };
 
-impl Sheet<'_> {
+impl SceneEdit<'_> {
     /// Leaves an instance of `to` in the subtree's place, and gives the content of that scene. What points out of the
     /// subtree stays behind as overrides. The order of siblings is left to the caller.
     pub(crate) fn extract(&mut self, top: &str, to: &Reference) -> Result<Document, Report> {
@@ -78,7 +78,7 @@ impl Sheet<'_> {
         *entry::member(&mut root, "maquette") = limits::FORMAT_VERSION.into();
         let mut document = Document::read(item.value.as_bytes(), to.as_str())?;
         document.set_entry(None, &root, Matching::Keys);
-        Sheet::new(self.library, to, &mut document).insert_all(items, None);
+        SceneEdit::new(self.library, to, &mut document).insert_all(items, None);
 
         *entry::member(&mut outer, "instance") = to.as_str().into();
         self.document.set_entry(Some(top), &outer, Matching::Keys);

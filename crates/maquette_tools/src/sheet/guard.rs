@@ -1,9 +1,9 @@
 //! Refuses an edit that makes new problems. The format's one checker finds them, on a view of just the entries concerned.
 
 use hashbrown::HashSet;
-use maquette_core::{Code, Diagnostic, Examined, Fault, Report};
+use maquette_core::{Code, Diagnostic, Fault, LenientScene, Report};
 
-use super::{Sheet, saving::split_path};
+use super::{SceneEdit, saving::split_path};
 
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Refuses {
@@ -12,7 +12,7 @@ pub(crate) enum Refuses {
     Errors,
 }
 
-impl Sheet<'_> {
+impl SceneEdit<'_> {
     /// The caller takes the changes back if this fails.
     pub(crate) fn guarded<T>(
         &mut self,
@@ -36,8 +36,8 @@ impl Sheet<'_> {
 
 /// The problems that `after` has and `before` does not, as errors with no place in a file.
 pub(crate) fn new_problems(
-    before: &Examined,
-    after: &Examined,
+    before: &LenientScene,
+    after: &LenientScene,
     refuses: Refuses,
     counts: impl Fn(&Fault) -> bool,
 ) -> Report {

@@ -34,7 +34,7 @@ use crate::{
 };
 
 /// Changes one document by the addresses of its entities, own and inherited alike.
-pub struct Sheet<'a> {
+pub struct SceneEdit<'a> {
     pub(crate) library: &'a Library,
     pub(crate) schema: &'a Schema,
     pub(crate) scene: &'a Reference,
@@ -58,7 +58,7 @@ impl Place<'_> {
     }
 }
 
-impl<'a> Sheet<'a> {
+impl<'a> SceneEdit<'a> {
     /// `document` is, or is to become, the file `scene`.
     pub fn new(library: &'a Library, scene: &'a Reference, document: &'a mut Document) -> Self {
         Self { library, schema: library.schema(), scene, document, sources: HashMap::new() }
@@ -88,7 +88,7 @@ impl<'a> Sheet<'a> {
     /// The scene that an entry is an instance of.
     pub(crate) fn source(&mut self, entry: &Value) -> Option<Scene> {
         let (library, scene, written) = (self.library, self.scene, entry["instance"].as_str()?);
-        let load = || library.examine(&library.project().resolve(written, Some(scene)).ok()?, None).scene;
+        let load = || library.compose_lenient(&library.project().resolve(written, Some(scene)).ok()?, None).scene;
         self.sources.entry_ref(written).or_insert_with(load).clone()
     }
 
@@ -206,5 +206,5 @@ pub(crate) fn present_address(scene: Option<&Scene>, address: &str) -> String {
 
 /// The row that an entity field of the entity at `row` names.
 pub(crate) fn target_of(row: Row, word: u64) -> Option<Row> {
-    EntityWord::unpack(word).row_from(row)
+    EntityWord::decode(word).row_from(row)
 }

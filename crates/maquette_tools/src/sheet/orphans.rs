@@ -5,17 +5,17 @@ use maquette_core::{Code, Report, Scene, address};
 use serde_json::Value;
 
 use super::{
-    Sheet,
+    SceneEdit,
     saving::{pointer, split_path},
     view::composed,
 };
 use crate::entry;
 
-impl Sheet<'_> {
+impl SceneEdit<'_> {
     pub(crate) fn drop_orphans(&mut self) -> Result<(), Report> {
         // A report holds only so many.
         loop {
-            let mut examined = self.examine();
+            let mut examined = self.compose_lenient();
             let (faults, is_last) = (std::mem::take(&mut examined.faults), !examined.report.is_truncated());
             let scene = composed(examined)?;
             let mut by_entry = HashMap::<Option<&str>, Vec<&[String]>>::new();

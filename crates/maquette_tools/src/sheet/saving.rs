@@ -7,16 +7,16 @@ use maquette_core::{
 };
 use serde_json::Value;
 
-use super::Sheet;
+use super::SceneEdit;
 use crate::{
     entry::{self, members},
     mentions::{self, Mention, Verdict},
 };
 
-impl Sheet<'_> {
+impl SceneEdit<'_> {
     /// Makes the file say what `variant`, a variant of it, does. The order of siblings is left to
     /// [`arrange`](Self::arrange).
-    pub fn fold(&mut self, variant: &Document) -> Result<(), Report> {
+    pub fn merge_variant(&mut self, variant: &Document) -> Result<(), Report> {
         let mut root = variant.entry(None).unwrap_or_default();
         let overrides = entry::take(&mut root, "overrides").unwrap_or_default();
         let unordered = |mut entry: Value| {
@@ -90,7 +90,7 @@ impl Sheet<'_> {
 
     /// The unknown data and the orphans, each with the way to it.
     fn unseen(&self) -> Result<Vec<(Vec<String>, Value)>, Report> {
-        let examined = self.examine();
+        let examined = self.compose_lenient();
         if examined.report.is_truncated() {
             let message = format!("`{}` has too many problems to be saved over without loss", self.scene);
             return Err(Diagnostic::error(Code::Limit, message).hint("mend it, or save under another name").into());

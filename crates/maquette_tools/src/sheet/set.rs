@@ -6,7 +6,7 @@ use maquette_core::{
 };
 use serde_json::{Value, json};
 
-use super::{Sheet, guard::Refuses, view::composed};
+use super::{SceneEdit, guard::Refuses, view::composed};
 use crate::{
     aim::{Aim, ValueAim},
     entry::{self, members},
@@ -29,7 +29,7 @@ pub(crate) fn spelled(scene: &Scene, row: Row, definition: DefinitionRef, target
     Some(scene.to_json(row, definition, &whole))
 }
 
-impl Sheet<'_> {
+impl SceneEdit<'_> {
     pub(crate) fn set_component(&mut self, address: &str, name: &str, value: Value) -> Result<(), Report> {
         self.set(address, ValueAim { name, role: Role::Component, target: None, field: "" }, Some(value))
     }

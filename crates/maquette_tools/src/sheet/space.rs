@@ -21,7 +21,7 @@ fn affine((translation, rotation, scale): (DVec3, DQuat, DVec3)) -> DAffine3 {
 
 /// From an entity's space to the scene's.
 pub fn scene_space(scene: &Scene, row: Row) -> DAffine3 {
-    let line = scene.line(row).filter_map(|at| local(scene, at));
+    let line = scene.self_and_ancestors(row).filter_map(|at| local(scene, at));
     line.fold(DAffine3::IDENTITY, |below, local| affine(local) * below)
 }
 

@@ -4,26 +4,27 @@ use hashbrown::HashSet;
 use maquette_core::{Code, Diagnostic, Reference, Report, Row, Scene, address, document::Matching};
 use serde_json::{Value, json};
 
-use super::{Sheet, guard::Refuses, space, view::composed};
+use super::{SceneEdit, guard::Refuses, space, view::composed};
 use crate::{
-    KeyMaker, entry,
+    entry,
     mentions::{self, Mention},
     operation::refuse,
 };
+use maquette_core::address::KeyMaker;
 
-impl Sheet<'_> {
+impl SceneEdit<'_> {
     /// An entity's present address, or an error.
     pub(crate) fn resolve(&self, address: &str) -> Result<String, Report> {
         let mut scene = composed(self.view([address]))?;
         if scene.find(Scene::ROOT, address).is_none() {
             // It may have `moved` to another entry, and a hint should know them all.
-            scene = composed(self.examine())?;
+            scene = composed(self.compose_lenient())?;
         }
         Ok(scene.address(scene.row(address)?))
     }
 
     /// A test for whether a new entity may have a key.
-    pub(crate) fn free_keys(&mut self) -> impl Fn(&Sheet, &str) -> bool + use<> {
+    pub(crate) fn free_keys(&mut self) -> impl Fn(&SceneEdit, &str) -> bool + use<> {
         let root = self.entry(None);
         let base = self.source(&root);
         move |this, key| {
@@ -93,7 +94,7 @@ impl Sheet<'_> {
     pub(crate) fn reparent(&mut self, address: &str, parent: &str, keeps_world: bool) -> Result<(), Report> {
         let scene = composed(self.view([address, parent]))?;
         let (row, new) = (scene.row(address)?, scene.row(parent)?);
-        if scene.line(new).any(|at| at == row) {
+        if scene.self_and_ancestors(new).any(|at| at == row) {
             let circle = Diagnostic::error(
                 Code::ParentCycle,
                 format!("`{address}` cannot go below `{parent}`, which stands below it"),
@@ -140,7 +141,7 @@ impl Sheet<'_> {
                 let users = self.document.mentioning([key]);
                 composed(self.ordered_view(users.iter().map(String::as_str).chain([key])))?
             }
-            None => composed(self.examine())?,
+            None => composed(self.compose_lenient())?,
         };
         let mut list = siblings(&family, family.row(&parent)?);
         list.retain(|sibling| sibling != address);
@@ -163,7 +164,8 @@ impl Sheet<'_> {
             return false;
         }
         // What other entries put below its members stands before or behind those by the order of the entries.
-        let has_grafts = || self.schema.definitions().any(|(_, definition)| self.schema[definition.ty].holds.instances);
+        let has_grafts =
+            || self.schema.definitions().any(|(_, definition)| self.schema[definition.ty].contains.instances);
         if entry.get("instance").is_none() && !has_grafts() {
             return true;
         }
@@ -201,7 +203,7 @@ impl Sheet<'_> {
             return edit(self);
         }
         let (mut lists, leaving): (_, HashSet<&String>) =
-            (all_siblings(&composed(self.examine())?), leaving.iter().collect());
+            (all_siblings(&composed(self.compose_lenient())?), leaving.iter().collect());
         lists.iter_mut().for_each(|list| list.retain(|address| !leaving.contains(address)));
         edit(self)?;
         self.arrange(&lists)

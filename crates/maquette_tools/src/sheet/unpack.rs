@@ -7,14 +7,14 @@ use maquette_core::{
 };
 use serde_json::{Value, json};
 
-use super::{Sheet, clipboard::rebased, present_address};
+use super::{SceneEdit, clipboard::rebased, present_address};
 use crate::{
     entry::{self, members},
     mentions,
     operation::refuse,
 };
 
-impl Sheet<'_> {
+impl SceneEdit<'_> {
     /// `None` unpacks the root of a variant. It leaves the order of siblings to the caller, and gives the former and the
     /// present address of each new entry. Without `keeps_orphans`, overrides that apply to nothing are dropped.
     pub(crate) fn unpack(&mut self, key: Option<&str>, keeps_orphans: bool) -> Result<Vec<(String, String)>, Report> {

@@ -1,31 +1,31 @@
 //! Composes a document, or just the part of it that an edit concerns.
 
 use hashbrown::{HashMap, HashSet};
-use maquette_core::{Examined, Report, Row, Scene, address};
+use maquette_core::{LenientScene, Report, Row, Scene, address};
 
 use serde_json::Map;
 
-use super::Sheet;
+use super::SceneEdit;
 use crate::mentions::{self, Mention, Verdict};
 
-impl Sheet<'_> {
+impl SceneEdit<'_> {
     /// The whole file, composed.
-    pub fn examine(&self) -> Examined {
-        self.library.examine(self.scene, Some(self.document.text().into()))
+    pub fn compose_lenient(&self) -> LenientScene {
+        self.library.compose_lenient(self.scene, Some(self.document.text().into()))
     }
 
     /// The file with only the entries that these addresses need: their own, their ancestors', and those they point at.
     /// All is true of those entities but the order and the number of their siblings and children.
-    pub(crate) fn view<'k>(&self, addresses: impl IntoIterator<Item = &'k str>) -> Examined {
+    pub(crate) fn view<'k>(&self, addresses: impl IntoIterator<Item = &'k str>) -> LenientScene {
         self.partial(addresses, false)
     }
 
     /// Like [`view`](Self::view), with those entities in their true order.
-    pub(crate) fn ordered_view<'k>(&self, addresses: impl IntoIterator<Item = &'k str>) -> Examined {
+    pub(crate) fn ordered_view<'k>(&self, addresses: impl IntoIterator<Item = &'k str>) -> LenientScene {
         self.partial(addresses, true)
     }
 
-    fn partial<'k>(&self, addresses: impl IntoIterator<Item = &'k str>, is_ordered: bool) -> Examined {
+    fn partial<'k>(&self, addresses: impl IntoIterator<Item = &'k str>, is_ordered: bool) -> LenientScene {
         let key_of = |address: &str| self.place(address).key.map(String::from);
         let mut wanted: Vec<String> = addresses.into_iter().filter_map(key_of).collect();
         let mut seen = HashSet::new();
@@ -55,7 +55,7 @@ impl Sheet<'_> {
             self.document.sort_like(&mut entries, |(key, _)| key);
         }
         root["entities"] = entries.into_iter().collect();
-        self.library.examine(self.scene, Some(root.to_string().into()))
+        self.library.compose_lenient(self.scene, Some(root.to_string().into()))
     }
 
     /// A view in which some entities have all their descendants, and the rows of those entities and descendants,
@@ -106,6 +106,6 @@ impl Sheet<'_> {
 }
 
 /// The scene, or why there is none.
-pub(crate) fn composed(examined: Examined) -> Result<Scene, Report> {
+pub(crate) fn composed(examined: LenientScene) -> Result<Scene, Report> {
     examined.scene.ok_or(examined.report)
 }

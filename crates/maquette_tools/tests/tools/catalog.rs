@@ -3,7 +3,11 @@
 use std::{fs, process::Command};
 
 use maquette_core::{AssetId, CATALOG, Code, Reference};
-use maquette_tools::{Descriptors, Uses, Writing, list_assets, migrate};
+use maquette_tools::{
+    Uses, WriteMode,
+    assets::{Descriptors, list_assets},
+    migrate,
+};
 use proptest::{prelude::*, test_runner::RngSeed};
 
 use crate::{art, site::Site};
@@ -311,7 +315,7 @@ fn data_assets_are_checked_and_migrated_like_scenes() {
     assert_eq!(found, expected);
     site.put("a.asset.json", r#"{ "maquette": 1, "type": "Paint", "value": { "shine": 1 } }"#);
     site.put("b.scene.json", scene(r#"{ "shine": 2 }"#));
-    migrate(&site.library(), Writing::Write).unwrap();
+    migrate(&site.library(), WriteMode::Write).unwrap();
     assert!(
         site.text("a.asset.json").contains(r#"{ "gloss": 1 }"#)
             && site.text("b.scene.json").contains(r#"{ "gloss": 2 }"#)

@@ -1,7 +1,7 @@
 //! The three-way merge.
 
 use maquette_core::{Library, Memory, Project, document::value_of};
-use maquette_tools::merge;
+use maquette_tools::merge::merge;
 use serde_json::json;
 
 use crate::{Bench, scene};

@@ -1,6 +1,6 @@
 //! Rewriting former names.
 
-use maquette_tools::{Writing, migrate};
+use maquette_tools::{WriteMode, migrate};
 use serde_json::json;
 
 use crate::Bench;
@@ -23,8 +23,11 @@ fn values_are_the_same_before_after_and_without_the_former_names() {
     } } }));
     bench.files.insert("game.types.json", TYPES);
     let spawned = bench.spawned();
-    assert_eq!((migrate(&bench.library(), Writing::Check).unwrap().files.len(), bench.text("ship")), (2, ship.into()));
-    let migrated = migrate(&bench.library(), Writing::Write).unwrap();
+    assert_eq!(
+        (migrate(&bench.library(), WriteMode::Check).unwrap().files.len(), bench.text("ship")),
+        (2, ship.into())
+    );
+    let migrated = migrate(&bench.library(), WriteMode::Write).unwrap();
     assert_eq!(migrated.unneeded.iter().map(|it| &*it.was).collect::<Vec<_>>(), ["Body", "maximum", "load", "Still"]);
     let renamed = [("Body", "Hull"), ("maximum", "max"), ("Still", "Calm"), ("load", "cargo")];
     assert_eq!(bench.text("ship"), renamed.iter().fold(ship.to_owned(), |text, (old, new)| text.replace(old, new)));
@@ -39,5 +42,5 @@ fn values_are_the_same_before_after_and_without_the_former_names() {
 fn one_file_that_cannot_be_migrated_stops_all() {
     let twice = json!({ "components": { "Health": { "max": 1, "maximum": 2 } } });
     let bench = Bench::new(json!({ "a": { "components": { "Health": { "maximum": 1 } } }, "b": twice }));
-    assert!(migrate(&bench.library(), Writing::Write).is_err() && bench.text("a").contains("maximum"));
+    assert!(migrate(&bench.library(), WriteMode::Write).is_err() && bench.text("a").contains("maximum"));
 }

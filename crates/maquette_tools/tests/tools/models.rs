@@ -3,7 +3,11 @@
 use std::collections::BTreeMap;
 
 use maquette_core::{Code, Memory, Project};
-use maquette_tools::{AssetData, extract_png, list_assets, load_asset};
+use maquette_tools::{
+    assets::list_assets,
+    load_asset,
+    ship::{AssetData, extract_png},
+};
 use serde_json::{Value, json};
 
 use crate::{art, describe, site::Site};

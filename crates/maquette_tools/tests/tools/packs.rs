@@ -3,7 +3,10 @@
 use std::{collections::BTreeMap, fs, path::Path};
 
 use maquette_core::{Code, Folder, Library, Memory, Project, Reference, Report, Source, pack::INDEX};
-use maquette_tools::{AssetData, ExportOptions, PackOptions, Packed, Target, export, load_asset, pack};
+use maquette_tools::{
+    PackOptions, load_asset, pack,
+    ship::{AssetData, ExportOptions, Packed, Target, export},
+};
 use serde_json::Value;
 
 use crate::{art, describe, site::Site};

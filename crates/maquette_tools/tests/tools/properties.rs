@@ -1,7 +1,7 @@
 //! Invariants of editing, over random projects and random operations. The seeds are fixed.
 
 use maquette_core::{Source, document::Document};
-use maquette_tools::{Writing, format_project, merge};
+use maquette_tools::{WriteMode, format_project, merge::merge};
 use proptest::{
     prelude::*,
     test_runner::{Config, RngSeed},
@@ -116,9 +116,9 @@ fn unpack_extract_apply_and_fmt_leave_the_composed_scene_the_same() {
             outcome.as_ref().map_or(&refused, |_| &done).update(|count| count + 1);
             prop_assert_eq!(bench.spawned(), spawned.clone(), "{}", operation);
         }
-        format_project(bench.library().project(), Writing::Write).unwrap();
+        format_project(bench.library().project(), WriteMode::Write).unwrap();
         prop_assert_eq!(bench.spawned(), spawned);
-        prop_assert!(format_project(bench.library().project(), Writing::Check).unwrap().is_empty());
+        prop_assert!(format_project(bench.library().project(), WriteMode::Check).unwrap().is_empty());
     });
     assert!(refused.get() * 20 < done.get(), "{refused:?} refused, {done:?} done");
 

@@ -3,7 +3,7 @@
 use std::{fs, path::PathBuf};
 
 use maquette_core::{AssetId, Library, Project, Reference, Report, files};
-use maquette_tools::{Assets, Scanned, scan};
+use maquette_tools::{Assets, assets::ScanResult, scan};
 
 use crate::art;
 
@@ -75,7 +75,7 @@ impl Site {
         Assets::open(&self.project()).unwrap()
     }
 
-    pub fn scan(&self) -> Scanned {
+    pub fn scan(&self) -> ScanResult {
         scan(&self.project()).unwrap()
     }
 

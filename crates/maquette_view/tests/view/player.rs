@@ -3,7 +3,10 @@
 use std::{fs, path::Path, process::Command};
 
 use maquette_core::{Code, Library, Project, files};
-use maquette_tools::{ExportOptions, PackOptions, Target, export};
+use maquette_tools::{
+    PackOptions,
+    ship::{ExportOptions, Target, export},
+};
 
 use crate::art;
 

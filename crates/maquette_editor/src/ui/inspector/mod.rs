@@ -7,7 +7,7 @@ mod value;
 
 use egui::{Id, ScrollArea, Ui};
 use maquette::{Scene, WorldFields};
-use maquette_tools::{Explained, Operation, Part};
+use maquette_tools::{Explanation, Operation, Part};
 use serde_json::Value;
 pub(crate) use {leaves::colour_of, value::default_of};
 
@@ -17,7 +17,7 @@ use crate::{actions::Action, cx::Cx, stage::Stage};
 #[derive(Default)]
 pub(crate) struct Inspector {
     /// With the stage's version that it is of. Its values are those that the widgets change.
-    shown: Option<(u64, Explained)>,
+    shown: Option<(u64, Explanation)>,
     pending: Option<Pending>,
     /// A relation that waits for the target of its first pair.
     relating: Option<String>,

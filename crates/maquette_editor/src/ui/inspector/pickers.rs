@@ -4,7 +4,7 @@ use egui::{Button, Response, Ui, vec2};
 use egui_phosphor::regular as icon;
 use maquette::{Reference, Scene};
 use maquette_core::AssetKind;
-use maquette_tools::Listed;
+use maquette_tools::assets::AssetInfo;
 use serde_json::{Value, json};
 
 use crate::ui::{
@@ -60,7 +60,7 @@ pub(super) fn entity(ui: &mut Ui, name: &str, scene: &Scene, is_optional: bool, 
 pub(super) fn asset(
     ui: &mut Ui,
     name: &str,
-    assets: &[Listed],
+    assets: &[AssetInfo],
     (kind, may_be_inline): (AssetKind, bool),
     value: &mut Value,
 ) -> bool {

@@ -7,7 +7,7 @@ use maquette_core::{
     Code,
     schema::{Provider, Role},
 };
-use maquette_tools::{Explained, Layer, Operation, Part, Stray};
+use maquette_tools::{Explanation, Layer, Operation, Part, UnappliedData};
 
 use super::{
     Inspector, pickers,
@@ -54,7 +54,7 @@ impl Inspector {
         ui: &mut Ui,
         cx: &mut Cx,
         scene: &Scene,
-        explained: &mut Explained,
+        explained: &mut Explanation,
         actions: &mut Vec<Action>,
     ) {
         let mut operations = Vec::from_iter(self.head(ui, cx, explained, actions));
@@ -82,10 +82,10 @@ impl Inspector {
         &mut self,
         ui: &mut Ui,
         cx: &mut Cx,
-        explained: &mut Explained,
+        explained: &mut Explanation,
         actions: &mut Vec<Action>,
     ) -> Option<Operation> {
-        let Explained { entity, layers, fields, .. } = explained;
+        let Explanation { entity, layers, fields, .. } = explained;
         let mut name = fields.first().and_then(|field| field.value.as_str()).unwrap_or_default().to_owned();
         let field = TextEdit::singleline(&mut name)
             .font(egui::FontId::proportional(16.0))
@@ -136,10 +136,10 @@ impl Inspector {
         ui: &mut Ui,
         cx: &mut Cx,
         scene: &Scene,
-        explained: &mut Explained,
+        explained: &mut Explanation,
         at: usize,
     ) -> Option<Operation> {
-        let (schema, Explained { entity, layers, fields, values, .. }) = (cx.session.schema.clone(), explained);
+        let (schema, Explanation { entity, layers, fields, values, .. }) = (cx.session.schema.clone(), explained);
         let (definition, target) = (&schema[values[at].definition], values[at].target.clone());
         let title = target
             .iter()
@@ -178,7 +178,7 @@ impl Inspector {
                             })
                             .inner;
                         if definition
-                            .notes
+                            .metadata
                             .doc
                             .iter()
                             .fold(widgets::named(heading, &title), egui::Response::on_hover_text)
@@ -216,7 +216,7 @@ impl Inspector {
         chosen
     }
 
-    fn additions(&mut self, ui: &mut Ui, cx: &mut Cx, scene: &Scene, explained: &Explained) -> Vec<Operation> {
+    fn additions(&mut self, ui: &mut Ui, cx: &mut Cx, scene: &Scene, explained: &Explanation) -> Vec<Operation> {
         let (schema, entity) = (cx.session.schema.clone(), &explained.entity);
         let choices = || {
             let known = maquette_view::known_types();
@@ -241,7 +241,7 @@ impl Inspector {
                 } else {
                     format!("{} ({})", it.name, it.role.noun())
                 };
-                Choice { name, about: it.notes.doc.clone(), value: it }
+                Choice { name, about: it.metadata.doc.clone(), value: it }
             })
         };
         let wide = |ui: &Ui, text: String| {
@@ -274,7 +274,7 @@ impl Inspector {
 }
 
 /// It stays in the file until it is removed here.
-fn show_stray(ui: &mut Ui, entity: &str, stray: &Stray) -> Option<Operation> {
+fn show_stray(ui: &mut Ui, entity: &str, stray: &UnappliedData) -> Option<Operation> {
     let name = stray.path.last().cloned().unwrap_or_default();
     let (kind, colour) = match stray.diagnostic.code {
         Code::Orphan => ("Orphan", theme::OVERRIDE),

@@ -8,7 +8,7 @@ use maquette_core::{
     schema::{Kind, Schema, TypeRef, Variant},
     value,
 };
-use maquette_tools::{Layer, Listed, Operation, Part, Provenance};
+use maquette_tools::{Layer, Operation, Part, Provenance, assets::AssetInfo};
 use serde_json::{Map, Value, json};
 
 use super::{leaves, pickers, sections::revert_or_apply};
@@ -28,7 +28,7 @@ pub(super) enum Outcome {
 pub(super) struct Form<'a> {
     pub library: &'a Library,
     pub scene: &'a Scene,
-    pub assets: &'a [Listed],
+    pub assets: &'a [AssetInfo],
     pub title: &'a str,
     pub entity: &'a str,
     pub part: &'a Part,
@@ -77,7 +77,7 @@ pub(super) fn required_of(schema: &Schema, ty: TypeRef, entity: &str) -> Option<
             });
             Some(needed.collect::<Map<_, _>>()).filter(|all| !all.is_empty()).map(Value::Object)
         }
-        Kind::Array(..) | Kind::Tuple(_) if schema[ty].holds.entities => {
+        Kind::Array(..) | Kind::Tuple(_) if schema[ty].contains.entities => {
             Some(items_of(kind).into_iter().map(fresh).collect())
         }
         Kind::Enum(variants) if schema[ty].default_value().is_none() => {
@@ -276,7 +276,7 @@ impl<'a> Form<'a> {
                 hidden += 1;
                 continue;
             }
-            let (mut unset, spot) = (Value::Null, spot.step(&field.name, field.notes.doc.as_deref(), true));
+            let (mut unset, spot) = (Value::Null, spot.step(&field.name, field.metadata.doc.as_deref(), true));
             has_changed |= self.value(ui, field.ty, members.get_mut(&field.name).unwrap_or(&mut unset), &spot);
             members.extend((!unset.is_null()).then(|| (field.name.clone(), unset)));
         }
@@ -313,7 +313,9 @@ impl<'a> Form<'a> {
                             ui.selectable_label(is_present, &variant.name),
                             &format!("Choose {}", variant.name),
                         );
-                        if variant.notes.doc.iter().fold(line, egui::Response::on_hover_text).clicked() && !is_present {
+                        if variant.metadata.doc.iter().fold(line, egui::Response::on_hover_text).clicked()
+                            && !is_present
+                        {
                             chosen = Some(variant);
                         }
                     }
@@ -407,7 +409,7 @@ impl<'a> Form<'a> {
         }
         let Some((of, packed)) = inline
             .filter(|_| value.is_object())
-            .and_then(|of| Some((of, self.library.pack(of, value, None, &mut |_| None).ok()?)))
+            .and_then(|of| Some((of, self.library.encode_value(of, value, None, &mut |_| None).ok()?)))
         else {
             return false;
         };

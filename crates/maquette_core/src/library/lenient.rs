@@ -15,7 +15,7 @@ use crate::{
 
 /// A scene as far as it could be composed.
 #[derive(Debug)]
-pub struct Examined {
+pub struct LenientScene {
     /// `None` if the file cannot be read, or is over a limit. Faulty parts are left out.
     pub scene: Option<Scene>,
     /// The problems of the file and of those that it is made of.
@@ -36,7 +36,7 @@ pub struct Fault {
 impl Library {
     /// Composes a scene in spite of its errors. Required fields may be left to the files that place it.
     /// With `bytes`, those stand in for the file's.
-    pub fn examine(&self, scene: &Reference, bytes: Option<Vec<u8>>) -> Examined {
+    pub fn compose_lenient(&self, scene: &Reference, bytes: Option<Vec<u8>>) -> LenientScene {
         let file = bytes.map_or_else(|| self.file(scene), |bytes| super::unfiled(scene, Arc::new(bytes)));
         let mut walk = Walk::new(self, [file.clone()], Reach::Parts);
         let composed = walk.scene(0, true);
@@ -48,12 +48,12 @@ impl Library {
             .zip(paths.flatten().unwrap_or_default())
             .map(|(diagnostic, path)| Fault { diagnostic, path })
             .collect();
-        Examined { scene: composed, report: walk.report(), faults }
+        LenientScene { scene: composed, report: walk.report(), faults }
     }
 
     /// Checks a value as a file would spell it, and [packs](crate::value) it. Relative references count from `file`.
     /// `entity` gives the content of an entity field for an address.
-    pub fn pack(
+    pub fn encode_value(
         &self,
         ty: TypeRef,
         value: &serde_json::Value,

@@ -1,4 +1,8 @@
-//! Addresses as text.
+//! Addresses as text, and the keys that they are made of.
+
+mod keys;
+
+pub use keys::KeyMaker;
 
 /// The address of `inner`, which counts from `outer`.
 pub fn join(outer: &str, inner: &str) -> String {

@@ -16,7 +16,11 @@ use maquette_core::{
 };
 use zip::{ZipWriter, write::SimpleFileOptions};
 
-use crate::{PackOptions, Packed, assets::folder_of, pack};
+use crate::{
+    PackOptions,
+    assets::folder_of,
+    ship::{Packed, pack},
+};
 
 /// The folder beside the program in which a game looks for its pack.
 const PACK: &str = "assets";

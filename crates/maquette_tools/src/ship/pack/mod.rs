@@ -21,7 +21,7 @@ use serde::Serialize;
 use crate::{
     Uses,
     assets::{warnings, wrong_call},
-    convert,
+    ship::convert,
 };
 
 /// It goes into each image's input digest, so that a new converter makes them again.
