@@ -108,23 +108,7 @@ pub fn field_of<'a>(schema: &Schema, mut ty: TypeRef, mut whole: &'a Value, fiel
     Ok(whole)
 }
 
-/// The patch that sets one field of a whole value. What is replaced whole, such as a list, is repeated in it.
+/// See [`Library::patch_for`].
 pub fn patch_for(library: &Library, ty: TypeRef, whole: &Value, field: &str, value: Value) -> Result<Value, Report> {
-    let Some((step, rest)) = Some(field.split_once('.').unwrap_or((field, ""))).filter(|_| !field.is_empty()) else {
-        return Ok(value);
-    };
-    let schema = &**library.schema();
-    let (inner, step) = enter(schema, ty, whole, step)?;
-    let old = part(whole, &step);
-    let patch = patch_for(library, inner, old.unwrap_or(&Value::Null), rest, value)?;
-    if matches!(schema[schema.inside_options(ty)].kind, Kind::Struct(_) | Kind::Enum(_)) {
-        return Ok(json!({ step: patch }));
-    }
-    let (mut whole, mut item) = (whole.clone(), old.cloned().unwrap_or_default());
-    merge(library, inner, &mut item, patch);
-    match (&mut whole, step.parse::<usize>()) {
-        (Value::Array(items), Ok(index)) => items[index] = item,
-        (members, _) => members[&step] = item,
-    }
-    Ok(whole)
+    library.patch_for(ty, whole, field, value)
 }

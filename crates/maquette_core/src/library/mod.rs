@@ -4,6 +4,7 @@ mod assets;
 mod budget;
 mod check;
 mod extent;
+mod fields;
 mod file;
 mod lenient;
 mod walk;
