@@ -19,7 +19,9 @@
 pub mod address;
 mod compose;
 mod diagnostics;
+mod diff;
 pub mod document;
+mod engine;
 pub mod files;
 mod json;
 mod layer;
@@ -48,6 +50,8 @@ pub use scene::{Row, Scene, Value, Values};
 pub mod internal {
     pub use crate::{
         diagnostics::{Origin, Problems},
+        diff::{EntityValues, SceneDiff, SpawnedValue, ValueChange},
+        engine::{is_engine_type, is_physics_bookkeeping},
         scene::LEVEL_KEY,
     };
 

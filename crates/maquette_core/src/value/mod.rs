@@ -21,6 +21,7 @@ mod colour;
 mod compare;
 mod field_instances;
 mod inline;
+mod packed;
 mod patch;
 mod path;
 mod read;
@@ -33,6 +34,8 @@ pub(crate) use check::is_well_formed;
 pub use compare::{diff, merge3};
 pub use field_instances::{FieldInstance, field_instances};
 pub use inline::Inline;
+#[doc(hidden)]
+pub use packed::{EntityField, Offsets, Packed, Rows};
 pub(crate) use patch::Patcher;
 pub use patch::complete;
 pub use path::FieldPath;
