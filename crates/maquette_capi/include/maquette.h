@@ -22,12 +22,12 @@
 // The most components that a query may ask for.
 #define MQ_MAX_TERMS 8
 
-// It changes whenever a program must be compiled again.
+// The version of this interface. It changes whenever a program must be compiled again.
 #define MQ_ABI_VERSION 1
 
 // How a call ended.
 typedef enum {
-    // It was carried out. The report may have warnings.
+    // The call was carried out. The report may have warnings.
     MQ_OK = 0,
     // The request goes on.
     MQ_PENDING,
@@ -53,19 +53,20 @@ typedef enum {
 
 // What has happened to an entity. A poll gives changes in this order.
 typedef enum {
-    // It is new and ready. Parents come before their children, and nothing else is told of it in the same poll.
+    // The entity is new and ready. Parents come before their children, and nothing else is told of it in the same
+    // poll.
     MQ_SPAWNED,
-    // It has another parent, or none.
+    // The entity has another parent, or none.
     MQ_REPARENTED,
-    // It has another name.
+    // The entity has another name.
     MQ_RENAMED,
-    // It has another world transform.
+    // The entity has another world transform.
     MQ_MOVED,
     // A component was added, or may have been written.
     MQ_CHANGED,
     // A component was removed.
     MQ_REMOVED,
-    // It is gone.
+    // The entity is gone.
     MQ_DESPAWNED,
 } mq_change_kind;
 
@@ -111,7 +112,7 @@ typedef struct {
     float size[2];
     // For `input`, the event that `mq_send_input` was given.
     const void *input;
-    // Its size.
+    // The size of that event.
     size_t input_size;
     // Set this in `input` to keep the event from all later callbacks.
     bool is_consumed;
@@ -140,7 +141,7 @@ typedef struct {
     mq_callback resize;
     // When the tree pauses.
     mq_callback pause;
-    // When it goes on.
+    // When the tree goes on.
     mq_callback resume;
     // Passed to each.
     void *user;
@@ -150,7 +151,7 @@ typedef struct {
 typedef struct {
     // What has happened.
     mq_change_kind kind;
-    // To whom.
+    // The entity that it has happened to.
     mq_entity entity;
     // The component, for `MQ_CHANGED` and `MQ_REMOVED`.
     mq_type type;
@@ -219,44 +220,6 @@ typedef struct {
     mq_text was;
 } mq_variant;
 
-// One component that the entities of a query have.
-typedef struct {
-    // Which.
-    mq_type type;
-    // The `sizeof` of its struct, or 0 if it need only be there.
-    size_t size;
-    // Whether you change it. All then count as changed.
-    bool is_written;
-} mq_term;
-
-// A world transform: the columns of a matrix. The fourth number of each means nothing.
-typedef struct {
-    float x_axis[4];
-    float y_axis[4];
-    float z_axis[4];
-    float position[4];
-} mq_affine;
-
-// Entities whose components lie side by side. Its pointers last like that of `mq_get`.
-typedef struct {
-    // How many.
-    size_t count;
-    // An array of them.
-    const mq_entity *entities;
-    // An array of their world transforms, or null if they have no transforms.
-    const mq_affine *world_transforms;
-    // For each term the first entity's component, or null if its size is 0.
-    void *columns[MQ_MAX_TERMS];
-    // The bytes from one to the next. That is the struct's size, unless it has text, lists or assets.
-    size_t strides[MQ_MAX_TERMS];
-} mq_run;
-
-// Work in the background.
-typedef struct {
-    // Opaque.
-    uint64_t id;
-} mq_request;
-
 // Position, rotation and scale, relative to the parent. Axes are right-handed, with Y up.
 typedef struct {
     // x, y, z.
@@ -266,6 +229,54 @@ typedef struct {
     // x, y, z.
     float scale[3];
 } mq_transform;
+
+// A transform in the XY plane.
+typedef struct {
+    // x, y.
+    float position[2];
+    // In radians, from X towards Y.
+    float angle;
+    // x, y. Read from a matrix, a mirror shows in y.
+    float scale[2];
+} mq_transform2d;
+
+// A world transform: the columns of a matrix. The fourth number of each means nothing.
+typedef struct {
+    float x_axis[4];
+    float y_axis[4];
+    float z_axis[4];
+    float position[4];
+} mq_affine;
+
+// One component that the entities of a query have.
+typedef struct {
+    // The component's type.
+    mq_type type;
+    // The `sizeof` of its struct, or 0 if it need only be there.
+    size_t size;
+    // Whether you change it. All then count as changed.
+    bool is_written;
+} mq_term;
+
+// Entities whose components lie side by side. Its pointers last like that of `mq_get`.
+typedef struct {
+    // How many entities the run has.
+    size_t count;
+    // An array of those entities.
+    const mq_entity *entities;
+    // An array of their world transforms, or null if they have no transforms.
+    const mq_affine *world_transforms;
+    // For each term the first entity's component, or null if its size is 0.
+    void *columns[MQ_MAX_TERMS];
+    // The bytes from one to the next. That is the struct's size, unless it has text, lists or assets.
+    size_t strides[MQ_MAX_TERMS];
+} mq_run;
+
+// A scene that is ready to spawn.
+typedef struct {
+    // Opaque.
+    uint64_t id;
+} mq_prototype;
 
 // Where an instance goes, and how it differs from its scene. All zeros change nothing.
 typedef struct {
@@ -283,32 +294,6 @@ typedef struct {
     // prepare a variant.
     mq_text overrides;
 } mq_placement;
-
-// A scene that is ready to spawn.
-typedef struct {
-    // Opaque.
-    uint64_t id;
-} mq_prototype;
-
-// How far a request has come.
-typedef struct {
-    // From 0 to 1. It never falls.
-    float fraction;
-    // The root of what it has spawned, once it has succeeded.
-    mq_entity root;
-    // Likewise what it has prepared, which is yours to release.
-    mq_prototype prototype;
-} mq_progress;
-
-// A transform in the XY plane.
-typedef struct {
-    // x, y.
-    float position[2];
-    // In radians, from X towards Y.
-    float angle;
-    // x, y. Read from a matrix, a mirror shows in y.
-    float scale[2];
-} mq_transform2d;
 
 // Is told about one asset. The library owns `reference`, until the callback returns.
 typedef void (*mq_asset_callback)(mq_world world, mq_asset asset, const char *reference, void *user);
@@ -332,6 +317,22 @@ typedef struct {
     // Passed to those three.
     void *user;
 } mq_settings;
+
+// Work in the background.
+typedef struct {
+    // Opaque.
+    uint64_t id;
+} mq_request;
+
+// How far a request has come.
+typedef struct {
+    // The part that is done, from 0 to 1. It never falls.
+    float fraction;
+    // The root of what it has spawned, once it has succeeded.
+    mq_entity root;
+    // The scene that the request has prepared, once it has succeeded. It is yours to release.
+    mq_prototype prototype;
+} mq_progress;
 
 // A list field. In a live component the library owns the items. Change them in place, or `mq_set` another list.
 typedef struct {
@@ -421,7 +422,7 @@ typedef struct {
 // `const char *`: a reference to an asset of any kind.
 #define MQ_ASSET 24
 
-// It is loaded.
+// The asset is loaded.
 #define MQ_LOAD 0
 
 // The scene is prepared.
@@ -433,7 +434,7 @@ typedef struct {
 // The scene is spawned below the entity.
 #define MQ_INSTANTIATE 3
 
-// It is only checked to exist.
+// The asset is only checked to exist.
 #define MQ_LAZY 4
 
 // Entities have it.
@@ -442,15 +443,26 @@ typedef struct {
 // The world has one.
 #define MQ_RESOURCE 1
 
-// It is the data of a pair of entities.
+// The struct is the data of a pair of entities.
 #define MQ_RELATION 2
 
-// It is only a part of other structs.
+// The struct is only a part of other structs.
 #define MQ_PART 3
 
 #ifdef __cplusplus
 extern "C" {
 #endif // __cplusplus
+
+// The errors and warnings of this thread's last call, as a terminal shows them. It is empty if there were none. The
+// library owns the text, until this thread's next call that returns a status.
+const char *mq_last_report(void);
+
+// The report of `mq_last_report` as a JSON array of diagnostics, each with its code, file, line, entity and hint.
+const char *mq_last_report_json(void);
+
+// Releases text or an array that a call has handed out. Null is ignored.
+// `memory` came from a call of this library, and is not used afterwards.
+void mq_free(void *memory);
 
 // Answers `load_asset`. `error` is null, or says why the asset could not be loaded. `MQ_STALE` means that it is not
 // needed any more.
@@ -479,8 +491,8 @@ mq_status mq_poll_changes(mq_world world, mq_change **changes, size_t *count);
 // until a call spawns, despawns, reparents, adds, removes, sets, reloads or ticks.
 mq_status mq_get(mq_world world, mq_entity entity, mq_type type, size_t size, const void **value);
 
-// Likewise, to change. A text or a list that you put into the struct stays yours, and must last as long as it is there:
-// `mq_set` copies them.
+// A component or a resource as `mq_get` gives it, but to change. A text or a list that you put into the struct stays
+// yours, and must last as long as it is there: `mq_set` copies them.
 mq_status mq_get_mut(mq_world world, mq_entity entity, mq_type type, size_t size, void **value);
 
 // `MQ_OK` if an entity has a component, or the world a resource; else `MQ_ABSENT`.
@@ -519,6 +531,75 @@ mq_status mq_find_type(mq_world world, mq_text name, mq_type *type);
 // Writes the declared types to a types file, for the commands and the editor. Put it in the project's folder, with a
 // name that ends in `.types.json`.
 mq_status mq_export_types(mq_world world, mq_text path);
+
+// A 2D transform as a whole one, for a placement.
+mq_transform mq_transform_from_2d(mq_transform2d flat);
+
+// A world transform, seen in 2D.
+mq_transform2d mq_affine_to_2d(mq_affine affine);
+
+// An entity's transform. It is the identity if it has none.
+mq_status mq_get_transform(mq_world world, mq_entity entity, mq_transform *transform);
+
+// An entity's transform, seen in the XY plane.
+mq_status mq_get_transform2d(mq_world world, mq_entity entity, mq_transform2d *transform);
+
+// An entity's transform in the world, as it is now.
+mq_status mq_get_world_transform(mq_world world, mq_entity entity, mq_affine *affine);
+
+// Sets or adds an entity's transform.
+mq_status mq_set_transform(mq_world world, mq_entity entity, const mq_transform *transform);
+
+// Sets or adds an entity's transform in the XY plane. The Z of its position and of its scale stay.
+mq_status mq_set_transform2d(mq_world world, mq_entity entity, const mq_transform2d *transform);
+
+// `MQ_OK` if the entity exists, else `MQ_STALE`.
+mq_status mq_exists(mq_world world, mq_entity entity);
+
+// Whether an entity's instance is whole, and its assets have loaded.
+mq_status mq_is_ready(mq_world world, mq_entity entity, bool *is);
+
+// The entities with no parent. The array is yours.
+mq_status mq_roots(mq_world world, mq_entity **entities, size_t *count);
+
+// An entity's children, in order. The array is yours.
+mq_status mq_children(mq_world world, mq_entity entity, mq_entity **entities, size_t *count);
+
+// The entities in a group. The array is yours.
+mq_status mq_in_group(mq_world world, mq_text group, mq_entity **entities, size_t *count);
+
+// An entity's parent. For a root it is none.
+mq_status mq_parent(mq_world world, mq_entity entity, mq_entity *parent);
+
+// The entity at an address, such as `gun/muzzle`, in the instance whose root is `from`.
+mq_status mq_find(mq_world world, mq_entity from, mq_text address, mq_entity *entity);
+
+// Follows names joined with `/`. `..` is the parent. A leading `/` starts from the roots, and `from` may then be none.
+mq_status mq_find_path(mq_world world, mq_entity from, mq_text path, mq_entity *entity);
+
+// An entity's name. The text is yours.
+mq_status mq_name(mq_world world, mq_entity entity, char **name);
+
+// An entity's address in the scene that was spawned. The text is yours.
+mq_status mq_address(mq_world world, mq_entity entity, char **address);
+
+// The reference of the scene that an entity was spawned from. The text is yours.
+mq_status mq_scene_of(mq_world world, mq_entity entity, char **scene);
+
+// Spawns an entity with only a name and a transform. `parent` may be none.
+mq_status mq_create(mq_world world, mq_entity parent, mq_text name, mq_entity *entity);
+
+// Despawns an entity and all below it.
+mq_status mq_despawn(mq_world world, mq_entity entity);
+
+// Copies an entity and all below it, as its next sibling.
+mq_status mq_duplicate(mq_world world, mq_entity entity, mq_entity *copy);
+
+// Renames an entity. Its address stays.
+mq_status mq_set_name(mq_world world, mq_entity entity, mq_text name);
+
+// Makes an entity the last child of `parent`, or a root. It keeps its local transform.
+mq_status mq_set_parent(mq_world world, mq_entity entity, mq_entity parent);
 
 // The value at a path, such as `Health` or `Health.max`, spelled as in files. With no entity, the path is a resource's.
 // The text is yours.
@@ -563,63 +644,29 @@ mq_status mq_save_prefab(mq_world world, mq_entity root, mq_text scene);
 // Writes every entity and resource of the game to a file, in one step.
 mq_status mq_save_game(mq_world world, mq_text path);
 
-// Likewise, to bytes that are yours.
+// Writes every entity and resource of the game to bytes that are yours.
 mq_status mq_save_game_bytes(mq_world world, uint8_t **bytes, size_t *size);
 
 // Replaces all entities with a saved game. `root` may be null, and gets the level's.
 mq_status mq_load_game(mq_world world, mq_text path, mq_entity *root);
 
-// Likewise, from bytes.
+// Replaces all entities with a saved game that is in memory. `root` may be null, and gets the level's.
 // There are `size` bytes.
 mq_status mq_load_game_bytes(mq_world world, const uint8_t *bytes, size_t size, mq_entity *root);
-
-// Releases text or an array that a call has handed out. Null is ignored.
-// It is not used afterwards.
-void mq_free(void *memory);
 
 // All entities that have some components, ready or not. The array of runs is yours. World transforms are up to date;
 // in a lifecycle callback they are those of the tick before.
 // There are `term_count` terms.
 mq_status mq_query(mq_world world, const mq_term *terms, size_t term_count, mq_run **runs, size_t *count);
 
-// Prepares a scene and loads its assets, off this thread. As for all requests, `mq_tick` moves it on, and `request` may
-// be null: a failure then goes to the `report` callback.
-mq_status mq_request_prepare(mq_world world, mq_text scene, mq_request *request);
-
-// Prepares and spawns. With a `budget` above 0, the spawning takes at most that many seconds of each tick. `placement`
-// may be null.
-mq_status mq_request_spawn(mq_world world,
-                           mq_text scene,
-                           const mq_placement *placement,
-                           double budget,
-                           mq_request *request);
-
-// Despawns an entity and all below it, within `budget` seconds of each tick.
-mq_status mq_request_despawn(mq_world world, mq_entity root, double budget, mq_request *request);
-
-// Replaces the level, once the next one and its assets have loaded. Only one replacement can be pending.
-mq_status mq_request_level(mq_world world, mq_text scene, mq_request *request);
-
-// Likewise for a saved game.
-mq_status mq_request_game(mq_world world, mq_text path, mq_request *request);
-
-// Gives `MQ_PENDING`, or once how the request ended, with its report. That ends its ID. `progress` may be null.
-mq_status mq_poll_request(mq_world world, mq_request request, mq_progress *progress);
-
-// Calls a request off, unless it has finished. What it has spawned goes again, and then it polls as `MQ_CANCELLED`.
-mq_status mq_cancel(mq_world world, mq_request request);
-
-// Ends a request's ID, and lets it go on as if it never had one.
-mq_status mq_release_request(mq_world world, mq_request request);
-
 // Reads, composes and checks a scene, and makes it ready to spawn. It does not wait for assets. Release the prototype
 // with `mq_release`, or leave that to `mq_close`.
 mq_status mq_prepare(mq_world world, mq_text scene, mq_prototype *prototype);
 
-// Likewise for a variant of a scene. `changes` is JSON with what a variant's file may hold.
+// Prepares a variant of a scene, as `mq_prepare` does a scene. `changes` is JSON with what a variant's file may hold.
 mq_status mq_prepare_variant(mq_world world, mq_text scene, mq_text changes, mq_prototype *prototype);
 
-// Likewise for the content of a scene file, which is copied.
+// Prepares the content of a scene file, as `mq_prepare` does a file. The bytes are copied.
 // There are `size` bytes.
 mq_status mq_prepare_bytes(mq_world world, const uint8_t *bytes, size_t size, mq_prototype *prototype);
 
@@ -637,82 +684,6 @@ mq_status mq_spawn_batch(mq_world world,
                          const mq_placement *placements,
                          size_t count,
                          mq_entity *roots);
-
-// The errors and warnings of this thread's last call, as a terminal shows them. It is empty if there were none. The
-// library owns the text, until this thread's next call that returns a status.
-const char *mq_last_report(void);
-
-// The same as a JSON array of diagnostics, each with its code, file, line, entity and hint.
-const char *mq_last_report_json(void);
-
-// A 2D transform as a whole one, for a placement.
-mq_transform mq_transform_from_2d(mq_transform2d flat);
-
-// A world transform, seen in 2D.
-mq_transform2d mq_affine_to_2d(mq_affine affine);
-
-// An entity's transform. It is the identity if it has none.
-mq_status mq_get_transform(mq_world world, mq_entity entity, mq_transform *transform);
-
-// Likewise in 2D.
-mq_status mq_get_transform2d(mq_world world, mq_entity entity, mq_transform2d *transform);
-
-// An entity's transform in the world, as it is now.
-mq_status mq_get_world_transform(mq_world world, mq_entity entity, mq_affine *affine);
-
-// Sets or adds an entity's transform.
-mq_status mq_set_transform(mq_world world, mq_entity entity, const mq_transform *transform);
-
-// Likewise in 2D. The Z of its position and of its scale stay.
-mq_status mq_set_transform2d(mq_world world, mq_entity entity, const mq_transform2d *transform);
-
-// `MQ_OK` if the entity exists, else `MQ_STALE`.
-mq_status mq_exists(mq_world world, mq_entity entity);
-
-// Whether an entity's instance is whole, and its assets have loaded.
-mq_status mq_is_ready(mq_world world, mq_entity entity, bool *is);
-
-// The entities with no parent. The array is yours.
-mq_status mq_roots(mq_world world, mq_entity **entities, size_t *count);
-
-// An entity's children, in order. The array is yours.
-mq_status mq_children(mq_world world, mq_entity entity, mq_entity **entities, size_t *count);
-
-// The entities in a group. The array is yours.
-mq_status mq_in_group(mq_world world, mq_text group, mq_entity **entities, size_t *count);
-
-// An entity's parent. For a root it is none.
-mq_status mq_parent(mq_world world, mq_entity entity, mq_entity *parent);
-
-// The entity at an address, such as `gun/muzzle`, in the instance whose root is `from`.
-mq_status mq_find(mq_world world, mq_entity from, mq_text address, mq_entity *entity);
-
-// Follows names joined with `/`. `..` is the parent. A leading `/` starts from the roots, and `from` may then be none.
-mq_status mq_find_path(mq_world world, mq_entity from, mq_text path, mq_entity *entity);
-
-// An entity's name. The text is yours.
-mq_status mq_name(mq_world world, mq_entity entity, char **name);
-
-// An entity's address in the scene that was spawned. The text is yours.
-mq_status mq_address(mq_world world, mq_entity entity, char **address);
-
-// The reference of that scene. The text is yours.
-mq_status mq_scene_of(mq_world world, mq_entity entity, char **scene);
-
-// Spawns an entity with only a name and a transform. `parent` may be none.
-mq_status mq_create(mq_world world, mq_entity parent, mq_text name, mq_entity *entity);
-
-// Despawns an entity and all below it.
-mq_status mq_despawn(mq_world world, mq_entity entity);
-
-// Copies an entity and all below it, as its next sibling.
-mq_status mq_duplicate(mq_world world, mq_entity entity, mq_entity *copy);
-
-// Renames an entity. Its address stays.
-mq_status mq_set_name(mq_world world, mq_entity entity, mq_text name);
-
-// Makes an entity the last child of `parent`, or a root. It keeps its local transform.
-mq_status mq_set_parent(mq_world world, mq_entity entity, mq_entity parent);
 
 // The `MQ_ABI_VERSION` that the library was built with.
 uint32_t mq_abi_version(void);
@@ -738,6 +709,36 @@ mq_status mq_set_paused(mq_world world, bool is_paused);
 
 // Tells the tree the size of the host's window, for the `resize` callbacks.
 mq_status mq_set_size(mq_world world, float width, float height);
+
+// Prepares a scene and loads its assets, off this thread. As for all requests, `mq_tick` moves it on, and `request` may
+// be null: a failure then goes to the `report` callback.
+mq_status mq_request_prepare(mq_world world, mq_text scene, mq_request *request);
+
+// Prepares and spawns. With a `budget` above 0, the spawning takes at most that many seconds of each tick. `placement`
+// may be null.
+mq_status mq_request_spawn(mq_world world,
+                           mq_text scene,
+                           const mq_placement *placement,
+                           double budget,
+                           mq_request *request);
+
+// Despawns an entity and all below it, within `budget` seconds of each tick.
+mq_status mq_request_despawn(mq_world world, mq_entity root, double budget, mq_request *request);
+
+// Replaces the level, once the next one and its assets have loaded. Only one replacement can be pending.
+mq_status mq_request_level(mq_world world, mq_text scene, mq_request *request);
+
+// Replaces all entities with a saved game, once that and its assets have loaded.
+mq_status mq_request_game(mq_world world, mq_text path, mq_request *request);
+
+// Gives `MQ_PENDING`, or once how the request ended, with its report. That ends its ID. `progress` may be null.
+mq_status mq_poll_request(mq_world world, mq_request request, mq_progress *progress);
+
+// Calls a request off, unless it has finished. What it has spawned goes again, and then it polls as `MQ_CANCELLED`.
+mq_status mq_cancel(mq_world world, mq_request request);
+
+// Ends a request's ID, and lets it go on as if it never had one.
+mq_status mq_release_request(mq_world world, mq_request request);
 
 #ifdef __cplusplus
 }  // extern "C"

@@ -3,37 +3,23 @@
 use std::mem::MaybeUninit;
 
 use bevy_ecs::prelude::*;
-use maquette::{
-    Report, WorldScenes,
-    host::{AssetOrder, HostAssets},
-};
+use maquette::{Report, WorldScenes, host::HostAssets};
 
 use crate::{
     engine::{Access, Host, call_on, using},
-    mq_asset,
-    mq_status::{self, *},
-    mq_text, mq_world,
-    pointers::{array_out, c_string},
-    status::call,
-    world::Listeners,
+    ids::{mq_asset, mq_world},
+    pointers::{array_out, mq_text},
+    status::{
+        call,
+        mq_status::{self, *},
+    },
 };
 
-impl Listeners {
-    pub(crate) fn pass_on(self, world: mq_world, order: AssetOrder) {
-        let (listener, id, reference) = match order {
-            AssetOrder::Load(id, reference) => (self.load, id, reference),
-            AssetOrder::Unload(id, reference) => (self.unload, id, reference),
-        };
-        if let Some(listener) = listener {
-            listener(world, mq_asset { id }, c_string(reference.as_str()).as_ptr(), self.user.get());
-        }
-    }
-}
-
-pub(crate) fn pass_on_orders(world: &mut World) {
-    let &Host { id, settings, .. } = world.resource();
+/// Tells the host which assets to load and to unload.
+pub(crate) fn send_orders(world: &mut World) {
+    let &Host { id, listeners, .. } = world.resource();
     for order in world.get_resource().map(HostAssets::take_orders).unwrap_or_default() {
-        Access::Whole(world).lend(id, || settings.pass_on(id, order));
+        Access::Whole(world).lend(|| listeners.send_order(id, order));
     }
 }
 
@@ -44,7 +30,7 @@ pub extern "C" fn mq_asset_loaded(world: mq_world, asset: mq_asset, error: mq_te
     call_on(world, |access| {
         let outcome = error.optional("error")?.map_or(Ok(()), |why| Err(why.into()));
         let is_wanted = access.world().get_resource::<HostAssets>().is_some_and(|all| all.finish(asset.id, outcome));
-        is_wanted.then_some(()).ok_or_else(|| MQ_STALE.because("no scene needs this asset any more", "free it"))
+        if is_wanted { Ok(()) } else { Err(MQ_STALE.because("no scene needs this asset any more", "free it")) }
     })
 }
 
@@ -58,7 +44,8 @@ pub extern "C" fn mq_read_asset(
     size: Option<&mut MaybeUninit<usize>>,
 ) -> mq_status {
     call(|| {
-        let (give, project) = (array_out(bytes, size)?, using(world, |access| Ok(access.whole()?.project()?))?);
+        let give = array_out(bytes, size)?;
+        let project = using(world, |access| Ok(access.whole()?.project()?))?;
         let path = project.resolve(reference.get("reference")?, None).and_then(|asset| project.path_of(&asset));
         give(&project.read(&path.map_err(|wrong| Report::from(*wrong))?)?);
         Ok(())

@@ -1,6 +1,6 @@
 //! Lifecycle callbacks, input, and work for later.
 
-use std::{collections::VecDeque, ffi::c_void, mem::MaybeUninit, sync::Arc};
+use std::{ffi::c_void, mem::MaybeUninit, ptr, sync::Arc};
 
 use bevy_ecs::{prelude::*, world::DeferredWorld};
 use maquette::{
@@ -9,12 +9,12 @@ use maquette::{
 };
 
 use crate::{
-    engine::{Access, Host, User, call_on},
-    layout::{Block, zeroed},
-    mq_entity,
-    mq_status::{self, *},
-    mq_type, mq_world,
+    engine::{Access, Host, call_on},
+    ids::{mq_entity, mq_type, mq_world},
+    layout::AlignedBytes,
+    listeners::UserData,
     pointers::{null, slice},
+    status::mq_status::{self, *},
 };
 
 /// What a lifecycle callback is called for. It and its pointers last until the callback returns.
@@ -36,7 +36,7 @@ pub struct mq_call {
     pub size: [f32; 2],
     /// For `input`, the event that `mq_send_input` was given.
     pub input: *const c_void,
-    /// Its size.
+    /// The size of that event.
     pub input_size: usize,
     /// Set this in `input` to keep the event from all later callbacks.
     pub is_consumed: bool,
@@ -67,26 +67,10 @@ pub struct mq_callbacks {
     pub resize: mq_callback,
     /// When the tree pauses.
     pub pause: mq_callback,
-    /// When it goes on.
+    /// When the tree goes on.
     pub resume: mq_callback,
     /// Passed to each.
     pub user: *mut c_void,
-}
-
-/// The events that are on their way, by number.
-#[derive(Default)]
-pub(crate) struct Inputs {
-    first: u64,
-    events: VecDeque<(Vec<Block>, usize)>,
-    /// How many of them the last tick has seen.
-    seen: usize,
-}
-
-impl Inputs {
-    pub fn start_tick(&mut self) {
-        self.events.drain(..self.seen);
-        (self.first, self.seen) = (self.first + self.seen as u64, self.events.len());
-    }
 }
 
 /// Gives a component its callbacks, once.
@@ -95,19 +79,20 @@ pub extern "C" fn mq_set_callbacks(world: mq_world, r#type: mq_type, callbacks: 
     call_on(world, |access| {
         let &mq_callbacks { enter, ready, exit, physics, process, input, resize, pause, resume, user } =
             callbacks.ok_or_else(|| null("callbacks"))?;
-        let (declared, user) = (access.host().types.get(r#type)?, User::new(user));
-        let (id, start) = (declared.component_id()?, declared.stored.as_ref().map(|stored| stored.of.start()));
+        let user = UserData::new(user);
+        let declared = access.host().types.get(r#type)?;
+        let id = declared.component_id()?;
+        let structs = declared.structs.clone();
         let hooks = move |mut deferred: DeferredWorld, entity: Entity, hook: &Call| {
-            let (component, user, input_event) = (std::ptr::null_mut(), user.get(), std::ptr::null());
             let mut call = mq_call {
                 world,
                 entity: entity.into(),
-                component,
-                user,
+                component: ptr::null_mut(),
+                user: user.get(),
                 delta: 0.0,
                 alpha: 0.0,
                 size: [0.0; 2],
-                input: input_event,
+                input: ptr::null(),
                 input_size: 0,
                 is_consumed: false,
             };
@@ -124,20 +109,23 @@ pub extern "C" fn mq_set_callbacks(world: mq_world, r#type: mq_type, callbacks: 
                 Call::Resume => resume,
             };
             let Some(callback) = callback else { return Effects { lacks_hook: true, ..Effects::default() } };
-            let Some(value) = deferred.get_mut_by_id(entity, id) else { return Effects::default() };
-            call.component = start.map_or(component, |start| value.into_inner().as_ptr().wrapping_add(start).cast());
+            let Some(mut value) = deferred.get_mut_by_id(entity, id) else { return Effects::default() };
+            value.set_changed();
+            if let Some(structs) = &structs {
+                call.component = structs.address(&deferred, entity).unwrap_or_default().cast();
+            }
             let mut access = Access::Hook(deferred, false);
-            access.lend(world, || callback(&raw mut call));
+            access.lend(|| callback(&raw mut call));
             Effects {
                 has_commands: matches!(access, Access::Hook(_, true)),
                 has_consumed: call.is_consumed,
                 lacks_hook: false,
             }
         };
-        let is_new = host::add_hooks(access.whole()?, id, Arc::new(hooks));
-        is_new
-            .then_some(())
-            .ok_or_else(|| MQ_INVALID.because("this type has its callbacks already", "set them all at once"))
+        if !host::add_hooks(access.whole()?, id, Arc::new(hooks)) {
+            return Err(MQ_INVALID.because("this type has its callbacks already", "set them all at once"));
+        }
+        Ok(())
     })
 }
 
@@ -145,12 +133,15 @@ impl mq_call {
     fn take_arguments(&mut self, world: &World, hook: &Call) {
         match *hook {
             Call::Physics(delta) => self.delta = delta,
-            Call::Process(frame) => (self.delta, self.alpha) = (frame.delta, frame.alpha),
+            Call::Process(frame) => {
+                self.delta = frame.delta;
+                self.alpha = frame.alpha;
+            }
             Call::Resize(size) => self.size = size.into(),
             Call::Input(Input::Custom(number)) => {
-                let inputs = &world.resource::<Host>().inputs;
-                if let Some((event, size)) = inputs.events.get(number.wrapping_sub(inputs.first) as usize) {
-                    (self.input, self.input_size) = (event.as_ptr().cast(), *size);
+                if let Some(event) = world.resource::<Host>().inputs.get(*number) {
+                    self.input = event.as_ptr().cast();
+                    self.input_size = event.len();
                 }
             }
             _ => {}
@@ -167,13 +158,7 @@ pub unsafe extern "C" fn mq_send_input(world: mq_world, event: *const c_void, si
     call_on(world, |access| {
         // SAFETY: the caller's promise.
         let event = unsafe { slice(event.cast::<MaybeUninit<u8>>(), size, "event")? };
-        let mut copy = zeroed(size);
-        // SAFETY: the blocks are at least as long.
-        unsafe { event.as_ptr().copy_to_nonoverlapping(copy.as_mut_ptr().cast(), size) };
-        let number = access.change_host(|Host { inputs, .. }| {
-            inputs.events.push_back((copy, size));
-            inputs.first + inputs.events.len() as u64 - 1
-        });
+        let number = access.change_host(|host| host.inputs.push(AlignedBytes::copy_of(event)));
         access.values().write_message(Input::Custom(number));
         Ok(())
     })
@@ -188,8 +173,9 @@ pub extern "C" fn mq_defer(
     user: *mut c_void,
 ) -> mq_status {
     call_on(world, |access| {
-        let (work, user) = (work.ok_or_else(|| null("work"))?, User::new(user));
-        let later = move |whole: &mut World| Access::Whole(whole).lend(world, || work(world, user.get()));
+        let work = work.ok_or_else(|| null("work"))?;
+        let user = UserData::new(user);
+        let later = move |whole: &mut World| Access::Whole(whole).lend(|| work(world, user.get()));
         access.command(|commands| commands.queue(later));
         Ok(())
     })

@@ -2,26 +2,25 @@
 
 use std::{ffi::c_void, mem::MaybeUninit, path::Path, sync::Arc};
 
-use bevy_ecs::component::ComponentId;
 use maquette::host;
 use maquette_core::{
     AssetKind,
     schema::{Metadata, Role, Scalar, Usage},
-    value::Writer,
 };
 
 use crate::{
+    declared::Declared,
     engine::{Access, call_on, using},
-    layout::{Stored, pack_struct},
-    mq_status::{self, *},
-    mq_text, mq_world,
-    pointers::{null, out, slice},
-    shape::{Enumeration, Member, Shape, Structure},
-    status::{Outcome, call},
+    ids::{mq_type, mq_world},
+    layout::{self, StructComponent},
+    pointers::{mq_text, null, out, slice},
+    shape::{EnumVariant, Enumeration, Member, Shape, Structure},
+    status::{
+        Failure, Outcome, call,
+        mq_status::{self, *},
+    },
 };
 
-/// One of the built-in types, or one that a world has declared.
-pub type mq_type = u64;
 /// `bool`
 pub const MQ_BOOL: mq_type = 1;
 /// `int8_t`
@@ -73,7 +72,7 @@ pub const MQ_ASSET: mq_type = 24;
 
 /// What must have happened to an asset before the entity that names it is ready.
 pub type mq_usage = u32;
-/// It is loaded.
+/// The asset is loaded.
 pub const MQ_LOAD: mq_usage = 0;
 /// The scene is prepared.
 pub const MQ_PREPARE: mq_usage = 1;
@@ -81,7 +80,7 @@ pub const MQ_PREPARE: mq_usage = 1;
 pub const MQ_SHARED: mq_usage = 2;
 /// The scene is spawned below the entity.
 pub const MQ_INSTANTIATE: mq_usage = 3;
-/// It is only checked to exist.
+/// The asset is only checked to exist.
 pub const MQ_LAZY: mq_usage = 4;
 
 /// What a struct is for.
@@ -90,13 +89,10 @@ pub type mq_role = u32;
 pub const MQ_COMPONENT: mq_role = 0;
 /// The world has one.
 pub const MQ_RESOURCE: mq_role = 1;
-/// It is the data of a pair of entities.
+/// The struct is the data of a pair of entities.
 pub const MQ_RELATION: mq_role = 2;
-/// It is only a part of other structs.
+/// The struct is only a part of other structs.
 pub const MQ_PART: mq_role = 3;
-
-/// The most bytes that a struct may have.
-pub const MQ_MAX_STRUCT_SIZE: usize = 1048576;
 
 /// A member of a struct. `MQ_FIELD`, `MQ_ARRAY` and `MQ_LIST` fill in what is needed.
 #[repr(C)]
@@ -161,15 +157,7 @@ pub struct mq_variant {
     pub was: mq_text,
 }
 
-#[derive(Clone)]
-pub(crate) struct Declared {
-    pub name: Arc<str>,
-    /// `None` for a type that only the project's files declare.
-    pub shape: Option<Shape>,
-    pub stored: Option<Arc<Stored>>,
-    pub component: Option<ComponentId>,
-    pub is_resource: bool,
-}
+/// The type of a field. `name` is what errors call the field.
 
 fn shape_of(access: &Access, field: &mq_field, name: &str) -> Outcome<Shape> {
     let invalid = |problem: &str, hint: &str| MQ_INVALID.because(format!("`{name}` {problem}"), hint);
@@ -180,13 +168,10 @@ fn shape_of(access: &Access, field: &mq_field, name: &str) -> Outcome<Shape> {
         MQ_ENTITY => Shape::Entity,
         MQ_COLOR => Shape::Colour,
         ty @ MQ_SCENE..=MQ_ASSET => Shape::Asset(AssetKind::ALL[(ty - MQ_SCENE) as usize], usage),
-        ty => access
-            .host()
-            .types
-            .get(ty)?
-            .shape
-            .clone()
-            .ok_or_else(|| invalid("has a type with no struct", "declare one"))?,
+        ty => {
+            let shape = &access.host().types.get(ty)?.shape;
+            shape.clone().ok_or_else(|| invalid("has a type with no struct", "declare one"))?
+        }
     };
     if usage.needs_scene() && ![MQ_SCENE, MQ_MODEL, MQ_ASSET].contains(&field.r#type) {
         return Err(invalid("has a usage that is for scenes", "use `MQ_LOAD` or `MQ_LAZY`"));
@@ -201,18 +186,20 @@ fn shape_of(access: &Access, field: &mq_field, name: &str) -> Outcome<Shape> {
 }
 
 fn metadata(was: &mq_text, doc: &mq_text, transient: bool) -> Outcome<Metadata> {
-    let (was, doc) = (was.optional("was")?.map(String::from), doc.optional("doc")?.map(String::from));
+    let was = was.optional("was")?.map(String::from);
+    let doc = doc.optional("doc")?.map(String::from);
     Ok(Metadata { was: was.into_iter().collect(), doc, transient })
 }
 
 fn check_names<'a>(names: impl IntoIterator<Item = &'a str>) -> Outcome {
     let mut seen = hashbrown::HashSet::new();
-    match names.into_iter().find(|name| name.is_empty() || name.contains(['.', '@']) || !seen.insert(*name)) {
-        Some(name) => {
-            Err(MQ_INVALID.because(format!("the name `{name}` cannot be used"), "use each once, without `.` or `@`"))
+    for name in names {
+        if name.is_empty() || name.contains(['.', '@']) || !seen.insert(name) {
+            let hint = "use each once, without `.` or `@`";
+            return Err(MQ_INVALID.because(format!("the name `{name}` cannot be used"), hint));
         }
-        None => Ok(()),
     }
+    Ok(())
 }
 
 fn check_new(access: &mut Access, name: &str) -> Outcome {
@@ -223,25 +210,19 @@ fn check_new(access: &mut Access, name: &str) -> Outcome {
     check_names(access.host().types.iter().map(|(_, it)| &*it.name).chain(["Transform", name]))
 }
 
-fn members(access: &Access, fields: &[mq_field], (of, size): (&str, usize)) -> Outcome<Vec<Member>> {
-    let member = |field: &mq_field| {
+fn members(access: &Access, struct_name: &str, fields: &[mq_field]) -> Outcome<Vec<Member>> {
+    let mut members = Vec::new();
+    for field in fields {
         let name = field.name.get("a field's name")?;
-        let (shape, metadata) =
-            (shape_of(access, field, &format!("{of}.{name}"))?, metadata(&field.was, &field.doc, field.is_transient)?);
-        Ok(Member { name: name.into(), offset: field.offset, shape, metadata })
-    };
-    let members: Vec<Member> = fields.iter().map(member).collect::<Outcome<_>>()?;
-    check_names(members.iter().flat_map(|it| it.metadata.was.iter().chain([&it.name])).map(String::as_str))?;
-    let mut by_offset: Vec<&Member> = members.iter().collect();
-    by_offset.sort_by_key(|member| member.offset);
-    let ends = by_offset.iter().skip(1).map(|next| next.offset.min(size)).chain([size]);
-    match by_offset.iter().zip(ends).find(|(member, end)| member.offset.saturating_add(member.shape.size()) > *end) {
-        Some((member, _)) => {
-            let message = format!("`{of}.{}` reaches into the next field, or out of the struct", member.name);
-            Err(MQ_WRONG_SIZE.because(message, "check the offsets, and the struct's `size`"))
-        }
-        None => Ok(members),
+        members.push(Member {
+            name: name.into(),
+            offset: field.offset,
+            shape: shape_of(access, field, &format!("{struct_name}.{name}"))?,
+            metadata: metadata(&field.was, &field.doc, field.is_transient)?,
+        });
     }
+    check_names(members.iter().flat_map(|it| it.metadata.was.iter().chain([&it.name])).map(String::as_str))?;
+    Ok(members)
 }
 
 /// Declares a struct. All types are declared before the first scene is used. A declaration of the same name in a
@@ -256,59 +237,42 @@ pub unsafe extern "C" fn mq_declare(
     r#type: Option<&mut MaybeUninit<mq_type>>,
 ) -> mq_status {
     call(|| {
-        let (ty, of) = (out(r#type, "type")?, of.ok_or_else(|| null("of"))?);
+        let ty = out(r#type, "type")?;
+        let of = of.ok_or_else(|| null("of"))?;
+        let name = of.name.get("name")?;
         // SAFETY: the caller's promise.
-        let (name, fields) = (of.name.get("name")?, unsafe { slice(of.fields, of.field_count, "fields")? });
-        let roles = [Some(Role::Component), Some(Role::Resource), Some(Role::Relation), None];
-        let role = *roles
-            .get(of.role as usize)
-            .ok_or_else(|| MQ_INVALID.because("the role is not known", "use `MQ_COMPONENT`"))?;
-        if of.size > MQ_MAX_STRUCT_SIZE {
-            return Err(MQ_WRONG_SIZE.because(format!("`{name}` is over {MQ_MAX_STRUCT_SIZE} bytes"), "use a list"));
-        }
+        let fields = unsafe { slice(of.fields, of.field_count, "fields")? };
+        let role = match of.role {
+            MQ_COMPONENT => Some(Role::Component),
+            MQ_RESOURCE => Some(Role::Resource),
+            MQ_RELATION => Some(Role::Relation),
+            MQ_PART => None,
+            _ => return Err(MQ_INVALID.because("the role is not known", "use `MQ_COMPONENT`")),
+        };
         using(world, |access| {
             check_new(access, name)?;
-            let members = members(access, fields, (name, of.size))?;
-            let (has_pointers, blank) =
-                (members.iter().any(|it| it.shape.has_pointers()), vec![MaybeUninit::new(0); of.size].into());
-            let mut structure = Structure { name: name.into(), members, blank, default: None, has_pointers };
+            let mut structure = Structure::new(name, of.size, members(access, name, fields)?)?;
             if !of.defaults.is_null() {
                 // SAFETY: the caller's promise.
-                unsafe { take_defaults(&mut structure, of.defaults.cast())? };
+                unsafe { layout::read_defaults(&mut structure, of.defaults.cast())? };
             }
-            let (structure, metadata) = (Arc::new(structure), metadata(&of.was, &of.doc, of.is_transient)?);
-            let stored = role.map(|role| Arc::new(Stored { of: structure.clone(), role, metadata }));
-            let world = access.whole()?;
-            let component = stored.clone().map(|stored| host::add_type(world, stored)).transpose()?.flatten();
-            let (shape, is_resource) = (Some(Shape::Struct(structure)), role == Some(Role::Resource));
-            *ty = access.change_host(|host| {
-                host.types.insert(Declared { name: name.into(), shape, stored, component, is_resource })
-            });
+            let structure = Arc::new(structure);
+            let metadata = metadata(&of.was, &of.doc, of.is_transient)?;
+            let structs = match role {
+                Some(role) => StructComponent::register(access.whole()?, structure.clone(), role, metadata)?,
+                None => None,
+            };
+            let declared = Declared {
+                name: name.into(),
+                shape: Some(Shape::Struct(structure)),
+                component: structs.as_ref().map(|structs| structs.id_in(access.world())),
+                structs,
+                is_resource: role == Some(Role::Resource),
+            };
+            *ty = access.change_host(|host| host.types.insert(declared));
             Ok(())
         })
     })
-}
-
-/// # Safety
-/// `defaults` points to a value of the struct.
-unsafe fn take_defaults(of: &mut Structure, defaults: *const u8) -> Outcome {
-    let mut packed = Vec::new();
-    // SAFETY: the caller's promise.
-    let is_spelled = unsafe {
-        of.blank.as_mut_ptr().copy_from_nonoverlapping(defaults.cast(), of.blank.len());
-        pack_struct(of, defaults, &mut Writer::new(&mut packed)).is_some()
-    };
-    let names_entity = |member: &Member| {
-        // SAFETY: the member lies inside the struct.
-        matches!(member.shape, Shape::Entity)
-            && unsafe { defaults.add(member.offset).cast::<u64>().read_unaligned() } != 0
-    };
-    if !is_spelled || of.members.iter().any(names_entity) {
-        let hint = "give each enum one of its variants, keep text UTF-8, and leave entities 0";
-        return Err(MQ_INVALID.because(format!("files cannot spell the defaults of `{}`", of.name), hint));
-    }
-    of.default = Some(packed.into());
-    Ok(())
 }
 
 /// Declares an enum of `size` bytes, for fields to use. The first variant is its default.
@@ -325,29 +289,26 @@ pub unsafe extern "C" fn mq_declare_enum(
     r#type: Option<&mut MaybeUninit<mq_type>>,
 ) -> mq_status {
     call(|| {
+        let ty = out(r#type, "type")?;
+        let name = name.get("name")?;
+        let mut checked = Vec::new();
         // SAFETY: the caller's promise.
-        let (ty, name, variants) =
-            (out(r#type, "type")?, name.get("name")?, unsafe { slice(variants, count, "variants")? });
-        let fits = |it: &mq_variant| size == 8 || (-1 << (8 * size - 1)..1 << (8 * size)).contains(&it.number);
-        if ![1, 2, 4, 8].contains(&size) || !variants.iter().all(fits) {
-            return Err(MQ_WRONG_SIZE.because(format!("`{name}` cannot have {size} bytes"), "pass the enum's `sizeof`"));
+        for variant in unsafe { slice(variants, count, "variants")? } {
+            checked.push(EnumVariant {
+                name: variant.name.get("a variant's name")?.into(),
+                number: variant.number,
+                former_name: variant.was.optional("was")?.map(String::from),
+            });
         }
-        let variant = |it: &mq_variant| {
-            Ok((
-                it.name.get("a variant's name")?.into(),
-                it.number as u64 & (u64::MAX >> (64 - 8 * size)),
-                it.was.optional("was")?.map(String::from),
-            ))
-        };
-        let variants: Vec<(String, u64, Option<String>)> = variants.iter().map(variant).collect::<Outcome<_>>()?;
-        check_names(variants.iter().flat_map(|it| it.2.iter().chain([&it.0])).map(String::as_str))?;
-        if variants.is_empty() {
-            return Err(MQ_INVALID.because(format!("`{name}` has no variants"), "add one"));
-        }
-        let shape = Some(Shape::Enum(Enumeration { name: name.into(), size, variants }.into()));
-        let declared = Declared { name: name.into(), shape, stored: None, component: None, is_resource: false };
+        let enumeration = Enumeration::new(name, size, checked)?;
+        let names = enumeration.variants().iter().flat_map(|it| it.former_name.iter().chain([&it.name]));
+        check_names(names.map(String::as_str))?;
+        let shape = Some(Shape::Enum(enumeration.into()));
+        let declared = Declared { name: name.into(), shape, component: None, structs: None, is_resource: false };
         using(world, |access| {
-            check_new(access, name).map(|()| *ty = access.change_host(|host| host.types.insert(declared)))
+            check_new(access, name)?;
+            *ty = access.change_host(|host| host.types.insert(declared));
+            Ok(())
         })
     })
 }
@@ -357,19 +318,21 @@ pub unsafe extern "C" fn mq_declare_enum(
 #[unsafe(no_mangle)]
 pub extern "C" fn mq_find_type(world: mq_world, name: mq_text, r#type: Option<&mut MaybeUninit<mq_type>>) -> mq_status {
     call(|| {
-        let (ty, name) = (out(r#type, "type")?, name.get("name")?);
+        let ty = out(r#type, "type")?;
+        let name = name.get("name")?;
         using(world, |access| {
             if let Some((known, _)) = access.host().types.iter().find(|(_, it)| *it.name == *name) {
                 *ty = known;
                 return Ok(());
             }
-            let (schema, roles) = (host::schema(access.whole()?)?, [Role::Component, Role::Resource]);
+            let schema = host::schema(access.whole()?)?;
+            let roles = [Role::Component, Role::Resource];
             let found = schema
                 .usable(name, &roles)
-                .ok_or_else(|| crate::status::Failure(MQ_ABSENT, schema.explain_unusable(name, &roles).into()))?;
-            let (component, is_resource) =
-                (host::component_id(access.world(), name), schema[found].role == Role::Resource);
-            let declared = Declared { name: name.into(), shape: None, stored: None, component, is_resource };
+                .ok_or_else(|| Failure(MQ_ABSENT, schema.explain_unusable(name, &roles).into()))?;
+            let component = host::component_id(access.world(), name);
+            let is_resource = schema[found].role == Role::Resource;
+            let declared = Declared { name: name.into(), shape: None, component, structs: None, is_resource };
             *ty = access.change_host(|host| host.types.insert(declared));
             Ok(())
         })

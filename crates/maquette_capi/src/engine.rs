@@ -5,60 +5,50 @@
 
 use std::{
     cell::Cell,
-    ffi::c_void,
     ptr::NonNull,
     sync::{Mutex, MutexGuard, PoisonError},
 };
 
 use bevy_ecs::{prelude::*, world::DeferredWorld};
-use maquette::{Prototype, Report, Ticket};
+use maquette::{Prototype, Ticket};
 
 use crate::{
-    changes::Mirror,
-    declare::Declared,
-    ids::Slots,
-    mq_status::{self, *},
-    mq_world,
-    status::{Failure, Outcome, Warnings, call, caught},
+    declared::Declared,
+    ids::{Slots, mq_world},
+    input::InputQueue,
+    listeners::Listeners,
+    mirror::Mirror,
+    status::{
+        Failure, Outcome, Warnings, call, caught,
+        mq_status::{self, *},
+    },
 };
 
 /// What the API keeps for one world.
 #[derive(Resource)]
 pub(crate) struct Host {
     pub id: mq_world,
-    pub settings: crate::world::Listeners,
+    pub listeners: Listeners,
     pub types: Slots<Declared>,
     pub prototypes: Slots<Prototype>,
     pub requests: Slots<Ticket>,
-    pub inputs: crate::callbacks::Inputs,
+    pub inputs: InputQueue,
     pub mirror: Mirror,
-    /// What has gone wrong with no call to return it.
-    pub untold: Vec<Report>,
+
     /// The components that go when the running callback returns.
     pub removing: hashbrown::HashSet<(Entity, bevy_ecs::component::ComponentId)>,
+    /// Whether a call has panicked. The world can then only be closed.
     pub is_broken: bool,
 }
 
-/// The host's own pointer, which is only ever handed back.
-#[derive(Clone, Copy)]
-pub(crate) struct User(usize);
-
-impl User {
-    pub fn new(pointer: *mut c_void) -> Self {
-        Self(pointer.expose_provenance())
-    }
-
-    pub fn get(self) -> *mut c_void {
-        std::ptr::with_exposed_provenance_mut(self.0)
-    }
-}
-
+/// A world, with what the running call may do to it.
 pub(crate) enum Access<'w> {
     /// No callback is running.
     Outside(&'w mut World),
-    /// In a callback that may do all but tick and close.
+    /// A callback is running that may do all but tick and close.
     Whole(&'w mut World),
-    /// In a lifecycle callback, where nothing may move. With whether commands have been queued.
+    /// A lifecycle callback is running, so no component may move in memory. The flag says whether it has queued
+    /// commands.
     Hook(DeferredWorld<'w>, bool),
 }
 
@@ -71,7 +61,7 @@ impl Access<'_> {
         }
     }
 
-    /// For changing values in place.
+    /// The world, for changing values in place.
     #[inline]
     pub fn values(&mut self) -> DeferredWorld<'_> {
         match self {
@@ -80,6 +70,7 @@ impl Access<'_> {
         }
     }
 
+    /// The world, for any change. Fails in a lifecycle callback.
     #[inline]
     pub fn whole(&mut self) -> Outcome<&mut World> {
         match self {
@@ -91,6 +82,7 @@ impl Access<'_> {
         }
     }
 
+    /// The world, for ticking. Fails in any callback.
     pub fn outside(&mut self) -> Outcome<&mut World> {
         match self {
             Self::Outside(world) => Ok(world),
@@ -98,7 +90,7 @@ impl Access<'_> {
         }
     }
 
-    /// Commands are applied at once, or when the lifecycle callback has returned.
+    /// Queues commands. They are applied at once, or when the running lifecycle callback has returned.
     pub fn command<T>(&mut self, queue: impl FnOnce(&mut Commands) -> T) -> T {
         let result = queue(&mut self.values().commands());
         match self {
@@ -126,11 +118,30 @@ impl Access<'_> {
     }
 
     /// Lets the calls that `callback` makes use the world.
-    pub fn lend<T>(&mut self, id: mq_world, callback: impl FnOnce() -> T) -> T {
-        let outer = LENT.replace(Some((id, NonNull::from(self).cast())));
-        let result = callback();
-        LENT.set(outer);
-        result
+    pub fn lend<T>(&mut self, callback: impl FnOnce() -> T) -> T {
+        let id = self.host().id;
+        let _restore = RestoreLoan(LENT.replace(Some((id, NonNull::from(self).cast()))));
+        callback()
+    }
+
+    /// Brings the stored world transforms up to date, unless a lifecycle callback is running.
+    pub fn propagate(&mut self) {
+        if let Self::Outside(world) | Self::Whole(world) = self {
+            // This fails only in a callback of that very schedule, which is then about to do the work.
+            _ = world.try_run_schedule(bevy_app::PostUpdate);
+        }
+    }
+}
+
+/// The world that a running callback may use.
+type Loan = (mq_world, NonNull<Access<'static>>);
+
+/// Puts a former loan back, even after a panic, so that `LENT` never outlives the access that it points to.
+struct RestoreLoan(Option<Loan>);
+
+impl Drop for RestoreLoan {
+    fn drop(&mut self) {
+        LENT.set(self.0);
     }
 }
 
@@ -138,7 +149,7 @@ impl Access<'_> {
 static WORLDS: Mutex<Slots<Option<Box<World>>>> = Mutex::new(Slots::new("world"));
 
 thread_local! {
-    static LENT: Cell<Option<(mq_world, NonNull<Access<'static>>)>> = const { Cell::new(None) };
+    static LENT: Cell<Option<Loan>> = const { Cell::new(None) };
 }
 
 pub(crate) fn worlds() -> MutexGuard<'static, Slots<Option<Box<World>>>> {
@@ -150,11 +161,14 @@ pub(crate) fn take(id: mq_world) -> Outcome<Box<World>> {
     worlds().get_mut(id.id)?.take().ok_or_else(busy)
 }
 
+/// Returns a world that a call has taken. Only `mq_close` frees a slot, and it takes the world first.
 pub(crate) fn put_back(id: mq_world, world: Box<World>) {
-    _ = worlds().get_mut(id.id).map(|slot| *slot = Some(world));
+    if let Ok(slot) = worlds().get_mut(id.id) {
+        *slot = Some(world);
+    }
 }
 
-/// The way to one world, for a call that has checked its results' pointers first.
+/// Runs `work` on one world. A panic in it marks the world as broken.
 pub(crate) fn using<T>(id: mq_world, work: impl FnOnce(&mut Access) -> Outcome<T>) -> Outcome<T> {
     let guarded = |access: &mut Access| {
         if access.host().is_broken {
@@ -167,12 +181,10 @@ pub(crate) fn using<T>(id: mq_world, work: impl FnOnce(&mut Access) -> Outcome<T
         outcome
     };
     if let Some(mut lent) = LENT.get().filter(|lent| lent.0 == id) {
-        LENT.set(None);
+        let _restore = RestoreLoan(LENT.take());
         // SAFETY: `lend` is further up this thread's stack, and holds the access without using it. The cell is empty
         // meanwhile, so no other call gets it.
-        let outcome = guarded(unsafe { lent.1.as_mut() });
-        LENT.set(Some(lent));
-        return outcome;
+        return guarded(unsafe { lent.1.as_mut() });
     }
     let mut world = take(id)?;
     let outcome = guarded(&mut Access::Outside(&mut world));
@@ -180,7 +192,7 @@ pub(crate) fn using<T>(id: mq_world, work: impl FnOnce(&mut Access) -> Outcome<T
     outcome
 }
 
-/// A whole call on one world.
+/// Runs `work` on one world, and keeps its report for `mq_last_report`.
 pub(crate) fn call_on<W: Warnings>(id: mq_world, work: impl FnOnce(&mut Access) -> Outcome<W>) -> mq_status {
     call(|| using(id, work))
 }

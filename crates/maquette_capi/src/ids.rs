@@ -4,7 +4,10 @@ use std::sync::atomic::{AtomicU32, Ordering};
 
 use bevy_ecs::prelude::*;
 
-use crate::{mq_status::MQ_STALE, status::Outcome};
+use crate::status::{Outcome, mq_status::MQ_STALE};
+
+/// One of the built-in types, or one that a world has declared.
+pub type mq_type = u64;
 
 /// A project with its types and its live entities.
 #[repr(C)]
@@ -59,7 +62,8 @@ impl From<Option<Entity>> for mq_entity {
 }
 
 impl mq_entity {
-    /// Only what has a name is the game's. Resources and observers are entities too, and are kept out of reach.
+    /// Checks that the ID names a live entity of the game's, which is one with a `Name`. Resources and observers are
+    /// entities too, and are kept out of reach.
     pub(crate) fn alive(self, world: &World) -> Outcome<Entity> {
         let entity = Entity::try_from_bits(self.id).filter(|&entity| world.get::<Name>(entity).is_some());
         let hint = "it has been despawned, or was spawned by the callback that is running";
@@ -67,7 +71,7 @@ impl mq_entity {
     }
 
     pub(crate) fn alive_or_none(self, world: &World) -> Outcome<Option<Entity>> {
-        (self.id != 0).then(|| self.alive(world)).transpose()
+        if self.id == 0 { Ok(None) } else { self.alive(world).map(Some) }
     }
 }
 
@@ -109,9 +113,12 @@ impl<T> Slots<T> {
     }
 
     pub fn remove(&mut self, id: u64) -> Outcome<T> {
-        let slot = self.slots.get_mut(id as u32 as usize).and_then(|slot| slot.take_if(|slot| slot.0 == id));
-        self.vacant.extend(slot.is_some().then_some(id as u32 as usize));
-        slot.map(|slot| slot.1).ok_or_else(|| Self::stale(self.what, id))
+        let index = id as u32 as usize;
+        let Some((_, value)) = self.slots.get_mut(index).and_then(|slot| slot.take_if(|slot| slot.0 == id)) else {
+            return Err(Self::stale(self.what, id));
+        };
+        self.vacant.push(index);
+        Ok(value)
     }
 
     pub fn iter(&self) -> impl Iterator<Item = (u64, &T)> {

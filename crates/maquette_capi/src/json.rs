@@ -8,13 +8,14 @@ use serde_json::{Value, json};
 
 use crate::{
     engine::{call_on, using},
-    mq_entity, mq_status, mq_text, mq_world,
-    pointers::{give_text, out},
-    status::{Outcome, call},
+    ids::{mq_entity, mq_world},
+    pointers::{give_text, mq_text, out},
+    status::{Outcome, call, mq_status},
     tree::find_all,
 };
 
-fn spell(
+/// Hands out what `read` finds, as JSON text.
+fn give_json(
     world: mq_world,
     json: Option<&mut MaybeUninit<*mut c_char>>,
     read: impl FnOnce(&World) -> Outcome<Value>,
@@ -35,14 +36,16 @@ pub extern "C" fn mq_get_json(
     path: mq_text,
     json: Option<&mut MaybeUninit<*mut c_char>>,
 ) -> mq_status {
-    spell(world, json, |world| Ok(host::field(world, entity.alive_or_none(world)?, path.get("path")?)?))
+    give_json(world, json, |world| Ok(host::field(world, entity.alive_or_none(world)?, path.get("path")?)?))
 }
 
 /// Patches the value at a path, as a file would. A component or a resource that is not there is added.
 #[unsafe(no_mangle)]
 pub extern "C" fn mq_set_json(world: mq_world, entity: mq_entity, path: mq_text, json: mq_text) -> mq_status {
     call_on(world, |access| {
-        let (world, path, value) = (access.whole()?, path.get("path")?, json.json("json")?);
+        let world = access.whole()?;
+        let path = path.get("path")?;
+        let value = json.json("json")?;
         Ok(match entity.alive_or_none(world)? {
             Some(entity) => world.set_field(entity, path, value),
             None => world.set_resource_field(path, value),
@@ -83,7 +86,9 @@ pub extern "C" fn mq_pair_json(
     path: mq_text,
     json: Option<&mut MaybeUninit<*mut c_char>>,
 ) -> mq_status {
-    spell(world, json, |world| Ok(world.pair_field(source.alive(world)?, target.alive(world)?, path.get("path")?)?))
+    give_json(world, json, |world| {
+        Ok(world.pair_field(source.alive(world)?, target.alive(world)?, path.get("path")?)?)
+    })
 }
 
 /// Adds a pair, or patches its data at a path that starts with the relation's name. A null `json` is `{}`.
@@ -96,7 +101,8 @@ pub extern "C" fn mq_relate(
     json: mq_text,
 ) -> mq_status {
     call_on(world, |access| {
-        let (world, value) = (access.whole()?, json.optional("json")?.map_or(Ok(json!({})), |_| json.json("json"))?);
+        let world = access.whole()?;
+        let value = json.optional_json("json")?.unwrap_or(json!({}));
         Ok(world.set_pair_field(source.alive(world)?, target.alive(world)?, path.get("path")?, value)?)
     })
 }

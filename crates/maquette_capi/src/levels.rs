@@ -7,12 +7,13 @@ use maquette::{Entered, Level, Report, SceneSource, WorldSaves, WorldScenes};
 
 use crate::{
     engine::{call_on, using},
-    mq_entity, mq_status, mq_text, mq_world,
-    pointers::{array_out, optional_out, slice},
-    status::{Outcome, call},
+    ids::{mq_entity, mq_world},
+    pointers::{array_out, mq_text, optional_out, slice},
+    status::{Outcome, call, mq_status},
     tree::find_one,
 };
 
+/// Enters a level or a saved game, and hands out its root.
 fn enter(
     world: mq_world,
     root: Option<&mut MaybeUninit<mq_entity>>,
@@ -21,7 +22,9 @@ fn enter(
     let root = optional_out(root);
     call_on(world, |access| {
         let entered = how(access.whole()?)?;
-        root.into_iter().for_each(|root| *root = entered.root.into());
+        if let Some(root) = root {
+            *root = entered.root.into();
+        }
         Ok::<Report, _>(entered.report)
     })
 }
@@ -77,13 +80,14 @@ pub extern "C" fn mq_save_prefab(world: mq_world, root: mq_entity, scene: mq_tex
 #[unsafe(no_mangle)]
 pub extern "C" fn mq_save_game(world: mq_world, path: mq_text) -> mq_status {
     call_on(world, |access| {
-        let (path, save) = (path.get("path")?, access.whole()?.save_game()?);
+        let path = path.get("path")?;
+        let save = access.whole()?.save_game()?;
         save.write_file(path)?;
         Ok(save.report)
     })
 }
 
-/// Likewise, to bytes that are yours.
+/// Writes every entity and resource of the game to bytes that are yours.
 #[unsafe(no_mangle)]
 pub extern "C" fn mq_save_game_bytes(
     world: mq_world,
@@ -91,7 +95,8 @@ pub extern "C" fn mq_save_game_bytes(
     size: Option<&mut MaybeUninit<usize>>,
 ) -> mq_status {
     call(|| {
-        let (give, save) = (array_out(bytes, size)?, using(world, |access| Ok(access.whole()?.save_game()?))?);
+        let give = array_out(bytes, size)?;
+        let save = using(world, |access| Ok(access.whole()?.save_game()?))?;
         give(&save.bytes);
         Ok(save.report)
     })
@@ -103,7 +108,7 @@ pub extern "C" fn mq_load_game(world: mq_world, path: mq_text, root: Option<&mut
     enter(world, root, |world| Ok(world.load_game(SceneSource::file(path.get("path")?))?))
 }
 
-/// Likewise, from bytes.
+/// Replaces all entities with a saved game that is in memory. `root` may be null, and gets the level's.
 ///
 /// # Safety
 /// There are `size` bytes.

@@ -1,14 +1,11 @@
 //! Checks what C passes, and hands out memory that C owns.
 
 use std::{
-    ffi::{CStr, CString, c_char, c_void},
+    ffi::{CStr, c_char, c_void},
     mem::MaybeUninit,
 };
 
-use crate::{
-    mq_status::*,
-    status::{Failure, Outcome},
-};
+use crate::status::{Failure, Outcome, mq_status::*};
 
 /// cbindgen:ignore
 #[expect(unused_doc_comments, reason = "the header's generator reads it")]
@@ -30,13 +27,23 @@ impl From<&'static CStr> for mq_text {
 
 impl mq_text {
     pub(crate) fn optional(&self, name: &str) -> Outcome<Option<&str>> {
+        if self.0.is_null() {
+            return Ok(None);
+        }
         // SAFETY: the field is private, so the pointer is a lasting text's, or C has promised it for this call.
-        let text = (!self.0.is_null()).then(|| unsafe { CStr::from_ptr(self.0) }.to_str());
-        text.transpose().map_err(|error| MQ_INVALID.because(format!("`{name}` is not UTF-8: {error}"), "convert it"))
+        let text = unsafe { CStr::from_ptr(self.0) };
+        match text.to_str() {
+            Ok(text) => Ok(Some(text)),
+            Err(error) => Err(MQ_INVALID.because(format!("`{name}` is not UTF-8: {error}"), "convert it")),
+        }
     }
 
     pub(crate) fn get(&self, name: &str) -> Outcome<&str> {
         self.optional(name)?.ok_or_else(|| null(name))
+    }
+
+    pub(crate) fn optional_json(&self, name: &str) -> Outcome<Option<serde_json::Value>> {
+        if self.0.is_null() { Ok(None) } else { self.json(name).map(Some) }
     }
 
     pub(crate) fn json(&self, name: &str) -> Outcome<serde_json::Value> {
@@ -73,12 +80,9 @@ pub(crate) unsafe fn slice<'a, T>(items: *const T, count: usize, name: &str) -> 
     }
 }
 
-pub(crate) fn c_string(text: &str) -> CString {
-    CString::new(text.replace('\0', "\u{fffd}")).unwrap_or_default()
-}
-
-/// A copy that C owns. A zero byte follows it.
+/// Copies items into memory that C owns, with a zero byte after them.
 pub(crate) fn give<T: Copy>(items: &[T]) -> *mut T {
+    const { assert!(align_of::<T>() <= align_of::<u64>(), "`malloc` promises no more on every platform") };
     let copy = malloc(size_of_val(items) + 1).cast::<T>();
     assert!(!copy.is_null(), "there is no memory left");
     // SAFETY: the memory is new, aligned for any type of C's, and one byte longer than the items.
@@ -98,15 +102,20 @@ pub(crate) fn array_out<'a, T: Copy>(
     items: Option<&'a mut MaybeUninit<*mut T>>,
     count: Option<&'a mut MaybeUninit<usize>>,
 ) -> Outcome<impl FnOnce(&[T]) + use<'a, T>> {
-    let (items, count) = (out(items, "the array"), out(count, "count"));
-    let (items, count) = (items?, count?);
-    Ok(move |all: &[T]| (*items, *count) = (give(all), all.len()))
+    // Both are zeroed, even if the first is null.
+    let count = out(count, "count");
+    let items = out(items, "the array")?;
+    let count = count?;
+    Ok(move |all: &[T]| {
+        *items = give(all);
+        *count = all.len();
+    })
 }
 
 /// Releases text or an array that a call has handed out. Null is ignored.
 ///
 /// # Safety
-/// It is not used afterwards.
+/// `memory` came from a call of this library, and is not used afterwards.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn mq_free(memory: *mut c_void) {
     // SAFETY: it came from `malloc`.

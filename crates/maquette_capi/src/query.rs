@@ -2,16 +2,19 @@
 
 use std::{ffi::c_void, mem::MaybeUninit};
 
-use bevy_ecs::storage::{Table, TableRow};
+use bevy_ecs::{component::ComponentId, storage::TableRow};
 use bevy_transform::components::GlobalTransform;
 
 use crate::{
     engine::using,
-    mq_affine, mq_entity,
-    mq_status::{self, *},
-    mq_type, mq_world,
+    ids::{mq_entity, mq_type, mq_world},
+    layout::StructComponent,
     pointers::{array_out, slice},
-    status::{Outcome, call},
+    status::{
+        call,
+        mq_status::{self, *},
+    },
+    transform::mq_affine,
 };
 
 /// The most components that a query may ask for.
@@ -21,7 +24,7 @@ pub const MQ_MAX_TERMS: usize = 8;
 #[repr(C)]
 #[derive(Clone, Copy, Default)]
 pub struct mq_term {
-    /// Which.
+    /// The component's type.
     pub r#type: mq_type,
     /// The `sizeof` of its struct, or 0 if it need only be there.
     pub size: usize,
@@ -33,9 +36,9 @@ pub struct mq_term {
 #[repr(C)]
 #[derive(Clone, Copy, Default)]
 pub struct mq_run {
-    /// How many.
+    /// How many entities the run has.
     pub count: usize,
-    /// An array of them.
+    /// An array of those entities.
     pub entities: *const mq_entity,
     /// An array of their world transforms, or null if they have no transforms.
     pub world_transforms: *const mq_affine,
@@ -59,8 +62,9 @@ pub unsafe extern "C" fn mq_query(
     count: Option<&mut MaybeUninit<usize>>,
 ) -> mq_status {
     call(|| {
+        let give = array_out(runs, count)?;
         // SAFETY: the caller's promise.
-        let (give, terms) = (array_out(runs, count)?, unsafe { slice(terms, term_count, "terms")? });
+        let terms = unsafe { slice(terms, term_count, "terms")? };
         if !(1..=MQ_MAX_TERMS).contains(&terms.len()) {
             return Err(
                 MQ_WRONG_SIZE.because(format!("a query has from 1 to {MQ_MAX_TERMS} terms"), "check `term_count`")
@@ -68,41 +72,53 @@ pub unsafe extern "C" fn mq_query(
         }
         using(world, |access| {
             access.propagate();
-            let (now, world) = (access.values().change_tick(), access.world());
-            let column = |term: &mq_term| {
+            let now = access.values().change_tick();
+            let world = access.world();
+            let mut columns = Vec::new();
+            for term in terms {
                 let declared = access.host().types.get(term.r#type)?;
-                let of = (term.size > 0).then(|| declared.stored(term.size)).transpose()?.map(|stored| &stored.of);
-                Ok((declared.component_id()?, of.map(|of| (of.start(), of.stored_layout().size())), term.is_written))
-            };
-            let (columns, global) =
-                (terms.iter().map(column).collect::<Outcome<Vec<_>>>()?, world.component_id::<GlobalTransform>());
-            let run = |table: &Table| {
-                let first = |id| {
+                let structs = if term.size > 0 { Some(declared.structs_of_size(term.size)?) } else { None };
+                columns.push(Column { id: declared.component_id()?, structs, is_written: term.is_written });
+            }
+            let global_transform = world.component_id::<GlobalTransform>();
+            let mut runs = Vec::new();
+            for table in world.storages().tables.iter() {
+                let Some(&first) = table.entities().first() else { continue };
+                if !columns.iter().all(|column| table.has_column(column.id)) {
+                    continue;
+                }
+                let entities = table.entities();
+                let mut run = mq_run { count: entities.len(), entities: entities.as_ptr().cast(), ..mq_run::default() };
+                if let Some(id) = global_transform
                     // SAFETY: the table is not empty.
-                    let value = unsafe { table.get_component(id, TableRow::new(Default::default())) };
-                    value.map(|value| value.as_ptr())
-                };
-                let (count, entities) = (table.entities().len(), table.entities().as_ptr().cast());
-                let mut run = mq_run {
-                    count,
-                    entities,
-                    world_transforms: global.and_then(first).unwrap_or_default().cast(),
-                    ..mq_run::default()
-                };
-                for (index, &(id, place, is_written)) in columns.iter().enumerate() {
-                    if let Some((value, (start, stride))) = first(id).zip(place) {
-                        (run.columns[index], run.strides[index]) = (value.wrapping_add(start).cast(), stride);
+                    && let Some(transform) = unsafe { table.get_component(id, TableRow::new(Default::default())) }
+                {
+                    run.world_transforms = transform.as_ptr().cast();
+                }
+                for (index, column) in columns.iter().enumerate() {
+                    if let Some(structs) = column.structs {
+                        run.columns[index] = structs.address(world, first).unwrap_or_default().cast();
+                        run.strides[index] = structs.stride();
                     }
-                    for tick in table.get_changed_ticks_slice_for(id).filter(|_| is_written).unwrap_or_default() {
-                        // SAFETY: this call has the world alone.
-                        unsafe { tick.get().write(now) };
+                    if column.is_written {
+                        for tick in table.get_changed_ticks_slice_for(column.id).unwrap_or_default() {
+                            // SAFETY: this call has the world alone, and holds no other reference to a tick.
+                            unsafe { tick.get().write(now) };
+                        }
                     }
                 }
-                run
-            };
-            let fits = |table: &&Table| !table.is_empty() && columns.iter().all(|(id, ..)| table.has_column(*id));
-            give(&world.storages().tables.iter().filter(fits).map(run).collect::<Vec<_>>());
+                runs.push(run);
+            }
+            give(&runs);
             Ok(())
         })
     })
+}
+
+/// A term of a query, once it has been checked.
+struct Column<'a> {
+    id: ComponentId,
+    /// The way to the component's structs, or `None` if the component need only be there.
+    structs: Option<&'a StructComponent>,
+    is_written: bool,
 }

@@ -6,25 +6,28 @@ use maquette::{CommandsScenes, Report, Request, SceneSource};
 
 use crate::{
     engine::{Access, Host, call_on},
-    mq_entity, mq_placement, mq_prototype, mq_request,
-    mq_status::{self, *},
-    mq_text, mq_world,
-    pointers::optional_out,
-    status::{Failure, Outcome},
+    ids::{mq_entity, mq_prototype, mq_request, mq_world},
+    pointers::{mq_text, optional_out},
+    spawn::mq_placement,
+    status::{
+        Failure, Outcome, PendingReports,
+        mq_status::{self, *},
+    },
 };
 
 /// How far a request has come.
 #[repr(C)]
 #[derive(Clone, Copy, Default)]
 pub struct mq_progress {
-    /// From 0 to 1. It never falls.
+    /// The part that is done, from 0 to 1. It never falls.
     pub fraction: f32,
     /// The root of what it has spawned, once it has succeeded.
     pub root: mq_entity,
-    /// Likewise what it has prepared, which is yours to release.
+    /// The scene that the request has prepared, once it has succeeded. It is yours to release.
     pub prototype: mq_prototype,
 }
 
+/// Starts a request. Its report goes to the `report` callback unless the host holds its ID.
 fn start(
     world: mq_world,
     id: Option<&mut MaybeUninit<mq_request>>,
@@ -33,13 +36,15 @@ fn start(
     let id = optional_out(id);
     call_on(world, |access| {
         let request = make(access)?.then(move |world, finished| {
-            let host = &mut *world.resource_mut::<Host>();
-            if !finished.report.diagnostics().is_empty() && host.requests.iter().all(|(_, it)| it.id() != finished.id) {
-                host.untold.push(finished.report.clone());
+            let is_polled = world.resource::<Host>().requests.iter().any(|(_, ticket)| ticket.id() == finished.id);
+            if !is_polled && !finished.report.diagnostics().is_empty() {
+                world.resource_mut::<PendingReports>().0.push(finished.report.clone());
             }
         });
         let ticket = access.command(|commands| commands.request(request));
-        id.into_iter().for_each(|id| id.id = access.change_host(|host| host.requests.insert(ticket.clone())));
+        if let Some(id) = id {
+            id.id = access.change_host(|host| host.requests.insert(ticket));
+        }
         Ok(())
     })
 }
@@ -71,7 +76,8 @@ pub extern "C" fn mq_request_spawn(
     request: Option<&mut MaybeUninit<mq_request>>,
 ) -> mq_status {
     start(world, request, |access| {
-        let (scene, placement) = (scene.get("scene")?, placement.copied().unwrap_or_default());
+        let scene = scene.get("scene")?;
+        let placement = placement.copied().unwrap_or_default();
         let source = placement.changes()?.map_or_else(|| scene.into(), |changes| SceneSource::variant(scene, changes));
         within(Request::spawn(placement.of(access, source)?), budget)
     })
@@ -98,7 +104,7 @@ pub extern "C" fn mq_request_level(
     start(world, request, |_| Ok(Request::level(scene.get("scene")?)))
 }
 
-/// Likewise for a saved game.
+/// Replaces all entities with a saved game, once that and its assets have loaded.
 #[unsafe(no_mangle)]
 pub extern "C" fn mq_request_game(
     world: mq_world,
@@ -118,7 +124,9 @@ pub extern "C" fn mq_poll_request(
     let mut progress = optional_out(progress);
     call_on(world, |access| {
         let ticket = access.host().requests.get(request.id)?;
-        progress.iter_mut().for_each(|progress| progress.fraction = ticket.progress().fraction());
+        if let Some(progress) = &mut progress {
+            progress.fraction = ticket.progress().fraction();
+        }
         let finished = ticket.finished().ok_or_else(|| Failure(MQ_PENDING, Report::default()))?;
         access.change_host(|host| host.requests.remove(request.id))?;
         if let Some(progress) = progress {
@@ -139,10 +147,10 @@ pub extern "C" fn mq_cancel(world: mq_world, request: mq_request) -> mq_status {
 #[unsafe(no_mangle)]
 pub extern "C" fn mq_release_request(world: mq_world, request: mq_request) -> mq_status {
     call_on(world, |access| {
-        access.change_host(|host| {
-            let ticket = host.requests.remove(request.id)?;
-            host.untold.extend(ticket.finished().map(|finished| finished.report));
-            Ok(())
-        })
+        let ticket = access.change_host(|host| host.requests.remove(request.id))?;
+        if let Some(finished) = ticket.finished() {
+            access.values().resource_mut::<PendingReports>().0.push(finished.report);
+        }
+        Ok(())
     })
 }

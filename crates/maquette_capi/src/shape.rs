@@ -1,4 +1,5 @@
-//! What a C type is made of, and what a schema makes of that.
+//! Checked descriptions of C types, and the schema types that stand for them. The constructors of `Structure` and
+//! `Enumeration` check every size and offset, so `layout` can rely on them.
 
 use std::{ffi::c_void, mem::MaybeUninit, sync::Arc};
 
@@ -7,6 +8,11 @@ use maquette_core::{
     AssetKind,
     schema::{Colour, Field, Initial, Kind, Metadata, Scalar, SchemaBuilder, TypeRef, Usage, Variant},
 };
+
+use crate::status::{Outcome, mq_status::*};
+
+/// The most bytes that a struct may have.
+pub const MQ_MAX_STRUCT_SIZE: usize = 1048576;
 
 /// A list field. In a live component the library owns the items. Change them in place, or `mq_set` another list.
 #[repr(C)]
@@ -29,6 +35,7 @@ pub struct mq_color {
     pub alpha: f32,
 }
 
+/// The type of a struct's member.
 #[derive(Clone)]
 pub(crate) enum Shape {
     Scalar(Scalar),
@@ -42,21 +49,105 @@ pub(crate) enum Shape {
     List(Arc<Shape>),
 }
 
+/// A C enum of 1, 2, 4 or 8 bytes, with at least one variant.
 pub(crate) struct Enumeration {
-    pub name: String,
-    pub size: usize,
-    /// Each with its number, cut to `size`, and its former name.
-    pub variants: Vec<(String, u64, Option<String>)>,
+    name: String,
+    size: usize,
+    variants: Vec<EnumVariant>,
 }
 
-pub(crate) struct Structure {
+pub(crate) struct EnumVariant {
     pub name: String,
-    pub members: Vec<Member>,
-    /// A whole struct, for the bytes that no member covers.
-    pub blank: Box<[MaybeUninit<u8>]>,
-    /// Packed. `None` if the members' own defaults count.
-    pub default: Option<Arc<[u8]>>,
-    pub has_pointers: bool,
+    pub number: i64,
+    pub former_name: Option<String>,
+}
+
+impl Enumeration {
+    pub fn new(name: &str, size: usize, variants: Vec<EnumVariant>) -> Outcome<Self> {
+        // C does not say whether an enum is signed, so a number may fit either way.
+        let fits =
+            |variant: &EnumVariant| size == 8 || (-1 << (8 * size - 1)..1 << (8 * size)).contains(&variant.number);
+        if ![1, 2, 4, 8].contains(&size) || !variants.iter().all(fits) {
+            return Err(MQ_WRONG_SIZE.because(format!("`{name}` cannot have {size} bytes"), "pass the enum's `sizeof`"));
+        }
+        if variants.is_empty() {
+            return Err(MQ_INVALID.because(format!("`{name}` has no variants"), "add one"));
+        }
+        Ok(Self { name: name.into(), size, variants })
+    }
+
+    pub fn variants(&self) -> &[EnumVariant] {
+        &self.variants
+    }
+
+    /// The index of the variant that these bytes of a C value stand for.
+    pub fn index_of(&self, bytes: &[u8]) -> Option<usize> {
+        self.variants.iter().position(|variant| variant.number.to_le_bytes()[..self.size] == *bytes)
+    }
+}
+
+/// A C struct of at most [`MQ_MAX_STRUCT_SIZE`] bytes, whose members lie inside it and do not overlap.
+pub(crate) struct Structure {
+    name: String,
+    members: Vec<Member>,
+    /// The bytes that a new value starts from. They show wherever no member covers them.
+    template: Box<[MaybeUninit<u8>]>,
+    /// The encoded default value, or `None` if each member has its own type's default.
+    default: Option<Arc<[u8]>>,
+    has_pointers: bool,
+}
+
+impl Structure {
+    pub fn new(name: &str, size: usize, members: Vec<Member>) -> Outcome<Self> {
+        if size > MQ_MAX_STRUCT_SIZE {
+            return Err(MQ_WRONG_SIZE.because(format!("`{name}` is over {MQ_MAX_STRUCT_SIZE} bytes"), "use a list"));
+        }
+        let mut by_offset: Vec<&Member> = members.iter().collect();
+        by_offset.sort_by_key(|member| member.offset);
+        for (index, member) in by_offset.iter().enumerate() {
+            let end = by_offset.get(index + 1).map_or(size, |next| next.offset.min(size));
+            if member.offset.saturating_add(member.shape.size()) > end {
+                let message = format!("`{name}.{}` reaches into the next field, or out of the struct", member.name);
+                return Err(MQ_WRONG_SIZE.because(message, "check the offsets, and the struct's `size`"));
+            }
+            if !member.shape.is_bounded() {
+                let message = format!("`{name}.{}` has an array that no struct could hold", member.name);
+                return Err(MQ_WRONG_SIZE.because(message, "check its `count`"));
+            }
+        }
+        let has_pointers = members.iter().any(|member| member.shape.has_pointers());
+        let template = vec![MaybeUninit::new(0); size].into();
+        Ok(Self { name: name.into(), members, template, default: None, has_pointers })
+    }
+
+    /// Sets the default value, as C's bytes and in its encoded form.
+    pub fn set_default(&mut self, bytes: &[MaybeUninit<u8>], encoded: Vec<u8>) {
+        self.template.copy_from_slice(bytes);
+        self.default = Some(encoded.into());
+    }
+
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    #[inline]
+    pub fn size(&self) -> usize {
+        self.template.len()
+    }
+
+    pub fn members(&self) -> &[Member] {
+        &self.members
+    }
+
+    pub fn template(&self) -> &[MaybeUninit<u8>] {
+        &self.template
+    }
+
+    /// Whether a value points to text or to lists.
+    #[inline]
+    pub fn has_pointers(&self) -> bool {
+        self.has_pointers
+    }
 }
 
 pub(crate) struct Member {
@@ -74,9 +165,19 @@ impl Shape {
             Self::Entity => size_of::<u64>(),
             Self::Colour => size_of::<mq_color>(),
             Self::Enum(of) => of.size,
-            Self::Struct(of) => of.blank.len(),
+            Self::Struct(of) => of.size(),
             Self::Array(item, count) => item.size().saturating_mul(*count),
             Self::List(_) => size_of::<mq_list>(),
+        }
+    }
+
+    /// Whether each array would fit into a struct. A member's own size says nothing of the arrays in a list, or of the
+    /// length of an array of markers.
+    fn is_bounded(&self) -> bool {
+        match self {
+            Self::Array(item, count) => self.size().max(*count) <= MQ_MAX_STRUCT_SIZE && item.is_bounded(),
+            Self::List(item) => item.is_bounded(),
+            _ => true,
         }
     }
 
@@ -97,7 +198,7 @@ impl Shape {
         }
     }
 
-    /// Adds its type to a schema, unless `named` has it.
+    /// Adds the type to a schema, unless `named` has it already.
     pub fn describe(&self, schema: &mut SchemaBuilder, named: &mut HashMap<String, TypeRef>) -> TypeRef {
         if let Some(&known) = self.name().and_then(|name| named.get(name)) {
             return known;
@@ -119,19 +220,22 @@ impl Shape {
                 )
             }
             Self::Enum(of) => {
-                let variant = |(name, _, was): &(String, u64, Option<String>)| Variant {
-                    name: name.clone(),
+                let variant = |variant: &EnumVariant| Variant {
+                    name: variant.name.clone(),
                     payload: None,
-                    metadata: Metadata { was: was.iter().cloned().collect(), ..Metadata::default() },
+                    metadata: Metadata { was: variant.former_name.iter().cloned().collect(), ..Metadata::default() },
                 };
                 Kind::Enum(of.variants.iter().map(variant).collect())
             }
             Self::Struct(of) => {
-                initial = of.default.clone().map_or(initial, Initial::Packed);
-                let members = of.members.iter();
-                Kind::Struct(
-                    members.map(|it| field(&it.name, it.shape.describe(schema, named), it.metadata.clone())).collect(),
-                )
+                if let Some(default) = &of.default {
+                    initial = Initial::Packed(default.clone());
+                }
+                let mut fields = Vec::new();
+                for member in &of.members {
+                    fields.push(field(&member.name, member.shape.describe(schema, named), member.metadata.clone()));
+                }
+                Kind::Struct(fields.into())
             }
         };
         let ty = schema.reserve(self.name().map(String::from));
@@ -139,7 +243,9 @@ impl Shape {
         if let Self::Colour = self {
             schema.mark_colour(ty, Colour::Srgb);
         }
-        named.extend(self.name().map(|name| (name.into(), ty)));
+        if let Some(name) = self.name() {
+            named.insert(name.into(), ty);
+        }
         ty
     }
 }

@@ -7,11 +7,13 @@ use maquette::{CommandsScenes, Placement, Prototype, Report, SceneSource, WorldS
 
 use crate::{
     engine::{Access, call_on, using},
-    mq_entity, mq_prototype,
-    mq_status::{self, *},
-    mq_text, mq_transform, mq_world,
-    pointers::{optional_out, out, slice},
-    status::{Outcome, call},
+    ids::{mq_entity, mq_prototype, mq_world},
+    pointers::{mq_text, optional_out, out, slice},
+    status::{
+        Outcome, call,
+        mq_status::{self, *},
+    },
+    transform::mq_transform,
 };
 
 /// Where an instance goes, and how it differs from its scene. All zeros change nothing.
@@ -44,15 +46,15 @@ impl mq_placement<'_> {
             placement = placement.named(name.to_owned());
         }
         if let Some(transform) = self.transform {
-            let (whole, position) = (transform.checked()?, Some(self.position).filter(|_| self.has_position));
-            let translation = position.map_or(whole.translation, Into::into);
+            let whole = transform.checked()?;
+            let translation = if self.has_position { self.position.into() } else { whole.translation };
             return Ok(placement.modify(".", move |own: &mut Transform| *own = Transform { translation, ..whole }));
         }
         Ok(if self.has_position { placement.at(self.position) } else { placement })
     }
 
     pub(crate) fn changes(&self) -> Outcome<Option<serde_json::Value>> {
-        self.overrides.optional("overrides")?.map(|_| self.overrides.json("overrides")).transpose()
+        self.overrides.optional_json("overrides")
     }
 
     fn of_prototype(&self, access: &mut Access, prototype: &Prototype) -> Outcome<Placement> {
@@ -67,7 +69,7 @@ impl mq_placement<'_> {
     }
 }
 
-/// From here on only the ID keeps the scene.
+/// Gives a prototype an ID. The cache lets go of the scene, so that releasing the ID frees it.
 pub(crate) fn keep(access: &mut Access, prototype: Prototype) -> mq_prototype {
     let scene = prototype.scene();
     if scene.is_project_file() {
@@ -84,7 +86,8 @@ fn prepare(
     source: impl FnOnce() -> Outcome<SceneSource>,
 ) -> mq_status {
     call(|| {
-        let (id, source) = (out(prototype, "prototype")?, source()?);
+        let id = out(prototype, "prototype")?;
+        let source = source()?;
         using(world, |access| {
             let prototype = access.whole()?.prepare(source)?;
             let report: Report = prototype.report();
@@ -105,7 +108,7 @@ pub extern "C" fn mq_prepare(
     prepare(world, prototype, || Ok(scene.get("scene")?.into()))
 }
 
-/// Likewise for a variant of a scene. `changes` is JSON with what a variant's file may hold.
+/// Prepares a variant of a scene, as `mq_prepare` does a scene. `changes` is JSON with what a variant's file may hold.
 #[unsafe(no_mangle)]
 pub extern "C" fn mq_prepare_variant(
     world: mq_world,
@@ -116,7 +119,7 @@ pub extern "C" fn mq_prepare_variant(
     prepare(world, prototype, || Ok(SceneSource::variant(scene.get("scene")?, changes.json("changes")?)))
 }
 
-/// Likewise for the content of a scene file, which is copied.
+/// Prepares the content of a scene file, as `mq_prepare` does a file. The bytes are copied.
 ///
 /// # Safety
 /// There are `size` bytes.
@@ -157,7 +160,9 @@ pub extern "C" fn mq_spawn(
             Access::Hook(..) => access.command(|commands| commands.instantiate(placement).id()),
             _ => access.whole()?.instantiate(placement)?,
         };
-        root.into_iter().for_each(|root| *root = entity.into());
+        if let Some(root) = root {
+            *root = entity.into();
+        }
         Ok(())
     })
 }
@@ -187,9 +192,11 @@ pub unsafe extern "C" fn mq_spawn_batch(
             Access::Hook(..) => access.command(|commands| commands.instantiate_batch(all)),
             _ => access.whole()?.instantiate_batch(all)?,
         };
-        for (index, root) in spawned.into_iter().enumerate().filter(|_| !roots.is_null()) {
-            // SAFETY: the caller's promise.
-            unsafe { roots.add(index).write(root.into()) };
+        if !roots.is_null() {
+            for (index, root) in (0..count).zip(spawned) {
+                // SAFETY: the caller promises room for `count` roots.
+                unsafe { roots.add(index).write(root.into()) };
+            }
         }
         Ok(())
     })

@@ -6,16 +6,15 @@ use std::{
     panic::{AssertUnwindSafe, catch_unwind},
 };
 
+use bevy_ecs::resource::Resource;
 use maquette_core::{Code, Diagnostic, Report, Status};
-
-use crate::pointers::c_string;
 
 /// How a call ended.
 #[repr(C)]
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[must_use]
 pub enum mq_status {
-    /// It was carried out. The report may have warnings.
+    /// The call was carried out. The report may have warnings.
     MQ_OK = 0,
     /// The request goes on.
     MQ_PENDING,
@@ -39,6 +38,16 @@ pub enum mq_status {
     MQ_PANIC,
 }
 
+/// The reports that no call could return, such as those of a hot reload. The next tick hands them to the host.
+#[derive(Resource, Default)]
+pub(crate) struct PendingReports(pub Vec<Report>);
+
+/// Copies text for C. A zero would end it there, so each becomes the replacement character.
+pub(crate) fn c_string(text: &str) -> CString {
+    CString::new(text.replace('\0', "\u{fffd}")).unwrap_or_default()
+}
+
+/// The status and the report of a call that has failed.
 pub(crate) struct Failure(pub mq_status, pub Report);
 
 pub(crate) type Outcome<T = ()> = Result<T, Failure>;
@@ -60,6 +69,7 @@ impl From<Report> for Failure {
     }
 }
 
+/// The report of a thread's last call, with the forms of it that C has asked for.
 #[derive(Default)]
 struct Last {
     report: Report,
@@ -112,14 +122,19 @@ pub(crate) fn call<W: Warnings>(work: impl FnOnce() -> Outcome<W>) -> mq_status 
 /// library owns the text, until this thread's next call that returns a status.
 #[unsafe(no_mangle)]
 pub extern "C" fn mq_last_report() -> *const c_char {
-    let spell = |last: &mut Last| last.text.get_or_insert_with(|| c_string(&last.report.to_string())).as_ptr();
-    LAST.try_with(|last| last.borrow_mut().as_mut().map(spell)).ok().flatten().unwrap_or(c"".as_ptr())
+    let text = with_last(|last| last.text.get_or_insert_with(|| c_string(&last.report.to_string())).as_ptr());
+    text.unwrap_or(c"".as_ptr())
 }
 
-/// The same as a JSON array of diagnostics, each with its code, file, line, entity and hint.
+/// Reads the last report. Gives `None` if there is none, or if the thread is ending and has dropped it.
+fn with_last<T>(read: impl FnOnce(&mut Last) -> T) -> Option<T> {
+    LAST.try_with(|last| last.borrow_mut().as_mut().map(read)).ok().flatten()
+}
+
+/// The report of `mq_last_report` as a JSON array of diagnostics, each with its code, file, line, entity and hint.
 #[unsafe(no_mangle)]
 pub extern "C" fn mq_last_report_json() -> *const c_char {
-    let json = |report: &Report| c_string(&serde_json::json!(report.diagnostics()).to_string());
-    let spell = |last: &mut Last| last.json.get_or_insert_with(|| json(&last.report)).as_ptr();
-    LAST.try_with(|last| last.borrow_mut().as_mut().map(spell)).ok().flatten().unwrap_or(c"[]".as_ptr())
+    let to_json = |report: &Report| c_string(&serde_json::json!(report.diagnostics()).to_string());
+    let json = with_last(|last| last.json.get_or_insert_with(|| to_json(&last.report)).as_ptr());
+    json.unwrap_or(c"[]".as_ptr())
 }

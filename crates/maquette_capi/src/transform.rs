@@ -9,9 +9,9 @@ use maquette::WorldTree;
 
 use crate::{
     engine::{Access, call_on, using},
-    mq_entity, mq_status, mq_world,
+    ids::{mq_entity, mq_world},
     pointers::{null, out},
-    status::{Outcome, call},
+    status::{Outcome, call, mq_status},
 };
 
 /// Position, rotation and scale, relative to the parent. Axes are right-handed, with Y up.
@@ -74,8 +74,8 @@ impl From<Transform> for mq_transform {
 
 impl mq_transform2d {
     fn over(self, old: Transform) -> Transform {
-        let (translation, scale) =
-            (Vec2::from(self.position).extend(old.translation.z), Vec2::from(self.scale).extend(old.scale.z));
+        let translation = Vec2::from(self.position).extend(old.translation.z);
+        let scale = Vec2::from(self.scale).extend(old.scale.z);
         Transform { translation, rotation: Quat::from_rotation_z(self.angle), scale }
     }
 }
@@ -117,16 +117,18 @@ fn local(world: &World, entity: Entity) -> Transform {
     world.get(entity).copied().unwrap_or_default()
 }
 
-/// Gives an entity and those above it a transform. One without would cut off all below it.
+/// Gives an entity and its ancestors a transform, since Bevy does not propagate past an entity that has none.
 fn bridge(world: &mut World, entity: Entity) {
     for at in world.line(entity).collect::<Vec<_>>().into_iter().rev() {
-        _ = world.get_entity_mut(at).map(|mut it| _ = it.insert_if_new(Transform::IDENTITY));
+        if let Ok(mut entity) = world.get_entity_mut(at) {
+            entity.insert_if_new(Transform::IDENTITY);
+        }
     }
 }
 
 type NewParent = (Changed<Children>, Without<Transform>);
 
-/// Does so for each entity that has gained a child with a transform.
+/// Calls [`bridge`] for each entity without a transform that has gained a child with one.
 pub(crate) fn bridge_gaps(
     parents: Query<(Entity, &Children), NewParent>,
     placed: Query<(), With<Transform>>,
@@ -140,7 +142,9 @@ pub(crate) fn bridge_gaps(
 fn write(access: &mut Access, entity: mq_entity, change: impl FnOnce(Transform) -> Transform) -> Outcome {
     let entity = entity.alive(access.world())?;
     let new = change(local(access.world(), entity));
-    if access.values().get_mut::<Transform>(entity).map(|mut own| *own = new).is_none() {
+    if let Some(mut own) = access.values().get_mut::<Transform>(entity) {
+        *own = new;
+    } else {
         access.command(|commands| {
             commands.queue(move |world: &mut World| bridge(world, entity));
             commands.entity(entity).try_insert(new);
@@ -159,7 +163,7 @@ pub extern "C" fn mq_get_transform(
     read(world, entity, transform, |world, entity| local(world, entity).into())
 }
 
-/// Likewise in 2D.
+/// An entity's transform, seen in the XY plane.
 #[unsafe(no_mangle)]
 pub extern "C" fn mq_get_transform2d(
     world: mq_world,
@@ -194,11 +198,12 @@ pub extern "C" fn mq_get_world_transform(
 #[unsafe(no_mangle)]
 pub extern "C" fn mq_set_transform(world: mq_world, entity: mq_entity, transform: Option<&mq_transform>) -> mq_status {
     call_on(world, |access| {
-        transform.ok_or_else(|| null("transform"))?.checked().and_then(|new| write(access, entity, |_| new))
+        let new = transform.ok_or_else(|| null("transform"))?.checked()?;
+        write(access, entity, |_| new)
     })
 }
 
-/// Likewise in 2D. The Z of its position and of its scale stay.
+/// Sets or adds an entity's transform in the XY plane. The Z of its position and of its scale stay.
 #[unsafe(no_mangle)]
 pub extern "C" fn mq_set_transform2d(
     world: mq_world,
@@ -206,13 +211,7 @@ pub extern "C" fn mq_set_transform2d(
     transform: Option<&mq_transform2d>,
 ) -> mq_status {
     call_on(world, |access| {
-        transform.ok_or_else(|| null("transform")).and_then(|new| write(access, entity, |old| new.over(old)))
+        let new = transform.ok_or_else(|| null("transform"))?;
+        write(access, entity, |old| new.over(old))
     })
-}
-
-impl Access<'_> {
-    /// Brings the stored world transforms up to date, unless a lifecycle callback is running.
-    pub(crate) fn propagate(&mut self) {
-        _ = self.whole().map(|world| world.try_run_schedule(bevy_app::PostUpdate));
-    }
 }

@@ -8,13 +8,15 @@ use maquette::{WorldScenes, WorldTree};
 
 use crate::{
     engine::{call_on, using},
-    mq_entity,
-    mq_status::{self, *},
-    mq_text, mq_world,
-    pointers::{array_out, give_text, out},
-    status::{Outcome, call},
+    ids::{mq_entity, mq_world},
+    pointers::{array_out, give_text, mq_text, out},
+    status::{
+        Outcome, call,
+        mq_status::{self, *},
+    },
 };
 
+/// Hands out the entity that `find` gives, or fails with `MQ_ABSENT`. `what` says what was looked for.
 pub(crate) fn find_one(
     world: mq_world,
     found: Option<&mut MaybeUninit<mq_entity>>,
@@ -22,13 +24,15 @@ pub(crate) fn find_one(
     find: impl FnOnce(&World) -> Outcome<Option<Entity>>,
 ) -> mq_status {
     call(|| {
-        let (found, entity) = (out(found, "the result")?, using(world, |access| find(access.world()))?);
+        let found = out(found, "the result")?;
+        let entity = using(world, |access| find(access.world()))?;
         *found =
             entity.ok_or_else(|| MQ_ABSENT.because(format!("there is no {what}"), "check for `MQ_ABSENT`"))?.into();
         Ok(())
     })
 }
 
+/// Hands out the entities that `find` gives, as an array.
 pub(crate) fn find_all(
     world: mq_world,
     entities: Option<&mut MaybeUninit<*mut mq_entity>>,
@@ -36,24 +40,26 @@ pub(crate) fn find_all(
     find: impl FnOnce(&World) -> Outcome<Vec<Entity>>,
 ) -> mq_status {
     call(|| {
-        let (give, all) = (array_out(entities, count)?, using(world, |access| find(access.world()))?);
+        let give = array_out(entities, count)?;
+        let all = using(world, |access| find(access.world()))?;
         give(&all.into_iter().map(mq_entity::from).collect::<Vec<_>>());
         Ok(())
     })
 }
 
-fn tell(
+/// Hands out the text that `read` gives for an entity, or fails with `MQ_ABSENT`.
+fn read_text(
     world: mq_world,
     entity: mq_entity,
     text: Option<&mut MaybeUninit<*mut c_char>>,
-    spell: impl FnOnce(&World, Entity) -> Option<String>,
+    read: impl FnOnce(&World, Entity) -> Option<String>,
 ) -> mq_status {
     call(|| {
         let text = out(text, "the text")?;
-        let spelled = using(world, |access| Ok(spell(access.world(), entity.alive(access.world())?)))?;
-        *text = give_text(
-            &spelled.ok_or_else(|| MQ_ABSENT.because("no scene has spawned this entity", "check for `MQ_ABSENT`"))?,
-        );
+        let Some(found) = using(world, |access| Ok(read(access.world(), entity.alive(access.world())?)))? else {
+            return Err(MQ_ABSENT.because("no scene has spawned this entity", "check for `MQ_ABSENT`"));
+        };
+        *text = give_text(&found);
         Ok(())
     })
 }
@@ -69,7 +75,8 @@ pub extern "C" fn mq_exists(world: mq_world, entity: mq_entity) -> mq_status {
 pub extern "C" fn mq_is_ready(world: mq_world, entity: mq_entity, is: Option<&mut MaybeUninit<bool>>) -> mq_status {
     call(|| {
         let is = out(is, "is")?;
-        using(world, |access| entity.alive(access.world()).map(|entity| *is = access.world().is_ready(entity)))
+        *is = using(world, |access| Ok(access.world().is_ready(entity.alive(access.world())?)))?;
+        Ok(())
     })
 }
 
@@ -117,7 +124,9 @@ pub extern "C" fn mq_parent(
     call(|| {
         let parent = out(parent, "parent")?;
         using(world, |access| {
-            entity.alive(access.world()).map(|entity| *parent = access.world().line(entity).nth(1).into())
+            let entity = entity.alive(access.world())?;
+            *parent = access.world().get::<ChildOf>(entity).map(ChildOf::parent).into();
+            Ok(())
         })
     })
 }
@@ -155,7 +164,7 @@ pub extern "C" fn mq_name(
     entity: mq_entity,
     name: Option<&mut MaybeUninit<*mut c_char>>,
 ) -> mq_status {
-    tell(world, entity, name, |world, entity| world.get::<Name>(entity).map(Name::to_string))
+    read_text(world, entity, name, |world, entity| world.get::<Name>(entity).map(Name::to_string))
 }
 
 /// An entity's address in the scene that was spawned. The text is yours.
@@ -165,17 +174,17 @@ pub extern "C" fn mq_address(
     entity: mq_entity,
     address: Option<&mut MaybeUninit<*mut c_char>>,
 ) -> mq_status {
-    tell(world, entity, address, |world, entity| Some(world.member(entity)?.address()))
+    read_text(world, entity, address, |world, entity| Some(world.member(entity)?.address()))
 }
 
-/// The reference of that scene. The text is yours.
+/// The reference of the scene that an entity was spawned from. The text is yours.
 #[unsafe(no_mangle)]
 pub extern "C" fn mq_scene_of(
     world: mq_world,
     entity: mq_entity,
     scene: Option<&mut MaybeUninit<*mut c_char>>,
 ) -> mq_status {
-    tell(world, entity, scene, |world, entity| Some(world.member(entity)?.scene().to_string()))
+    read_text(world, entity, scene, |world, entity| Some(world.member(entity)?.scene().to_string()))
 }
 
 /// Spawns an entity with only a name and a transform. `parent` may be none.
@@ -187,13 +196,16 @@ pub extern "C" fn mq_create(
     entity: Option<&mut MaybeUninit<mq_entity>>,
 ) -> mq_status {
     call(|| {
-        let (entity, name) = (out(entity, "entity")?, Name::new(name.get("name")?.to_owned()));
+        let entity = out(entity, "entity")?;
+        let name = Name::new(name.get("name")?.to_owned());
         using(world, |access| {
             let parent = parent.alive_or_none(access.world())?;
             // The same callback may have despawned the parent.
             let join = move |mut new: EntityWorldMut| match parent {
                 Some(parent) if new.world().get_entity(parent).is_err() => new.despawn(),
-                Some(parent) => _ = new.insert(ChildOf(parent)),
+                Some(parent) => {
+                    new.insert(ChildOf(parent));
+                }
                 None => {}
             };
             *entity =
@@ -207,7 +219,9 @@ pub extern "C" fn mq_create(
 #[unsafe(no_mangle)]
 pub extern "C" fn mq_despawn(world: mq_world, entity: mq_entity) -> mq_status {
     call_on(world, |access| {
-        entity.alive(access.world()).map(|it| access.command(|commands| commands.entity(it).try_despawn()))
+        let entity = entity.alive(access.world())?;
+        access.command(|commands| commands.entity(entity).try_despawn());
+        Ok(())
     })
 }
 
@@ -221,7 +235,8 @@ pub extern "C" fn mq_duplicate(
     call(|| {
         let copy = out(copy, "copy")?;
         *copy = using(world, |access| {
-            Ok(entity.alive(access.world()).and_then(|it| Ok(access.whole()?.duplicate(it)?))?.into())
+            let entity = entity.alive(access.world())?;
+            Ok(access.whole()?.duplicate(entity)?.into())
         })?;
         Ok(())
     })
@@ -231,8 +246,11 @@ pub extern "C" fn mq_duplicate(
 #[unsafe(no_mangle)]
 pub extern "C" fn mq_set_name(world: mq_world, entity: mq_entity, name: mq_text) -> mq_status {
     call_on(world, |access| {
-        let (entity, name) = (entity.alive(access.world())?, name.get("name")?.to_owned());
-        access.values().get_mut::<Name>(entity).into_iter().for_each(|mut own| own.set(name.clone()));
+        let entity = entity.alive(access.world())?;
+        let name = name.get("name")?.to_owned();
+        if let Some(mut own) = access.values().get_mut::<Name>(entity) {
+            own.set(name);
+        }
         Ok(())
     })
 }
@@ -241,7 +259,8 @@ pub extern "C" fn mq_set_name(world: mq_world, entity: mq_entity, name: mq_text)
 #[unsafe(no_mangle)]
 pub extern "C" fn mq_set_parent(world: mq_world, entity: mq_entity, parent: mq_entity) -> mq_status {
     call_on(world, |access| {
-        let (entity, parent) = (entity.alive(access.world())?, parent.alive_or_none(access.world())?);
+        let entity = entity.alive(access.world())?;
+        let parent = parent.alive_or_none(access.world())?;
         let is_circle = move |world: &World| parent.is_some_and(|parent| world.line(parent).any(|at| at == entity));
         if is_circle(access.world()) {
             return Err(MQ_INVALID.because("an entity cannot stand below itself", "choose another parent"));
@@ -249,12 +268,16 @@ pub extern "C" fn mq_set_parent(world: mq_world, entity: mq_entity, parent: mq_e
         // The same callback may have queued another move, so it is checked again.
         let reparent = move |mut moved: EntityWorldMut| match parent {
             Some(parent) if !is_circle(moved.world()) && moved.world().get_entity(parent).is_ok() => {
-                _ = moved.insert(ChildOf(parent))
+                moved.insert(ChildOf(parent));
             }
             Some(_) => {}
-            None => _ = moved.remove::<ChildOf>(),
+            None => {
+                moved.remove::<ChildOf>();
+            }
         };
-        access.command(|commands| _ = commands.entity(entity).queue_silenced(reparent));
+        access.command(|commands| {
+            commands.entity(entity).queue_silenced(reparent);
+        });
         Ok(())
     })
 }

@@ -2,7 +2,6 @@
 
 use std::{
     ffi::{c_char, c_void},
-    io::Write,
     mem::MaybeUninit,
     time::Duration,
 };
@@ -19,16 +18,17 @@ use maquette_core::Project;
 
 use crate::{
     assets,
-    engine::{self, Access, Host, User, call_on},
-    ids::Slots,
-    mq_asset,
-    mq_status::{self, *},
-    mq_text, mq_world,
-    pointers::{c_string, out},
-    status::{Outcome, call},
+    engine::{self, Access, Host, call_on},
+    ids::{Slots, mq_world},
+    listeners::{Listeners, UserData, mq_asset_callback},
+    pointers::{mq_text, out},
+    status::{
+        Outcome, PendingReports, call,
+        mq_status::{self, *},
+    },
 };
 
-/// It changes whenever a program must be compiled again.
+/// The version of this interface. It changes whenever a program must be compiled again.
 pub const MQ_ABI_VERSION: u32 = 1;
 
 /// The `MQ_ABI_VERSION` that the library was built with.
@@ -36,10 +36,6 @@ pub const MQ_ABI_VERSION: u32 = 1;
 pub extern "C" fn mq_abi_version() -> u32 {
     MQ_ABI_VERSION
 }
-
-/// Is told about one asset. The library owns `reference`, until the callback returns.
-pub type mq_asset_callback =
-    Option<extern "C" fn(world: mq_world, asset: mq_asset, reference: *const c_char, user: *mut c_void)>;
 
 /// How a world works. All zeros are the defaults.
 #[repr(C)]
@@ -63,14 +59,6 @@ pub struct mq_settings {
     pub user: *mut c_void,
 }
 
-#[derive(Clone, Copy)]
-pub(crate) struct Listeners {
-    pub load: mq_asset_callback,
-    pub unload: mq_asset_callback,
-    report: Option<extern "C" fn(mq_world, *const c_char, *mut c_void)>,
-    pub user: User,
-}
-
 fn seconds(seconds: f64, name: &str) -> Outcome<Duration> {
     let fit = Duration::try_from_secs_f64(seconds).ok().filter(|_| seconds <= 1e6);
     fit.ok_or_else(|| MQ_INVALID.because(format!("`{name}` is {seconds}"), "pass from 0 to a million seconds"))
@@ -84,22 +72,28 @@ pub extern "C" fn mq_open(
     world: Option<&mut MaybeUninit<mq_world>>,
 ) -> mq_status {
     call(|| {
-        let (id, folder, settings) =
-            (out(world, "world")?, folder.get("folder")?, settings.copied().unwrap_or_default());
+        let id = out(world, "world")?;
+        let folder = folder.get("folder")?;
+        let settings = settings.copied().unwrap_or_default();
         let step = seconds(settings.fixed_step, "fixed_step")?;
         Project::open(folder)?;
         let mut world = new_world(folder, &settings, step);
         id.id = engine::worlds().insert(None);
-        let (load, unload, user) = (settings.load_asset, settings.unload_asset, User::new(settings.user));
+
         world.insert_resource(Host {
             id: *id,
-            settings: Listeners { load, unload, report: settings.report, user },
+            listeners: Listeners {
+                load: settings.load_asset,
+                unload: settings.unload_asset,
+                report: settings.report,
+                user: UserData::new(settings.user),
+            },
             types: Slots::new("type"),
             prototypes: Slots::new("prototype"),
             requests: Slots::new("request"),
             inputs: Default::default(),
             mirror: Default::default(),
-            untold: Vec::new(),
+
             removing: Default::default(),
             is_broken: false,
         });
@@ -117,9 +111,12 @@ fn new_world(folder: &str, settings: &mq_settings, step: Duration) -> World {
         TimePlugin,
         TransformPlugin,
     ))
-    .add_observer(|it: On<Reloaded>, mut host: ResMut<Host>| host.untold.push(it.report.clone()))
-    .add_observer(|it: On<ReadyFailed>, mut host: ResMut<Host>| host.untold.push(it.report.clone()))
-    .add_observer(|it: On<InstantiateFailed>, mut host: ResMut<Host>| host.untold.push(it.report.clone()));
+    .init_resource::<PendingReports>()
+    .add_observer(|event: On<Reloaded>, mut reports: ResMut<PendingReports>| reports.0.push(event.report.clone()))
+    .add_observer(|event: On<ReadyFailed>, mut reports: ResMut<PendingReports>| reports.0.push(event.report.clone()))
+    .add_observer(|event: On<InstantiateFailed>, mut reports: ResMut<PendingReports>| {
+        reports.0.push(event.report.clone())
+    });
     app.add_systems(bevy_app::PostUpdate, crate::transform::bridge_gaps.before(TransformSystems::Propagate));
     if settings.load_asset.is_some() {
         app.init_resource::<HostAssets>();
@@ -146,15 +143,25 @@ pub extern "C" fn mq_close(world: mq_world) -> mq_status {
         let mut closed = engine::take(world)?;
         let ended = crate::status::caught(|| {
             if !closed.resource::<Host>().is_broken {
-                closed.roots().into_iter().for_each(|root| _ = closed.try_despawn(root));
+                for root in closed.roots() {
+                    // An `exit` callback may have despawned a later root.
+                    if let Ok(root) = closed.get_entity_mut(root) {
+                        root.despawn();
+                    }
+                }
                 closed.flush();
             }
             Ok(())
         });
         engine::worlds().remove(world.id)?;
-        let (listeners, assets) = (closed.resource::<Host>().settings, closed.get_resource::<HostAssets>().cloned());
+        let listeners = closed.resource::<Host>().listeners;
+        let assets = closed.get_resource::<HostAssets>().cloned();
         drop(closed);
-        assets.into_iter().flat_map(|assets| assets.unload_all()).for_each(|order| listeners.pass_on(world, order));
+        if let Some(assets) = assets {
+            for order in assets.unload_all() {
+                listeners.send_order(world, order);
+            }
+        }
         ended
     })
 }
@@ -164,19 +171,17 @@ pub extern "C" fn mq_close(world: mq_world) -> mq_status {
 #[unsafe(no_mangle)]
 pub extern "C" fn mq_tick(world: mq_world, delta: f64) -> mq_status {
     call_on(world, |access| {
-        let (delta, ticked) = (seconds(delta, "delta")?, access.outside()?);
-        assets::pass_on_orders(ticked);
+        let delta = seconds(delta, "delta")?;
+        let ticked = access.outside()?;
+        assets::send_orders(ticked);
         ticked.resource_mut::<Host>().inputs.start_tick();
         ticked.insert_resource(TimeUpdateStrategy::ManualDuration(delta));
         ticked.run_schedule(Main);
         ticked.clear_trackers();
-        let host = &mut *ticked.resource_mut::<Host>();
-        let (Listeners { report: listener, user, .. }, untold) = (host.settings, std::mem::take(&mut host.untold));
-        for report in untold.iter().filter(|report| !report.diagnostics().is_empty()) {
-            match listener {
-                Some(tell) => Access::Whole(ticked)
-                    .lend(world, || tell(world, c_string(&report.to_string()).as_ptr(), user.get())),
-                None => _ = writeln!(std::io::stderr(), "{report}"),
+        let listeners = ticked.resource::<Host>().listeners;
+        for report in std::mem::take(&mut ticked.resource_mut::<PendingReports>().0) {
+            if !report.diagnostics().is_empty() {
+                Access::Whole(ticked).lend(|| listeners.send_report(world, &report));
             }
         }
         Ok(())
@@ -188,7 +193,8 @@ pub extern "C" fn mq_tick(world: mq_world, delta: f64) -> mq_status {
 pub extern "C" fn mq_reload(world: mq_world) -> mq_status {
     call_on(world, |access| {
         let report = access.whole()?.reload_changed().map_or_else(Report::default, |reloaded| reloaded.report);
-        access.change_host(|host| host.untold.retain(|other| *other != report));
+        // This call returns the report, so the next tick must not send it again.
+        access.values().resource_mut::<PendingReports>().0.retain(|other| *other != report);
         Ok(report.clone().into_result(report)?)
     })
 }

@@ -1,17 +1,17 @@
-//! The header. The programs that use it are built and run by the tests of `xtask`, which lays out the libraries.
-#![allow(clippy::unwrap_used, reason = "a test's helpers may panic like the test")]
+//! The generated header.
 
 use std::{fs, path::Path};
 
 #[test]
 fn the_header_is_current() {
-    let (folder, mut generated) = (Path::new(env!("CARGO_MANIFEST_DIR")), Vec::new());
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR"));
+    let mut generated = Vec::new();
     let config = cbindgen::Config::from_file(folder.join("cbindgen.toml")).unwrap();
     let builder = cbindgen::Builder::new().with_config(config).with_src(folder.join("src/lib.rs"));
     builder.generate().unwrap().write(&mut generated);
     // Markdown's heading means nothing in C.
-    let (generated, header) =
-        (String::from_utf8(generated).unwrap().replace("//\n// # Safety\n", ""), folder.join("include/maquette.h"));
+    let generated = String::from_utf8(generated).unwrap().replace("//\n// # Safety\n", "");
+    let header = folder.join("include/maquette.h");
     if std::env::var_os("MAQUETTE_UPDATE").is_some() {
         fs::write(&header, &generated).unwrap();
     }
