@@ -7,7 +7,8 @@ pub(crate) struct Background<T>(Mutex<mpsc::Receiver<T>>);
 impl<T: Send + 'static> Background<T> {
     pub fn start(work: impl FnOnce() -> T + Send + 'static) -> Self {
         let (sender, receiver) = mpsc::channel();
-        std::thread::spawn(move || sender.send(work()).ok());
+        // Sending fails only if the result is no longer wanted.
+        std::thread::spawn(move || _ = sender.send(work()));
         Self(receiver.into())
     }
 
@@ -16,10 +17,12 @@ impl<T: Send + 'static> Background<T> {
         self.0.into_inner().ok()?.recv().ok()
     }
 
-    /// Empties the slot once its work has ended.
+    /// Takes the result if the work has ended, and then empties the slot. Work that has panicked gives no result.
     pub fn take(slot: &mut Option<Self>) -> Option<T> {
         let outcome = slot.as_mut()?.0.get_mut().ok()?.try_recv();
-        slot.take_if(|_| !matches!(outcome, Err(mpsc::TryRecvError::Empty)));
+        if !matches!(outcome, Err(mpsc::TryRecvError::Empty)) {
+            *slot = None;
+        }
         outcome.ok()
     }
 }

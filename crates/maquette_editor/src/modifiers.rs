@@ -1,4 +1,5 @@
-//! `bevy_egui` gives all of a frame's presses the modifiers of its end. In a slow frame, a quick Ctrl+S would type an S.
+//! Gives a key press the modifiers that were held when it happened. `bevy_egui` gives all of a frame's presses the
+//! modifiers of its end, so in a slow frame a quick Ctrl+S would type an S.
 
 use bevy::{input::keyboard::Key, prelude::*, window::WindowEvent};
 use bevy_egui::{EguiInputSet, input::ModifierKeysState};
@@ -19,7 +20,8 @@ fn use_those_of_the_press(
     mut held: ResMut<Held>,
     mut state: ResMut<ModifierKeysState>,
 ) {
-    let (mut running, mut at_press) = (std::mem::replace(&mut held.0, *state), None);
+    let mut running = std::mem::replace(&mut held.0, *state);
+    let mut at_press = None;
     for event in events.read() {
         match event {
             WindowEvent::KeyboardInput(key) => match (&key.logical_key, key.state.is_pressed()) {
@@ -27,7 +29,8 @@ fn use_those_of_the_press(
                 (Key::Control, is_down) => running.ctrl = is_down,
                 (Key::Alt, is_down) => running.alt = is_down,
                 (Key::Super | Key::Meta, is_down) => running.win = is_down,
-                (_, is_down) => at_press = at_press.or(is_down.then_some(running)),
+                (_, true) => at_press = at_press.or(Some(running)),
+                (_, false) => {}
             },
             WindowEvent::MouseButtonInput(_) => at_press = at_press.or(Some(running)),
             _ => {}

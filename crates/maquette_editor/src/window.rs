@@ -1,6 +1,6 @@
-//! The editor as a program, in a real window.
+//! Draws the editor in the app's primary window, and answers requests to close that.
 
-use std::{path::PathBuf, time::Duration};
+use std::time::Duration;
 
 use bevy::{
     camera::{RenderTarget, visibility::RenderLayers},
@@ -9,44 +9,14 @@ use bevy::{
     winit::{UpdateMode, WinitPlugin, WinitSettings},
 };
 use bevy_egui::{EguiContext, EguiGlobalSettings, EguiPlugin, EguiPrimaryContextPass, PrimaryEguiContext};
-use clap::Parser;
+
 use maquette::{Persistent, Transient};
-use maquette_view::ViewPlugin;
 
 use crate::{
-    EditorPlugin,
     actions::Action,
-    plugin::{State, with_workbench},
-    stage::Playback,
+    playback::Playback,
+    workbench::{self, State, with_workbench},
 };
-
-/// Edits the scenes of a Maquette project.
-#[derive(Parser)]
-#[command(version)]
-struct Arguments {
-    /// The project's folder [default: the game's own, or the present one]
-    project: Option<PathBuf>,
-    /// The scene to open [default: the last that was open]
-    #[arg(long)]
-    scene: Option<String>,
-}
-
-/// Runs the editor, with the command line of `maquette-editor`. `game` adds its types, behaviours and systems.
-pub fn edit(game: impl FnOnce(&mut App)) -> AppExit {
-    let Arguments { project, scene } = Arguments::parse();
-    let folder = project.or_else(|| std::env::var_os("CARGO_MANIFEST_DIR").map(PathBuf::from)).unwrap_or(".".into());
-    let editor = match EditorPlugin::open(folder) {
-        Ok(editor) => editor.with_scene(scene),
-        Err(report) => {
-            eprintln!("{report}");
-            return AppExit::error();
-        }
-    };
-    let mut app = App::new();
-    let bevy = DefaultPlugins.set(maquette_view::logging()).set(EditorPlugin::window());
-    game(app.add_plugins((editor.scenes(), bevy, ViewPlugin, editor)));
-    app.run()
-}
 
 pub(crate) fn plugin(app: &mut App) {
     app.add_systems(Update, close);
@@ -64,7 +34,7 @@ pub(crate) fn plugin(app: &mut App) {
 }
 
 fn add_camera(window: Single<Entity, With<PrimaryWindow>>, mut commands: Commands) {
-    // Named outright, the window is no target that the view would take over.
+    // The view takes over cameras that target the primary window, but not one that names its entity.
     let target = RenderTarget::Window(WindowRef::Entity(*window));
     commands.spawn((PrimaryEguiContext, Camera2d, target, RenderLayers::none(), Msaa::Off, Persistent, Transient));
 }
@@ -73,18 +43,19 @@ fn draw(world: &mut World) {
     let mut contexts = world.query_filtered::<&mut EguiContext, With<PrimaryEguiContext>>();
     let Ok(context) = contexts.single_mut(world).map(|mut context| context.get_mut().clone()) else { return };
     let whole = egui::UiBuilder::new().layer_id(egui::LayerId::background()).max_rect(context.viewport_rect());
-    crate::show(&mut egui::Ui::new(context, "maquette".into(), whole), world);
+    workbench::show(&mut egui::Ui::new(context, "maquette".into(), whole), world);
     with_workbench(world, |cx, _| {
         let title = cx.session.title();
         let mut windows = cx.world.query_filtered::<&mut Window, With<PrimaryWindow>>();
-        windows
-            .iter_mut(cx.world)
-            .filter(|window| window.title != title)
-            .for_each(|mut window| window.title.clone_from(&title));
+        for mut window in windows.iter_mut(cx.world) {
+            if window.title != title {
+                window.title.clone_from(&title);
+            }
+        }
     });
 }
 
-/// An editor that nobody touches should not keep a core busy.
+/// Slows the frames down unless a game is playing, so that an idle editor does not keep a core busy.
 fn pace(playback: Res<Playback>, mut settings: ResMut<WinitSettings>) {
     let modes = match *playback {
         Playback::Playing => [UpdateMode::Continuous; 2],
@@ -100,6 +71,6 @@ fn close(world: &mut World) {
             world.write_message(AppExit::error());
         }
         let action = if world.get::<PrimaryWindow>(window).is_some() { Action::Quit } else { Action::Stop };
-        with_workbench(world, |cx, panels| action.run(cx, panels));
+        with_workbench(world, |cx, panels| panels.run(action, cx));
     }
 }

@@ -46,6 +46,7 @@ pub(crate) struct ChosenForUi;
 type Cameras<'w, 's> =
     Query<'w, 's, (Entity, &'static Camera, &'static mut RenderTarget, Option<&'static mut Projection>)>;
 
+/// Points the tree's cameras at the [`Attachment`], and chooses the one that draws the UI there.
 pub(crate) fn aim_cameras(
     (attachment, mut former): (Res<Attachment>, Local<Attachment>),
     (mut tree, images): (ResMut<SceneTree>, Res<Assets<Image>>),
@@ -56,8 +57,10 @@ pub(crate) fn aim_cameras(
     for (_, _, mut target, projection) in &mut cameras {
         if !attachment.has(&target) && (former.has(&target) || Attachment::PrimaryWindow.has(&target)) {
             *target = attachment.target();
-            // That is what makes Bevy work out the aspect again.
-            projection.into_iter().for_each(|mut projection| projection.set_changed());
+            // Bevy works out the aspect ratio again only when the projection has changed.
+            if let Some(mut projection) = projection {
+                projection.set_changed();
+            }
         }
     }
     former.clone_from(&attachment);
@@ -72,7 +75,8 @@ pub(crate) fn aim_cameras(
 
     let attached = cameras.iter().filter(|(_, camera, target, _)| camera.is_active && attachment.has(target));
     let is_needed = *attachment != Attachment::PrimaryWindow && ui_cameras.iter().all(|(_, is_chosen)| is_chosen);
-    let top = attached.max_by_key(|(entity, camera, ..)| (camera.order, *entity)).map(|it| it.0).filter(|_| is_needed);
+    let top = attached.max_by_key(|(entity, camera, ..)| (camera.order, *entity));
+    let top = if is_needed { top.map(|(entity, ..)| entity) } else { None };
     for (camera, _) in ui_cameras.iter().filter(|&(camera, is_chosen)| is_chosen && Some(camera) != top) {
         commands.entity(camera).remove::<(IsDefaultUiCamera, ShadowLodOrigin, ChosenForUi)>();
     }

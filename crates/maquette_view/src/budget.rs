@@ -20,17 +20,22 @@ pub(crate) fn watch(world: &mut World, mut next_count: Local<Duration>, mut was_
         return;
     }
     *next_count = now + BETWEEN_COUNTS;
-    let Some(budgets) = world.project().ok().map(|it| it.manifest().budgets).filter(|it| *it != Budgets::default())
-    else {
+    // The runtime itself reports a project that cannot be opened.
+    let Ok(project) = world.project() else { return };
+    let budgets = project.manifest().budgets;
+    if budgets == Budgets::default() {
         return;
-    };
+    }
     let lights = world.query_filtered::<(), Lights>().iter(world).count();
     let meshes = world.query_filtered::<(), Or<(With<Mesh3d>, With<Mesh2d>)>>().iter(world).count();
     let mut materials: HashSet<_> =
         world.query::<&MeshMaterial3d<StandardMaterial>>().iter(world).map(|it| it.id().untyped()).collect();
     materials.extend(world.query::<&MeshMaterial2d<ColorMaterial>>().iter(world).map(|it| it.id().untyped()));
     let over = budgets.exceeded_by("the world", [lights, meshes, materials.len()]);
-    if let (false, Some(over)) = (std::mem::replace(&mut *was_over, over.is_some()), over) {
+    let is_known = std::mem::replace(&mut *was_over, over.is_some());
+    if let Some(over) = over
+        && !is_known
+    {
         warn!("{}", over.message);
         world.trigger(OverBudget(over));
     }

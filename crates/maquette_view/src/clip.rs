@@ -7,7 +7,7 @@ use bevy::{
 };
 use maquette::{Doc, WorldTree};
 
-use crate::model::Dressed;
+use crate::model::PartsAttached;
 
 /// Plays a clip on the model that its entity is an instance of. It follows the entity's process mode.
 ///
@@ -18,9 +18,9 @@ use crate::model::Dressed;
 #[component(on_remove = stop)]
 #[type_path = "maquette"]
 pub struct Clip {
-    /// Which one.
+    /// The clip to play.
     pub play: Handle<AnimationClip>,
-    /// 1 is as it was made, and 0 holds it still.
+    /// How fast it plays: 1 is as it was made, and 0 holds it still.
     pub speed: f32,
     /// Whether it starts again at its end.
     pub repeat: bool,
@@ -35,7 +35,9 @@ impl Default for Clip {
 }
 
 fn stop(mut world: bevy::ecs::world::DeferredWorld, context: bevy::ecs::lifecycle::HookContext) {
-    world.get_mut::<AnimationPlayer>(context.entity).into_iter().for_each(|mut player| _ = player.stop_all());
+    if let Some(mut player) = world.get_mut::<AnimationPlayer>(context.entity) {
+        player.stop_all();
+    }
     world.commands().entity(context.entity).try_remove::<Started>();
 }
 
@@ -45,12 +47,14 @@ pub(crate) struct Started(AssetId<AnimationClip>, f32);
 
 /// The graph of each clip, which all who play it share.
 type Graphs = HashMap<AssetId<AnimationClip>, (AssetId<AnimationGraph>, AnimationNodeIndex)>;
-type Animated = (With<AnimationPlayer>, Or<(Added<AnimationPlayer>, Changed<Dressed>)>);
+type Animated = (With<AnimationPlayer>, Or<(Added<AnimationPlayer>, Changed<PartsAttached>)>);
 
-/// Only the nodes of a model with a player are linked to it, since their transforms then stay out of saves.
-pub(crate) fn link_nodes(models: Query<(Entity, &Dressed), Animated>, mut commands: Commands) {
-    for (root, dressed) in &models {
-        dressed.nodes.iter().for_each(|&(node, id)| _ = commands.entity(node).try_insert((id, AnimatedBy(root))));
+/// Links a model's nodes to its player. Other models stay unlinked, because a linked node's transform is not saved.
+pub(crate) fn link_nodes(models: Query<(Entity, &PartsAttached), Animated>, mut commands: Commands) {
+    for (root, attached) in &models {
+        for &(node, id) in &attached.nodes {
+            commands.entity(node).try_insert((id, AnimatedBy(root)));
+        }
     }
 }
 
@@ -79,10 +83,20 @@ pub(crate) fn play(
     }
 }
 
+/// Pauses the clips of entities that are not processing, and resumes the others.
 pub(crate) fn follow_pause(world: &mut World, clips: &mut QueryState<(Entity, &AnimationPlayer), With<Clip>>) {
-    let wrong = clips.iter(world).filter(|(entity, player)| player.all_paused() == world.is_processing(*entity));
-    for (entity, is_paused) in wrong.map(|(entity, player)| (entity, player.all_paused())).collect::<Vec<_>>() {
+    let mut to_toggle = Vec::new();
+    for (entity, player) in clips.iter(world) {
+        if player.all_paused() == world.is_processing(entity) {
+            to_toggle.push(entity);
+        }
+    }
+    for entity in to_toggle {
         let Some(mut player) = world.get_mut::<AnimationPlayer>(entity) else { continue };
-        _ = if is_paused { player.resume_all() } else { player.pause_all() };
+        if player.all_paused() {
+            player.resume_all();
+        } else {
+            player.pause_all();
+        }
     }
 }

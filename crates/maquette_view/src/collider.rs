@@ -1,7 +1,8 @@
 //! A collider that lasts: avian's own is not reflected, and its constructor removes itself.
 
-use avian3d::prelude::{Collider as Solid, ColliderDensity, CollisionLayers, Physics, PhysicsTime};
+use avian3d::prelude::{Collider as AvianCollider, ColliderDensity, CollisionLayers, Physics, PhysicsTime};
 use bevy::{
+    ecs::system::SystemParam,
     mesh::{PrimitiveTopology, VertexAttributeValues},
     prelude::*,
 };
@@ -9,16 +10,17 @@ use maquette::{Doc, SceneTree};
 
 use crate::{
     Model, Shape,
-    model::{Dressed, Parts},
+    model::{Parts, PartsAttached},
     shape::{length, straight_part},
 };
 
 /// What an entity collides as. It needs a `RigidBody` on the entity or above it to push or be pushed.
 #[derive(Component, Reflect, Clone, Copy, Debug, Default, PartialEq)]
 #[reflect(Component, Default, Clone, @Doc("What the entity collides as. It belongs to the `RigidBody` on it or above it."))]
-// The last two would come with avian's collider, and be saved as if the game had added them.
+// `ColliderDensity` and `CollisionLayers` would otherwise come with avian's collider, and be saved as if the game had
+// added them.
 #[require(Transform, ColliderDensity, CollisionLayers)]
-#[component(on_remove = remove_solid)]
+#[component(on_remove = remove_avian_collider)]
 #[type_path = "maquette"]
 #[expect(missing_docs, reason = "they are as in `Shape`")]
 pub enum Collider {
@@ -39,12 +41,12 @@ pub enum Collider {
     },
 }
 
-fn remove_solid(mut world: bevy::ecs::world::DeferredWorld, context: bevy::ecs::lifecycle::HookContext) {
-    world.commands().entity(context.entity).try_remove::<Solid>();
+fn remove_avian_collider(mut world: bevy::ecs::world::DeferredWorld, context: bevy::ecs::lifecycle::HookContext) {
+    world.commands().entity(context.entity).try_remove::<AvianCollider>();
 }
 
 impl Collider {
-    fn primitive(self, own: Option<&Shape>) -> Option<Solid> {
+    fn primitive(self, own: Option<&Shape>) -> Option<AvianCollider> {
         let shape = match self {
             Self::Auto => *own?,
             Self::Triangles => return None,
@@ -54,13 +56,13 @@ impl Collider {
             Self::Cylinder { radius, height } => Shape::Cylinder { radius, height },
         };
         Some(match shape {
-            Shape::Box(size) => Solid::cuboid(length(size.x), length(size.y), length(size.z)),
-            Shape::Sphere(radius) => Solid::sphere(length(radius)),
-            Shape::Plane(size) => Solid::cuboid(length(size.x), 0.002, length(size.y)),
-            Shape::Quad(size) => Solid::cuboid(length(size.x), length(size.y), 0.002),
-            Shape::Capsule { radius, height } => Solid::capsule(length(radius), straight_part(radius, height)),
-            Shape::Cylinder { radius, height } => Solid::cylinder(length(radius), length(height)),
-            Shape::Cone { radius, height } => Solid::cone(length(radius), length(height)),
+            Shape::Box(size) => AvianCollider::cuboid(length(size.x), length(size.y), length(size.z)),
+            Shape::Sphere(radius) => AvianCollider::sphere(length(radius)),
+            Shape::Plane(size) => AvianCollider::cuboid(length(size.x), 0.002, length(size.y)),
+            Shape::Quad(size) => AvianCollider::cuboid(length(size.x), length(size.y), 0.002),
+            Shape::Capsule { radius, height } => AvianCollider::capsule(length(radius), straight_part(radius, height)),
+            Shape::Cylinder { radius, height } => AvianCollider::cylinder(length(radius), length(height)),
+            Shape::Cone { radius, height } => AvianCollider::cone(length(radius), length(height)),
             Shape::Torus { .. } => return None,
         })
     }
@@ -71,46 +73,88 @@ impl Collider {
 #[component(storage = "SparseSet")]
 pub(crate) struct Waiting;
 
-type Outdated = Or<(Changed<Collider>, Changed<Mesh3d>, Changed<Dressed>, With<Waiting>)>;
+type Outdated = Or<(Changed<Collider>, Changed<Mesh3d>, Changed<PartsAttached>, With<Waiting>)>;
 
+/// Gives avian a collider for each [`Collider`] that is new, or whose meshes have changed.
 pub(crate) fn provide(
     colliders: Query<(Entity, &Collider, Option<&Shape>), Outdated>,
-    (models, undressed): (Query<&Parts>, Query<Has<Dressed>, With<Model>>),
-    (drawn, meshes): (Query<&Mesh3d>, Res<Assets<Mesh>>),
-    line: Query<(&Transform, &ChildOf)>,
+    meshes: DrawnMeshes,
     mut commands: Commands,
 ) {
-    for (entity, collider, shape) in &colliders {
-        let from_meshes = || {
-            (undressed.get(entity) != Ok(false)).then_some(())?;
-            let (mut points, mut triangles) = (Vec::new(), Vec::new());
-            for (part, mesh) in [entity]
-                .into_iter()
-                .chain(models.relationship_sources(entity))
-                .filter_map(|it| Some((it, drawn.get(it).ok()?)))
-            {
-                let steps = std::iter::successors(Some(part), |&at| Some(line.get(at).ok()?.1.parent()))
-                    .take_while(|&at| at != entity);
-                let space = steps
-                    .filter_map(|at| line.get(at).ok())
-                    .fold(GlobalTransform::IDENTITY, |below, (local, _)| GlobalTransform::from(*local) * below);
-                gather(meshes.get(&mesh.0)?, space, &mut points, &mut triangles);
+    for (entity, &collider, shape) in &colliders {
+        let made = match collider.primitive(shape) {
+            Some(primitive) => Some(primitive),
+            None => {
+                let Some(triangles) = meshes.triangles_of(entity) else {
+                    commands.entity(entity).try_insert(Waiting);
+                    continue;
+                };
+                triangles.into_collider(collider)
             }
-            let hull = (*collider == Collider::Auto && points.len() > 3).then(|| Solid::convex_hull(points.clone()));
-            Some(hull.flatten().or_else(|| Solid::try_trimesh(points, triangles).ok()))
         };
-        match collider.primitive(shape).map(Some).or_else(from_meshes) {
-            Some(Some(solid)) => _ = commands.entity(entity).try_insert(solid).try_remove::<Waiting>(),
-            Some(None) => {
-                warn!("the collider of {entity} has no `Shape`, mesh or model to follow; give it a size of its own");
-                commands.entity(entity).try_remove::<(Solid, Waiting)>();
-            }
-            None => _ = commands.entity(entity).try_insert(Waiting),
+        if let Some(made) = made {
+            commands.entity(entity).try_insert(made).try_remove::<Waiting>();
+        } else {
+            warn!("the collider of {entity} has no `Shape`, mesh or model to follow; give it a size of its own");
+            commands.entity(entity).try_remove::<(AvianCollider, Waiting)>();
         }
     }
 }
 
-fn gather(mesh: &Mesh, space: GlobalTransform, points: &mut Vec<Vec3>, triangles: &mut Vec<[u32; 3]>) {
+/// The meshes that entities draw, themselves or through their model's parts.
+#[derive(SystemParam)]
+pub(crate) struct DrawnMeshes<'w, 's> {
+    parts: Query<'w, 's, &'static Parts>,
+    unfinished_models: Query<'w, 's, (), (With<Model>, Without<PartsAttached>)>,
+    handles: Query<'w, 's, &'static Mesh3d>,
+    hierarchy: Query<'w, 's, (&'static Transform, &'static ChildOf)>,
+    meshes: Res<'w, Assets<Mesh>>,
+}
+
+impl DrawnMeshes<'_, '_> {
+    /// All triangles that an entity draws, in its own space. Gives `None` while a mesh or the model is loading.
+    fn triangles_of(&self, entity: Entity) -> Option<Triangles> {
+        if self.unfinished_models.contains(entity) {
+            return None;
+        }
+        let mut triangles = Triangles::default();
+        for part in std::iter::once(entity).chain(self.parts.relationship_sources(entity)) {
+            let Ok(handle) = self.handles.get(part) else { continue };
+            let mut transform = GlobalTransform::IDENTITY;
+            let mut at = part;
+            while at != entity
+                && let Ok((local, child_of)) = self.hierarchy.get(at)
+            {
+                transform = GlobalTransform::from(*local) * transform;
+                at = child_of.parent();
+            }
+            gather(self.meshes.get(&handle.0)?, transform, &mut triangles);
+        }
+        Some(triangles)
+    }
+}
+
+#[derive(Default)]
+struct Triangles {
+    points: Vec<Vec3>,
+    indices: Vec<[u32; 3]>,
+}
+
+impl Triangles {
+    /// A flat mesh has no hull, so it collides as its triangles. Gives `None` if there are none.
+    fn into_collider(self, kind: Collider) -> Option<AvianCollider> {
+        if kind == Collider::Auto
+            && self.points.len() > 3
+            && let Some(hull) = AvianCollider::convex_hull(self.points.clone())
+        {
+            return Some(hull);
+        }
+        AvianCollider::try_trimesh(self.points, self.indices).ok()
+    }
+}
+
+/// Adds a mesh's triangles. Points and lines have none.
+fn gather(mesh: &Mesh, transform: GlobalTransform, Triangles { points, indices }: &mut Triangles) {
     let Ok(VertexAttributeValues::Float32x3(positions)) = mesh.try_attribute(Mesh::ATTRIBUTE_POSITION) else { return };
     let stride = match mesh.primitive_topology() {
         PrimitiveTopology::TriangleList => 3,
@@ -120,8 +164,8 @@ fn gather(mesh: &Mesh, space: GlobalTransform, points: &mut Vec<Vec3>, triangles
     let corners: Vec<usize> = mesh.indices().map_or_else(|| (0..positions.len()).collect(), |it| it.iter().collect());
     let whole =
         corners.array_windows().step_by(stride).filter(|triangle| triangle.iter().all(|&at| at < positions.len()));
-    triangles.extend(whole.map(|triangle: &[usize; 3]| triangle.map(|at| (points.len() + at) as u32)));
-    points.extend(positions.iter().map(|&point| space.transform_point(point.into())));
+    indices.extend(whole.map(|triangle: &[usize; 3]| triangle.map(|at| (points.len() + at) as u32)));
+    points.extend(positions.iter().map(|&point| transform.transform_point(point.into())));
 }
 
 /// Physics stands still while the tree does. A pause that the game has set itself is left alone.

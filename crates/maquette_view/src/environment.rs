@@ -48,10 +48,10 @@ pub(crate) struct Fogged;
 
 #[derive(Default)]
 pub(crate) struct State {
-    /// Oldest first.
+    /// The entities with an [`Environment`], oldest first.
     environments: Vec<Entity>,
     applied: Option<Environment>,
-    /// What the app had before.
+    /// The sky and the ambient light that the app had before any environment.
     former: Option<(ClearColor, GlobalAmbientLight)>,
 }
 
@@ -70,9 +70,15 @@ pub(crate) fn apply(
     match &wanted {
         Some(wanted) if is_changed => {
             state.former.get_or_insert_with(|| (sky.clone(), ambient.clone()));
-            (sky.0, ambient.color, ambient.brightness) = (wanted.sky, wanted.ambient, wanted.brightness);
+            sky.0 = wanted.sky;
+            ambient.color = wanted.ambient;
+            ambient.brightness = wanted.brightness;
         }
-        None => state.former.take().into_iter().for_each(|former| (*sky, *ambient) = former),
+        None => {
+            if let Some(former) = state.former.take() {
+                (*sky, *ambient) = former;
+            }
+        }
         _ => {}
     }
     for (camera, has_fog, is_fogged) in &cameras {
@@ -82,7 +88,9 @@ pub(crate) fn apply(
                     .entity(camera)
                     .insert((Fogged, DistanceFog { color, falloff: FogFalloff::Linear { start, end }, ..default() }));
             }
-            None if is_fogged => _ = commands.entity(camera).remove::<(Fogged, DistanceFog)>(),
+            None if is_fogged => {
+                commands.entity(camera).remove::<(Fogged, DistanceFog)>();
+            }
             _ => {}
         }
     }

@@ -37,48 +37,56 @@ pub struct Parts(Vec<Entity>);
 
 /// Marks a model's root once its nodes have their parts.
 #[derive(Component)]
-pub(crate) struct Dressed {
+pub(crate) struct PartsAttached {
     /// The nodes that a clip may move.
     pub nodes: Vec<(Entity, AnimationTargetId)>,
 }
 
-/// Marks an entity whose `Visibility` is only there for the model's sake. Saving knows it by its path.
+/// Marks an entity whose `Visibility` is only there for the model's sake, and so is not saved.
 #[derive(Component, Clone)]
 #[require(Visibility)]
-struct Shown;
+pub(crate) struct Shown;
 
 /// The material that a primitive has in its model.
 #[derive(Component, Clone)]
 pub(crate) struct OwnMaterial(Material3d);
 
-/// An edit may have brought nodes back, or exchanged a model.
-pub(crate) fn undress_on_reload(reloaded: On<Reloaded>, models: Query<Entity, With<Dressed>>, mut commands: Commands) {
+/// Has every model's parts attached again after a hot reload, which may have brought nodes back or exchanged a model.
+pub(crate) fn reattach_on_reload(
+    reloaded: On<Reloaded>,
+    models: Query<Entity, With<PartsAttached>>,
+    mut commands: Commands,
+) {
     if !reloaded.changes.is_empty() {
-        models.iter().for_each(|model| _ = commands.entity(model).try_remove::<Dressed>());
+        for model in models.iter() {
+            commands.entity(model).try_remove::<PartsAttached>();
+        }
     }
 }
 
-pub(crate) fn dress(
+/// Attaches the parts of each ready model that has none yet, or whose file has changed.
+pub(crate) fn attach_parts(
     world: &mut World,
-    undressed: &mut QueryState<Entity, (With<Model>, Without<Dressed>)>,
-    dressed: &mut QueryState<(Entity, &Model), With<Dressed>>,
+    unattached: &mut QueryState<Entity, (With<Model>, Without<PartsAttached>)>,
+    attached: &mut QueryState<(Entity, &Model), With<PartsAttached>>,
     mut read: Local<MessageCursor<AssetEvent<Gltf>>>,
 ) {
     let events = read.read(world.resource::<Messages<AssetEvent<Gltf>>>());
     let changed: Vec<_> =
         events.filter_map(|event| if let AssetEvent::Modified { id } = event { Some(*id) } else { None }).collect();
-    let mut due: Vec<Entity> = undressed.iter(world).collect();
+    let mut due: Vec<Entity> = unattached.iter(world).collect();
     if !changed.is_empty() {
-        due.extend(dressed.iter(world).filter(|(_, model)| changed.contains(&model.0.id())).map(|it| it.0));
+        due.extend(attached.iter(world).filter(|(_, model)| changed.contains(&model.0.id())).map(|it| it.0));
     }
     for root in due {
         if maquette::WorldTree::is_ready(world, root) {
-            world.resource_scope(|world, scenes: Mut<Assets<WorldAsset>>| dress_one(world, root, &scenes));
+            world.resource_scope(|world, scenes: Mut<Assets<WorldAsset>>| attach_parts_of(world, root, &scenes));
         }
     }
 }
 
-fn dress_one(world: &mut World, root: Entity, scenes: &Assets<WorldAsset>) -> Option<()> {
+/// Gives `None` if the model is not loaded whole, so that it is tried again in the next frame.
+fn attach_parts_of(world: &mut World, root: Entity, scenes: &Assets<WorldAsset>) -> Option<()> {
     let handle = world.get::<Model>(root)?.0.clone();
     let loaded = world.resource::<Assets<Gltf>>().get(&handle)?.scenes.clone();
     let path = handle.path()?;
@@ -88,45 +96,56 @@ fn dress_one(world: &mut World, root: Entity, scenes: &Assets<WorldAsset>) -> Op
         .ok()?
         .known_model(&Reference::parse(&format!("{realm}{}", path.path().display()), None).ok()?)?;
     world.get_entity_mut(root).ok()?.despawn_related::<Parts>();
-    let (mut dressed, mut seen) = (Dressed { nodes: Vec::new() }, EntityHashSet::new());
+    let mut attached = PartsAttached { nodes: Vec::new() };
+    let mut seen = EntityHashSet::new();
     for (scene, loaded) in model.document().scenes().zip(&loaded) {
         let source = &scenes.get(loaded)?.world;
         // Bevy spawns a node's primitives and light first, and then its child nodes in order.
         let children = |entity| source.get::<Children>(entity).map_or(&[][..], |children| children);
         let top = source.iter_entities().find(|it| it.contains::<Children>() && !it.contains::<ChildOf>());
         let mut open: Vec<_> = scene.nodes().zip(top.iter().flat_map(|top| children(top.id())).copied()).collect();
-        let (mut live, mut nodes) = (EntityHashMap::new(), Vec::new());
-        while let Some((node, made)) = open.pop() {
-            let (parts, below) = children(made).split_at(children(made).len().checked_sub(node.children().len())?);
+        let mut live = EntityHashMap::new();
+        let mut nodes = Vec::new();
+        while let Some((node, original)) = open.pop() {
+            let (parts, below) =
+                children(original).split_at(children(original).len().checked_sub(node.children().len())?);
             open.extend(node.children().zip(below.iter().copied()));
             if let Some(entity) = world.find(root, &model.node_keys()[node.index()]) {
-                live.insert(made, entity);
-                nodes.extend(seen.insert(entity).then_some((entity, source.entity(made), parts)));
+                live.insert(original, entity);
+                if seen.insert(entity) {
+                    nodes.push((entity, source.entity(original), parts));
+                }
             }
         }
-        for (entity, made, parts) in nodes {
-            dressed.nodes.extend(made.get::<AnimationTargetId>().map(|id| (entity, *id)));
+        for (entity, original, parts) in nodes {
+            if let Some(&id) = original.get::<AnimationTargetId>() {
+                attached.nodes.push((entity, id));
+            }
             let mut node = world.get_entity_mut(entity).ok()?;
             node.remove::<(AnimatedBy, AnimationTargetId)>();
-            copy::<GltfExtras>(made, &mut node);
+            copy::<GltfExtras>(original, &mut node);
             if node.get::<MorphWeights>().map(|it| it.weights().len())
-                != made.get::<MorphWeights>().map(|it| it.weights().len())
+                != original.get::<MorphWeights>().map(|it| it.weights().len())
             {
-                copy::<MorphWeights>(made, &mut node);
+                copy::<MorphWeights>(original, &mut node);
             }
-            parts.iter().for_each(|&part| add_part(world, [root, entity], source.entity(part), &live));
+            for &part in parts.iter() {
+                add_part(world, root, entity, source.entity(part), &live);
+            }
             show(world, entity, root);
         }
     }
-    world.get_entity_mut(root).ok()?.insert(dressed);
+    world.get_entity_mut(root).ok()?.insert(attached);
     Some(())
 }
 
 fn copy<T: Component + Clone>(from: EntityRef, to: &mut EntityWorldMut) {
-    from.get::<T>().into_iter().for_each(|value| _ = to.insert(value.clone()));
+    if let Some(value) = from.get::<T>() {
+        to.insert(value.clone());
+    }
 }
 
-fn add_part(world: &mut World, [root, node]: [Entity; 2], made: EntityRef, live: &EntityHashMap<Entity>) {
+fn add_part(world: &mut World, root: Entity, node: Entity, original: EntityRef, live: &EntityHashMap<Entity>) {
     let part = &mut world.spawn((ChildOf(node), PartOf(root), Transform::IDENTITY, Visibility::Inherited));
     let copies = [
         copy::<Transform>,
@@ -139,24 +158,26 @@ fn add_part(world: &mut World, [root, node]: [Entity; 2], made: EntityRef, live:
         copy::<SpotLight>,
         copy::<DirectionalLight>,
     ];
-    copies.into_iter().for_each(|copy| copy(made, part));
-    if let Some(skin) = made.get::<SkinnedMesh>() {
+    for copy in copies {
+        copy(original, part);
+    }
+    if let Some(skin) = original.get::<SkinnedMesh>() {
         // What a removed joint has bent stays with the mesh's own node.
         let joints = skin.joints.iter().map(|joint| live.get(joint).copied().unwrap_or(node)).collect();
         part.insert(SkinnedMesh { inverse_bindposes: skin.inverse_bindposes.clone(), joints });
     }
-    if made.contains::<DynamicSkinnedMeshBounds>() {
+    if original.contains::<DynamicSkinnedMeshBounds>() {
         part.insert(DynamicSkinnedMeshBounds);
     }
-    if made.contains::<MeshMorphWeights>() {
+    if original.contains::<MeshMorphWeights>() {
         part.insert(MeshMorphWeights::Reference(node));
     }
-    if let Some((mesh, material)) = made.get::<Mesh3d>().zip(made.get::<Material3d>()) {
+    if let Some((mesh, material)) = original.get::<Mesh3d>().zip(original.get::<Material3d>()) {
         part.insert((mesh.clone(), material.clone(), OwnMaterial(material.clone())));
     }
 }
 
-/// An entity with no `Visibility` would cut its parts off from that of the root.
+/// Gives a `Visibility` to a node and its ancestors, since Bevy does not pass visibility through an entity with none.
 fn show(world: &mut World, node: Entity, root: Entity) {
     let mut at = Some(node);
     while let Some(mut entity) = at.filter(|&at| at != root).and_then(|at| world.get_entity_mut(at).ok()) {
@@ -167,20 +188,20 @@ fn show(world: &mut World, node: Entity, root: Entity) {
     }
 }
 
-type Painted = (Changed<Material3d>, Without<Mesh3d>);
+type NewOverride = (Changed<Material3d>, Without<Mesh3d>);
 
 /// A `Material` on a node, or on the model's root, replaces those of the primitives below it.
-pub(crate) fn tint(
-    (painted, mut unpainted): (Query<Entity, Painted>, RemovedComponents<Material3d>),
+pub(crate) fn override_materials(
+    (overridden, mut restored): (Query<Entity, NewOverride>, RemovedComponents<Material3d>),
     new_parts: Query<Entity, (With<Mesh3d>, Added<OwnMaterial>)>,
     (parents, children): (Query<&ChildOf>, Query<&Children>),
-    paints: Query<&Material3d, Without<OwnMaterial>>,
+    overrides: Query<&Material3d, Without<OwnMaterial>>,
     mut parts: Query<(&PartOf, &OwnMaterial, &mut Material3d), With<Mesh3d>>,
 ) {
-    let below = painted.iter().chain(unpainted.read()).flat_map(|node| children.iter_descendants(node));
+    let below = overridden.iter().chain(restored.read()).flat_map(|node| children.iter_descendants(node));
     for part in below.chain(&new_parts) {
         let Ok((PartOf(root), OwnMaterial(own), mut material)) = parts.get_mut(part) else { continue };
-        let line = parents.iter_ancestors(part).take_while(|at| at != root).chain([*root]);
-        material.set_if_neq(line.filter_map(|at| paints.get(at).ok()).next().unwrap_or(own).clone());
+        let ancestors = parents.iter_ancestors(part).take_while(|at| at != root).chain([*root]);
+        material.set_if_neq(ancestors.filter_map(|at| overrides.get(at).ok()).next().unwrap_or(own).clone());
     }
 }

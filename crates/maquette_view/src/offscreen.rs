@@ -88,6 +88,7 @@ impl Offscreen {
             (quiet > SETTLING_FRAMES).then_some(())
         })?;
         let (sender, receiver) = mpsc::channel();
+        // The receiver is gone only if the wait below has timed out, and that is reported.
         let taken = move |taken: On<ScreenshotCaptured>| _ = sender.send(taken.image.clone().try_into_dynamic());
         self.app.world_mut().spawn(Screenshot::image(self.image.clone())).observe(taken);
         let picture = self.update_until(|_| receiver.try_recv().ok())?;

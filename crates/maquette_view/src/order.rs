@@ -18,7 +18,7 @@ use maquette::Doc;
 pub struct DrawOrder {
     /// A higher layer covers a lower one.
     pub layer: i32,
-    /// The same, within a layer.
+    /// A higher order covers a lower one in the same layer.
     pub order: i32,
 }
 
@@ -36,9 +36,12 @@ fn extract(ordered: Extract<Query<(Entity, &DrawOrder, &ViewVisibility)>>, mut o
     orders.0.extend(ordered.iter().filter(|(.., seen)| seen.get()).map(|(entity, order, _)| (entity.into(), *order)));
 }
 
-/// The sort is stable, and follows Bevy's by Z.
+/// Sorts by [`DrawOrder`]. The sort is stable and runs after Bevy's, so Z decides between equal orders.
 fn sort(orders: Res<Orders>, mut phases: ResMut<ViewSortedRenderPhases<Transparent2d>>) {
-    for phase in phases.values_mut().filter(|_| !orders.0.is_empty()) {
+    if orders.0.is_empty() {
+        return;
+    }
+    for phase in phases.values_mut() {
         phase.items.sort_by_cached_key(|(_, entity), _| orders.0.get(entity).copied().unwrap_or_default());
     }
 }

@@ -47,12 +47,15 @@ pub fn play(game: impl FnOnce(&mut App)) -> AppExit {
         Some(folder) => MaquettePlugin::in_folder(folder).with_hot_reload(true),
         None => MaquettePlugin::default(),
     };
-    let (start, game) =
-        (Request::startup(arguments.scene.as_deref()), |app: &mut App| game(app.add_plugins(FramingPlugin)));
+    let start = Request::startup(arguments.scene.as_deref());
+    let game = |app: &mut App| game(app.add_plugins(FramingPlugin));
     #[cfg(not(target_arch = "wasm32"))]
     if let Some(file) = &arguments.screenshot {
         let taken = screenshot(crate::Offscreen::new(scenes, arguments.size, game), start, arguments.after, file);
-        return taken.map_or_else(|report| fail(&report), |()| AppExit::Success);
+        return match taken {
+            Ok(()) => AppExit::Success,
+            Err(report) => fail(&report),
+        };
     }
     let canvas = Some("#maquette".into());
     let window = Window { resolution: arguments.size.into(), canvas, fit_canvas_to_parent: true, ..default() };
@@ -65,7 +68,9 @@ pub fn play(game: impl FnOnce(&mut App)) -> AppExit {
     game(&mut app);
     let mut start = Some(start.then(started));
     app.add_systems(Startup, move |world: &mut World| {
-        start.take().into_iter().for_each(|start| _ = world.request(start))
+        if let Some(start) = start.take() {
+            world.request(start);
+        }
     })
     .run()
 }
@@ -77,7 +82,9 @@ fn started(world: &mut World, finished: &Finished) {
     }
     warn_of(&finished.report);
     let name = world.project().ok().and_then(|project| project.manifest().name.clone()).unwrap_or("Maquette".into());
-    world.query::<&mut Window>().iter_mut(world).for_each(|mut window| window.title.clone_from(&name));
+    for mut window in world.query::<&mut Window>().iter_mut(world) {
+        window.title.clone_from(&name);
+    }
 }
 
 fn warn_of(report: &Report) {

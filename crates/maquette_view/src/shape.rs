@@ -21,13 +21,13 @@ const MESHES: u64 = 0x6d61_7175_6574_7465;
 #[type_path = "maquette"]
 #[expect(missing_docs, reason = "the fields are lengths of those names")]
 pub enum Shape {
-    /// With its size.
+    /// A box, with its size.
     Box(Vec3),
-    /// With its radius.
+    /// A sphere, with its radius.
     Sphere(f32),
-    /// With its size along X and Z. It faces up.
+    /// A rectangle that faces up, with its size along X and Z.
     Plane(Vec2),
-    /// With its size along X and Y. It faces along Z.
+    /// A rectangle that faces along Z, with its size along X and Y.
     Quad(Vec2),
     Capsule {
         radius: f32,
@@ -59,7 +59,7 @@ pub(crate) fn length(written: f32) -> f32 {
 }
 
 impl Shape {
-    /// Its triangles.
+    /// Builds the shape's mesh.
     pub fn mesh(self) -> Mesh {
         match self {
             Self::Box(size) => Cuboid::from_size(size.map(length)).into(),
@@ -99,13 +99,14 @@ pub(crate) fn straight_part(radius: f32, height: f32) -> f32 {
 
 pub(crate) fn plugin(app: &mut App) {
     let plain = StandardMaterial::from(Color::srgb(0.8, 0.8, 0.8));
-    _ = app.world_mut().resource_mut::<Assets<StandardMaterial>>().insert(&PLAIN, plain);
+    let mut materials = app.world_mut().resource_mut::<Assets<StandardMaterial>>();
+    materials.insert(&PLAIN, plain).expect("a UUID is never stale");
     app.add_observer(|gone: On<Remove, Shape>, mut meshes: Query<&mut Mesh3d>| {
-        meshes
-            .get_mut(gone.entity)
-            .into_iter()
-            .filter(|mesh| !mesh.0.is_strong())
-            .for_each(|mut mesh| *mesh = default());
+        if let Ok(mut mesh) = meshes.get_mut(gone.entity)
+            && !mesh.0.is_strong()
+        {
+            *mesh = default();
+        }
     });
 }
 
@@ -121,7 +122,7 @@ pub(crate) fn provide_meshes(
     for (shape, mut mesh, mut material) in &mut changed {
         let handle = shape.handle();
         if made.insert(handle.id()) {
-            _ = meshes.insert(&handle, shape.mesh());
+            meshes.insert(&handle, shape.mesh()).expect("a UUID is never stale");
         }
         mesh.set_if_neq(Mesh3d(handle));
         if material.0 == Handle::default() {
@@ -131,7 +132,9 @@ pub(crate) fn provide_meshes(
     // Unused meshes are looked for each time that their number has doubled, which costs little for each.
     if made.len() > 2 * *kept + 64 {
         let used: HashSet<_> = all.iter().map(|shape| shape.handle().id()).collect();
-        made.extract_if(|mesh| !used.contains(mesh)).for_each(|mesh| _ = meshes.remove(mesh));
+        for mesh in made.extract_if(|mesh| !used.contains(mesh)) {
+            meshes.remove(mesh);
+        }
         *kept = made.len();
     }
 }

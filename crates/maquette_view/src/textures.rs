@@ -7,8 +7,8 @@ use bevy::{
 
 type Material3d = MeshMaterial3d<StandardMaterial>;
 
-/// Textures repeat, and those that hold no colours are not taken for sRGB.
-pub(crate) fn suit_slots(
+/// Makes a material's images repeat, and keeps those that hold no colours from being taken for sRGB.
+pub(crate) fn configure_images(
     (mut new_materials, mut new_images): (
         MessageReader<AssetEvent<StandardMaterial>>,
         MessageReader<AssetEvent<Image>>,
@@ -17,8 +17,11 @@ pub(crate) fn suit_slots(
 ) {
     let has_new_images =
         new_images.read().filter(|it| matches!(it, AssetEvent::LoadedWithDependencies { .. })).count() > 0;
-    let changed: Vec<_> = new_materials.read().filter_map(changed).filter_map(|id| materials.get(id)).collect();
-    for material in materials.iter().map(|it| it.1).take(if has_new_images { usize::MAX } else { 0 }).chain(changed) {
+    let mut due: Vec<_> = new_materials.read().filter_map(changed).filter_map(|id| materials.get(id)).collect();
+    if has_new_images {
+        due = materials.iter().map(|(_, material)| material).collect();
+    }
+    for material in due {
         let colours = [&material.base_color_texture, &material.emissive_texture].map(|slot| (slot, true));
         let numbers = [&material.normal_map_texture, &material.metallic_roughness_texture, &material.occlusion_texture];
         for (slot, is_colour) in colours.into_iter().chain(numbers.map(|slot| (slot, false))) {
@@ -40,7 +43,7 @@ fn changed(event: &AssetEvent<StandardMaterial>) -> Option<AssetId<StandardMater
     if let AssetEvent::Added { id } | AssetEvent::Modified { id } = event { Some(*id) } else { None }
 }
 
-/// A normal map does nothing on a mesh without tangents.
+/// Generates tangents for meshes that are drawn with a normal map, which does nothing without them.
 pub(crate) fn add_tangents(
     drawn: Query<(Ref<Mesh3d>, Ref<Material3d>)>,
     (mut new_materials, mut new_meshes): (MessageReader<AssetEvent<StandardMaterial>>, MessageReader<AssetEvent<Mesh>>),
@@ -57,8 +60,10 @@ pub(crate) fn add_tangents(
         let lacks = |mesh: &Mesh| mesh.try_contains_attribute(Mesh::ATTRIBUTE_TANGENT).is_ok_and(|has| !has);
         if materials.get(&material.0).is_some_and(|it| it.normal_map_texture.is_some())
             && meshes.get(&mesh.0).is_some_and(lacks)
+            && let Some(mut lacking) = meshes.get_mut(&mesh.0)
+            && let Err(error) = lacking.generate_tangents()
         {
-            meshes.get_mut(&mesh.0).into_iter().for_each(|mut mesh| _ = mesh.generate_tangents());
+            warn_once!("a normal map is not drawn, because its mesh could not be given tangents: {error}");
         }
     }
 }

@@ -16,8 +16,12 @@ const LINE_LOOP: u32 = 2;
 const TRIANGLE_FAN: u32 = 6;
 
 pub(crate) fn plugin(app: &mut App) {
-    if let Some(mut handlers) = app.world().get_resource::<GltfExtensionHandlers>().and_then(|it| it.0.try_write()) {
-        handlers.push(Box::new(LoopsAndFans));
+    let Some(handlers) = app.world().get_resource::<GltfExtensionHandlers>() else { return };
+    match handlers.0.try_write() {
+        Some(mut handlers) => handlers.push(Box::new(LoopsAndFans)),
+        None => warn!(
+            "line loops and triangle fans will not load, because a glTF file was loading before `ViewPlugin` was added"
+        ),
     }
 }
 
@@ -45,11 +49,13 @@ impl GltfExtensionHandler for LoopsAndFans {
             TRIANGLE_FAN => PrimitiveTopology::TriangleList,
             _ => return,
         };
-        let (mut mesh, owned) = (Mesh::new(topology, RenderAssetUsages::default()), buffers.to_vec());
-        for (attribute, values) in
-            primitive.attributes().filter_map(|(name, data)| convert_attribute(name, data, &owned, custom, false).ok())
-        {
-            mesh.insert_attribute(attribute, values);
+        let mut mesh = Mesh::new(topology, RenderAssetUsages::default());
+        let owned = buffers.to_vec();
+        for (name, data) in primitive.attributes() {
+            match convert_attribute(name, data, &owned, custom, false) {
+                Ok((attribute, values)) => mesh.insert_attribute(attribute, values),
+                Err(error) => warn!("{error}"),
+            }
         }
         let written = primitive.reader(|buffer| buffers.get(buffer.index()).map(Vec::as_slice)).read_indices();
         let ring: Vec<u32> =

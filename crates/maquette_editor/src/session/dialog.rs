@@ -1,18 +1,21 @@
 //! The questions that wait for an answer.
 
+use std::path::Path;
+
 use maquette::{Reference, Report};
+use maquette_core::SCENE_EXTENSION;
 use maquette_tools::ship::{Packed, Target};
 
 use crate::background::Background;
 
 pub(crate) enum Dialog {
-    /// With the text so far.
+    /// Asks for a path. The string is the text so far.
     Name(Naming, String),
-    /// Before a tab is closed, or else the editor.
+    /// Asks whether to save, before this tab is closed or, with `None`, the editor.
     Unsaved(Option<Reference>),
     Conflict(Reference, Report),
     Recover,
-    /// An asset, and the files that use it.
+    /// Shows the files that use an asset.
     Users(Reference, Vec<Reference>),
     Export {
         out: String,
@@ -24,11 +27,23 @@ pub(crate) enum Dialog {
 /// What a name is for.
 pub(crate) enum Naming {
     NewScene,
-    /// Of the entity at this address.
+    /// A prefab made of the entity at this address.
     Prefab(String),
-    /// Of this scene. An instance of it, at this address, becomes the variant with its overrides.
+    /// A variant of this scene. An instance of it, at this address, becomes the variant with its overrides.
     Variant(Reference, Option<String>),
     Move(Reference),
     Copy(Reference),
     Extract(Reference),
+}
+
+impl Dialog {
+    pub fn variant(base: Reference, instance: Option<String>) -> Self {
+        let name = format!("{}_variant", base.as_str().split(SCENE_EXTENSION).next().unwrap_or_default());
+        Self::Name(Naming::Variant(base, instance), name)
+    }
+
+    pub fn export(project: &Path) -> Self {
+        let project = project.canonicalize().unwrap_or(project.into());
+        Self::Export { out: format!("{}-export", project.display()), target: Target::Native, work: None }
+    }
 }

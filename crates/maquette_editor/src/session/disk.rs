@@ -2,11 +2,13 @@
 
 use std::{
     fs::{self, File, TryLockError},
+    io::ErrorKind,
     path::Path,
     sync::Arc,
     time::{Duration, Instant},
 };
 
+use bevy::log::warn;
 use maquette::{Code, Diagnostic, Reference, Report};
 use maquette_core::{LAST_OPEN, MANIFEST, Project, Stamp, files};
 use maquette_tools::{
@@ -14,8 +16,8 @@ use maquette_tools::{
     assets::{AssetInfo, count_descriptors, list_assets},
 };
 
-use super::Session;
-use crate::{background::Background, session::Dialog};
+use super::{Dialog, Notice, Session};
+use crate::background::Background;
 
 const LOCAL: &str = ".maquette/local";
 const RECOVERY: &str = ".maquette/local/unsaved.bin";
@@ -27,6 +29,8 @@ pub(crate) struct Listing {
     pub assets: Vec<AssetInfo>,
     pub trash: Vec<AssetInfo>,
     pub descriptors: usize,
+    /// Why a list is empty, if it could not be made.
+    pub failure: Report,
 }
 
 pub(crate) struct Disk {
@@ -36,17 +40,23 @@ pub(crate) struct Disk {
     looked: Instant,
     /// The revision that the recovery file has.
     kept: u64,
-    keeper: Option<Background<Result<(), Report>>>,
+    recovery_writer: Option<Background<Result<(), Report>>>,
     /// The state of the files that are read only at the start.
     settings: Stamp,
-    /// Two editors would overwrite each other's recovery file. A folder that cannot be written has no such file.
+    /// Keeps a second editor from overwriting the recovery file. A folder that cannot be written has no lock.
     _lock: Option<File>,
 }
 
 fn list(project: &Project) -> Listing {
     project.refresh();
-    let [assets, trash] = [false, true].map(|in_trash| list_assets(project, in_trash).unwrap_or_default().0);
-    Listing { assets, trash, descriptors: count_descriptors(project) }
+    let mut listing = Listing { descriptors: count_descriptors(project), ..Listing::default() };
+    for (list, in_trash) in [(&mut listing.assets, false), (&mut listing.trash, true)] {
+        match list_assets(project, in_trash) {
+            Ok((assets, _)) => *list = assets,
+            Err(report) => listing.failure = report,
+        }
+    }
+    listing
 }
 
 fn settings_of(project: &Project) -> Stamp {
@@ -56,23 +66,40 @@ fn settings_of(project: &Project) -> Stamp {
 
 impl Disk {
     pub fn open(folder: &Path, project: &Project) -> Result<Self, Report> {
-        _ = files::write(folder.join(LOCAL).join(".gitignore"), "*\n");
+        if let Err(report) = files::write(folder.join(LOCAL).join(".gitignore"), "*\n") {
+            warn!("the project opens with no lock, and unsaved work cannot be recovered: {report}");
+        }
         let lock = File::create(folder.join(LOCAL).join("editor.lock")).ok();
         if let Some(Err(TryLockError::WouldBlock)) = lock.as_ref().map(File::try_lock) {
             return Err(Diagnostic::error(Code::Conflict, "another editor has this project open")
                 .hint("use that one")
                 .into());
         }
-        let (listing, now, settings) = (Arc::new(list(project)), Instant::now(), settings_of(project));
-        Ok(Self { listing, lister: None, listed: now, looked: now, kept: 0, keeper: None, settings, _lock: lock })
+        let listing = Arc::new(list(project));
+        let now = Instant::now();
+        let settings = settings_of(project);
+        Ok(Self {
+            listing,
+            lister: None,
+            listed: now,
+            looked: now,
+            kept: 0,
+            recovery_writer: None,
+            settings,
+            _lock: lock,
+        })
     }
 }
 
 impl Session {
-    /// Called each frame. Gives whether it has looked at the disk.
+    /// Takes in finished background work, and now and then looks at the disk. Gives whether it has looked.
     pub fn watch(&mut self) -> bool {
-        Background::take(&mut self.disk.lister).into_iter().for_each(|listing| self.take_listing(listing));
-        Background::take(&mut self.disk.keeper).into_iter().for_each(|outcome| _ = self.tell(outcome));
+        if let Some(listing) = Background::take(&mut self.disk.lister) {
+            self.take_listing(listing);
+        }
+        if let Some(outcome) = Background::take(&mut self.disk.recovery_writer) {
+            self.ok_or_show(outcome);
+        }
         if self.disk.lister.is_none() && self.disk.listed.elapsed() >= BETWEEN_LISTINGS {
             let project = self.project.clone();
             self.disk.lister = Some(Background::start(move || list(&project)));
@@ -85,7 +112,7 @@ impl Session {
         self.keep_unsaved_work();
         if std::mem::replace(&mut self.disk.settings, settings_of(&self.project)) != self.disk.settings {
             self.notice =
-                ("The project's types or settings have changed. Open the editor again to use them.".into(), true);
+                Notice::failure("The project's types or settings have changed. Open the editor again to use them.");
         }
         true
     }
@@ -99,6 +126,9 @@ impl Session {
     fn take_listing(&mut self, listing: Listing) {
         self.disk.listed = Instant::now();
         if *self.disk.listing != listing {
+            if listing.failure != self.disk.listing.failure {
+                self.show_problem(&listing.failure);
+            }
             self.disk.listing = listing.into();
             self.editor.refresh();
             self.note_change();
@@ -106,78 +136,100 @@ impl Session {
     }
 
     pub(super) fn follow_disk(&mut self) {
-        self.change(|editor| Ok(editor.follow_disk())).into_iter().for_each(|followed| self.take_note_of(followed));
+        if let Some(changes) = self.change(|editor| Ok(editor.follow_disk())) {
+            self.show_disk_changes(changes);
+        }
     }
 
-    pub(super) fn take_note_of(&mut self, followed: DiskChanges) {
-        if let Some(scene) = followed.reloaded.first() {
+    pub(super) fn show_disk_changes(&mut self, changes: DiskChanges) {
+        if let Some(scene) = changes.reloaded.first() {
             self.note_change();
-            self.say(format!("{scene} has changed on disk, and is up to date here."));
+            self.show_notice(format!("{scene} has changed on disk, and is up to date here."));
             self.close_what_is_gone();
         }
-        for (scene, report) in followed.conflicts {
+        for (scene, report) in changes.conflicts {
             self.dialogs.retain(|dialog| !matches!(dialog, Dialog::Conflict(other, _) if *other == scene));
-            match self.unsaved.contains(&scene) {
-                true => self.dialogs.push(Dialog::Conflict(scene, report)),
-                false => self.complain(&report),
+            if self.unsaved.contains(&scene) {
+                self.dialogs.push(Dialog::Conflict(scene, report))
+            } else {
+                self.show_problem(&report)
             }
         }
     }
 
-    /// Saves all scenes, or none. Gives whether it has.
+    /// Saves all scenes, or none. Gives whether that has worked.
     pub fn save(&mut self) -> bool {
         self.follow_disk();
         let saved = self.editor.save();
-        let Some(files) = self.tell(saved) else { return false };
+        let Some(files) = self.ok_or_show(saved) else { return false };
         self.unsaved.clear();
         self.forget_unsaved_work();
-        self.say(if files.is_empty() { "All is saved.".into() } else { format!("Saved {}.", files.join(", ")) });
+        self.show_notice(if files.is_empty() {
+            "All is saved.".into()
+        } else {
+            format!("Saved {}.", files.join(", "))
+        });
         true
     }
 
-    /// The version that loses is kept as a file, so that neither choice can lose work.
-    pub fn settle(&mut self, scene: &Reference, winner: Side) {
+    /// Resolves a conflict with the disk. The version that loses is kept as a file, so that neither choice loses work.
+    pub fn resolve_conflict(&mut self, scene: &Reference, winner: Side) {
         let lost = self.change(|editor| editor.settle(scene, winner)).flatten();
         self.note_change();
         self.close_what_is_gone();
         if let Some(lost) = lost {
             let name = |number| format!("{LOCAL}/replaced/{}.{number}.json", scene.stem());
             let path = (1..).map(name).find(|path| !self.folder.join(path).exists()).unwrap_or_default();
-            if self.tell(files::write(self.folder.join(&path), &*lost)).is_some() {
-                self.say(format!("The other version is in {path}."));
+            if self.ok_or_show(files::write(self.folder.join(&path), &*lost)).is_some() {
+                self.show_notice(format!("The other version is in {path}."));
             }
         }
     }
 
+    /// Notes the scene to start with next time.
     pub(super) fn remember(&self, scene: &Reference) {
-        _ = files::write(self.folder.join(LAST_OPEN), format!("{scene}\n"));
+        if let Err(report) = files::write(self.folder.join(LAST_OPEN), format!("{scene}\n")) {
+            warn!("the open scene cannot be remembered: {report}");
+        }
     }
 
     fn keep_unsaved_work(&mut self) {
         let is_asking = self.dialogs.iter().any(|dialog| matches!(dialog, Dialog::Recover));
-        if self.disk.kept == self.revision || self.disk.keeper.is_some() || is_asking {
+        if self.disk.kept == self.revision || self.disk.recovery_writer.is_some() || is_asking {
             return;
         }
         self.disk.kept = self.revision;
-        let (path, work) = (self.folder.join(RECOVERY), self.editor.unsaved_work());
-        self.disk.keeper = Some(Background::start(move || files::change_all(None, [(path, work.as_deref())])));
+        let path = self.folder.join(RECOVERY);
+        let work = self.editor.unsaved_work();
+        self.disk.recovery_writer = Some(Background::start(move || files::change_all(None, [(path, work.as_deref())])));
     }
 
     pub fn forget_unsaved_work(&mut self) {
-        self.disk.keeper.take().map(Background::finish);
+        // A write that is under way would bring the file back.
+        if let Some(recovery_writer) = self.disk.recovery_writer.take() {
+            recovery_writer.finish();
+        }
         self.disk.kept = self.revision;
-        _ = fs::remove_file(self.folder.join(RECOVERY));
+        if let Err(error) = fs::remove_file(self.folder.join(RECOVERY))
+            && error.kind() != ErrorKind::NotFound
+        {
+            warn!("`{RECOVERY}` could not be removed, so its recovery will be offered again: {error}");
+        }
     }
 
     pub(super) fn offer_recovery(&mut self) {
-        self.dialogs.extend(self.folder.join(RECOVERY).exists().then_some(Dialog::Recover));
+        if self.folder.join(RECOVERY).exists() {
+            self.dialogs.push(Dialog::Recover);
+        }
     }
 
     pub fn recover(&mut self) {
         let work = maquette_core::read_file(&maquette_core::Folder(self.folder.clone()), RECOVERY);
-        if let Some(followed) = self.change(|editor| editor.recover(&work?)) {
-            self.unsaved.clone().into_iter().for_each(|scene| self.open_tab(scene));
-            self.take_note_of(followed);
+        if let Some(changes) = self.change(|editor| editor.recover(&work?)) {
+            for scene in self.unsaved.clone() {
+                self.open_tab(scene);
+            }
+            self.show_disk_changes(changes);
         }
     }
 }

@@ -20,28 +20,35 @@ pub(crate) enum FileOperation {
 }
 
 impl Session {
-    /// Gives whether it has worked.
-    pub fn operate(&mut self, operation: FileOperation) -> bool {
+    /// Carries out an operation as one step of the history. Gives whether it has worked.
+    pub fn change_files(&mut self, operation: FileOperation) -> bool {
         self.follow_disk();
-        self.carry_out(&operation).map(|back| self.history.push_files(back)).is_some()
+        let Some(inverse) = self.carry_out(&operation) else { return false };
+        self.history.push_files(inverse);
+        true
     }
 
-    /// Gives the operation that takes it back.
+    /// Changes the disk, and lets documents and tabs follow. Gives the operation that takes it back.
     pub(super) fn carry_out(&mut self, operation: &FileOperation) -> Option<FileOperation> {
         let outcome = self.on_disk(operation);
-        let (done, back) = self.tell(outcome)?;
+        let (done, back) = self.ok_or_show(outcome)?;
         let moved = done.assets.first().filter(|_| matches!(operation, FileOperation::Move(..)));
         let moved = moved.map(|it| [&it.from, &it.to].map(|path| Reference::from_canonical(path)));
-        let followed = self.editor.follow_assets(moved.as_ref().map(<[_; 2]>::each_ref));
-        for tab in &mut self.tabs {
-            let now = done.assets.iter().find(|it| moved.is_some() && it.from == tab.scene.as_str());
-            now.into_iter().for_each(|it| tab.scene = Reference::from_canonical(&it.to));
+        let changes = self.editor.follow_assets(moved.as_ref().map(<[_; 2]>::each_ref));
+        if moved.is_some() {
+            for tab in &mut self.tabs {
+                if let Some(asset) = done.assets.iter().find(|asset| asset.from == tab.scene.as_str()) {
+                    tab.scene = Reference::from_canonical(&asset.to);
+                }
+            }
         }
         self.list_now();
         self.close_what_is_gone();
-        self.scene().into_iter().for_each(|scene| self.remember(&scene));
-        self.take_note_of(followed);
-        self.complain(&done.report);
+        if let Some(scene) = self.scene() {
+            self.remember(&scene);
+        }
+        self.show_disk_changes(changes);
+        self.show_problem(&done.report);
         Some(back)
     }
 
@@ -50,7 +57,8 @@ impl Session {
         use FileOperation::*;
         let (Move(asset, to) | Copy(asset, to) | Extract(asset, to) | Trash(asset @ to) | Restore(asset @ to)) =
             operation;
-        let (is_folder, names) = (asset.ends_with('/'), format!("{asset} {to}").to_lowercase());
+        let is_folder = asset.ends_with('/');
+        let names = format!("{asset} {to}").to_lowercase();
         self.unsaved.iter().find(|scene| {
             let is_new = || self.project.path_of(scene).is_ok_and(|path| !self.folder.join(path).exists());
             let name = scene.as_str().rsplit('/').next().unwrap_or_default().to_lowercase();
@@ -92,9 +100,9 @@ impl Session {
     /// Takes over the IDs of other engines' descriptors. The former ones go on working, so there is nothing to undo.
     pub fn adopt(&mut self) {
         let done = Project::open(&self.folder).and_then(|project| Assets::open(&project)?.adopt(Descriptors::Keep));
-        if let Some(done) = self.tell(done) {
-            self.say(format!("{} assets have their descriptors' IDs now.", done.assets.len()));
-            self.complain(&done.report);
+        if let Some(done) = self.ok_or_show(done) {
+            self.show_notice(format!("{} assets have their descriptors' IDs now.", done.assets.len()));
+            self.show_problem(&done.report);
         }
         self.list_now();
     }

@@ -5,6 +5,12 @@ use maquette_tools::{Edit, Editor, Operation};
 
 use super::{FileOperation, Session};
 
+#[derive(Clone, Copy)]
+pub(crate) enum Direction {
+    Undo,
+    Redo,
+}
+
 #[derive(Default)]
 pub(super) struct History {
     past: Vec<Step>,
@@ -14,11 +20,19 @@ pub(super) struct History {
 enum Step {
     /// One of the documents' own steps, with the tab that it was made in and the selection to go back to.
     Documents(Option<Reference>, Vec<String>),
-    /// What takes it back.
+    /// A change to files, with the operation that takes it back.
     Files(FileOperation),
 }
 
 impl History {
+    /// The steps that are taken in this direction, and those that lead back.
+    fn stacks(&mut self, direction: Direction) -> (&mut Vec<Step>, &mut Vec<Step>) {
+        match direction {
+            Direction::Undo => (&mut self.past, &mut self.future),
+            Direction::Redo => (&mut self.future, &mut self.past),
+        }
+    }
+
     pub fn push_files(&mut self, back: FileOperation) {
         self.past.push(Step::Files(back));
         self.future.clear();
@@ -36,38 +50,46 @@ impl Session {
             self.notice = Default::default();
             self.note_change();
         }
-        self.tell(outcome)
+        self.ok_or_show(outcome)
     }
 
     /// Carries out operations on the open scene as one step. Gives the entities that they have made.
     pub fn apply(&mut self, operations: impl IntoIterator<Item = Operation>) -> Option<Vec<String>> {
         let scene = self.scene()?;
         let applied = self.change(|editor| editor.apply_all(&scene, operations.into_iter().map(Edit::from)))?;
-        self.complain(&applied.report);
+        self.show_problem(&applied.report);
         Some(applied.entities.into_iter().flatten().collect())
     }
 
-    /// Likewise, and selects those.
-    pub fn make(&mut self, operations: impl IntoIterator<Item = Operation>) {
+    /// Carries out operations as one step, and selects the entities that they have made.
+    pub fn apply_and_select(&mut self, operations: impl IntoIterator<Item = Operation>) {
         if let Some(made) = self.apply(operations) {
             self.select(made);
         }
     }
 
-    pub fn can_travel(&self, is_back: bool) -> bool {
-        !if is_back { &self.history.past } else { &self.history.future }.is_empty()
+    pub fn can_step_history(&self, direction: Direction) -> bool {
+        match direction {
+            Direction::Undo => !self.history.past.is_empty(),
+            Direction::Redo => !self.history.future.is_empty(),
+        }
     }
 
-    /// Undo, or else redo.
-    pub fn travel(&mut self, is_back: bool) {
-        let Some(step) = if is_back { &mut self.history.past } else { &mut self.history.future }.pop() else { return };
+    /// Undoes or redoes one step.
+    pub fn step_history(&mut self, direction: Direction) {
+        let Some(step) = self.history.stacks(direction).0.pop() else { return };
         self.notice = Default::default();
         let step = match step {
             Step::Documents(scene, selection) => {
-                _ = if is_back { self.editor.undo() } else { self.editor.redo() };
-                // Nothing changes out of sight.
+                match direction {
+                    Direction::Undo => self.editor.undo(),
+                    Direction::Redo => self.editor.redo(),
+                };
+                // The step's tab is opened, so that nothing changes out of sight.
                 let shown = scene.as_ref().and_then(|scene| self.editor.library().find(scene.as_str()).ok());
-                shown.into_iter().for_each(|scene| self.open_tab(scene));
+                if let Some(scene) = shown {
+                    self.open_tab(scene);
+                }
                 let before = self.selection().into();
                 self.select(selection);
                 self.close_what_is_gone();
@@ -76,20 +98,23 @@ impl Session {
             Step::Files(operation) => match self.carry_out(&operation) {
                 Some(back) => Step::Files(back),
                 None if self.in_the_way(&operation).is_some() => {
-                    return if is_back { &mut self.history.past } else { &mut self.history.future }
-                        .push(Step::Files(operation));
+                    // Saving clears the way, so the step stays for another try.
+                    self.history.stacks(direction).0.push(Step::Files(operation));
+                    return;
                 }
-                // It would stand in the way of all earlier steps.
+                // A step that has failed for good is dropped, or it would block all those behind it.
                 None => return,
             },
         };
-        if is_back { &mut self.history.future } else { &mut self.history.past }.push(step);
+        self.history.stacks(direction).1.push(step);
         self.note_change();
     }
 
     pub(super) fn close_what_is_gone(&mut self) {
         let scenes: Vec<Reference> = self.tabs.iter().map(|tab| tab.scene.clone()).collect();
         let project = self.editor.library().project().clone();
-        scenes.iter().filter(|scene| project.find(scene).is_err()).for_each(|scene| self.close_tab(scene));
+        for scene in scenes.iter().filter(|scene| project.find(scene).is_err()) {
+            self.close_tab(scene);
+        }
     }
 }

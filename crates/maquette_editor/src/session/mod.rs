@@ -11,28 +11,51 @@ use bevy::prelude::*;
 pub(crate) use dialog::{Dialog, Naming};
 pub(crate) use disk::Listing;
 pub(crate) use files::FileOperation;
+pub(crate) use history::Direction;
 use maquette::{Code, Diagnostic, Reference, Report};
 use maquette_core::{AssetKind, Project, schema::Schema};
-use maquette_tools::Editor;
+use maquette_tools::{Editor, Overlay};
 
-use crate::{EditorPlugin, viewport::Lens};
+use crate::view_camera::ViewCamera;
+
+/// What a [`Session`] is opened from.
+#[derive(Clone)]
+pub(crate) struct SessionOptions {
+    pub folder: PathBuf,
+    /// The folder's files with the unsaved changes, which the runtime reads too.
+    pub overlay: Overlay,
+    /// The scene to start with, in place of the last that was open.
+    pub scene: Option<String>,
+}
+
+/// What the status bar says.
+#[derive(Default)]
+pub(crate) struct Notice {
+    pub text: String,
+    pub is_failure: bool,
+}
+
+impl Notice {
+    fn failure(text: impl Into<String>) -> Self {
+        Self { text: text.into(), is_failure: true }
+    }
+}
 
 pub(crate) struct Session {
     pub editor: Editor,
     /// How often something has been selected.
     pub selections: u64,
-    /// With the unsaved changes.
+    /// The project with the unsaved changes.
     pub project: Project,
     pub schema: Arc<Schema>,
     pub folder: PathBuf,
     pub tabs: Vec<Tab>,
     pub active: usize,
-    /// It goes up whenever a document may have changed.
+    /// A counter that goes up whenever a document may have changed.
     pub revision: u64,
     pub unsaved: Vec<Reference>,
-    /// What the status bar says, and whether that is a failure.
-    pub notice: (String, bool),
-    /// The last is shown.
+    pub notice: Notice,
+    /// The open questions. Only the last is shown.
     pub dialogs: Vec<Dialog>,
     pub disk: disk::Disk,
     history: history::History,
@@ -40,42 +63,47 @@ pub(crate) struct Session {
 
 pub(crate) struct Tab {
     pub scene: Reference,
-    /// Addresses. The inspector shows the last.
+    /// The addresses of the selected entities. The inspector shows the last.
     pub selection: Vec<String>,
     /// The entities whose rows are not open or shut as they would be by default.
     pub toggled: HashSet<String>,
-    /// `None` until the scene has been framed.
-    pub lens: Option<Lens>,
+    /// Where the viewport looks from, or `None` until the scene has been framed.
+    pub view: Option<ViewCamera>,
     /// The scene whose instance this one was opened from.
     pub came_from: Option<Reference>,
 }
 
 impl Session {
-    pub fn open(world: &mut World, plugin: EditorPlugin) -> Result<Self, Report> {
+    pub fn open(world: &mut World, options: SessionOptions) -> Result<Self, Report> {
         let schema = maquette::host::schema(world)?;
-        let mut editor = Editor::with_types(plugin.overlay, schema.clone())?;
+        let mut editor = Editor::with_types(options.overlay, schema.clone())?;
         let project = editor.library().project().clone();
-        let (disk, folder) = (disk::Disk::open(&plugin.folder, &project)?, plugin.folder);
-        let (tabs, unsaved, notice, dialogs, history) = default();
+        let disk = disk::Disk::open(&options.folder, &project)?;
+        let listing = disk.listing.clone();
         let mut session = Self {
             editor,
             selections: 0,
             project,
             schema,
-            folder,
-            tabs,
+            folder: options.folder,
+            tabs: Vec::new(),
             active: 0,
             revision: 0,
-            unsaved,
-            notice,
-            dialogs,
+            unsaved: Vec::new(),
+            notice: Notice::default(),
+            dialogs: Vec::new(),
             disk,
-            history,
+            history: default(),
         };
-        let first = session.project.startup_scene(plugin.scene.or_else(|| session.project.last_open()).as_deref());
+        session.show_problem(&listing.failure);
+        let first = session.project.startup_scene(options.scene.or_else(|| session.project.last_open()).as_deref());
         match first.map(|first| session.editor.library().find(&first)) {
-            Ok(found) => session.tell(found).into_iter().for_each(|scene| session.open_tab(scene)),
-            Err(_) => session.say("This project has no scene yet. Make one with File › New scene."),
+            Ok(found) => {
+                if let Some(scene) = session.ok_or_show(found) {
+                    session.open_tab(scene);
+                }
+            }
+            Err(_) => session.show_notice("This project has no scene yet. Make one with File › New scene."),
         }
         session.offer_recovery();
         Ok(session)
@@ -108,14 +136,14 @@ impl Session {
         if scene.kind() != Some(AssetKind::Scene) || scene.part().is_some() {
             let refusal =
                 Diagnostic::error(Code::InvalidCall, format!("`{scene}` is no scene, so it cannot be edited here"));
-            return self.complain(&refusal.hint("place it in a scene, and override it there").into());
+            return self.show_problem(&refusal.hint("place it in a scene, and override it there").into());
         }
-        // From here on, changes to its file are followed. If it cannot be read, the viewport says why.
+        // Opening the document makes the editor follow its file. If it cannot be read, the viewport says why.
         _ = self.editor.document(&scene);
         self.remember(&scene);
         self.active = self.tabs.iter().position(|tab| tab.scene == scene).unwrap_or(self.tabs.len());
         if self.active == self.tabs.len() {
-            self.tabs.push(Tab { scene, selection: Vec::new(), toggled: HashSet::new(), lens: None, came_from: None });
+            self.tabs.push(Tab { scene, selection: Vec::new(), toggled: HashSet::new(), view: None, came_from: None });
         }
     }
 
@@ -131,20 +159,20 @@ impl Session {
         format!("{}{scene}Maquette", if self.unsaved.is_empty() { "" } else { "• " })
     }
 
-    pub fn say(&mut self, text: impl Into<String>) {
-        self.notice = (text.into(), false);
+    pub fn show_notice(&mut self, text: impl Into<String>) {
+        self.notice = Notice { text: text.into(), is_failure: false };
     }
 
     /// Shows a report's gravest problem, if it has any.
-    pub fn complain(&mut self, report: &Report) {
+    pub fn show_problem(&mut self, report: &Report) {
         if let Some(problem) = report.diagnostics().iter().min_by_key(|it| !it.is_error()) {
-            self.notice = (describe(problem), true);
+            self.notice = Notice::failure(describe(problem));
         }
     }
 
-    /// Shows a failure.
-    pub fn tell<T>(&mut self, outcome: Result<T, Report>) -> Option<T> {
-        outcome.map_err(|report| self.complain(&report)).ok()
+    /// Gives the value, or shows the failure in the status bar.
+    pub fn ok_or_show<T>(&mut self, outcome: Result<T, Report>) -> Option<T> {
+        outcome.inspect_err(|report| self.show_problem(report)).ok()
     }
 
     fn note_change(&mut self) {

@@ -10,11 +10,11 @@ use maquette::Reference;
 use maquette_core::AssetKind;
 use maquette_tools::Uses;
 
-use super::{theme, thumbnails::Thumbnails, widgets};
-use crate::session::{Dialog, Naming};
+use super::thumbnails::Thumbnails;
 use crate::{
-    cx::Cx,
-    session::{FileOperation, Listing},
+    context::EditorContext,
+    session::{Dialog, FileOperation, Listing, Naming},
+    theme, widgets,
 };
 
 const TILE: egui::Vec2 = vec2(96.0, 98.0);
@@ -45,11 +45,7 @@ fn name_of(asset: &Reference) -> &str {
 impl Place {
     fn contents(&self, listing: &Listing) -> Vec<Reference> {
         let wanted = self.search.trim().to_lowercase();
-        let realms = listing
-            .assets
-            .iter()
-            .filter(|_| self.path.is_empty() && wanted.is_empty() && !self.is_trash)
-            .filter_map(|it| it.path.realm());
+
         let is_here = |asset: &&Reference| match asset.as_str().strip_prefix(&self.path) {
             _ if self.is_trash || !wanted.is_empty() => {
                 asset.part().is_none() && widgets::matches(asset.as_str(), &wanted)
@@ -63,8 +59,11 @@ impl Place {
             .map(|it| &it.path)
             .filter(is_here)
             .cloned();
-        let mut all: Vec<Reference> =
-            realms.map(|realm| Reference::from_canonical(&format!("//{realm}/"))).chain(files).collect();
+        let mut all: Vec<Reference> = files.collect();
+        if self.path.is_empty() && wanted.is_empty() && !self.is_trash {
+            let realms = listing.assets.iter().filter_map(|asset| asset.path.realm());
+            all.extend(realms.map(|realm| Reference::from_canonical(&format!("//{realm}/"))));
+        }
         all.sort_by_cached_key(|asset| (!asset.is_folder(), asset.as_str().to_lowercase()));
         all.dedup();
         all
@@ -72,7 +71,7 @@ impl Place {
 }
 
 impl Assets {
-    pub fn tools(&mut self, ui: &mut Ui, cx: &mut Cx) {
+    pub fn tools(&mut self, ui: &mut Ui, cx: &mut EditorContext) {
         let path = self.place.path.clone();
         let ends = path
             .match_indices(['/', '#'])
@@ -102,7 +101,7 @@ impl Assets {
         });
     }
 
-    pub fn show(&mut self, ui: &mut Ui, cx: &mut Cx) {
+    pub fn show(&mut self, ui: &mut Ui, cx: &mut EditorContext) {
         let listing = &cx.session.disk.listing;
         if self.shown.1 != self.place || !Arc::ptr_eq(&self.shown.2, listing) {
             self.shown = (self.place.contents(listing), self.place.clone(), listing.clone());
@@ -118,17 +117,22 @@ impl Assets {
                 }
                 for row in rows {
                     let assets: Vec<Reference> = self.shown.0.iter().skip(row * across).take(across).cloned().collect();
-                    ui.horizontal(|ui| assets.iter().for_each(|asset| self.tile(ui, cx, asset)));
+                    ui.horizontal(|ui| {
+                        for asset in &assets {
+                            self.tile(ui, cx, asset);
+                        }
+                    });
                 }
             },
         );
     }
 
-    fn tile(&mut self, ui: &mut Ui, cx: &mut Cx, asset: &Reference) {
+    fn tile(&mut self, ui: &mut Ui, cx: &mut EditorContext, asset: &Reference) {
         let (_, rect) = ui.allocate_space(TILE);
         let response = ui.interact(rect, egui::Id::new(("asset", asset.as_str())), Sense::click_and_drag());
         let response = widgets::named(response, &format!("Asset {}", name_of(asset))).on_hover_text(asset.as_str());
-        let (painter, is_selected) = (ui.painter_at(rect), self.selected.as_ref() == Some(asset));
+        let painter = ui.painter_at(rect);
+        let is_selected = self.selected.as_ref() == Some(asset);
         if is_selected || response.contains_pointer() {
             painter.rect_filled(rect, 6, if is_selected { theme::SELECTED } else { theme::RAISED });
         }
@@ -147,17 +151,18 @@ impl Assets {
                 );
             }
             None => {
-                _ = painter.text(
+                painter.text(
                     picture.center(),
                     Align2::CENTER_CENTER,
                     widgets::icon_of(asset),
                     FontId::proportional(42.0),
                     colour,
-                )
+                );
             }
         }
         let mut label = LayoutJob::simple(name_of(asset).into(), FontId::proportional(12.0), theme::TEXT, TILE.x - 6.0);
-        (label.halign, label.wrap.max_rows) = (Align::Center, 2);
+        label.halign = Align::Center;
+        label.wrap.max_rows = 2;
         painter.galley(pos2(rect.center().x, picture.bottom() + 3.0), painter.layout_job(label), theme::TEXT);
         if response.clicked() || response.secondary_clicked() {
             self.selected = Some(asset.clone());
@@ -173,7 +178,7 @@ impl Assets {
         }
     }
 
-    fn open(&mut self, cx: &mut Cx, asset: &Reference) {
+    fn open(&mut self, cx: &mut EditorContext, asset: &Reference) {
         match asset.kind() {
             _ if asset.is_folder() => self.place = Place { path: asset.to_string(), ..Place::default() },
             _ if asset.part().is_some() => {}
@@ -183,21 +188,24 @@ impl Assets {
         }
     }
 
-    fn menu(&mut self, ui: &mut Ui, cx: &mut Cx, asset: &Reference) {
+    fn menu(&mut self, ui: &mut Ui, cx: &mut EditorContext, asset: &Reference) {
         use AssetKind::{Image, Material, Model, Scene};
         if self.place.is_trash {
-            _ = widgets::button(ui, icon::ARROW_COUNTER_CLOCKWISE, "Restore")
-                && cx.session.operate(FileOperation::Restore(asset.to_string()));
+            if widgets::button(ui, icon::ARROW_COUNTER_CLOCKWISE, "Restore") {
+                cx.session.change_files(FileOperation::Restore(asset.to_string()));
+            }
             return;
         }
-        let (kind, is_file, mut asked) = (asset.kind(), asset.part().is_none(), None);
+        let kind = asset.kind();
+        let is_file = asset.part().is_none();
+        let mut asked = None;
         if (asset.is_folder() || (is_file && matches!(kind, Some(Scene | Model))))
             && widgets::button(ui, icon::FOLDER_OPEN, "Open")
         {
             self.open(cx, asset);
         }
         if matches!(kind, Some(Scene | Model | Image))
-            && cx.stage.root().is_some()
+            && cx.preview.root().is_some()
             && widgets::button(ui, icon::PLUS, "Place in the scene")
         {
             cx.place(asset, None, None);
@@ -225,18 +233,21 @@ impl Assets {
                     format!("{}_copy{}", &path[..stem_end], &path[stem_end..]),
                 ));
             }
-            _ = widgets::button(ui, icon::TRASH, "Move to the trash")
-                && cx.session.operate(FileOperation::Trash(asset.to_string()));
+            if widgets::button(ui, icon::TRASH, "Move to the trash") {
+                cx.session.change_files(FileOperation::Trash(asset.to_string()));
+            }
         }
-        cx.session.dialogs.extend(asked);
+        if let Some(dialog) = asked {
+            cx.session.dialogs.push(dialog);
+        }
     }
 }
 
 /// Moves an asset that is dropped on a folder.
-fn take_drop(cx: &mut Cx, response: &Response, folder: &str) {
+fn take_drop(cx: &mut EditorContext, response: &Response, folder: &str) {
     let is_wanted = folder.ends_with('/')
         && response.dnd_hover_payload::<Reference>().is_some_and(|asset| asset.as_str() != folder);
-    if let Some(asset) = is_wanted.then(|| response.dnd_release_payload::<Reference>()).flatten() {
-        cx.session.operate(FileOperation::Move(asset.to_string(), folder.into()));
+    if is_wanted && let Some(asset) = response.dnd_release_payload::<Reference>() {
+        cx.session.change_files(FileOperation::Move(asset.to_string(), folder.into()));
     }
 }

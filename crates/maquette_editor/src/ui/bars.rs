@@ -5,42 +5,48 @@ use egui_phosphor::regular as icon;
 use maquette_tools::Operation;
 use serde_json::{Value, json};
 
-use super::{theme, widgets};
 use crate::{
-    actions::Action::{self, *},
-    cx::Cx,
-    stage::Playback,
+    actions::{
+        Action::{self, *},
+        action_button, action_menu,
+    },
+    context::EditorContext,
+    playback::Playback,
+    session::Notice,
+    theme, widgets,
 };
 
 pub(super) const EDITING: &[Action] = &[Cut, Copy, Paste, Duplicate, Rename, Delete];
 pub(super) const INSTANCES: &[Action] = &[OpenSource, MakePrefab, MakeVariant, Unpack, RevertAll];
 
-pub(super) fn menu(ui: &mut Ui, cx: &mut Cx, actions: &mut Vec<Action>) {
+pub(super) fn menu(ui: &mut Ui, cx: &mut EditorContext, actions: &mut Vec<Action>) {
     let middle = ui.max_rect().center().x;
     MenuBar::new().ui(ui, |ui| {
         ui.spacing_mut().button_padding.x = 8.0;
-        ui.menu_button("File", |ui| widgets::menu(ui, cx, &[&[NewScene, Save, CloseTab], &[Export], &[Quit]], actions));
-        ui.menu_button("Edit", |ui| widgets::menu(ui, cx, &[&[Undo, Redo], EDITING, &[SelectAll]], actions));
-        ui.add_enabled_ui(cx.stage.root().is_some(), |ui| ui.menu_button("Add", |ui| additions(ui, cx, None)));
-        ui.menu_button("Instance", |ui| widgets::menu(ui, cx, &[INSTANCES, &[DropOrphans]], actions));
+        ui.menu_button("File", |ui| action_menu(ui, cx, &[&[NewScene, Save, CloseTab], &[Export], &[Quit]], actions));
+        ui.menu_button("Edit", |ui| action_menu(ui, cx, &[&[Undo, Redo], EDITING, &[SelectAll]], actions));
+        ui.add_enabled_ui(cx.preview.root().is_some(), |ui| ui.menu_button("Add", |ui| additions(ui, cx, None)));
+        ui.menu_button("Instance", |ui| action_menu(ui, cx, &[INSTANCES, &[DropOrphans]], actions));
         ui.separator();
-        [Save, Undo, Redo].into_iter().for_each(|action| widgets::tool(ui, cx, action, false, actions));
+        for action in [Save, Undo, Redo] {
+            action_button(ui, cx, action, false, actions);
+        }
         ui.add_space((middle - 75.0 - ui.cursor().left()).max(0.0));
         let playback = *cx.world.resource::<Playback>();
         for (action, is_on) in
             [(Play, playback == Playback::Playing), (Pause, playback == Playback::Paused), (Step, false), (Stop, false)]
         {
-            widgets::tool(ui, cx, action, is_on, actions);
+            action_button(ui, cx, action, is_on, actions);
         }
-        if cx.stage.is_in_game() {
+        if cx.preview.is_in_game() {
             ui.separator();
-            widgets::menu(ui, cx, &[&[KeepChanges]], actions);
+            action_menu(ui, cx, &[&[KeepChanges]], actions);
         }
     });
 }
 
 /// The kinds of entity that a scene mostly starts from.
-pub(super) fn additions(ui: &mut Ui, cx: &mut Cx, parent: Option<&str>) {
+pub(super) fn additions(ui: &mut Ui, cx: &mut EditorContext, parent: Option<&str>) {
     let solid = |shape: Value| json!({ "Transform": {}, "Shape": shape });
     let aimed =
         |name: &str, place: Value| json!({ name: {}, "Transform": { "translation": place }, "LookAt": [0, 0, 0] });
@@ -57,13 +63,22 @@ pub(super) fn additions(ui: &mut Ui, cx: &mut Cx, parent: Option<&str>) {
     ];
     for (glyph, name, components) in kinds {
         if widgets::button(ui, glyph, name) {
-            let (name, parent, components) = (Some(cx.free_name(name)), parent.map(String::from), Some(components));
-            cx.session.make([Operation::Add { key: None, name, parent, before: None, instance: None, components }]);
+            let name = Some(cx.free_name(name));
+            let parent = parent.map(String::from);
+            let components = Some(components);
+            cx.session.apply_and_select([Operation::Add {
+                key: None,
+                name,
+                parent,
+                before: None,
+                instance: None,
+                components,
+            }]);
         }
     }
 }
 
-pub(super) fn tabs(ui: &mut Ui, cx: &mut Cx) {
+pub(super) fn tabs(ui: &mut Ui, cx: &mut EditorContext) {
     ScrollArea::horizontal().show(ui, |ui| {
         ui.horizontal(|ui| {
             if let Some(back) = cx.session.tab().and_then(|tab| tab.came_from.clone()) {
@@ -73,8 +88,8 @@ pub(super) fn tabs(ui: &mut Ui, cx: &mut Cx) {
                 }
             }
             for (number, scene) in cx.session.tabs.iter().map(|tab| tab.scene.clone()).enumerate().collect::<Vec<_>>() {
-                let (is_active, mark) =
-                    (number == cx.session.active, if cx.session.unsaved.contains(&scene) { " •" } else { "" });
+                let is_active = number == cx.session.active;
+                let mark = if cx.session.unsaved.contains(&scene) { " •" } else { "" };
                 let frame = egui::Frame::new().corner_radius(4).inner_margin(egui::Margin::symmetric(8, 0));
                 frame.fill(if is_active { theme::RAISED } else { theme::BAR }).show(ui, |ui| {
                     let text = RichText::new(format!("{}  {}{mark}", icon::PACKAGE, scene.stem()))
@@ -97,17 +112,17 @@ pub(super) fn tabs(ui: &mut Ui, cx: &mut Cx) {
     });
 }
 
-pub(super) fn status(ui: &mut Ui, cx: &Cx) {
+pub(super) fn status(ui: &mut Ui, cx: &EditorContext) {
     ui.horizontal(|ui| {
         ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
-            if let Some(count) = cx.stage.scene().map(|scene| scene.entity_count()) {
+            if let Some(count) = cx.preview.scene().map(|scene| scene.entity_count()) {
                 ui.weak(format!("{count} {}", if count == 1 { "entity" } else { "entities" }));
             }
             if !cx.session.unsaved.is_empty() {
                 let names: Vec<_> = cx.session.unsaved.iter().take(3).map(|scene| scene.stem()).collect();
                 ui.colored_label(theme::OVERRIDE, format!("Unsaved: {}", names.join(", ")));
             }
-            let (text, is_failure) = &cx.session.notice;
+            let Notice { text, is_failure } = &cx.session.notice;
             let notice =
                 Label::new(RichText::new(text).color(if *is_failure { theme::ERROR } else { theme::FAINT })).truncate();
             ui.with_layout(Layout::left_to_right(Align::Center), |ui| ui.add(notice));

@@ -8,8 +8,12 @@ use maquette::{Reference, Scene};
 use maquette_core::Row;
 use maquette_tools::Operation;
 
-use super::{bars, theme, widgets};
-use crate::{actions::Action, cx::Cx};
+use super::bars;
+use crate::{
+    actions::{Action, action_menu},
+    context::EditorContext,
+    theme, widgets,
+};
 
 const INDENT: f32 = 14.0;
 
@@ -23,29 +27,30 @@ pub(super) struct Dragged {
 struct Line {
     row: Row,
     depth: u32,
-    /// `None` if it has no children.
+    /// Whether the entity's children are shown, or `None` if it has none.
     is_open: Option<bool>,
+    /// Whether this file defines the entity, and does not inherit it.
     is_own: bool,
 }
 
 #[derive(Default)]
 pub(crate) struct Hierarchy {
     search: String,
-    /// The stage's version that the lines are of, with its scene.
+    /// The preview's version that the lines were made from, with its scene.
     shown: Option<(u64, Scene)>,
     lines: Vec<Line>,
     selected: HashSet<Row>,
-    /// The number and the end of the selection that those are the rows of.
+    /// The session's count of selections and the last selected address, when `selected` was made.
     selection: (u64, Option<String>),
-    /// With the name so far, once the field has opened.
+    /// The address of the entity that is being renamed, with the name so far once its field has opened.
     renaming: Option<(String, Option<String>)>,
     is_outdated: bool,
-    /// The offset and the height of the list.
-    sight: (f32, f32),
+    /// The scroll offset and the height of the list.
+    scroll: (f32, f32),
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Spot {
+enum DropPosition {
     Before,
     Inside,
     After,
@@ -58,47 +63,51 @@ fn opens_by_itself(scene: &Scene, row: Row) -> bool {
 
 impl Hierarchy {
     pub fn rename(&mut self, address: String) {
-        (self.renaming, self.selection) = (Some((address, None)), Default::default());
+        self.renaming = Some((address, None));
+        self.selection = Default::default();
     }
 
-    /// All rows but the root's.
+    /// The addresses of all listed entities but the root.
     pub fn all_shown(&self) -> Vec<String> {
-        let rows = self.lines.iter().filter(|line| line.row != Scene::ROOT);
-        self.shown.iter().flat_map(|(_, scene)| rows.clone().map(|line| scene.address(line.row))).collect()
+        let Some((_, scene)) = &self.shown else { return Vec::new() };
+        self.lines.iter().filter(|line| line.row != Scene::ROOT).map(|line| scene.address(line.row)).collect()
     }
 
     fn list(&mut self, scene: &Scene, toggled: &HashSet<String>) {
-        let (wanted, mut is_own) = (self.search.trim().to_lowercase(), vec![false; scene.row_count()]);
-        scene.own_rows().map(|(_, row)| row).chain([Scene::ROOT]).for_each(|row| is_own[row as usize] = true);
+        let wanted = self.search.trim().to_lowercase();
+        let mut is_own = vec![false; scene.row_count()];
+        for row in scene.own_rows().map(|(_, row)| row).chain([Scene::ROOT]) {
+            is_own[row as usize] = true;
+        }
         let toggled: HashSet<Row> = toggled.iter().filter_map(|address| scene.find(Scene::ROOT, address)).collect();
-        let mut shut_at = u32::MAX;
-        let line = |(row, depth): (Row, u32)| {
+        // Rows deeper than this lie below a closed one.
+        let mut closed_depth = u32::MAX;
+        self.lines.clear();
+        for (row, depth) in scene.walk() {
             let is_own = is_own[row as usize];
             if !wanted.is_empty() {
-                return widgets::matches(scene.name(row), &wanted).then_some(Line {
-                    row,
-                    depth: 0,
-                    is_open: None,
-                    is_own,
-                });
+                if widgets::matches(scene.name(row), &wanted) {
+                    self.lines.push(Line { row, depth: 0, is_open: None, is_own });
+                }
+            } else if depth <= closed_depth {
+                let has_children = scene.children(row).next().is_some();
+                let is_open = has_children.then(|| opens_by_itself(scene, row) != toggled.contains(&row));
+                closed_depth = if is_open == Some(false) { depth } else { u32::MAX };
+                self.lines.push(Line { row, depth, is_open, is_own });
             }
-            (depth <= shut_at).then(|| {
-                let is_open = scene.children(row).next().map(|_| opens_by_itself(scene, row) != toggled.contains(&row));
-                shut_at = if is_open == Some(false) { depth } else { u32::MAX };
-                Line { row, depth, is_open, is_own }
-            })
-        };
-        self.lines = scene.walk().filter_map(line).collect();
+        }
     }
 
     /// Follows the scene and the selection. Gives the line of an entity that has just been selected.
-    fn catch_up(&mut self, cx: &mut Cx) -> Option<usize> {
-        let (scene, is_behind, number) = (cx.stage.scene()?, cx.stage.is_behind(cx.session), cx.session.selections);
-        let tab = cx.session.tab_mut().filter(|_| !is_behind)?;
-        let is_new = self
-            .shown
-            .replace((cx.stage.version, scene.clone()))
-            .is_none_or(|(version, _)| version != cx.stage.version);
+    fn catch_up(&mut self, cx: &mut EditorContext) -> Option<usize> {
+        if cx.preview.is_behind(cx.session) {
+            return None;
+        }
+        let scene = cx.preview.scene()?;
+        let number = cx.session.selections;
+        let tab = cx.session.tab_mut()?;
+        let is_new = self.shown.as_ref().is_none_or(|(version, _)| *version != cx.preview.version);
+        self.shown = Some((cx.preview.version, scene.clone()));
         if is_new {
             tab.selection.retain(|address| scene.find(Scene::ROOT, address).is_some());
         }
@@ -109,10 +118,16 @@ impl Hierarchy {
         }
         let last = selection.1.as_ref().filter(|_| is_other).and_then(|address| scene.find(Scene::ROOT, address));
         self.selection = selection;
-        for above in last.into_iter().flat_map(|row| scene.self_and_ancestors(row).skip(1)) {
-            let address = scene.address(above);
-            self.is_outdated |=
-                if opens_by_itself(&scene, above) { tab.toggled.remove(&address) } else { tab.toggled.insert(address) };
+        // A newly selected entity must be in sight, so its ancestors are opened.
+        if let Some(last) = last {
+            for ancestor in scene.self_and_ancestors(last).skip(1) {
+                let address = scene.address(ancestor);
+                self.is_outdated |= if opens_by_itself(&scene, ancestor) {
+                    tab.toggled.remove(&address)
+                } else {
+                    tab.toggled.insert(address)
+                };
+            }
         }
         if std::mem::take(&mut self.is_outdated) || is_new {
             self.list(&scene, &tab.toggled);
@@ -120,29 +135,31 @@ impl Hierarchy {
         last.and_then(|last| self.lines.iter().position(|line| line.row == last))
     }
 
-    pub fn show(&mut self, ui: &mut Ui, cx: &mut Cx, actions: &mut Vec<Action>) {
+    pub fn show(&mut self, ui: &mut Ui, cx: &mut EditorContext, actions: &mut Vec<Action>) {
         widgets::title(ui, "Hierarchy");
         self.is_outdated |= widgets::search(ui, &mut self.search, "Search entities").changed();
         let revealed = self.catch_up(cx).map(|line| line as f32 * theme::ROW);
-        let Some((_, scene)) = self.shown.clone().filter(|_| cx.stage.root().is_some()) else {
+        let Some((_, scene)) = self.shown.clone().filter(|_| cx.preview.root().is_some()) else {
             return ui.take_available_space();
         };
         ui.spacing_mut().item_spacing.y = 0.0;
-        let (offset, height) = self.sight;
+        let (offset, height) = self.scroll;
         let mut list = ScrollArea::vertical().auto_shrink(false);
         if let Some(top) = revealed.filter(|top| !(offset..offset + height - theme::ROW).contains(top)) {
             list = list.vertical_scroll_offset((top - height / 2.0).max(0.0));
         }
         let output = list.show_rows(ui, theme::ROW, self.lines.len(), |ui, range| {
-            range.for_each(|at| self.line(ui, cx, &scene, at, actions))
+            for at in range {
+                self.line(ui, cx, &scene, at, actions);
+            }
         });
-        self.sight = (output.state.offset.y, output.inner_rect.height());
+        self.scroll = (output.state.offset.y, output.inner_rect.height());
         if ui.memory(|memory| memory.focused().is_none()) && cx.session.dialogs.is_empty() {
             self.follow_arrows(ui, cx, &scene);
         }
     }
 
-    fn toggle(&mut self, cx: &mut Cx, address: String) {
+    fn toggle(&mut self, cx: &mut EditorContext, address: String) {
         self.is_outdated = true;
         if let Some(tab) = cx.session.tab_mut()
             && !tab.toggled.remove(&address)
@@ -156,7 +173,7 @@ impl Hierarchy {
         self.lines.iter().position(|line| line.row == last)
     }
 
-    fn follow_arrows(&mut self, ui: &Ui, cx: &mut Cx, scene: &Scene) {
+    fn follow_arrows(&mut self, ui: &Ui, cx: &mut EditorContext, scene: &Scene) {
         let keys = [Key::ArrowUp, Key::ArrowDown, Key::ArrowLeft, Key::ArrowRight];
         let Some(key) = keys.into_iter().find(|key| ui.input(|input| input.key_pressed(*key))) else { return };
         let Some(at) = self.place_of_last(scene) else { return };
@@ -168,16 +185,21 @@ impl Hierarchy {
             }
             _ => None,
         };
-        next.into_iter().for_each(|line| cx.session.select(vec![scene.address(line.row)]));
+        if let Some(line) = next {
+            cx.session.select(vec![scene.address(line.row)]);
+        }
     }
 
-    fn line(&mut self, ui: &mut Ui, cx: &mut Cx, scene: &Scene, at: usize, actions: &mut Vec<Action>) {
+    fn line(&mut self, ui: &mut Ui, cx: &mut EditorContext, scene: &Scene, at: usize, actions: &mut Vec<Action>) {
         let Line { row, depth, is_open, is_own } = self.lines[at];
-        let (address, name, source) = (scene.address(row), scene.name(row), scene.source(row));
+        let address = scene.address(row);
+        let name = scene.name(row);
+        let source = scene.source(row);
         let (_, rect) = ui.allocate_space(vec2(ui.available_width(), theme::ROW));
         let id = egui::Id::new(("row", &address));
         let response = widgets::named(ui.interact(rect, id, Sense::click_and_drag()), &format!("Entity {name}"));
-        let (is_selected, is_hovered) = (self.selected.contains(&row), response.contains_pointer());
+        let is_selected = self.selected.contains(&row);
+        let is_hovered = response.contains_pointer();
         if is_selected || is_hovered {
             ui.painter().rect_filled(rect, 4, if is_selected { theme::SELECTED } else { theme::RAISED });
         }
@@ -191,22 +213,17 @@ impl Hierarchy {
             glyph(ui, at, look, if response.hovered() { theme::TEXT } else { theme::FAINT });
             response
         };
-        if is_open.is_some_and(|is_open| {
-            small_button(
-                ui,
-                cell(left),
-                if is_open { icon::CARET_DOWN } else { icon::CARET_RIGHT },
-                format!("Fold {name}"),
-            )
-            .clicked()
-        }) {
-            self.toggle(cx, address.clone());
+        if let Some(is_open) = is_open {
+            let caret = if is_open { icon::CARET_DOWN } else { icon::CARET_RIGHT };
+            if small_button(ui, cell(left), caret, format!("Fold {name}")).clicked() {
+                self.toggle(cx, address.clone());
+            }
         }
         let colour =
             if source.is_some() { theme::INSTANCE } else { theme::TEXT }.gamma_multiply(if is_own { 1.0 } else { 0.6 });
         glyph(ui, cell(left + 17.0), source.map_or_else(|| icon_of(scene, row), widgets::icon_of), colour);
         let text = Rect::from_min_max(pos2(left + 38.0, rect.top()), rect.max - vec2(28.0, 0.0));
-        if !self.rename_field(ui, cx, (&address, name), text) {
+        if !self.rename_field(ui, cx, &address, name, text) {
             ui.painter_at(text).text(text.left_center(), Align2::LEFT_CENTER, name, FontId::proportional(13.5), colour);
         }
         if let Some(source) = source
@@ -219,10 +236,12 @@ impl Hierarchy {
         if response.clicked() || (response.secondary_clicked() && !is_selected) {
             self.click(cx, scene, at, ui.input(|input| input.modifiers));
         }
-        actions.extend(response.double_clicked().then_some(Action::Frame));
+        if response.double_clicked() {
+            actions.push(Action::Frame);
+        }
         response.context_menu(|ui| {
             ui.menu_button(format!("{}  Add child", icon::PLUS), |ui| bars::additions(ui, cx, Some(&address)));
-            widgets::menu(ui, cx, &[bars::EDITING, bars::INSTANCES], actions);
+            action_menu(ui, cx, &[bars::EDITING, bars::INSTANCES], actions);
         });
         if response.drag_started() {
             response.dnd_set_drag_payload(Dragged { address, name: name.into() });
@@ -230,27 +249,31 @@ impl Hierarchy {
         take_drop(ui, cx, scene, row, &response);
     }
 
-    /// Gives whether this row is being renamed.
-    fn rename_field(&mut self, ui: &mut Ui, cx: &mut Cx, (address, name): (&str, &str), place: Rect) -> bool {
+    /// Shows the field for a new name, if this row is being renamed. Gives whether it is.
+    fn rename_field(&mut self, ui: &mut Ui, cx: &mut EditorContext, address: &str, name: &str, place: Rect) -> bool {
         let Some((_, text)) = self.renaming.as_mut().filter(|(renamed, _)| renamed == address) else { return false };
-        let (is_new, text) = (text.is_none(), text.get_or_insert_with(|| name.into()));
+        let is_new = text.is_none();
+        let text = text.get_or_insert_with(|| name.into());
         let mut inside = ui.new_child(egui::UiBuilder::new().max_rect(place));
         let field = widgets::named(inside.add(TextEdit::singleline(text).id("new name".into())), "New name");
         if is_new {
-            super::dialogs::focus_and_select(&field, text);
+            widgets::focus_and_select(&field, text);
         } else if !field.has_focus() {
             let is_wanted =
                 text != name && !text.trim().is_empty() && !ui.input(|input| input.key_pressed(Key::Escape));
-            cx.session.apply(is_wanted.then(|| Operation::Rename { entity: address.into(), name: text.clone() }));
+            if is_wanted {
+                cx.session.apply([Operation::Rename { entity: address.into(), name: text.clone() }]);
+            }
             self.renaming = None;
         }
         true
     }
 
-    fn click(&self, cx: &mut Cx, scene: &Scene, at: usize, modifiers: egui::Modifiers) {
-        let (address, mut selection) = (|at: usize| scene.address(self.lines[at].row), cx.session.selection().to_vec());
+    fn click(&self, cx: &mut EditorContext, scene: &Scene, at: usize, modifiers: egui::Modifiers) {
+        let address = |at: usize| scene.address(self.lines[at].row);
+        let mut selection = cx.session.selection().to_vec();
         match self.place_of_last(scene) {
-            // The anchor stays last.
+            // The row that the range started from stays last, so that the next click starts from it too.
             Some(anchor) if modifiers.shift => {
                 selection =
                     (at.min(anchor)..=at.max(anchor)).filter(|&it| it != anchor).chain([anchor]).map(address).collect()
@@ -265,42 +288,49 @@ impl Hierarchy {
     }
 }
 
-fn take_drop(ui: &Ui, cx: &mut Cx, scene: &Scene, row: Row, response: &Response) {
-    let (rect, is_asset) = (response.rect, response.dnd_hover_payload::<Reference>().is_some());
-    let Some(pointer) =
-        ui.ctx().pointer_latest_pos().filter(|_| is_asset || response.dnd_hover_payload::<Dragged>().is_some())
-    else {
+fn take_drop(ui: &Ui, cx: &mut EditorContext, scene: &Scene, row: Row, response: &Response) {
+    let rect = response.rect;
+    let is_asset = response.dnd_hover_payload::<Reference>().is_some();
+    if !is_asset && response.dnd_hover_payload::<Dragged>().is_none() {
         return;
-    };
-    let spot = match (pointer.y - rect.top()) / rect.height() {
-        _ if is_asset || row == Scene::ROOT => Spot::Inside,
-        ..0.25 => Spot::Before,
-        0.75.. => Spot::After,
-        _ => Spot::Inside,
+    }
+    let Some(pointer) = ui.ctx().pointer_latest_pos() else { return };
+    let position = match (pointer.y - rect.top()) / rect.height() {
+        _ if is_asset || row == Scene::ROOT => DropPosition::Inside,
+        ..0.25 => DropPosition::Before,
+        0.75.. => DropPosition::After,
+        _ => DropPosition::Inside,
     };
     let stroke = Stroke::new(2.0, theme::INSTANCE);
-    match spot {
-        Spot::Inside => ui.painter().rect_stroke(rect, 4, stroke, egui::StrokeKind::Inside),
-        _ => ui.painter().hline(rect.x_range(), if spot == Spot::Before { rect.top() } else { rect.bottom() }, stroke),
+    match position {
+        DropPosition::Inside => ui.painter().rect_stroke(rect, 4, stroke, egui::StrokeKind::Inside),
+        _ => ui.painter().hline(
+            rect.x_range(),
+            if position == DropPosition::Before { rect.top() } else { rect.bottom() },
+            stroke,
+        ),
     };
     if is_asset {
-        return response
-            .dnd_release_payload::<Reference>()
-            .into_iter()
-            .for_each(|asset| cx.place(&asset, Some(scene.address(row)), None));
+        if let Some(asset) = response.dnd_release_payload::<Reference>() {
+            cx.place(&asset, Some(scene.address(row)), None);
+        }
+        return;
     }
     let Some(dragged) = response.dnd_release_payload::<Dragged>() else { return };
-    let moved =
-        if cx.session.selection().contains(&dragged.address) { cx.tops() } else { vec![dragged.address.clone()] };
+    let moved = if cx.session.selection().contains(&dragged.address) {
+        cx.top_selected()
+    } else {
+        vec![dragged.address.clone()]
+    };
     let mut moved: Vec<Row> = moved.iter().filter_map(|address| scene.find(Scene::ROOT, address)).collect();
     moved.sort_by_key(|&row| scene.rank(row));
     if moved.contains(&row) {
         return;
     }
-    let parent = if spot == Spot::Inside { row } else { scene.parent(row).unwrap_or(row) };
+    let parent = if position == DropPosition::Inside { row } else { scene.parent(row).unwrap_or(row) };
     let mut from_here =
         scene.children(parent).skip_while(|&sibling| sibling != row).filter(|sibling| !moved.contains(sibling));
-    let before = from_here.nth(usize::from(spot == Spot::After)).map(|next| scene.address(next));
+    let before = from_here.nth(usize::from(position == DropPosition::After)).map(|next| scene.address(next));
     let operations = moved.iter().map(|&row| scene.address(row)).flat_map(|entity| {
         let reparent = Operation::Reparent {
             entity: entity.clone(),

@@ -5,18 +5,16 @@ mod bars;
 mod dialogs;
 mod hierarchy;
 mod inspector;
-mod portrait;
 mod problems;
-pub(crate) mod theme;
+mod run;
 mod thumbnails;
-pub(crate) mod widgets;
 
 use egui::{CentralPanel, Panel, RichText, Ui};
 use egui_phosphor::regular as icon;
-pub(crate) use inspector::default_of;
+
 use maquette::{Reference, Report};
 
-use crate::{actions::Action, cx::Cx, viewport::Viewport};
+use crate::{actions::Action, context::EditorContext, theme, viewport::Viewport, widgets};
 
 /// What the panels keep from one frame to the next.
 #[derive(Default)]
@@ -37,8 +35,13 @@ pub(crate) fn failure(ui: &mut Ui, report: &Report) {
 }
 
 impl Panels {
-    pub fn show(&mut self, ui: &mut Ui, cx: &mut Cx) {
-        let mut actions = Vec::from_iter(cx.session.dialogs.is_empty().then(|| Action::pressed(ui.ctx())).flatten());
+    pub fn show(&mut self, ui: &mut Ui, cx: &mut EditorContext) {
+        let mut actions = Vec::new();
+        if cx.session.dialogs.is_empty()
+            && let Some(action) = Action::pressed(ui.ctx())
+        {
+            actions.push(action);
+        }
         Panel::top("menu").frame(theme::bar()).show(ui, |ui| bars::menu(ui, cx, &mut actions));
         Panel::bottom("status").frame(theme::bar()).show(ui, |ui| bars::status(ui, cx));
         let side = |panel: Panel, size| {
@@ -50,16 +53,19 @@ impl Panels {
         Panel::top("tabs").frame(theme::bar().fill(theme::WELL)).show(ui, |ui| bars::tabs(ui, cx));
         CentralPanel::no_frame().show(ui, |ui| self.viewport.show(ui, cx, &mut actions));
         dialogs::show(ui.ctx(), cx);
-        actions.into_iter().for_each(|action| action.run(cx, self));
+        for action in actions {
+            self.run(action, cx);
+        }
         show_what_is_dragged(ui.ctx());
-        if cx.stage.is_behind(cx.session) {
+        if cx.preview.is_behind(cx.session) {
             ui.ctx().request_repaint();
         }
     }
 
-    fn bottom(&mut self, ui: &mut Ui, cx: &mut Cx) {
+    fn bottom(&mut self, ui: &mut Ui, cx: &mut EditorContext) {
         ui.horizontal(|ui| {
-            let (count, is_fine) = (cx.stage.report.diagnostics().len(), cx.stage.report.is_success());
+            let count = cx.preview.report.diagnostics().len();
+            let is_fine = cx.preview.report.is_success();
             let problems = RichText::new(format!("{}  Problems  {count}", icon::WARNING));
             let problems = if count == 0 {
                 problems

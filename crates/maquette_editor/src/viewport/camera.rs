@@ -8,9 +8,9 @@ use bevy::{
 use bevy_egui::{EguiTextureHandle, EguiUserTextures};
 use maquette::{Persistent, Transient};
 
-use super::{Lens, lens::FIELD_OF_VIEW};
+use crate::view_camera::{FIELD_OF_VIEW, ViewCamera};
 
-/// What only the editor's camera sees.
+/// The render layer that only the editor's camera sees.
 const OWN_LAYER: usize = 31;
 
 #[derive(Default, Reflect, GizmoConfigGroup)]
@@ -18,8 +18,8 @@ struct Grid;
 
 /// What the panel wants of the camera.
 #[derive(Resource, Default)]
-pub(super) struct Eye {
-    pub lens: Option<Lens>,
+pub(super) struct ViewportTarget {
+    pub view: Option<ViewCamera>,
     pub size: UVec2,
     pub has_grid: bool,
     /// Whether the scene's UI is drawn here, and not in a game's window.
@@ -28,27 +28,33 @@ pub(super) struct Eye {
     image: Option<Handle<Image>>,
 }
 
-/// With whether it is for 2D.
+/// Marks the camera that draws the viewport.
 #[derive(Component)]
 #[require(Persistent, Transient)]
-struct EditorCamera(bool);
+struct EditorCamera {
+    is_2d: bool,
+}
 
 #[derive(Component)]
 struct Headlight;
 
 pub(super) fn plugin(app: &mut App) {
     let line = GizmoLineConfig { width: 1.0, ..default() };
-    app.init_resource::<Eye>()
+    app.init_resource::<ViewportTarget>()
         .insert_gizmo_config(
             Grid,
             GizmoConfig { line, depth_bias: -0.0005, render_layers: RenderLayers::layer(OWN_LAYER), ..default() },
         )
-        .add_systems(Update, (resize, aim, light, draw_grid).chain());
+        .add_systems(Update, (resize, update_camera, light, draw_grid).chain());
 }
 
-fn resize(mut eye: ResMut<Eye>, mut images: ResMut<Assets<Image>>, textures: Option<ResMut<EguiUserTextures>>) {
-    let size = eye.size.clamp(UVec2::splat(16), UVec2::splat(8192));
-    let image = eye
+fn resize(
+    mut target: ResMut<ViewportTarget>,
+    mut images: ResMut<Assets<Image>>,
+    textures: Option<ResMut<EguiUserTextures>>,
+) {
+    let size = target.size.clamp(UVec2::splat(16), UVec2::splat(8192));
+    let image = target
         .image
         .get_or_insert_with(|| {
             images.add(Image::new_target_texture(size.x, size.y, TextureFormat::Rgba8UnormSrgb, None))
@@ -59,26 +65,33 @@ fn resize(mut eye: ResMut<Eye>, mut images: ResMut<Assets<Image>>, textures: Opt
     {
         image.resize(Extent3d { width: size.x, height: size.y, ..default() });
     }
-    eye.texture = eye.texture.or_else(|| Some(textures?.add_image(EguiTextureHandle::Strong(image))));
+    target.texture = target.texture.or_else(|| Some(textures?.add_image(EguiTextureHandle::Strong(image))));
 }
 
-fn aim(eye: Res<Eye>, cameras: Query<(Entity, &EditorCamera, Has<IsDefaultUiCamera>)>, mut commands: Commands) {
-    let (Some(image), lens) = (eye.image.clone(), eye.lens.unwrap_or(Lens::new(false))) else { return };
+fn update_camera(
+    target: Res<ViewportTarget>,
+    cameras: Query<(Entity, &EditorCamera, Has<IsDefaultUiCamera>)>,
+    mut commands: Commands,
+) {
+    let Some(image) = target.image.clone() else { return };
+    let view = target.view.unwrap_or(ViewCamera::new(false));
     // The UI is laid out for the whole picture, so it would hide a 3D scene.
-    let shows_ui = eye.shows_ui && lens.is_2d;
+    let shows_ui = target.shows_ui && view.is_2d;
     let mut camera = match cameras.single() {
-        Ok((camera, kind, has_ui)) if (kind.0, has_ui) == (lens.is_2d, shows_ui) => commands.entity(camera),
+        Ok((camera, kind, has_ui)) if (kind.is_2d, has_ui) == (view.is_2d, shows_ui) => commands.entity(camera),
         _ => {
-            cameras.iter().for_each(|(other, ..)| commands.entity(other).despawn());
+            for (other, ..) in cameras.iter() {
+                commands.entity(other).despawn();
+            }
             let mut camera = commands.spawn((
-                EditorCamera(lens.is_2d),
+                EditorCamera { is_2d: view.is_2d },
                 RenderTarget::from(image),
                 (0..=OWN_LAYER).collect::<RenderLayers>(),
             ));
-            if lens.is_2d {
+            if view.is_2d {
                 camera.insert(Camera2d)
             } else {
-                // With a fog of its own, which is clear, it gets none from the scene.
+                // A camera with a fog of its own gets none from the scene, so this one has a clear fog.
                 camera.insert((Camera3d::default(), ShadowLodOrigin, DistanceFog { color: Color::NONE, ..default() }))
             };
             let from_upper_left = Transform::default().looking_to(vec3(0.4, -0.6, -1.0), Vec3::Y);
@@ -89,35 +102,37 @@ fn aim(eye: Res<Eye>, cameras: Query<(Entity, &EditorCamera, Has<IsDefaultUiCame
             camera
         }
     };
-    let projection: Projection = if lens.is_2d {
-        let scaling_mode = ScalingMode::FixedVertical { viewport_height: lens.height() };
+    let projection: Projection = if view.is_2d {
+        let scaling_mode = ScalingMode::FixedVertical { viewport_height: view.height() };
         OrthographicProjection { scaling_mode, ..OrthographicProjection::default_2d() }.into()
     } else {
         PerspectiveProjection {
             fov: FIELD_OF_VIEW,
-            near: lens.distance / 500.0,
-            far: lens.distance * 1000.0,
+            near: view.distance / 500.0,
+            far: view.distance * 1000.0,
             ..default()
         }
         .into()
     };
-    camera.insert((projection, Transform::from_translation(lens.eye()).with_rotation(lens.rotation())));
+    camera.insert((projection, Transform::from_translation(view.eye()).with_rotation(view.rotation())));
 }
 
 type Lights = (Or<(With<DirectionalLight>, With<PointLight>, With<SpotLight>)>, Without<Headlight>);
 
-/// A prefab mostly has no light of its own.
+/// Turns the headlight on while the scene has no light, as most prefabs do not.
 fn light(lights: Query<(), Lights>, mut own: Query<&mut Visibility, With<Headlight>>) {
     let wanted = if lights.is_empty() { Visibility::Inherited } else { Visibility::Hidden };
-    own.iter_mut().for_each(|mut visibility| _ = visibility.set_if_neq(wanted));
+    for mut visibility in own.iter_mut() {
+        visibility.set_if_neq(wanted);
+    }
 }
 
-fn draw_grid(eye: Res<Eye>, mut gizmos: Gizmos<Grid>) {
+fn draw_grid(target: Res<ViewportTarget>, mut gizmos: Gizmos<Grid>) {
     const LINES: i32 = 60;
-    let Some(lens) = eye.lens.filter(|_| eye.has_grid) else { return };
-    let step = 10f32.powf((lens.height() / 4.0).log10().floor());
-    let centre = (lens.focus.reject_from(lens.up()) / step).round();
-    let other = if lens.is_2d { Vec3::Y } else { Vec3::Z };
+    let Some(view) = target.view.filter(|_| target.has_grid) else { return };
+    let step = 10f32.powf((view.height() / 4.0).log10().floor());
+    let centre = (view.focus.reject_from(view.up()) / step).round();
+    let other = if view.is_2d { Vec3::Y } else { Vec3::Z };
     for (along, across) in [(Vec3::X, other), (other, Vec3::X)] {
         for line in (-LINES..=LINES).map(|line| centre + across * line as f32) {
             let fade = 1.0 - line.distance(centre) / LINES as f32;

@@ -4,24 +4,14 @@ use std::f32::consts::TAU;
 
 use bevy::prelude::*;
 use egui::{Color32, Painter, Pos2, Rect, Stroke};
+use maquette::WorldTree;
 use maquette_tools::{Operation, Part};
 use serde_json::Value;
 
-use super::Lens;
-use crate::ui::widgets::numbers;
-use crate::{cx::Cx, ui::theme};
-use maquette::WorldTree;
+use crate::{actions::Tool, context::EditorContext, theme, values::numbers, view_camera::ViewCamera};
 
 /// The length of an arm, in points.
 const REACH: f32 = 80.0;
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) enum Tool {
-    #[default]
-    Move,
-    Rotate,
-    Scale,
-}
 
 /// An axis, or with `None` the handle in the middle.
 pub(super) type Handle = Option<usize>;
@@ -29,7 +19,7 @@ pub(super) type Handle = Option<usize>;
 #[derive(Clone, Copy)]
 pub(super) struct Gizmo {
     tool: Tool,
-    lens: Lens,
+    view: ViewCamera,
     rect: Rect,
     origin: Vec3,
     axes: [Vec3; 3],
@@ -37,20 +27,20 @@ pub(super) struct Gizmo {
 
 impl Gizmo {
     /// Scaling goes along the entity's own axes, and the rest along the world's.
-    pub fn new(tool: Tool, lens: Lens, rect: Rect, space: GlobalTransform) -> Self {
+    pub fn new(tool: Tool, view: ViewCamera, rect: Rect, transform: GlobalTransform) -> Self {
         let axes = Vec3::AXES.map(|axis| {
-            if tool == Tool::Scale { space.affine().transform_vector3(axis).normalize_or(axis) } else { axis }
+            if tool == Tool::Scale { transform.affine().transform_vector3(axis).normalize_or(axis) } else { axis }
         });
-        Self { tool, lens, rect, origin: space.translation(), axes }
+        Self { tool, view, rect, origin: transform.translation(), axes }
     }
 
     /// Each handle as a line on the screen. The middle comes last.
     pub fn handles(&self) -> Vec<(Handle, Vec<Pos2>)> {
-        let reach = REACH * self.lens.unit_at(self.rect, self.origin);
+        let reach = REACH * self.view.unit_at(self.rect, self.origin);
         let line = |offsets: &mut dyn Iterator<Item = Vec3>| {
-            offsets.map(|by| self.lens.project(self.rect, self.origin + by * reach)).collect::<Option<Vec<_>>>()
+            offsets.map(|by| self.view.project(self.rect, self.origin + by * reach)).collect::<Option<Vec<_>>>()
         };
-        let axes = (0..3).filter(|&axis| !self.lens.is_2d || (axis == 2) == (self.tool == Tool::Rotate)).map(|axis| {
+        let axes = (0..3).filter(|&axis| !self.view.is_2d || (axis == 2) == (self.tool == Tool::Rotate)).map(|axis| {
             let [own, next, last] = [0, 1, 2].map(|by| self.axes[(axis + by) % 3]);
             let points = match self.tool {
                 Tool::Rotate => line(
@@ -85,7 +75,8 @@ impl Gizmo {
             } else {
                 handle.map_or(Color32::WHITE, |axis| theme::AXES[axis])
             };
-            let (tip, along) = (line[line.len() - 1], (line[1] - line[0]).normalized());
+            let tip = line[line.len() - 1];
+            let along = (line[1] - line[0]).normalized();
             painter.line(line, Stroke::new(2.5, colour));
             match (self.tool, handle) {
                 (Tool::Rotate, _) => {}
@@ -93,27 +84,29 @@ impl Gizmo {
                     let arrow = vec![tip + along * 12.0, tip + along.rot90() * 5.5, tip - along.rot90() * 5.5];
                     painter.add(egui::Shape::convex_polygon(arrow, colour, Stroke::NONE));
                 }
-                _ => _ = painter.rect_filled(Rect::from_center_size(tip, egui::Vec2::splat(10.0)), 2, colour),
+                _ => {
+                    painter.rect_filled(Rect::from_center_size(tip, egui::Vec2::splat(10.0)), 2, colour);
+                }
             }
         }
     }
 
     /// Where the pointer is on the plane through the origin that has this normal.
     fn on_plane(&self, at: Pos2, normal: Vec3) -> Option<Vec3> {
-        let ray = self.lens.ray(self.rect, at);
+        let ray = self.view.ray(self.rect, at);
         ray.intersect_plane(self.origin, InfinitePlane3d { normal: Dir3::new(normal).ok()? })
             .map(|far| ray.get_point(far) - self.origin)
     }
 
     fn along(&self, at: Pos2, axis: Vec3) -> Option<f32> {
-        Some(self.on_plane(at, (self.lens.rotation() * Vec3::Z).reject_from(axis))?.dot(axis))
+        Some(self.on_plane(at, (self.view.rotation() * Vec3::Z).reject_from(axis))?.dot(axis))
     }
 }
 
-struct Held {
+struct DraggedEntity {
     address: String,
     entity: Entity,
-    /// `None` if it had no transform.
+    /// The transform before the drag, or `None` if the entity had none.
     before: Option<Transform>,
     parent: GlobalTransform,
 }
@@ -122,40 +115,43 @@ pub(super) struct Drag {
     gizmo: Gizmo,
     pub handle: Handle,
     start: Pos2,
-    held: Vec<Held>,
+    entities: Vec<DraggedEntity>,
 }
 
 impl Drag {
-    pub fn begin(cx: &Cx, gizmo: Gizmo, handle: Handle, start: Pos2) -> Self {
+    pub fn begin(cx: &EditorContext, gizmo: Gizmo, handle: Handle, start: Pos2) -> Self {
         let hold = |address: String| {
-            let entity = cx.stage.entity(cx.world, &address)?;
+            let entity = cx.preview.entity(cx.world, &address)?;
             let parent = cx
                 .world
                 .get::<ChildOf>(entity)
                 .map_or_else(default, |parent| cx.world.world_transform(parent.parent()));
-            Some(Held { address, entity, before: cx.world.get(entity).copied(), parent })
+            Some(DraggedEntity { address, entity, before: cx.world.get(entity).copied(), parent })
         };
-        Self { gizmo, handle, start, held: cx.tops().into_iter().filter_map(hold).collect() }
+        Self { gizmo, handle, start, entities: cx.top_selected().into_iter().filter_map(hold).collect() }
     }
 
-    /// `step` is what to snap to: a length, degrees or a factor.
+    /// Moves the live entities as the pointer says. `step` is what to snap to: a length, degrees or a factor. Gives
+    /// `None` if the pointer's place means no transform, and then the entities stay.
     pub fn update(&self, world: &mut World, at: Pos2, step: Option<f32>) -> Option<()> {
-        let (gizmo, snap) = (&self.gizmo, |value: f32| {
-            step.filter(|step| *step > 0.0).map_or(value, |step| (value / step).round() * step)
-        });
-        let (mut shift, mut turn, mut factor) = (Vec3::ZERO, Quat::IDENTITY, Vec3::ONE);
+        let gizmo = &self.gizmo;
+        let snap = |value: f32| step.filter(|step| *step > 0.0).map_or(value, |step| (value / step).round() * step);
+        let mut shift = Vec3::ZERO;
+        let mut turn = Quat::IDENTITY;
+        let mut factor = Vec3::ONE;
         let snapped = |shift: Vec3, free: Vec3| ((gizmo.origin + shift).map(snap) - gizmo.origin) * free;
         match (gizmo.tool, self.handle.map(|axis| (axis, gizmo.axes[axis]))) {
             (Tool::Move, Some((_, axis))) => {
                 shift = snapped(axis * (gizmo.along(at, axis)? - gizmo.along(self.start, axis)?), axis)
             }
             (Tool::Move, None) => {
-                let up = gizmo.lens.up();
+                let up = gizmo.view.up();
                 shift = snapped(gizmo.on_plane(at, up)? - gizmo.on_plane(self.start, up)?, Vec3::ONE - up);
             }
             (Tool::Rotate, axis) => {
                 let axis = axis?.1;
-                let (from, to) = (gizmo.on_plane(self.start, axis)?, gizmo.on_plane(at, axis)?);
+                let from = gizmo.on_plane(self.start, axis)?;
+                let to = gizmo.on_plane(at, axis)?;
                 turn = Quat::from_axis_angle(
                     axis,
                     snap(from.cross(to).dot(axis).atan2(from.dot(to)).to_degrees()).to_radians(),
@@ -168,49 +164,53 @@ impl Drag {
                 factor = Vec3::splat(snap(((at.x - self.start.x - at.y + self.start.y) / REACH).exp2()).max(0.01))
             }
         }
-        factor.z = if gizmo.lens.is_2d { 1.0 } else { factor.z };
-        for Held { entity, before, parent, .. } in &self.held {
-            let (mut local, inverse) = (before.unwrap_or_default(), parent.affine().inverse());
+        if gizmo.view.is_2d {
+            factor.z = 1.0;
+        }
+        for DraggedEntity { entity, before, parent, .. } in &self.entities {
+            let mut local = before.unwrap_or_default();
+            let inverse = parent.affine().inverse();
             let arm = parent.transform_point(local.translation) - gizmo.origin;
             local.translation += inverse.transform_vector3(shift + turn * arm - arm);
             if gizmo.tool == Tool::Rotate {
                 local.rotation = (parent.rotation().inverse() * turn * parent.rotation() * local.rotation).normalize();
             }
             local.scale *= factor;
-            world.get_entity_mut(*entity).ok().filter(|_| local.is_finite())?.insert(local);
+            if !local.is_finite() {
+                return None;
+            }
+            world.get_entity_mut(*entity).ok()?.insert(local);
         }
         Some(())
     }
 
-    /// While a game runs, the entities just stay where they are.
-    pub fn end(self, cx: &mut Cx, is_kept: bool) {
-        if cx.stage.is_in_game() && is_kept {
+    /// Takes the drag back, and writes it to the scene if it `is_kept`. In a running game, the entities stay where they
+    /// are.
+    pub fn end(self, cx: &mut EditorContext, is_kept: bool) {
+        if cx.preview.is_in_game() && is_kept {
             return;
         }
         let mut operations = Vec::new();
-        for Held { address, entity, before, .. } in self.held {
+        for DraggedEntity { address, entity, before, .. } in self.entities {
             let fields = |it: Transform| -> [Value; 3] {
                 [numbers(it.translation.to_array()), numbers(it.rotation.to_array()), numbers(it.scale.to_array())]
             };
             // The scene may have been spawned again meanwhile.
             let Some(&now) = cx.world.get(entity) else { continue };
-            let (old, new) = (fields(before.unwrap_or_default()), fields(now));
-            for ((field, new), _) in ["translation", "rotation", "scale"]
-                .into_iter()
-                .zip(new)
-                .zip(old)
-                .filter(|((_, new), old)| is_kept && new != old)
-            {
-                operations.push(Operation::Set {
-                    entity: address.clone(),
-                    part: Part::component("Transform").field(field),
-                    value: Some(new),
-                });
+            let old = fields(before.unwrap_or_default());
+            let new = fields(now);
+            for ((field, new), old) in ["translation", "rotation", "scale"].into_iter().zip(new).zip(old) {
+                if is_kept && new != old {
+                    let part = Part::component("Transform").field(field);
+                    operations.push(Operation::Set { entity: address.clone(), part, value: Some(new) });
+                }
             }
             let restore = move |world: &mut World| {
-                _ = world.get_entity_mut(entity).map(|mut it| _ = it.insert(before.unwrap_or_default()))
+                if let Ok(mut entity) = world.get_entity_mut(entity) {
+                    entity.insert(before.unwrap_or_default());
+                }
             };
-            cx.stage.ended_previews.push(Box::new(restore));
+            cx.preview.pending_undos.push(Box::new(restore));
         }
         cx.session.apply(operations);
     }

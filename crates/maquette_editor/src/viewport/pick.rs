@@ -5,7 +5,7 @@ use bevy_picking::mesh_picking::ray_cast::{MeshRayCast, MeshRayCastSettings, Ray
 use maquette::WorldScenes;
 use maquette_view::DrawOrder;
 
-/// With the point that was hit.
+/// The nearest entity that a ray hits, and the point where it does.
 pub(super) fn hit(world: &mut World, ray: Ray3d, is_2d: bool) -> Option<(Entity, Vec3)> {
     if !is_2d {
         let settings = || MeshRayCastSettings::default().with_visibility(RayCastVisibility::Visible);
@@ -17,8 +17,8 @@ pub(super) fn hit(world: &mut World, ray: Ray3d, is_2d: bool) -> Option<(Entity,
     let mut flat = world
         .query_filtered::<(Entity, &Aabb, &GlobalTransform, &InheritedVisibility, Option<&DrawOrder>), Without<Mesh3d>>(
         );
-    let under = flat.iter(world).filter(|(_, bounds, space, shown, _)| {
-        let local = space.affine().inverse().transform_point3a(ray.origin.with_z(space.translation().z).into());
+    let under = flat.iter(world).filter(|(_, bounds, transform, shown, _)| {
+        let local = transform.affine().inverse().transform_point3a(ray.origin.with_z(transform.translation().z).into());
         shown.get() && (local - bounds.center).abs().xy().cmple(bounds.half_extents.xy()).all()
     });
     let top = under.max_by(|a, b| {
@@ -32,8 +32,9 @@ pub(super) fn hit(world: &mut World, ray: Ray3d, is_2d: bool) -> Option<(Entity,
 
 /// What a click on an entity selects: the outermost instance around it, and with each further click the next inside.
 pub(super) fn choose(world: &World, root: Entity, hit: Entity, selected: Option<&str>) -> Option<String> {
-    let mut line = maquette::WorldTree::line(world, hit);
-    let address = line.find_map(|at| world.member(at).filter(|member| member.root() == root))?.address();
+    let address = maquette::WorldTree::line(world, hit)
+        .find_map(|at| world.member(at).filter(|member| member.root() == root))?
+        .address();
     let ends = address.match_indices('/').map(|(end, _)| end).chain([address.len()]);
     let candidates: Vec<&str> = ends.map(|end| &address[..end]).collect();
     let next = candidates.iter().position(|it| Some(*it) == selected).map_or(0, |at| (at + 1) % candidates.len());
@@ -48,13 +49,14 @@ pub(super) fn corners(bounds: &Aabb) -> [Vec3; 8] {
 
 /// The bounds of what some entities and those below them draw, from the first `most` of them.
 pub(super) fn bounds(world: &World, mut open: Vec<Entity>, most: usize) -> Option<Aabb> {
-    let (mut points, mut room) = (Vec::new(), most);
+    let mut points = Vec::new();
+    let mut room = most;
     while let Some(entity) = open.pop().and_then(|entity| world.get_entity(entity).ok()) {
         let children = entity.get::<Children>().map_or(&[][..], |all| &all[..all.len().min(room)]);
         room -= children.len();
         open.extend(children);
-        if let (Some(own), Some(space)) = (entity.get::<Aabb>(), entity.get::<GlobalTransform>()) {
-            points.extend(corners(own).map(|corner| space.transform_point(corner)));
+        if let (Some(own), Some(transform)) = (entity.get::<Aabb>(), entity.get::<GlobalTransform>()) {
+            points.extend(corners(own).map(|corner| transform.transform_point(corner)));
         }
     }
     Aabb::enclosing(points.into_iter().filter(|point| point.is_finite()))

@@ -8,19 +8,19 @@ use serde_json::json;
 
 use crate::{
     art,
-    desk::{Desk, LEVEL, parsed, project, read},
+    harness::{LEVEL, TestEditor, parsed, project, read},
 };
 
 #[test]
 fn every_kind_of_field_is_edited_and_only_what_was_set_is_written() {
     let folder = project();
     fs::write(folder.path().join("skin.png"), art::png(2, 2, [0, 255, 0, 255])).unwrap();
-    let mut desk = Desk::open(&folder);
-    desk.click("Entity post");
-    desk.fill("Transform.rotation.y", "60");
-    desk.click("Transform");
-    desk.click("Add component");
-    desk.click("Choose All");
+    let mut editor = TestEditor::open(&folder);
+    editor.click("Entity post");
+    editor.fill("Transform.rotation.y", "60");
+    editor.click("Transform");
+    editor.click("Add component");
+    editor.click("Choose All");
     for label in [
         "All.flag",
         "All.target",
@@ -34,7 +34,7 @@ fn every_kind_of_field_is_edited_and_only_what_was_set_is_written() {
         "Add to All.stops",
         "Remove All.stops.0",
     ] {
-        desk.click(label);
+        editor.click(label);
     }
     for (label, text) in [
         ("All.count", "999"),
@@ -46,10 +46,10 @@ fn every_kind_of_field_is_edited_and_only_what_was_set_is_written() {
         ("All.extra", "[1, {}]"),
         ("New key of All.prices", "v1.2"),
     ] {
-        desk.fill(label, text);
+        editor.fill(label, text);
     }
-    desk.click("Add to All.prices");
-    desk.control(Key::S);
+    editor.click("Add to All.prices");
+    editor.control(Key::S);
     let components = &parsed(folder.path(), "level")["entities"]["post"]["components"];
     let all = json!({
         "target": "guard/gun", "flag": true, "picture": "skin.png", "mood": { "Angry": { "at": 0.1 } }, "maybe": 0, "stops": [2],
@@ -57,50 +57,53 @@ fn every_kind_of_field_is_edited_and_only_what_was_set_is_written() {
     });
     assert_eq!(components["All"], all);
     assert_eq!(components["Transform"], json!({ "translation": [4, 0, 0], "rotation": [0, 0.5, 0, 0.866025] }));
-    assert_eq!(desk.field("post", "All.target"), "guard/gun");
+    assert_eq!(editor.field("post", "All.target"), "guard/gun");
 }
 
 #[test]
 fn a_drag_shows_at_once_on_all_that_are_selected_and_is_one_step() {
     let folder = project();
-    let mut desk = Desk::open(&folder);
-    desk.click("Entity guard");
-    desk.click_with("Entity post", Modifiers::COMMAND);
-    let from = desk.rect("Transform.scale.x").center();
-    desk.hold(from, from + vec2(100.0, 0.0));
-    assert!(desk.field("guard", "Transform.scale.x").as_f64() > Some(1.5) && desk.has("Tab level"));
-    desk.let_go(from + vec2(100.0, 0.0));
-    assert!(desk.has("Tab level •") && desk.field("guard", "Transform.scale") == desk.field("post", "Transform.scale"));
-    assert_eq!(desk.field("guard", "Transform.translation.x"), json!(-4.0));
-    desk.control(Key::Z);
-    assert!(desk.has("Tab level") && desk.field("guard", "Transform.scale.x") == json!(1.0));
-    desk.fill("Transform.translation.y", "2");
-    let places = ["guard", "post"].map(|entity| desk.field(entity, "Transform.translation"));
+    let mut editor = TestEditor::open(&folder);
+    editor.click("Entity guard");
+    editor.click_with("Entity post", Modifiers::COMMAND);
+    let from = editor.rect("Transform.scale.x").center();
+    editor.hold(from, from + vec2(100.0, 0.0));
+    assert!(editor.field("guard", "Transform.scale.x").as_f64() > Some(1.5) && editor.has("Tab level"));
+    editor.let_go(from + vec2(100.0, 0.0));
+    assert!(
+        editor.has("Tab level •")
+            && editor.field("guard", "Transform.scale") == editor.field("post", "Transform.scale")
+    );
+    assert_eq!(editor.field("guard", "Transform.translation.x"), json!(-4.0));
+    editor.control(Key::Z);
+    assert!(editor.has("Tab level") && editor.field("guard", "Transform.scale.x") == json!(1.0));
+    editor.fill("Transform.translation.y", "2");
+    let places = ["guard", "post"].map(|entity| editor.field(entity, "Transform.translation"));
     assert_eq!(places, [json!([-4.0, 2.0, 0.0]), json!([4.0, 2.0, 0.0])]);
 
     // A drag ends what is typed elsewhere, and is written when it ends.
-    desk.control(Key::S);
-    desk.click("Search entities");
-    desk.drag("Transform.scale.x", from + vec2(100.0, 0.0));
-    assert!(desk.has("Tab level •"));
+    editor.control(Key::S);
+    editor.click("Search entities");
+    editor.drag("Transform.scale.x", from + vec2(100.0, 0.0));
+    assert!(editor.has("Tab level •"));
 }
 
 #[test]
 fn an_override_says_so_and_is_reverted_or_applied_to_any_level() {
     let folder = project();
-    let mut desk = Desk::open(&folder);
-    desk.click("Fold guard");
-    desk.click("Entity gun");
-    assert!(desk.has("Health.max: From gun.scene.json"));
-    desk.fill("Health.max", "5");
-    desk.click("Health.max: Overridden in this scene");
-    desk.click("Revert");
-    assert_eq!(desk.field("guard/gun", "Health.max"), json!(3.0));
-    desk.fill("Health.max", "6");
-    desk.click("Health.max: Overridden in this scene");
-    desk.click("Apply to soldier");
-    assert!(desk.has("Health.max: From soldier.scene.json"));
-    desk.control(Key::S);
+    let mut editor = TestEditor::open(&folder);
+    editor.click("Fold guard");
+    editor.click("Entity gun");
+    assert!(editor.has("Health.max: From gun.scene.json"));
+    editor.fill("Health.max", "5");
+    editor.click("Health.max: Overridden in this scene");
+    editor.click("Revert");
+    assert_eq!(editor.field("guard/gun", "Health.max"), json!(3.0));
+    editor.fill("Health.max", "6");
+    editor.click("Health.max: Overridden in this scene");
+    editor.click("Apply to soldier");
+    assert!(editor.has("Health.max: From soldier.scene.json"));
+    editor.control(Key::S);
     assert_eq!(
         (read(folder.path(), "level"), &parsed(folder.path(), "soldier")["entities"]["gun"]["patch"]),
         (LEVEL.into(), &json!({ "Health": { "max": 6 } }))
@@ -110,7 +113,7 @@ fn an_override_says_so_and_is_reverted_or_applied_to_any_level() {
 #[test]
 fn relations_resources_and_inline_materials_are_edited() {
     let folder = project();
-    let mut desk = Desk::open(&folder);
+    let mut editor = TestEditor::open(&folder);
     for label in [
         "Entity level",
         "Add component",
@@ -123,16 +126,17 @@ fn relations_resources_and_inline_materials_are_edited() {
         "Choose the target",
         "Choose guard",
     ] {
-        desk.click(label);
+        editor.click(label);
     }
-    desk.fill("Likes › guard value", "2");
-    let (post, guard) = (desk.live("post").unwrap(), desk.live("guard").unwrap());
-    assert_eq!(desk.world().targets(post, "Likes"), [guard]);
-    desk.click("Entity ground");
-    desk.fill("Material.base_color", "#102030");
-    desk.click("Show all of Material value");
-    desk.fill("Material.metallic", "0.5");
-    desk.control(Key::S);
+    editor.fill("Likes › guard value", "2");
+    let post = editor.live("post").unwrap();
+    let guard = editor.live("guard").unwrap();
+    assert_eq!(editor.world().targets(post, "Likes"), [guard]);
+    editor.click("Entity ground");
+    editor.fill("Material.base_color", "#102030");
+    editor.click("Show all of Material value");
+    editor.fill("Material.metallic", "0.5");
+    editor.control(Key::S);
     let level = parsed(folder.path(), "level");
     assert_eq!(
         (&level["resources"], &level["entities"]["post"]["relations"]),
@@ -152,31 +156,33 @@ fn a_faulty_scene_still_shows_and_keeps_what_is_unknown_and_a_problem_leads_to_i
     "old": { "instance": "gun.scene.json", "overrides": { "barrel": { "name": "z" } } }"#;
     let text = format!("{}{faulty}\n  }}\n}}\n", &LEVEL[..LEVEL.find("\"post\"").unwrap()]);
     fs::write(folder.path().join("level.scene.json"), &text).unwrap();
-    let mut desk = Desk::open(&folder);
-    desk.click("Problems");
-    desk.click("Problem: unknown component `Mystery`");
-    assert!(desk.has("Unknown: Mystery") && desk.has("Faulty: max"));
-    desk.click("Entity old");
-    assert!(desk.has("Orphan: barrel"));
-    desk.click("Play");
-    assert!(!desk.has("Keep changes"));
-    desk.click("Entity guard");
-    desk.fill("Name", "sentry");
-    desk.control(Key::S);
-    assert!(read(folder.path(), "level").contains(faulty) && desk.names_below(".")[1] == "sentry");
+    let mut editor = TestEditor::open(&folder);
+    editor.click("Problems");
+    editor.click("Problem: unknown component `Mystery`");
+    assert!(editor.has("Unknown: Mystery") && editor.has("Faulty: max"));
+    editor.click("Entity old");
+    assert!(editor.has("Orphan: barrel"));
+    editor.click("Play");
+    assert!(!editor.has("Keep changes"));
+    editor.click("Entity guard");
+    editor.fill("Name", "sentry");
+    editor.control(Key::S);
+    assert!(read(folder.path(), "level").contains(faulty) && editor.names_below(".")[1] == "sentry");
 
     fs::write(folder.path().join("gone.scene.json"), r#"{ "maquette": 1, "entities": { "x": {} } }"#).unwrap();
-    desk.until(|desk| desk.live("lost/x").is_some());
+    editor.until(|editor| editor.live("lost/x").is_some());
 }
 
 #[test]
 fn a_number_that_is_shown_rounded_is_kept_exactly_or_replaced_whole() {
     let folder = project();
     fs::write(folder.path().join("level.scene.json"), LEVEL.replace("[4, 0, 0]", "[-0.012345678, 0, 0]")).unwrap();
-    let mut desk = Desk::open(&folder);
-    ["Entity post", "Transform.translation.x", "Search entities"].into_iter().for_each(|label| desk.click(label));
-    assert!(desk.has("Tab level"));
-    desk.click("Transform.translation.x");
-    desk.enter("7");
-    assert_eq!(desk.field("post", "Transform.translation.x"), json!(7.0));
+    let mut editor = TestEditor::open(&folder);
+    for label in ["Entity post", "Transform.translation.x", "Search entities"] {
+        editor.click(label);
+    }
+    assert!(editor.has("Tab level"));
+    editor.click("Transform.translation.x");
+    editor.enter("7");
+    assert_eq!(editor.field("post", "Transform.translation.x"), json!(7.0));
 }

@@ -4,7 +4,7 @@
 #[path = "../../../maquette/tests/runtime/art.rs"]
 mod art;
 mod assets;
-mod desk;
+mod harness;
 mod hierarchy;
 mod inspector;
 mod playing;

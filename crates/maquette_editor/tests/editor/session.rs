@@ -6,45 +6,50 @@ use egui::{Key, Modifiers, vec2};
 use serde_json::json;
 
 use crate::{
-    desk::{Desk, GUN, LEVEL, parsed, project, read},
+    harness::{GUN, LEVEL, TestEditor, parsed, project, read},
     window::RealWindow,
 };
 
 fn work(real: Option<&Path>, folder: &Path) {
     let open = || {
-        let mut desk = Desk::open(folder);
-        desk.window = real.map(RealWindow::open);
-        desk
+        let mut editor = TestEditor::open(folder);
+        editor.window = real.map(RealWindow::open);
+        editor
     };
-    let mut desk = open();
+    let mut editor = open();
     for x in [-150.0, 0.0, 150.0] {
-        desk.drag("Asset soldier", desk.rect("Viewport").center() + vec2(x, 130.0));
+        editor.drag("Asset soldier", editor.rect("Viewport").center() + vec2(x, 130.0));
     }
-    desk.click("Fold soldier 2");
-    desk.click("Entity gun");
-    desk.fill("Health.max", "8");
-    desk.click("Health.max: Overridden in this scene");
-    desk.click("Apply to gun");
-    assert_eq!(desk.field("guard/gun", "Health.max"), json!(8.0));
-    desk.control(Key::Z);
-    assert_eq!(desk.field("guard/gun", "Health.max"), json!(3.0));
-    desk.control(Key::S);
-    desk.control(Key::Q);
-    assert!(desk.has_quit() && desk.window.as_mut().is_none_or(RealWindow::has_ended_well));
-    drop(desk);
+    editor.click("Fold soldier 2");
+    editor.click("Entity gun");
+    editor.fill("Health.max", "8");
+    editor.click("Health.max: Overridden in this scene");
+    editor.click("Apply to gun");
+    assert_eq!(editor.field("guard/gun", "Health.max"), json!(8.0));
+    editor.control(Key::Z);
+    assert_eq!(editor.field("guard/gun", "Health.max"), json!(3.0));
+    editor.control(Key::S);
+    editor.control(Key::Q);
+    assert!(editor.has_quit() && editor.window.as_mut().is_none_or(RealWindow::has_ended_well));
+    drop(editor);
 
-    let mut desk = open();
-    assert_eq!(desk.names_below("."), ["ground", "guard", "post", "soldier", "soldier 2", "soldier 3"]);
-    desk.click("Play");
-    desk.window.iter().for_each(|window| assert!(window.has_window("^Playing$")));
-    desk.window.iter().for_each(RealWindow::focus);
-    desk.press(Modifiers::SHIFT, Key::F5);
-    desk.window.iter().for_each(|window| assert!(!window.has_window("^Playing$")));
-    assert!(desk.has("Tab level"));
-    desk.control(Key::S);
+    let mut editor = open();
+    assert_eq!(editor.names_below("."), ["ground", "guard", "post", "soldier", "soldier 2", "soldier 3"]);
+    editor.click("Play");
+    if let Some(window) = &editor.window {
+        assert!(window.has_window("^Playing$"));
+        window.focus();
+    }
+    editor.press(Modifiers::SHIFT, Key::F5);
+    if let Some(window) = &editor.window {
+        assert!(!window.has_window("^Playing$"));
+    }
+    assert!(editor.has("Tab level"));
+    editor.control(Key::S);
 
     let folder = real.unwrap_or(folder);
-    let (text, (before, after)) = (read(folder, "level"), LEVEL.split_at(LEVEL.rfind("\n  }").unwrap()));
+    let text = read(folder, "level");
+    let (before, after) = LEVEL.split_at(LEVEL.rfind("\n  }").unwrap());
     assert!(text.starts_with(before) && text.ends_with(after) && read(folder, "gun") == GUN, "{text}");
     let level = parsed(folder, "level");
     let added: Vec<_> = level["entities"].as_object().unwrap().values().skip(3).collect();
@@ -77,15 +82,15 @@ fn a_unity_scene_from_the_corpus_opens_and_edits() {
     let folder = tempfile::TempDir::new().unwrap();
     let imported = maquette_import::import(maquette_import::Engine::Unity, &source, folder.path(), Default::default());
     assert!(imported.report.is_success());
-    let mut desk = Desk::open(&folder);
-    desk.double_click("Asset Scenes");
-    desk.double_click("Asset Slicing");
-    desk.fill("Search entities", "directional");
-    desk.click("Entity Directional Light");
-    desk.fill("Transform.translation.y", "12.5");
-    assert!(desk.has_part("Unsaved: "));
-    desk.control(Key::S);
-    assert!(desk.has_part("Saved assets/"));
+    let mut editor = TestEditor::open(&folder);
+    editor.double_click("Asset Scenes");
+    editor.double_click("Asset Slicing");
+    editor.fill("Search entities", "directional");
+    editor.click("Entity Directional Light");
+    editor.fill("Transform.translation.y", "12.5");
+    assert!(editor.has_part("Unsaved: "));
+    editor.control(Key::S);
+    assert!(editor.has_part("Saved assets/"));
     let project = maquette_core::Project::open(folder.path()).unwrap();
     assert!(maquette_core::Library::open(project).unwrap().check().report.is_success());
 }

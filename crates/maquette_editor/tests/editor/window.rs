@@ -8,27 +8,28 @@ use std::{
     time::Duration,
 };
 
-struct Ended(Child);
+struct KillOnDrop(Child);
 
-impl Drop for Ended {
+impl Drop for KillOnDrop {
     fn drop(&mut self) {
+        // These fail only if the process has ended already.
         _ = self.0.kill();
         _ = self.0.wait();
     }
 }
 
 pub struct RealWindow {
-    editor: Ended,
-    /// The lines of its log.
+    editor: KillOnDrop,
+    /// The lines of the editor's log.
     log: Receiver<String>,
     display: String,
-    _server: Ended,
+    _server: KillOnDrop,
 }
 
 impl RealWindow {
     pub fn open(folder: &Path) -> Self {
         let mut server = Command::new("Xvfb");
-        let mut server = Ended(
+        let mut server = KillOnDrop(
             server.args(["-displayfd", "1", "-screen", "0", "2400x900x24"]).stdout(Stdio::piped()).spawn().unwrap(),
         );
         let display = format!(":{}", BufReader::new(server.0.stdout.take().unwrap()).lines().next().unwrap().unwrap());
@@ -38,7 +39,8 @@ impl RealWindow {
             .env("DISPLAY", &display)
             .env("WINIT_X11_SCALE_FACTOR", "1")
             .env("RUST_LOG", "error,maquette_editor=trace");
-        let (mut editor, (sender, log)) = (Ended(editor.stderr(Stdio::piped()).spawn().unwrap()), channel());
+        let mut editor = KillOnDrop(editor.stderr(Stdio::piped()).spawn().unwrap());
+        let (sender, log) = channel();
         let lines = BufReader::new(editor.0.stderr.take().unwrap()).lines();
         std::thread::spawn(move || lines.map_while(Result::ok).try_for_each(|line| sender.send(line)));
         let window = Self { editor, log, display, _server: server };
@@ -47,7 +49,7 @@ impl RealWindow {
         window
     }
 
-    /// There is no window manager to do that.
+    /// Moves the editor's window to the origin and gives it the focus, since there is no window manager.
     pub fn focus(&self) {
         self.xdotool(&[
             "search",
@@ -74,17 +76,22 @@ impl RealWindow {
         !self.xdotool(&["search", "--onlyvisible", "--name", name]).is_empty()
     }
 
-    /// For some frames to pass, or for the editor to end.
+    /// Waits for some frames to pass, or for the editor to end.
     pub fn wait(&self, frames: usize) {
         let is_frame = |line: &String| {
             assert!(!line.contains("panicked") && !line.contains("ERROR"), "{line}");
             line.contains("the panels took")
         };
-        _ = self.log.try_iter().filter(is_frame).count();
-        _ = std::iter::from_fn(|| self.log.recv_timeout(Duration::from_secs(120)).ok())
-            .filter(is_frame)
-            .take(frames)
-            .count();
+        // Earlier frames do not count, but their lines are checked for errors too.
+        for line in self.log.try_iter() {
+            is_frame(&line);
+        }
+        let mut seen = 0;
+        while seen < frames
+            && let Ok(line) = self.log.recv_timeout(Duration::from_secs(120))
+        {
+            seen += usize::from(is_frame(&line));
+        }
     }
 
     pub fn send(&mut self, command: &[&str]) {

@@ -20,7 +20,9 @@ fn yard() -> Value {
 }
 
 fn run(app: &mut App, frames: usize) {
-    (0..frames).for_each(|_| app.update());
+    for _ in 0..frames {
+        app.update();
+    }
 }
 
 fn heights(world: &mut World, name: &str) -> Vec<f32> {
@@ -74,7 +76,8 @@ fn equal_shapes_and_materials_are_shared_and_unused_meshes_are_freed() {
     let [a, b, c] =
         things.map(|it| (it.get::<Mesh3d>().unwrap().id(), it.get::<MeshMaterial3d<StandardMaterial>>().unwrap().id()));
     assert!(a == b && a.0 != c.0 && a.1 == c.1);
-    let (changing, before) = (things[2].id(), app.world().resource::<Assets<Mesh>>().len());
+    let changing = things[2].id();
+    let before = app.world().resource::<Assets<Mesh>>().len();
     for size in 0..200 {
         app.world_mut().entity_mut(changing).insert(Shape::Box(Vec3::splat(size as f32)));
         app.update();

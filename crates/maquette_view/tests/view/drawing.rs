@@ -16,9 +16,9 @@ const GREEN: [u8; 3] = [0, 255, 0];
 const BLUE: [u8; 3] = [0, 0, 255];
 
 fn with_camera(mut entities: Value) -> Value {
-    let lens = json!({ "near": 0, "far": 99, "viewport_origin": [0.5, 0.5], "scale": 1, "area": {}, "scaling_mode": { "FixedVertical": { "viewport_height": 8 } } });
+    let orthographic = json!({ "near": 0, "far": 99, "viewport_origin": [0.5, 0.5], "scale": 1, "area": {}, "scaling_mode": { "FixedVertical": { "viewport_height": 8 } } });
     entities["camera"] = json!({ "components": {
-        "Camera3d": {}, "Projection": { "Orthographic": lens }, "Transform": { "translation": [0, 0, 9] },
+        "Camera3d": {}, "Projection": { "Orthographic": orthographic }, "Transform": { "translation": [0, 0, 9] },
         "Tonemapping": "None", "Environment": { "sky": "#000000" },
     } });
     entities
@@ -36,7 +36,8 @@ fn view(files: &Memory) -> Offscreen {
 
 /// The colour at a point of the world, with each channel on or off.
 fn at(picture: &RgbImage, x: f32, y: f32) -> [u8; 3] {
-    let (size, unit) = (UVec2::from(picture.dimensions()).as_vec2(), picture.height() as f32 / 8.0);
+    let size = UVec2::from(picture.dimensions()).as_vec2();
+    let unit = picture.height() as f32 / 8.0;
     picture[((size.x / 2.0 + x * unit) as u32, (size.y / 2.0 - y * unit) as u32)]
         .0
         .map(|channel| if channel > 127 { 255 } else { 0 })
@@ -83,10 +84,8 @@ fn a_camera_keeps_its_aspect_through_resizing_detaching_and_attaching() {
     assert_eq!(view.app.world().resource::<SceneTree>().size, vec2(256.0, 32.0));
 
     let world = view.app.world_mut();
-    let (own, other) = (
-        world.resource::<Attachment>().clone(),
-        Image::new_target_texture(10, 90, TextureFormat::Rgba8UnormSrgb, None),
-    );
+    let own = world.resource::<Attachment>().clone();
+    let other = Image::new_target_texture(10, 90, TextureFormat::Rgba8UnormSrgb, None);
     let other = Attachment::Image(world.resource_mut::<Assets<Image>>().add(other));
     for (attachment, size) in [(Attachment::Detached, UVec2::ONE), (other, uvec2(10, 90))] {
         view.app.insert_resource(attachment);
@@ -101,7 +100,9 @@ fn a_camera_keeps_its_aspect_through_resizing_detaching_and_attaching() {
 /// A blue bar from the origin to y = 3. Its upper end hangs on a joint that a clip moves to x = 3 in a second.
 fn skinned_bar() -> [Vec<u8>; 2] {
     let positions = [-0.5, 0.0, 0.0, 0.5, 0.0, 0.0, -0.5, 3.0, 0.0, 0.5, 3.0, 0.0];
-    let (weights, times, places) = ([1.0, 0.0, 0.0, 0.0].repeat(4), [0.0, 1.0], [0.0, 0.0, 0.0, 3.0, 0.0, 0.0f32]);
+    let weights = [1.0, 0.0, 0.0, 0.0].repeat(4);
+    let times = [0.0, 1.0];
+    let places = [0.0, 0.0, 0.0, 3.0, 0.0, 0.0f32];
     let floats = [&positions[..], &weights, &times, &places].concat().into_iter().flat_map(f32::to_le_bytes);
     let buffer: Vec<u8> = floats.chain([0, 0, 1, 1].into_iter().flat_map(|joint| [joint, 0, 0, 0])).collect();
     let accessor = |offset, kind, count, shape| json!({ "bufferView": 0, "byteOffset": offset, "componentType": kind, "count": count, "type": shape });
@@ -109,7 +110,8 @@ fn skinned_bar() -> [Vec<u8>; 2] {
         .map(|it| accessor(it.0, 5126, it.1, it.2))
         .to_vec();
     accessors.push(accessor(144, 5121, 4, "VEC4"));
-    (accessors[0]["min"], accessors[0]["max"]) = (json!([-0.5, 0, 0]), json!([0.5, 3, 0]));
+    accessors[0]["min"] = json!([-0.5, 0, 0]);
+    accessors[0]["max"] = json!([0.5, 3, 0]);
     let model = json!({
         "asset": { "version": "2.0" },
         "scenes": [{ "nodes": [0, 1] }],

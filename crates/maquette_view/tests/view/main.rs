@@ -34,7 +34,7 @@ fn project(entities: Value) -> Memory {
 }
 
 /// The whole app but for the GPU. Each frame is one fixed step.
-fn blind(scenes: MaquettePlugin) -> App {
+fn headless_app(scenes: MaquettePlugin) -> App {
     let no_gpu = RenderPlugin { render_creation: WgpuSettings { backends: None, ..default() }.into(), ..default() };
     let mut app = App::new();
     app.add_plugins((
@@ -70,7 +70,7 @@ fn carry_out(app: &mut App, request: Request) -> Entity {
 
 /// An app in the level `main.scene.json`, and that level's root.
 fn running(files: &Memory) -> (App, Entity) {
-    let mut app = blind(MaquettePlugin::from_source(files.clone()));
+    let mut app = headless_app(MaquettePlugin::from_source(files.clone()));
     let root = carry_out(&mut app, Request::level("main.scene.json"));
     (app, root)
 }

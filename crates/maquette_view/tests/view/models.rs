@@ -60,7 +60,9 @@ fn a_model_collides_as_its_triangles() {
     let floor = json!({ "instance": "robot.gltf", "components": { "RigidBody": "Static", "Collider": "Triangles" }, "overrides": { "Body": { "patch": { "Transform": flat } } } });
     let ball = json!({ "components": { "Transform": { "translation": [0, 2, 0] }, "RigidBody": "Dynamic", "Collider": { "Sphere": 1 } } });
     let (mut app, root) = running(&project(json!({ "floor": floor, "ball": ball })));
-    (0..100).for_each(|_| app.update());
+    for _ in 0..100 {
+        app.update();
+    }
     let height = app.world().get::<Transform>(app.world().find(root, "ball").unwrap()).unwrap().translation.y;
     assert!((height - 1.0).abs() < 0.05, "{height}");
 }

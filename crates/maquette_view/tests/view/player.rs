@@ -51,7 +51,9 @@ fn the_player_frames_and_lights_a_scene_with_no_camera_and_fails_on_a_broken_one
 #[test]
 #[ignore = "needs a graphics driver"]
 fn a_native_export_runs_from_an_empty_folder() {
-    let (game, out, empty) = (game(), tempfile::tempdir().unwrap(), tempfile::tempdir().unwrap());
+    let game = game();
+    let out = tempfile::tempdir().unwrap();
+    let empty = tempfile::tempdir().unwrap();
     let library = Library::open(Project::open(game.path()).unwrap()).unwrap();
     let mut options = ExportOptions {
         target: Target::Native,

@@ -6,20 +6,20 @@ use maquette::{Code, Memory, prelude::*};
 use maquette_core::{Library, Project};
 use serde_json::json;
 
-use crate::{blind, project};
+use crate::{headless_app, project};
 
 const REPOSITORY: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../..");
 
 #[test]
 fn the_generated_types_file_is_current() {
-    let (folder, kept) =
-        (tempfile::tempdir().unwrap(), Path::new(REPOSITORY).join("crates/maquette_core/src/schema/view.types.json"));
+    let folder = tempfile::tempdir().unwrap();
+    let kept = Path::new(REPOSITORY).join("crates/maquette_core/src/schema/view.types.json");
     let fresh = if std::env::var_os("MAQUETTE_UPDATE").is_some() {
         kept.clone()
     } else {
         folder.path().join("view.types.json")
     };
-    blind(MaquettePlugin::from_source(Memory::default()).with_filter(maquette_view::known_types()))
+    headless_app(MaquettePlugin::from_source(Memory::default()).with_filter(maquette_view::known_types()))
         .export_types(&fresh)
         .unwrap();
     let [fresh, kept] = [fresh, kept].map(|file| fs::read_to_string(file).unwrap());
@@ -34,11 +34,9 @@ fn the_examples_and_a_games_whole_export_of_types_pass_the_check() {
             .check();
         assert_eq!(checked.report, Report::default());
     }
-    let (folder, files) = (
-        tempfile::tempdir().unwrap(),
-        project(json!({ "a": { "components": { "Fxaa": {}, "Material": { "metallic": 1 } } } })),
-    );
-    blind(MaquettePlugin::from_source(files.clone())).export_types(folder.path().join("all.json")).unwrap();
+    let folder = tempfile::tempdir().unwrap();
+    let files = project(json!({ "a": { "components": { "Fxaa": {}, "Material": { "metallic": 1 } } } }));
+    headless_app(MaquettePlugin::from_source(files.clone())).export_types(folder.path().join("all.json")).unwrap();
     let files = files.with("game.types.json", fs::read(folder.path().join("all.json")).unwrap());
     assert_eq!(Library::open(Project::from_source(files).unwrap()).unwrap().check().report, Report::default());
 }

@@ -2,12 +2,12 @@
 
 use bevy::prelude::*;
 use egui::{DragValue, TextEdit, Ui, vec2};
-use maquette_core::schema::{Colour, Scalar};
+use maquette_core::schema::Scalar;
 use serde_json::Value;
 
-use crate::ui::{theme, widgets};
+use crate::{theme, values, widgets};
 
-/// Up to here a drag, which counts in `f64`, is exact.
+/// The largest number that a drag, which counts in `f64`, holds exactly.
 const EXACT: f64 = 9e15;
 
 pub(super) fn scalar(ui: &mut Ui, name: &str, scalar: Scalar, value: &mut Value) -> bool {
@@ -15,11 +15,12 @@ pub(super) fn scalar(ui: &mut Ui, name: &str, scalar: Scalar, value: &mut Value)
         return widgets::named(ui.checkbox(flag, ""), name).changed();
     }
     let Some(old) = value.as_f64().filter(|number| number.abs() < EXACT) else { return json(ui, name, value) };
-    // A long number is rounded to fit, but not while something is typed, which may be this, or is about to be.
+    // A long number is rounded to fit. While a field is typed into, or is about to be, it must show all its digits.
     let is_typing = ui.memory(|memory| memory.focused().is_some())
         || ui.input(|input| input.key_pressed(egui::Key::Tab))
         || (ui.input(|input| input.pointer.any_released()) && ui.rect_contains_pointer(ui.max_rect()));
-    let (mut number, room) = (old, if is_typing { usize::MAX } else { (ui.available_width() / 8.0) as usize });
+    let mut number = old;
+    let room = if is_typing { usize::MAX } else { (ui.available_width() / 8.0) as usize };
     let drag = DragValue::new(&mut number).clamp_existing_to_range(false);
     let drag = match scalar.bounds() {
         Some((least, most)) => {
@@ -35,19 +36,24 @@ pub(super) fn scalar(ui: &mut Ui, name: &str, scalar: Scalar, value: &mut Value)
     };
     let response = widgets::named(ui.add_sized(vec2(ui.available_width(), theme::ROW), drag), name);
     let new = match scalar {
-        Scalar::F32 => widgets::number(number as f32),
-        Scalar::F64 => widgets::number(number),
+        Scalar::F32 => values::number(number as f32),
+        Scalar::F64 => values::number(number),
         _ => (number.round() as i64).into(),
     };
-    (response.changed() && number != old && number.is_finite()).then(|| *value = new).is_some()
+    let has_changed = response.changed() && number != old && number.is_finite();
+    if has_changed {
+        *value = new;
+    }
+    has_changed
 }
 
-/// Gives the axis that has changed.
+/// Shows numbers side by side. Gives the index of the one that has changed.
 pub(super) fn vector(ui: &mut Ui, name: &str, of: Scalar, value: &mut Value) -> Option<usize> {
     let items = value.as_array_mut()?;
     ui.spacing_mut().item_spacing.x = 3.0;
     ui.spacing_mut().button_padding.x = 2.0;
-    let (size, mut changed) = (vec2((ui.available_width() + 3.0) / items.len() as f32 - 3.0, theme::ROW), None);
+    let size = vec2((ui.available_width() + 3.0) / items.len() as f32 - 3.0, theme::ROW);
+    let mut changed = None;
     for (axis, item) in items.iter_mut().enumerate() {
         let (_, cell) = ui.allocate_space(size);
         let mut inside = ui.new_child(egui::UiBuilder::new().id_salt(axis).max_rect(cell));
@@ -55,28 +61,28 @@ pub(super) fn vector(ui: &mut Ui, name: &str, of: Scalar, value: &mut Value) -> 
         if scalar(&mut inside, &format!("{name}.{}", ["x", "y", "z", "w"][axis % 4]), of, item) {
             changed = Some(axis);
         }
-        theme::AXES.get(axis).map(|colour| {
-            ui.painter().rect_filled(cell.with_max_x(cell.left() + 2.0).shrink2(vec2(0.0, 3.0)), 1, *colour)
-        });
+        if let Some(&colour) = theme::AXES.get(axis) {
+            ui.painter().rect_filled(cell.with_max_x(cell.left() + 2.0).shrink2(vec2(0.0, 3.0)), 1, colour);
+        }
     }
     changed
 }
 
-/// A quaternion, as degrees around X, Y and Z. Those that were typed stay as long as they are its angles.
+/// Shows a quaternion as degrees around X, Y and Z. Typed angles stay as they are while they give the same rotation.
 pub(super) fn rotation(ui: &mut Ui, name: &str, value: &mut Value) -> bool {
     let Ok(rotation) = serde_json::from_value(value.clone()).map(Quat::from_array) else {
         return json(ui, name, value);
     };
-    let (id, (y, x, z)) = (ui.id().with("degrees"), rotation.normalize().to_euler(EulerRot::YXZ));
+    let id = ui.id().with("degrees");
+    let (y, x, z) = rotation.normalize().to_euler(EulerRot::YXZ);
     let typed =
         ui.data(|data| data.get_temp::<(Value, Value)>(id)).filter(|(of, _)| maquette_core::document::same(of, value));
-    let rounded = || [x, y, z].map(|angle| widgets::number((angle.to_degrees() * 100.0).round() / 100.0)).into();
+    let rounded = || [x, y, z].map(|angle| values::number((angle.to_degrees() * 100.0).round() / 100.0)).into();
     let mut degrees = typed.map_or_else(rounded, |(_, degrees)| degrees);
     let has_changed = vector(ui, name, Scalar::F32, &mut degrees).is_some();
-    if let Some([x, y, z]) = serde_json::from_value::<[f32; 3]>(degrees.clone()).ok().filter(|_| has_changed) {
-        *value = widgets::numbers(
-            Quat::from_euler(EulerRot::YXZ, y.to_radians(), x.to_radians(), z.to_radians()).to_array(),
-        );
+    if has_changed && let Ok([x, y, z]) = serde_json::from_value::<[f32; 3]>(degrees.clone()) {
+        *value =
+            values::numbers(Quat::from_euler(EulerRot::YXZ, y.to_radians(), x.to_radians(), z.to_radians()).to_array());
         ui.data_mut(|data| data.insert_temp(id, (value.clone(), degrees)));
     }
     has_changed
@@ -89,16 +95,24 @@ pub(super) fn text(ui: &mut Ui, name: &str, value: &mut Value) -> bool {
     } else {
         TextEdit::singleline(&mut text)
     };
-    widgets::named(ui.add(field.desired_width(ui.available_width())), name)
-        .changed()
-        .then(|| *value = text.into())
-        .is_some()
+    let has_changed = widgets::named(ui.add(field.desired_width(ui.available_width())), name).changed();
+    if has_changed {
+        *value = text.into();
+    }
+    has_changed
+}
+
+/// Stores a new value if there is one, and gives whether there was.
+pub(super) fn replace(value: &mut Value, new: Option<Value>) -> bool {
+    let Some(new) = new else { return false };
+    *value = new;
+    true
 }
 
 /// A text field whose content counts only while it can be read.
-fn typed<T>(ui: &mut Ui, name: &str, spelled: String, read: impl Fn(&str) -> Option<T>) -> Option<T> {
+fn typed<T>(ui: &mut Ui, name: &str, initial: String, read: impl Fn(&str) -> Option<T>) -> Option<T> {
     let id = ui.id().with("typed");
-    let mut text = ui.data(|data| data.get_temp(id)).unwrap_or(spelled);
+    let mut text = ui.data(|data| data.get_temp(id)).unwrap_or(initial);
     let colour = read(&text).is_none().then_some(theme::ERROR);
     let field = TextEdit::singleline(&mut text)
         .font(egui::TextStyle::Monospace)
@@ -107,39 +121,19 @@ fn typed<T>(ui: &mut Ui, name: &str, spelled: String, read: impl Fn(&str) -> Opt
     let response = widgets::named(ui.add(field), name);
     let new = read(&text).filter(|_| response.changed());
     let is_typing = response.has_focus();
-    ui.data_mut(|data| if is_typing { _ = data.insert_temp(id, text) } else { data.remove::<String>(id) });
+    ui.data_mut(|data| {
+        if is_typing {
+            data.insert_temp(id, text);
+        } else {
+            data.remove::<String>(id);
+        }
+    });
     new
 }
 
 pub(super) fn json(ui: &mut Ui, name: &str, value: &mut Value) -> bool {
-    typed(ui, name, value.to_string(), |text| serde_json::from_str(text).ok()).map(|new| *value = new).is_some()
-}
-
-/// `None` for one that a picker cannot show, such as a glow brighter than white. That is shown by its numbers.
-pub(crate) fn colour_of(space: Colour, value: &Value) -> Option<Srgba> {
-    let channels = |of: &Value| {
-        let numbers: Vec<f32> = of.as_object()?.values().filter_map(|it| Some(it.as_f64()? as f32)).collect();
-        <[f32; 4]>::try_from(numbers).ok()
-    };
-    let colour = match (space, value) {
-        (_, Value::String(hex)) => Srgba::hex(hex).ok()?,
-        (Colour::Any, _) => {
-            return [("Srgba", Colour::Srgb), ("LinearRgba", Colour::Linear)]
-                .into_iter()
-                .find_map(|(name, space)| colour_of(space, value.get(name)?));
-        }
-        (Colour::Srgb, _) => Srgba::from_f32_array(channels(value)?),
-        (Colour::Linear, _) => LinearRgba::from_f32_array(channels(value)?).into(),
-    };
-    colour.to_f32_array().iter().all(|channel| (0.0..1.001).contains(channel)).then_some(colour)
-}
-
-/// `None` unless that says the same.
-pub(super) fn exact_hex(space: Colour, value: &Value) -> Option<String> {
-    let is_byte = |channel: &f32| (channel * 255.0 - (channel * 255.0).round()).abs() < 1e-3;
-    colour_of(space, value)
-        .filter(|colour| colour.to_f32_array().iter().all(is_byte))
-        .map(|it| it.to_hex().to_lowercase())
+    let new = typed(ui, name, value.to_string(), |text| serde_json::from_str(text).ok());
+    replace(value, new)
 }
 
 pub(super) fn colour(ui: &mut Ui, name: &str, colour: Srgba, value: &mut Value) -> bool {
@@ -149,5 +143,5 @@ pub(super) fn colour(ui: &mut Ui, name: &str, colour: Srgba, value: &mut Value) 
     let hex = |colour: Srgba| colour.to_hex().to_lowercase();
     let new =
         typed(ui, name, hex(colour), |text| Srgba::hex(text).ok()).or(is_picked.then(|| Srgba::from_u8_array(bytes)));
-    new.map(|new| *value = hex(new).into()).is_some()
+    replace(value, new.map(|new| hex(new).into()))
 }

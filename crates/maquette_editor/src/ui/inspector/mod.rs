@@ -1,5 +1,6 @@
 //! The selected entity's values. A change is shown on the live entity while it is dragged or typed, and written at its end.
 
+mod defaults;
 mod leaves;
 mod pickers;
 mod sections;
@@ -8,15 +9,17 @@ mod value;
 use egui::{Id, ScrollArea, Ui};
 use maquette::{Scene, WorldFields};
 use maquette_tools::{Explanation, Operation, Part};
-use serde_json::Value;
-pub(crate) use {leaves::colour_of, value::default_of};
 
-use super::widgets;
-use crate::{actions::Action, cx::Cx, stage::Stage};
+use crate::{
+    actions::Action,
+    context::EditorContext,
+    preview::{Preview, Undo},
+    widgets,
+};
 
 #[derive(Default)]
 pub(crate) struct Inspector {
-    /// With the stage's version that it is of. Its values are those that the widgets change.
+    /// The entity's values, which the widgets change, with the preview's version that they were read at.
     shown: Option<(u64, Explanation)>,
     pending: Option<Pending>,
     /// A relation that waits for the target of its first pair.
@@ -30,7 +33,7 @@ struct Pending {
     operation: Operation,
     /// The text field that it is typed into.
     focus: Option<Id>,
-    undo: Vec<crate::stage::Undo>,
+    undo: Vec<Undo>,
 }
 
 /// The most selected entities that show a change before it is written.
@@ -41,15 +44,17 @@ fn typed_into(ui: &Ui) -> Option<Id> {
 }
 
 impl Inspector {
-    pub fn show(&mut self, ui: &mut Ui, cx: &mut Cx, actions: &mut Vec<Action>) {
+    pub fn show(&mut self, ui: &mut Ui, cx: &mut EditorContext, actions: &mut Vec<Action>) {
         widgets::title(ui, "Inspector");
         self.catch_up(cx);
-        ScrollArea::vertical().auto_shrink(false).show(ui, |ui| match (self.shown.take(), cx.stage.scene()) {
-            (Some((version, mut explained)), Some(scene)) => {
-                ui.push_id(explained.entity.clone(), |ui| self.entity(ui, cx, &scene, &mut explained, actions));
-                self.shown = Some((version, explained));
+        ScrollArea::vertical().auto_shrink(false).show(ui, |ui| match (self.shown.take(), cx.preview.scene()) {
+            (Some((version, mut explanation)), Some(scene)) => {
+                ui.push_id(explanation.entity.clone(), |ui| self.entity(ui, cx, &scene, &mut explanation, actions));
+                self.shown = Some((version, explanation));
             }
-            _ => _ = ui.weak("Select an entity to see its components."),
+            _ => {
+                ui.weak("Select an entity to see its components.");
+            }
         });
         let focus = typed_into(ui);
         let is_going_on = |pending: &Pending| {
@@ -61,46 +66,44 @@ impl Inspector {
         }
     }
 
-    fn catch_up(&mut self, cx: &mut Cx) {
+    fn catch_up(&mut self, cx: &mut EditorContext) {
         let selected = cx.session.selection().last().cloned();
         let is_other = self.shown.as_ref().map(|(_, shown)| &shown.entity) != selected.as_ref();
         if is_other {
             self.commit(cx);
             self.relating = None;
         }
-        if self.pending.is_some() || cx.stage.is_behind(cx.session) {
+        if self.pending.is_some() || cx.preview.is_behind(cx.session) {
             return;
         }
-        if is_other || self.shown.as_ref().is_some_and(|(version, _)| *version != cx.stage.version) {
-            let explained = cx
+        if is_other || self.shown.as_ref().is_some_and(|(version, _)| *version != cx.preview.version) {
+            // An entity that cannot be explained has just been deleted, or its scene's problems are listed already.
+            let explanation = cx
                 .session
                 .scene()
                 .zip(selected)
                 .and_then(|(scene, entity)| cx.session.editor.explain(&scene, &entity).ok());
-            self.shown = explained.map(|explained| (cx.stage.version, explained));
+            self.shown = explanation.map(|explanation| (cx.preview.version, explanation));
         }
-        let Some((_, shown)) = self.shown.as_mut().filter(|_| cx.stage.is_in_game()) else { return };
-        let Some(entity) = cx.stage.entity(cx.world, &shown.entity) else { return };
+        let Some((_, shown)) = self.shown.as_mut().filter(|_| cx.preview.is_in_game()) else { return };
+        let Some(entity) = cx.preview.entity(cx.world, &shown.entity) else { return };
         for whole in &mut shown.values {
-            cx.world
-                .field(entity, &cx.session.schema[whole.definition].name)
-                .into_iter()
-                .for_each(|live| whole.value = live);
+            // The game may have removed the component, and then the file's value stays in sight.
+            if let Ok(live) = cx.world.field(entity, &cx.session.schema[whole.definition].name) {
+                whole.value = live;
+            }
         }
     }
 
     /// Notes what a widget has just changed. A component's field changes on all selected entities that have it.
-    fn change(&mut self, ui: &Ui, cx: &mut Cx, operation: Operation) {
-        let aim =
+    fn change(&mut self, ui: &Ui, cx: &mut EditorContext, operation: Operation) {
+        let part_set_by =
             |operation: &Operation| if let Operation::Set { part, .. } = operation { Some(part.clone()) } else { None };
-        if self.pending.as_ref().is_some_and(|pending| aim(&pending.operation) != aim(&operation)) {
+        if self.pending.as_ref().is_some_and(|pending| part_set_by(&pending.operation) != part_set_by(&operation)) {
             self.commit(cx);
         }
-        let (Some(file), Some(scene), part) =
-            (cx.session.scene(), cx.stage.scene(), aim(&operation).unwrap_or_default())
-        else {
-            return;
-        };
+        let (Some(file), Some(scene)) = (cx.session.scene(), cx.preview.scene()) else { return };
+        let part = part_set_by(&operation).unwrap_or_default();
         let component = part.component.as_ref().and_then(|name| cx.session.schema.find(name));
         let has_it = |address: &&String| {
             scene
@@ -116,34 +119,42 @@ impl Inspector {
         };
         let mut undo = Vec::new();
         if let Operation::Set { part: Part { component: Some(name), field, .. }, value: Some(value), .. } = &operation {
-            let path = [name].into_iter().chain(field).cloned().collect::<Vec<_>>().join(".");
-            let live: Vec<_> =
-                entities.iter().take(MOST_PREVIEWED).filter_map(|address| cx.stage.entity(cx.world, address)).collect();
-            undo.extend(
-                live.into_iter()
-                    .filter_map(|entity| Stage::preview(cx.world, entity, path.clone(), Value::clone(value))),
-            );
+            let path = match field {
+                Some(field) => format!("{name}.{field}"),
+                None => name.clone(),
+            };
+            for address in entities.iter().take(MOST_PREVIEWED) {
+                if let Some(entity) = cx.preview.entity(cx.world, address)
+                    && let Some(step) = Preview::show_value(cx.world, entity, path.clone(), value.clone())
+                {
+                    undo.push(step);
+                }
+            }
         }
         let focus = typed_into(ui);
-        // The first preview's way back leads to what the file says.
+        // Only the first change of a drag knows the file's value, so its undo is the one to keep.
         let undo = if earlier.is_empty() { undo } else { earlier };
         self.pending = Some(Pending { target: (file, entities), operation, focus, undo });
     }
 
     /// Writes the change in hand. While a game runs, a value never reaches the scene.
-    pub fn commit(&mut self, cx: &mut Cx) {
+    pub fn commit(&mut self, cx: &mut EditorContext) {
         let Some(Pending { target: (scene, entities), operation, undo, .. }) = self.pending.take() else { return };
-        // Unless it shows in the game, the widgets must show the file's values again, since it may be refused.
-        let mut outdate = || self.shown.iter_mut().for_each(|(version, _)| *version = u64::MAX);
-        if cx.stage.is_in_game() && matches!(operation, Operation::Set { .. }) {
+        // The change may be refused, so the widgets must read their values again, unless the game shows it.
+        let mut outdate = || {
+            if let Some((version, _)) = &mut self.shown {
+                *version = u64::MAX;
+            }
+        };
+        if cx.preview.is_in_game() && matches!(operation, Operation::Set { .. }) {
             if undo.is_empty() {
                 outdate();
-                cx.session.say("Stop the game to change this.");
+                cx.session.show_notice("Stop the game to change this.");
             }
             return;
         }
         outdate();
-        cx.stage.ended_previews.extend(undo);
+        cx.preview.pending_undos.extend(undo);
         let each = entities.into_iter().map(|entity| match operation.clone() {
             Operation::Set { part, value, .. } => Operation::Set { entity, part, value }.into(),
             other => other.into(),

@@ -7,9 +7,10 @@ use maquette_core::AssetKind;
 use maquette_tools::assets::AssetInfo;
 use serde_json::{Value, json};
 
-use crate::ui::{
-    hierarchy::Dragged,
+use super::leaves::replace;
+use crate::{
     theme,
+    ui::hierarchy::Dragged,
     widgets::{self, Choice},
 };
 
@@ -17,7 +18,7 @@ pub(super) fn name_of<'a>(scene: &'a Scene, address: &'a str) -> &'a str {
     scene.find(Scene::ROOT, address).map_or(address, |row| scene.name(row))
 }
 
-/// Each goes by its parent's name and its own.
+/// The entities of a scene as choices, each under its parent's name and its own.
 pub(super) fn entities(scene: &Scene) -> impl Iterator<Item = Choice<String>> {
     scene.walk().map(|(row, _)| {
         let above = scene
@@ -54,7 +55,7 @@ pub(super) fn entity(ui: &mut Ui, name: &str, scene: &Scene, is_optional: bool, 
     };
     let (response, chosen) = widgets::picker(ui, field(ui, icon::CROSSHAIR, shown), choices);
     let dropped = dropped::<Dragged>(&widgets::named(response, name), |_| true).map(|row| row.address.clone().into());
-    chosen.or(dropped).map(|new| *value = new).is_some()
+    replace(value, chosen.or(dropped))
 }
 
 pub(super) fn asset(
@@ -73,15 +74,16 @@ pub(super) fn asset(
         None if value.is_object() => (icon::SLIDERS, "its own"),
         None => (icon::CIRCLE_DASHED, "none"),
     };
-    let special = [choice("none", "".into())]
-        .into_iter()
-        .chain((may_be_inline && !value.is_object()).then(|| choice("one of its own", json!({}))));
+    let mut special = vec![choice("none", "".into())];
+    if may_be_inline && !value.is_object() {
+        special.push(choice("one of its own", json!({})));
+    }
     let choices = || {
-        special.chain(
+        special.into_iter().chain(
             assets.iter().map(|it| &it.path).filter(|it| fits(it)).map(|it| choice(it.as_str(), it.as_str().into())),
         )
     };
     let (response, chosen) = widgets::picker(ui, field(ui, glyph, shown), choices);
     let dropped = dropped(&widgets::named(response, name), fits).map(|asset| asset.as_str().into());
-    chosen.or(dropped).map(|new| *value = new).is_some()
+    replace(value, chosen.or(dropped))
 }

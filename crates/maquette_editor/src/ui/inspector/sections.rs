@@ -10,17 +10,15 @@ use maquette_core::{
 use maquette_tools::{Explanation, Layer, Operation, Part, UnappliedData};
 
 use super::{
-    Inspector, pickers,
+    Inspector, defaults, pickers,
     value::{Form, Outcome},
 };
 use crate::{
-    actions::Action,
-    cx::Cx,
+    actions::{Action, action_menu},
+    context::EditorContext,
     session::describe,
-    ui::{
-        theme,
-        widgets::{self, Choice},
-    },
+    theme,
+    widgets::{self, Choice},
 };
 
 fn part_of(role: Role, name: &str, target: Option<String>) -> Part {
@@ -52,26 +50,22 @@ impl Inspector {
     pub(super) fn entity(
         &mut self,
         ui: &mut Ui,
-        cx: &mut Cx,
+        cx: &mut EditorContext,
         scene: &Scene,
-        explained: &mut Explanation,
+        explanation: &mut Explanation,
         actions: &mut Vec<Action>,
     ) {
-        let mut operations = Vec::from_iter(self.head(ui, cx, explained, actions));
-        let mut order: Vec<usize> = (0..explained.values.len()).collect();
-        order.sort_by_key(|&at| cx.session.schema[explained.values[at].definition].name != "Transform");
+        let mut operations = Vec::from_iter(self.head(ui, cx, explanation, actions));
+        let mut order: Vec<usize> = (0..explanation.values.len()).collect();
+        order.sort_by_key(|&at| cx.session.schema[explanation.values[at].definition].name != "Transform");
         for at in order {
-            operations.extend(self.section(ui, cx, scene, explained, at));
+            operations.extend(self.section(ui, cx, scene, explanation, at));
         }
-        operations.extend(
-            explained
-                .strays
-                .iter()
-                .enumerate()
-                .filter_map(|(at, stray)| ui.push_id(at, |ui| show_stray(ui, &explained.entity, stray)).inner),
-        );
+        for (index, unapplied) in explanation.strays.iter().enumerate() {
+            operations.extend(ui.push_id(index, |ui| show_unapplied(ui, &explanation.entity, unapplied)).inner);
+        }
         ui.add_space(8.0);
-        operations.extend(self.additions(ui, cx, scene, explained));
+        operations.extend(self.additions(ui, cx, scene, explanation));
         if !operations.is_empty() {
             self.commit(cx);
             cx.session.apply(operations);
@@ -81,24 +75,26 @@ impl Inspector {
     fn head(
         &mut self,
         ui: &mut Ui,
-        cx: &mut Cx,
-        explained: &mut Explanation,
+        cx: &mut EditorContext,
+        explanation: &mut Explanation,
         actions: &mut Vec<Action>,
     ) -> Option<Operation> {
-        let Explanation { entity, layers, fields, .. } = explained;
+        let Explanation { entity, layers, fields, .. } = explanation;
         let mut name = fields.first().and_then(|field| field.value.as_str()).unwrap_or_default().to_owned();
         let field = TextEdit::singleline(&mut name)
             .font(egui::FontId::proportional(16.0))
             .desired_width(f32::INFINITY)
             .margin(vec2(8.0, 5.0));
         if widgets::named(ui.add(field), "Name").on_hover_text(format!("Its address is {entity}")).changed() {
-            fields.iter_mut().take(1).for_each(|field| field.value = name.clone().into());
+            if let Some(field) = fields.first_mut() {
+                field.value = name.clone().into();
+            }
             self.change(ui, cx, Operation::Rename { entity: entity.clone(), name });
         }
         if cx.session.selection().len() > 1 {
             ui.weak(format!("A field changes on all {} selected entities that have it.", cx.session.selection().len()));
         }
-        if cx.stage.is_in_game() {
+        if cx.preview.is_in_game() {
             ui.colored_label(
                 theme::PLAYING,
                 "These are the game's values, and Stop restores the scene's. What you add or remove stays.",
@@ -118,13 +114,13 @@ impl Inspector {
             if layers.len() > 1 {
                 ui.menu_button("Overrides", |ui| {
                     let all = cx.session.editor.overrides(&layers[0].scene, entity).unwrap_or_default();
-                    all.iter()
-                        .take(12)
-                        .for_each(|one| _ = ui.add(egui::Label::new(RichText::new(one.to_string()).weak()).truncate()));
+                    for one in all.iter().take(12) {
+                        ui.add(egui::Label::new(RichText::new(one.to_string()).weak()).truncate());
+                    }
                     ui.weak(format!("{} in all", all.len()));
                     ui.separator();
                     chosen = revert_or_apply(ui, entity, &Part::default(), layers);
-                    widgets::menu(ui, cx, &[&[], &[Action::MakeVariant, Action::Unpack]], actions);
+                    action_menu(ui, cx, &[&[], &[Action::MakeVariant, Action::Unpack]], actions);
                 });
             }
         });
@@ -134,16 +130,19 @@ impl Inspector {
     fn section(
         &mut self,
         ui: &mut Ui,
-        cx: &mut Cx,
+        cx: &mut EditorContext,
         scene: &Scene,
-        explained: &mut Explanation,
+        explanation: &mut Explanation,
         at: usize,
     ) -> Option<Operation> {
-        let (schema, Explanation { entity, layers, fields, values, .. }) = (cx.session.schema.clone(), explained);
-        let (definition, target) = (&schema[values[at].definition], values[at].target.clone());
-        let title = target
-            .iter()
-            .fold(definition.name.clone(), |name, target| format!("{name} › {}", pickers::name_of(scene, target)));
+        let schema = cx.session.schema.clone();
+        let Explanation { entity, layers, fields, values, .. } = explanation;
+        let definition = &schema[values[at].definition];
+        let target = values[at].target.clone();
+        let title = match &target {
+            Some(target) => format!("{} › {}", definition.name, pickers::name_of(scene, target)),
+            None => definition.name.clone(),
+        };
         let part = part_of(definition.role, &definition.name, target);
         let fields: Vec<_> = fields
             .iter()
@@ -151,8 +150,8 @@ impl Inspector {
             .collect();
         let is_overridden =
             layers.len() > 1 && fields.iter().any(|field| field.file.as_ref() == Some(&layers[0].scene));
-        let (mut state, mut chosen) =
-            (CollapsingState::load_with_default_open(ui.ctx(), egui::Id::new(("section", &title)), true), None);
+        let mut state = CollapsingState::load_with_default_open(ui.ctx(), egui::Id::new(("section", &title)), true);
+        let mut chosen = None;
         ui.add_space(4.0);
         egui::Frame::new().fill(theme::RAISED).corner_radius(4).inner_margin(egui::Margin::symmetric(6, 1)).show(
             ui,
@@ -160,10 +159,12 @@ impl Inspector {
                 ui.horizontal(|ui| {
                     ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
                         let menu = ui.menu_button(icon::DOTS_THREE, |ui| {
-                            let removal = widgets::button(ui, icon::TRASH, "Remove")
-                                .then(|| Operation::Remove { entity: entity.clone(), part: part.clone() });
-                            chosen =
-                                removal.or(is_overridden.then(|| revert_or_apply(ui, entity, &part, layers)).flatten());
+                            if widgets::button(ui, icon::TRASH, "Remove") {
+                                chosen = Some(Operation::Remove { entity: entity.clone(), part: part.clone() });
+                            }
+                            if is_overridden && let Some(operation) = revert_or_apply(ui, entity, &part, layers) {
+                                chosen = Some(operation);
+                            }
                         });
                         widgets::named(menu.response, &format!("{title} menu"));
                         let caret = if state.is_open() { icon::CARET_DOWN } else { icon::CARET_RIGHT };
@@ -177,13 +178,9 @@ impl Inspector {
                                 ui.add(Button::new(text).frame(false).truncate())
                             })
                             .inner;
-                        if definition
-                            .metadata
-                            .doc
-                            .iter()
-                            .fold(widgets::named(heading, &title), egui::Response::on_hover_text)
-                            .clicked()
-                        {
+                        let heading =
+                            widgets::with_tooltip(widgets::named(heading, &title), definition.metadata.doc.as_deref());
+                        if heading.clicked() {
                             state.toggle(ui);
                         }
                     });
@@ -192,7 +189,10 @@ impl Inspector {
         );
         state.store(ui.ctx());
         let listing = cx.session.disk.listing.clone();
-        let library = state.is_open().then(|| cx.session.editor.library())?;
+        if !state.is_open() {
+            return chosen;
+        }
+        let library = cx.session.editor.library();
         let mut form = Form {
             library,
             scene,
@@ -216,8 +216,15 @@ impl Inspector {
         chosen
     }
 
-    fn additions(&mut self, ui: &mut Ui, cx: &mut Cx, scene: &Scene, explained: &Explanation) -> Vec<Operation> {
-        let (schema, entity) = (cx.session.schema.clone(), &explained.entity);
+    fn additions(
+        &mut self,
+        ui: &mut Ui,
+        cx: &mut EditorContext,
+        scene: &Scene,
+        explanation: &Explanation,
+    ) -> Vec<Operation> {
+        let schema = cx.session.schema.clone();
+        let entity = &explanation.entity;
         let choices = || {
             let known = maquette_view::known_types();
             let is_offered = |&(id, it): &(_, &maquette_core::schema::Definition)| {
@@ -227,7 +234,7 @@ impl Inspector {
                 let fits = match it.role {
                     Role::Component | Role::Resource => {
                         (it.role == Role::Component || entity == ".")
-                            && explained.values.iter().all(|has| has.definition != id)
+                            && explanation.values.iter().all(|has| has.definition != id)
                     }
                     role => role == Role::Relation,
                 };
@@ -251,32 +258,35 @@ impl Inspector {
         widgets::named(response, "Add component");
         // A field that must name an entity starts with its own, since nothing can be left open.
         let addition = |entity: &String, definition: &maquette_core::schema::Definition, target| {
-            let value = super::value::required_of(&schema, definition.ty, entity);
+            let value = defaults::required_of(&schema, definition.ty, entity);
             Operation::Set { entity: entity.clone(), part: part_of(definition.role, &definition.name, target), value }
         };
-        self.relating =
-            chosen.filter(|it| it.role == Role::Relation).map(|it| it.name.clone()).or(self.relating.take());
+        if let Some(chosen) = chosen
+            && chosen.role == Role::Relation
+        {
+            self.relating = Some(chosen.name.clone());
+        }
         if let Some(relation) = self.relating.as_ref().and_then(|name| schema.find(name)).map(|it| &schema[it]) {
             let (response, target) =
                 widgets::picker(ui, wide(ui, format!("Choose the target of {}", relation.name)), || {
                     pickers::entities(scene)
                 });
             widgets::named(response, "Choose the target");
-            self.relating.take_if(|_| target.is_some());
-            return Vec::from_iter(target.map(|target| addition(entity, relation, Some(target))));
+            let Some(target) = target else { return Vec::new() };
+            self.relating = None;
+            return vec![addition(entity, relation, Some(target))];
         }
-        let owners = |role| cx.session.selection().iter().filter(move |owner| role == Role::Component || *owner == ".");
-        chosen
-            .into_iter()
-            .flat_map(|chosen| owners(chosen.role).map(move |owner| addition(owner, chosen, None)))
-            .collect()
+        let Some(chosen) = chosen else { return Vec::new() };
+        // Only the root can hold a resource.
+        let owners = cx.session.selection().iter().filter(|owner| chosen.role == Role::Component || *owner == ".");
+        owners.map(|owner| addition(owner, chosen, None)).collect()
     }
 }
 
-/// It stays in the file until it is removed here.
-fn show_stray(ui: &mut Ui, entity: &str, stray: &UnappliedData) -> Option<Operation> {
-    let name = stray.path.last().cloned().unwrap_or_default();
-    let (kind, colour) = match stray.diagnostic.code {
+/// Shows data that the file has but that could not be applied. It stays in the file until it is removed here.
+fn show_unapplied(ui: &mut Ui, entity: &str, unapplied: &UnappliedData) -> Option<Operation> {
+    let name = unapplied.path.last().cloned().unwrap_or_default();
+    let (kind, colour) = match unapplied.diagnostic.code {
         Code::Orphan => ("Orphan", theme::OVERRIDE),
         Code::UnknownType | Code::UnknownField => ("Unknown", theme::OVERRIDE),
         _ => ("Faulty", theme::ERROR),
@@ -285,14 +295,15 @@ fn show_stray(ui: &mut Ui, entity: &str, stray: &UnappliedData) -> Option<Operat
     let body = CollapsingHeader::new(RichText::new(format!("{kind}: {name}")).color(colour)).default_open(true).show(
         ui,
         |ui| {
-            ui.weak(describe(&stray.diagnostic));
-            let text: String = maquette_core::document::pretty(&stray.written).trim_end().chars().take(2000).collect();
+            ui.weak(describe(&unapplied.diagnostic));
+            let text: String =
+                maquette_core::document::pretty(&unapplied.written).trim_end().chars().take(2000).collect();
             ui.add(egui::Label::new(RichText::new(text).monospace()).selectable(true));
-            match stray.diagnostic.code {
+            match unapplied.diagnostic.code {
                 Code::Orphan => {
                     widgets::button(ui, icon::BROOM, "Drop the scene's orphans").then_some(Operation::DropOrphans)
                 }
-                Code::UnknownType if stray.path.len() == 2 && stray.path[0] == "components" => {
+                Code::UnknownType if unapplied.path.len() == 2 && unapplied.path[0] == "components" => {
                     widgets::button(ui, icon::TRASH, &format!("Remove {name}"))
                         .then(|| Operation::Remove { entity: entity.into(), part: Part::component(&name) })
                 }

@@ -9,10 +9,18 @@ use maquette_core::{
     value,
 };
 use maquette_tools::{Layer, Operation, Part, Provenance, assets::AssetInfo};
-use serde_json::{Map, Value, json};
+use serde_json::Value;
 
-use super::{leaves, pickers, sections::revert_or_apply};
-use crate::ui::{theme, widgets};
+use super::{
+    defaults::{initial_value, variant_value},
+    leaves, pickers,
+    sections::revert_or_apply,
+};
+use crate::{
+    theme,
+    values::{self, default_of},
+    widgets,
+};
 
 /// More items or fields than this are shown only on request.
 const MANY: usize = 6;
@@ -39,7 +47,7 @@ pub(super) struct Form<'a> {
 
 /// Where a row stands in its value.
 #[derive(Clone)]
-struct Spot<'a> {
+struct RowPath<'a> {
     path: String,
     label: String,
     doc: Option<&'a str>,
@@ -48,7 +56,7 @@ struct Spot<'a> {
     is_field: bool,
 }
 
-impl<'a> Spot<'a> {
+impl<'a> RowPath<'a> {
     fn step(&self, step: &str, doc: Option<&'a str>, is_field: bool) -> Self {
         let path = if self.path.is_empty() { step.into() } else { format!("{}.{step}", self.path) };
         let depth = self.depth.saturating_add(u8::from(!self.label.is_empty()));
@@ -62,49 +70,6 @@ impl<'a> Spot<'a> {
     }
 }
 
-pub(crate) fn default_of(schema: &Schema, ty: TypeRef) -> Value {
-    value::default_json(schema, ty).unwrap_or_default()
-}
-
-/// A value for what has no default, with `entity` in the fields that must name one. `None` if the default will do.
-pub(super) fn required_of(schema: &Schema, ty: TypeRef, entity: &str) -> Option<Value> {
-    let (kind, fresh) = (&schema[ty].kind, |ty| fresh(schema, ty, entity));
-    match kind {
-        Kind::Entity => Some(entity.into()),
-        Kind::Struct(fields) => {
-            let needed = fields.iter().filter_map(|it| {
-                Some((it.name.clone(), if it.required { fresh(it.ty) } else { required_of(schema, it.ty, entity)? }))
-            });
-            Some(needed.collect::<Map<_, _>>()).filter(|all| !all.is_empty()).map(Value::Object)
-        }
-        Kind::Array(..) | Kind::Tuple(_) if schema[ty].contains.entities => {
-            Some(items_of(kind).into_iter().map(fresh).collect())
-        }
-        Kind::Enum(variants) if schema[ty].default_value().is_none() => {
-            variants.first().map(|first| variant_value(schema, first, entity))
-        }
-        _ => None,
-    }
-}
-
-/// A value to start from.
-fn fresh(schema: &Schema, ty: TypeRef, entity: &str) -> Value {
-    match (default_of(schema, ty), required_of(schema, ty, entity)) {
-        (Value::Object(default), Some(Value::Object(required))) => default.into_iter().chain(required).collect(),
-        (default, required) => required.unwrap_or(default),
-    }
-}
-
-fn variant_value(schema: &Schema, variant: &Variant, entity: &str) -> Value {
-    variant
-        .payload
-        .map_or(variant.name.clone().into(), |payload| json!({ &variant.name: fresh(schema, payload, entity) }))
-}
-
-fn items_of(kind: &Kind) -> Vec<TypeRef> {
-    if let Kind::Array(item, count) = kind { vec![*item; *count as usize] } else { kind.parts() }
-}
-
 impl<'a> Form<'a> {
     fn schema(&self) -> &'a Schema {
         self.library.schema()
@@ -115,32 +80,33 @@ impl<'a> Form<'a> {
             ui,
             ty,
             value,
-            &Spot { path: String::new(), label: String::new(), doc: None, depth: 0, is_field: true },
+            &RowPath { path: String::new(), label: String::new(), doc: None, depth: 0, is_field: true },
         );
     }
 
-    /// Gives whether it has changed. The innermost field that has becomes the outcome.
-    fn value(&mut self, ui: &mut Ui, ty: TypeRef, value: &mut Value, spot: &Spot<'a>) -> bool {
-        let has_changed = ui.push_id(&spot.path, |ui| self.rows(ui, ty, value, spot)).inner;
-        if has_changed && spot.is_field && self.outcome.is_none() {
-            self.outcome = Some(Outcome::Changed(spot.path.clone(), value.clone()));
+    /// Shows a value, and gives whether it has changed. The innermost changed field becomes the outcome.
+    fn value(&mut self, ui: &mut Ui, ty: TypeRef, value: &mut Value, place: &RowPath<'a>) -> bool {
+        let has_changed = ui.push_id(&place.path, |ui| self.rows(ui, ty, value, place)).inner;
+        if has_changed && place.is_field && self.outcome.is_none() {
+            self.outcome = Some(Outcome::Changed(place.path.clone(), value.clone()));
         }
         has_changed
     }
 
-    fn name(&self, spot: &Spot) -> String {
-        if spot.path.is_empty() { format!("{} value", self.title) } else { format!("{}.{}", self.title, spot.path) }
+    fn name(&self, place: &RowPath) -> String {
+        if place.path.is_empty() { format!("{} value", self.title) } else { format!("{}.{}", self.title, place.path) }
     }
 
     /// A label that says where the value comes from, and a widget beside it.
-    fn row(&mut self, ui: &mut Ui, spot: &Spot, widget: impl FnOnce(&mut Self, &mut Ui, &str) -> bool) -> bool {
+    fn row(&mut self, ui: &mut Ui, place: &RowPath, widget: impl FnOnce(&mut Self, &mut Ui, &str) -> bool) -> bool {
         let is_inside = |field: &&&Provenance| {
-            spot.path.is_empty()
-                || field.field.strip_prefix(&spot.path).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
+            place.path.is_empty()
+                || field.field.strip_prefix(&place.path).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
         };
         let files =
-            || self.fields.iter().filter(|_| spot.is_field).filter(is_inside).filter_map(|field| field.file.as_ref());
-        let (is_written, name) = (files().any(|file| *file == self.layers[0].scene), self.name(spot));
+            || self.fields.iter().filter(|_| place.is_field).filter(is_inside).filter_map(|field| field.file.as_ref());
+        let is_written = files().any(|file| *file == self.layers[0].scene);
+        let name = self.name(place);
         let is_overridden = is_written && self.layers.len() > 1;
         let origin = match files().next() {
             _ if is_overridden => "Overridden in this scene".into(),
@@ -148,9 +114,10 @@ impl<'a> Form<'a> {
             None => "The default".into(),
         };
         ui.horizontal(|ui| {
-            let (width, indent) = ((ui.available_width() * 0.4).round(), 8.0 + 10.0 * f32::from(spot.depth.min(5)));
+            let width = (ui.available_width() * 0.4).round();
+            let indent = 8.0 + 10.0 * f32::from(place.depth.min(5));
             let (rect, response) = ui.allocate_exact_size(vec2(width, theme::ROW), Sense::click());
-            let text = RichText::new(if spot.label.is_empty() { "value" } else { &spot.label });
+            let text = RichText::new(if place.label.is_empty() { "value" } else { &place.label });
             let text = text.color(if is_overridden {
                 theme::OVERRIDE
             } else if is_written {
@@ -158,10 +125,10 @@ impl<'a> Form<'a> {
             } else {
                 theme::FAINT
             });
-            let place = egui::UiBuilder::new()
+            let label_area = egui::UiBuilder::new()
                 .max_rect(rect.with_min_x(rect.left() + indent))
                 .layout(Layout::left_to_right(Align::Center));
-            ui.new_child(place).add(Label::new(text).truncate().show_tooltip_when_elided(false));
+            ui.new_child(label_area).add(Label::new(text).truncate().show_tooltip_when_elided(false));
             if is_overridden {
                 ui.painter().rect_filled(
                     rect.with_max_x(rect.left() + 2.5).shrink2(vec2(0.0, 3.0)),
@@ -171,17 +138,24 @@ impl<'a> Form<'a> {
             }
             let response = widgets::named(response, &format!("{name}: {origin}")).on_hover_ui(|ui| {
                 ui.strong(&name);
-                spot.doc.into_iter().for_each(|doc| _ = ui.label(doc));
-                spot.is_field.then(|| ui.weak(&origin));
+                if let Some(doc) = place.doc {
+                    ui.label(doc);
+                }
+                if place.is_field {
+                    ui.weak(&origin);
+                }
             });
-            if is_written && !(spot.path.is_empty() && self.layers.len() == 1) {
-                let part = Part { field: Some(spot.path.clone()).filter(|path| !path.is_empty()), ..self.part.clone() };
+            if is_written && !(place.path.is_empty() && self.layers.len() == 1) {
+                let part =
+                    Part { field: Some(place.path.clone()).filter(|path| !path.is_empty()), ..self.part.clone() };
                 let menu = egui::Popup::menu(&response).open_memory(
                     (response.clicked() || response.secondary_clicked()).then_some(egui::SetOpenCommand::Toggle),
                 );
                 let chosen =
                     menu.show(|ui| revert_or_apply(ui, self.entity, &part, self.layers)).and_then(|menu| menu.inner);
-                self.outcome = chosen.map(Outcome::Chosen).or(self.outcome.take());
+                if let Some(operation) = chosen {
+                    self.outcome = Some(Outcome::Chosen(operation));
+                }
             }
             widget(self, ui, &name)
         })
@@ -192,13 +166,13 @@ impl<'a> Form<'a> {
     fn heading(
         &mut self,
         ui: &mut Ui,
-        spot: &Spot,
+        place: &RowPath,
         count: usize,
         more: impl FnOnce(&mut Ui, &str) -> bool,
     ) -> (bool, bool) {
         let id = ui.id().with("is open");
-        let mut is_open = ui.data(|data| data.get_temp(id)).unwrap_or(count <= MANY && spot.depth < 2);
-        let outcome = self.row(ui, spot, |_, ui, name| {
+        let mut is_open = ui.data(|data| data.get_temp(id)).unwrap_or(count <= MANY && place.depth < 2);
+        let outcome = self.row(ui, place, |_, ui, name| {
             let text =
                 RichText::new(format!("{} {count}", if is_open { icon::CARET_DOWN } else { icon::CARET_RIGHT })).weak();
             is_open ^= widgets::named(ui.add(Button::new(text).frame(false)), &format!("Fold {name}")).clicked();
@@ -208,79 +182,87 @@ impl<'a> Form<'a> {
         (is_open, outcome)
     }
 
-    fn rows(&mut self, ui: &mut Ui, ty: TypeRef, value: &mut Value, spot: &Spot<'a>) -> bool {
-        let (schema, entity) = (self.schema(), self.entity);
-        if let Some(colour) = schema[ty].colour.and_then(|space| leaves::colour_of(space, value)) {
-            return self.row(ui, spot, |_, ui, name| leaves::colour(ui, name, colour, value));
+    fn rows(&mut self, ui: &mut Ui, ty: TypeRef, value: &mut Value, place: &RowPath<'a>) -> bool {
+        let schema = self.schema();
+        let entity = self.entity;
+        if let Some(colour) = schema[ty].colour.and_then(|space| values::colour_of(space, value)) {
+            return self.row(ui, place, |_, ui, name| leaves::colour(ui, name, colour, value));
         }
         match &schema[ty].kind {
-            Kind::Scalar(scalar) => self.row(ui, spot, |_, ui, name| leaves::scalar(ui, name, *scalar, value)),
-            Kind::Text => self.row(ui, spot, |_, ui, name| leaves::text(ui, name, value)),
-            Kind::Any => self.row(ui, spot, |_, ui, name| leaves::json(ui, name, value)),
-            Kind::Entity => self.row(ui, spot, |this, ui, name| pickers::entity(ui, name, this.scene, false, value)),
+            Kind::Scalar(scalar) => self.row(ui, place, |_, ui, name| leaves::scalar(ui, name, *scalar, value)),
+            Kind::Text => self.row(ui, place, |_, ui, name| leaves::text(ui, name, value)),
+            Kind::Any => self.row(ui, place, |_, ui, name| leaves::json(ui, name, value)),
+            Kind::Entity => self.row(ui, place, |this, ui, name| pickers::entity(ui, name, this.scene, false, value)),
             Kind::Option(inner) if matches!(schema[*inner].kind, Kind::Entity) => {
-                self.row(ui, spot, |this, ui, name| pickers::entity(ui, name, this.scene, true, value))
+                self.row(ui, place, |this, ui, name| pickers::entity(ui, name, this.scene, true, value))
             }
-            Kind::Asset(..) => self.asset(ui, ty, value, spot),
+            Kind::Asset(..) => self.asset(ui, ty, value, place),
             Kind::Option(inner) if matches!(schema[*inner].kind, Kind::Asset(..)) => {
-                let has_changed = self.asset(ui, *inner, value, spot);
-                *value = if *value == "" { Value::Null } else { value.take() };
+                let has_changed = self.asset(ui, *inner, value, place);
+                if *value == "" {
+                    *value = Value::Null;
+                }
                 has_changed
             }
             Kind::Option(inner) => {
                 let mut is_set = !value.is_null();
-                if self.row(ui, spot, |_, ui, name| {
+                if self.row(ui, place, |_, ui, name| {
                     widgets::named(ui.checkbox(&mut is_set, "set"), &format!("{name} is set")).changed()
                 }) {
-                    *value = if is_set { fresh(schema, *inner, entity) } else { Value::Null };
+                    *value = if is_set { initial_value(schema, *inner, entity) } else { Value::Null };
                     return true;
                 }
-                is_set && self.payload(ui, *inner, value, spot)
+                is_set && self.payload(ui, *inner, value, place)
             }
             Kind::Struct(fields) => {
-                (spot.label.is_empty() || self.heading(ui, spot, fields.len(), |_, _| false).0)
-                    && self.members(ui, ty, value, spot)
+                (place.label.is_empty() || self.heading(ui, place, fields.len(), |_, _| false).0)
+                    && self.members(ui, ty, value, place)
             }
-            Kind::Enum(variants) => self.variants(ui, variants, value, spot),
+            Kind::Enum(variants) => self.variants(ui, variants, value, place),
             Kind::Array(item, count @ 1..=4) if let Kind::Scalar(scalar) = schema[*item].kind => {
-                let is_rotation = *count == 4 && spot.path.ends_with("rotation");
-                self.row(ui, spot, |this, ui, name| {
+                let is_rotation = *count == 4 && place.path.ends_with("rotation");
+                self.row(ui, place, |this, ui, name| {
                     if is_rotation {
                         return leaves::rotation(ui, name, value);
                     }
                     let axis = leaves::vector(ui, name, scalar, value);
                     // Other selected entities keep their other axes.
-                    if let Some(axis) = axis.filter(|_| spot.is_field) {
-                        let path = spot.step(&axis.to_string(), None, true).path;
+                    if let Some(axis) = axis.filter(|_| place.is_field) {
+                        let path = place.step(&axis.to_string(), None, true).path;
                         this.outcome = Some(Outcome::Changed(path, value[axis].clone()));
                     }
                     axis.is_some()
                 })
             }
-            kind @ (Kind::Array(..) | Kind::Tuple(_) | Kind::List(_)) => self.items(ui, kind, value, spot),
-            Kind::Map { key, value: item } => self.map(ui, [*key, *item], value, spot),
+            kind @ (Kind::Array(..) | Kind::Tuple(_) | Kind::List(_)) => self.items(ui, kind, value, place),
+            Kind::Map { key, value: item } => self.map(ui, [*key, *item], value, place),
         }
     }
 
-    fn members(&mut self, ui: &mut Ui, ty: TypeRef, value: &mut Value, spot: &Spot<'a>) -> bool {
+    fn members(&mut self, ui: &mut Ui, ty: TypeRef, value: &mut Value, place: &RowPath<'a>) -> bool {
         let (Kind::Struct(fields), Value::Object(members)) = (&self.schema()[ty].kind, value) else { return false };
         let mut has_changed = false;
         // Of a long struct, only the first fields show, and those that are not as by default.
         let id = ui.id().with("shows all");
-        let (shows_all, mut hidden) = (fields.len() <= 2 * MANY || ui.data(|data| data.get_temp(id) == Some(true)), 0);
+        let shows_all = fields.len() <= 2 * MANY || ui.data(|data| data.get_temp(id) == Some(true));
+        let mut hidden = 0;
         let default = if shows_all { Value::Null } else { default_of(self.schema(), ty) };
         for (at, field) in fields.iter().enumerate() {
-            let path = spot.step(&field.name, None, true).path;
+            let path = place.step(&field.name, None, true).path;
             let is_written = || self.fields.iter().any(|it| it.field == path && it.file.is_some());
             if !shows_all && at >= MANY / 2 && members.get(&field.name) == default.get(&field.name) && !is_written() {
                 hidden += 1;
                 continue;
             }
-            let (mut unset, spot) = (Value::Null, spot.step(&field.name, field.metadata.doc.as_deref(), true));
-            has_changed |= self.value(ui, field.ty, members.get_mut(&field.name).unwrap_or(&mut unset), &spot);
-            members.extend((!unset.is_null()).then(|| (field.name.clone(), unset)));
+            let mut unset = Value::Null;
+            let place = place.step(&field.name, field.metadata.doc.as_deref(), true);
+            has_changed |= self.value(ui, field.ty, members.get_mut(&field.name).unwrap_or(&mut unset), &place);
+            if !unset.is_null() {
+                members.insert(field.name.clone(), unset);
+            }
         }
-        let more = Spot { path: spot.path.clone(), label: "…".into(), is_field: false, ..spot.step("", None, false) };
+        let more =
+            RowPath { path: place.path.clone(), label: "…".into(), is_field: false, ..place.step("", None, false) };
         if hidden > 0
             && self.row(ui, &more, |_, ui, name| {
                 small_button(ui, &format!("{hidden} more"), &format!("Show all of {name}"))
@@ -292,17 +274,18 @@ impl<'a> Form<'a> {
     }
 
     /// What an option or a variant holds, below its row. A struct needs no heading there.
-    fn payload(&mut self, ui: &mut Ui, ty: TypeRef, value: &mut Value, spot: &Spot<'a>) -> bool {
+    fn payload(&mut self, ui: &mut Ui, ty: TypeRef, value: &mut Value, place: &RowPath<'a>) -> bool {
         if matches!(self.schema()[ty].kind, Kind::Struct(_)) && self.schema()[ty].colour.is_none() {
-            return self.members(ui, ty, value, spot);
+            return self.members(ui, ty, value, place);
         }
-        self.value(ui, ty, value, &Spot { label: String::new(), depth: spot.depth + 1, ..spot.clone() })
+        self.value(ui, ty, value, &RowPath { label: String::new(), depth: place.depth + 1, ..place.clone() })
     }
 
-    fn variants(&mut self, ui: &mut Ui, variants: &'a [Variant], value: &mut Value, spot: &Spot<'a>) -> bool {
+    fn variants(&mut self, ui: &mut Ui, variants: &'a [Variant], value: &mut Value, place: &RowPath<'a>) -> bool {
         let present = value.as_str().or_else(|| value.as_object()?.keys().next().map(String::as_str));
-        let (present, mut chosen) = (variants.iter().find(|variant| Some(&*variant.name) == present), None);
-        self.row(ui, spot, |_, ui, name| {
+        let present = variants.iter().find(|variant| Some(&*variant.name) == present);
+        let mut chosen = None;
+        self.row(ui, place, |_, ui, name| {
             let list = ComboBox::from_id_salt("variant")
                 .width(ui.available_width())
                 .selected_text(present.map_or("", |it| &it.name))
@@ -313,9 +296,7 @@ impl<'a> Form<'a> {
                             ui.selectable_label(is_present, &variant.name),
                             &format!("Choose {}", variant.name),
                         );
-                        if variant.metadata.doc.iter().fold(line, egui::Response::on_hover_text).clicked()
-                            && !is_present
-                        {
+                        if widgets::with_tooltip(line, variant.metadata.doc.as_deref()).clicked() && !is_present {
                             chosen = Some(variant);
                         }
                     }
@@ -327,7 +308,7 @@ impl<'a> Form<'a> {
             return true;
         }
         let Some((name, ty)) = present.and_then(|it| Some((&it.name, it.payload?))) else { return false };
-        let inner = Spot { label: spot.label.clone(), depth: spot.depth, ..spot.step(name, None, true) };
+        let inner = RowPath { label: place.label.clone(), depth: place.depth, ..place.step(name, None, true) };
         value.get_mut(name).is_some_and(|payload| self.payload(ui, ty, payload, &inner))
     }
 
@@ -342,18 +323,21 @@ impl<'a> Form<'a> {
         first..count.min(first + PAGE)
     }
 
-    fn items(&mut self, ui: &mut Ui, kind: &Kind, value: &mut Value, spot: &Spot<'a>) -> bool {
-        let (Some(items), is_list, types) = (value.as_array_mut(), matches!(kind, Kind::List(_)), kind.parts()) else {
-            return false;
-        };
-        let (is_open, is_added) = self.heading(ui, spot, items.len(), |ui, name| {
+    fn items(&mut self, ui: &mut Ui, kind: &Kind, value: &mut Value, place: &RowPath<'a>) -> bool {
+        let Some(items) = value.as_array_mut() else { return false };
+        let is_list = matches!(kind, Kind::List(_));
+        let types = kind.parts();
+        let (is_open, is_added) = self.heading(ui, place, items.len(), |ui, name| {
             is_list && small_button(ui, icon::PLUS, &format!("Add to {name}"))
         });
-        items.extend(is_added.then(|| fresh(self.schema(), types[0], self.entity)));
+        if is_added {
+            items.push(initial_value(self.schema(), types[0], self.entity));
+        }
         let mut has_changed = is_added;
         for at in if is_open { self.page(ui, items.len()) } else { 0..0 } {
-            let (spot, ty) = (spot.step(&at.to_string(), None, false), types[at.min(types.len() - 1)]);
-            let (is_changed, is_removed) = self.removable(ui, is_list, ty, &mut items[at], &spot);
+            let place = place.step(&at.to_string(), None, false);
+            let ty = types[at.min(types.len() - 1)];
+            let (is_changed, is_removed) = self.removable(ui, is_list, ty, &mut items[at], &place);
             if is_removed {
                 items.remove(at);
                 return true;
@@ -363,72 +347,94 @@ impl<'a> Form<'a> {
         has_changed
     }
 
-    /// Gives whether an item has changed, and whether it is to go.
-    fn removable(&mut self, ui: &mut Ui, can_go: bool, ty: TypeRef, item: &mut Value, spot: &Spot<'a>) -> (bool, bool) {
+    /// Shows an item, with a button to remove it if it `can_go`. Gives whether it has changed, and whether it is to go.
+    fn removable(
+        &mut self,
+        ui: &mut Ui,
+        can_go: bool,
+        ty: TypeRef,
+        item: &mut Value,
+        place: &RowPath<'a>,
+    ) -> (bool, bool) {
         let both = |ui: &mut Ui| {
             let size = vec2(ui.available_width() - if can_go { 20.0 } else { 0.0 }, theme::ROW);
             let has_changed = ui
-                .allocate_ui_with_layout(size, Layout::top_down(Align::Min), |ui| self.value(ui, ty, item, spot))
+                .allocate_ui_with_layout(size, Layout::top_down(Align::Min), |ui| self.value(ui, ty, item, place))
                 .inner;
-            (has_changed, can_go && small_button(ui, icon::X, &format!("Remove {}", self.name(spot))))
+            (has_changed, can_go && small_button(ui, icon::X, &format!("Remove {}", self.name(place))))
         };
         ui.horizontal_top(both).inner
     }
 
-    fn map(&mut self, ui: &mut Ui, [key, item]: [TypeRef; 2], value: &mut Value, spot: &Spot<'a>) -> bool {
+    fn map(&mut self, ui: &mut Ui, [key, item]: [TypeRef; 2], value: &mut Value, place: &RowPath<'a>) -> bool {
         let Some(members) = value.as_object_mut() else { return false };
         let id = ui.id().with("new key");
         let mut new: String = ui.data(|data| data.get_temp(id)).unwrap_or_default();
         let hint = if matches!(self.schema()[key].kind, Kind::Entity) { "an address" } else { "a new key" };
-        let (is_open, is_added) = self.heading(ui, spot, members.len(), |ui, name| {
+        let (is_open, is_added) = self.heading(ui, place, members.len(), |ui, name| {
             let field = egui::TextEdit::singleline(&mut new).hint_text(hint).desired_width(ui.available_width() - 30.0);
             widgets::named(ui.add(field), &format!("New key of {name}"));
             small_button(ui, icon::PLUS, &format!("Add to {name}")) && !new.is_empty()
         });
         if is_added {
-            members.entry(std::mem::take(&mut new)).or_insert_with(|| fresh(self.schema(), item, self.entity));
+            members.entry(std::mem::take(&mut new)).or_insert_with(|| initial_value(self.schema(), item, self.entity));
         }
         ui.data_mut(|data| data.insert_temp(id, new));
-        let (page, mut has_changed, mut removed) =
-            (if is_open { self.page(ui, members.len()) } else { 0..0 }, is_added, None);
+        let page = if is_open { self.page(ui, members.len()) } else { 0..0 };
+        let mut has_changed = is_added;
+        let mut removed = None;
         for (name, member) in members.iter_mut().take(page.end).skip(page.start) {
-            let (is_changed, is_removed) =
-                self.removable(ui, true, item, member, &Spot { label: name.clone(), ..spot.step(name, None, false) });
-            (has_changed, removed) = (has_changed || is_changed, removed.or(is_removed.then(|| name.clone())));
+            let (is_changed, is_removed) = self.removable(
+                ui,
+                true,
+                item,
+                member,
+                &RowPath { label: name.clone(), ..place.step(name, None, false) },
+            );
+            has_changed |= is_changed;
+            if is_removed {
+                removed = Some(name.clone());
+            }
         }
         removed.and_then(|name| members.shift_remove(&name)).is_some() || has_changed
     }
 
     /// A data asset that is written inline shows all its fields, and keeps only those that have been set.
-    fn asset(&mut self, ui: &mut Ui, ty: TypeRef, value: &mut Value, spot: &Spot<'a>) -> bool {
+    fn asset(&mut self, ui: &mut Ui, ty: TypeRef, value: &mut Value, place: &RowPath<'a>) -> bool {
         let schema = self.schema();
         let Kind::Asset(kind, _) = schema[ty].kind else { return false };
         let inline = schema.asset_type(ty).map(|of| schema[of].ty);
-        if self.row(ui, spot, |this, ui, name| pickers::asset(ui, name, this.assets, (kind, inline.is_some()), value)) {
+        if self.row(ui, place, |this, ui, name| pickers::asset(ui, name, this.assets, (kind, inline.is_some()), value))
+        {
             return true;
         }
-        let Some((of, packed)) = inline
-            .filter(|_| value.is_object())
-            .and_then(|of| Some((of, self.library.encode_value(of, value, None, &mut |_| None).ok()?)))
-        else {
-            return false;
-        };
+        let Some(of) = inline.filter(|_| value.is_object()) else { return false };
+        // A faulty value shows no fields. Its problem is listed below the sections.
+        let Ok(encoded) = self.library.encode_value(of, value, None, &mut |_| None) else { return false };
         let mut whole = Vec::new();
-        value::complete(schema, of, schema[of].default_value(), &packed, &mut whole);
+        value::complete(schema, of, schema[of].default_value(), &encoded, &mut whole);
         let before = value::to_json(schema, of, &whole, &mut |_| None);
-        let (mut after, inside) = (before.clone(), Spot { is_field: false, ..spot.clone() });
-        let has_changed = self.members(ui, of, &mut after, &inside);
-        for (name, new) in
-            after.as_object().into_iter().flatten().filter(|(name, new)| has_changed && before[name] != **new)
-        {
-            value[name] = new.clone();
+        let mut after = before.clone();
+        let inside = RowPath { is_field: false, ..place.clone() };
+        if !self.members(ui, of, &mut after, &inside) {
+            return false;
         }
-        // All of it is written again, and its colours should come out as people write them.
-        for (name, member) in value.as_object_mut().into_iter().flatten().filter(|_| has_changed) {
-            let space = schema[of].kind.step(name).and_then(|(ty, _)| schema[ty].colour);
-            space.and_then(|space| leaves::exact_hex(space, member)).into_iter().for_each(|hex| *member = hex.into());
+        let (Value::Object(after), Value::Object(written)) = (after, value) else { return true };
+        for (name, new) in after {
+            if before[&name] != new {
+                written.insert(name, new);
+            }
         }
-        has_changed
+        // The whole value is written again, and its colours should come out as people write them.
+        for (name, member) in written {
+            if let Some((ty, _)) = schema[of].kind.step(name)
+                && let Some(space) = schema[ty].colour
+                && let Some(hex) = values::exact_hex(space, member)
+            {
+                *member = hex.into();
+            }
+        }
+        true
     }
 }
 

@@ -3,14 +3,13 @@
 use egui::{
     Button, Id, PopupCloseBehavior, Response, RichText, ScrollArea, TextEdit, Ui,
     containers::menu::{MenuButton, MenuConfig},
+    text::{CCursor, CCursorRange},
 };
 use egui_phosphor::regular as icon;
 use maquette::Reference;
 use maquette_core::AssetKind;
-use serde_json::Value;
 
-use super::theme;
-use crate::{actions::Action, cx::Cx};
+use crate::theme;
 
 /// The most choices that a picker lists at once.
 const MOST_CHOICES: usize = 100;
@@ -21,10 +20,12 @@ pub fn named(response: Response, name: &str) -> Response {
     response
 }
 
-/// In its shortest spelling.
-pub fn number(value: impl Into<f64> + ToString + Copy) -> Value {
-    let short = value.to_string().parse().ok().filter(|_| value.into() != 0.0);
-    short.unwrap_or(0.into())
+/// Shows a text on hovering, if there is one.
+pub fn with_tooltip(response: Response, text: Option<&str>) -> Response {
+    match text {
+        Some(text) => response.on_hover_text(text),
+        None => response,
+    }
 }
 
 pub fn icon_button(ui: &mut Ui, glyph: &str, name: &str, is_on: bool) -> Response {
@@ -33,30 +34,6 @@ pub fn icon_button(ui: &mut Ui, glyph: &str, name: &str, is_on: bool) -> Respons
 
 pub fn button(ui: &mut Ui, glyph: &str, name: &str) -> bool {
     named(ui.button(format!("{glyph}  {name}")), name).clicked()
-}
-
-/// An action as a button with only its icon.
-pub fn tool(ui: &mut Ui, cx: &Cx, action: Action, is_on: bool, actions: &mut Vec<Action>) {
-    let (glyph, name) = action.look();
-    let mut response = ui.add_enabled_ui(action.is_possible(cx), |ui| icon_button(ui, glyph, name, is_on)).inner;
-    if let Some(shortcut) = action.shortcut() {
-        response = response.on_hover_ui(|ui| _ = ui.weak(ui.ctx().format_shortcut(&shortcut)));
-    }
-    actions.extend(response.clicked().then_some(action));
-}
-
-/// Actions as the lines of a menu, with a rule between the groups.
-pub fn menu(ui: &mut Ui, cx: &Cx, groups: &[&[Action]], actions: &mut Vec<Action>) {
-    for (number, group) in groups.iter().enumerate() {
-        if number > 0 {
-            ui.separator();
-        }
-        for &action in *group {
-            let ((glyph, name), keys) = (action.look(), action.shortcut().map(|it| ui.ctx().format_shortcut(&it)));
-            let line = Button::new(format!("{glyph}  {name}")).shortcut_text(keys.unwrap_or_default());
-            actions.extend(named(ui.add_enabled(action.is_possible(cx), line), name).clicked().then_some(action));
-        }
-    }
 }
 
 pub fn title(ui: &mut Ui, text: &str) {
@@ -99,13 +76,14 @@ pub fn picker<T, I: Iterator<Item = Choice<T>>>(
         let field = search(ui, &mut text, "Search choices");
         let is_entered = field.lost_focus() && ui.input(|input| input.key_pressed(egui::Key::Enter));
         field.request_focus();
-        let (wanted, mut chosen) = (text.to_lowercase(), None);
+        let wanted = text.to_lowercase();
+        let mut chosen = None;
         ScrollArea::vertical().max_height(320.0).min_scrolled_height(320.0).show(ui, |ui| {
             for Choice { name, about, value } in
                 choices().filter(|choice| matches(&choice.name, &wanted)).take(MOST_CHOICES)
             {
                 let line = named(ui.add(Button::new(&name).truncate()), &format!("Choose {name}"));
-                if about.into_iter().fold(line, Response::on_hover_text).clicked() || (is_entered && chosen.is_none()) {
+                if with_tooltip(line, about.as_deref()).clicked() || (is_entered && chosen.is_none()) {
                     chosen = Some(value);
                     ui.close();
                 }
@@ -135,8 +113,10 @@ pub fn icon_of(asset: &Reference) -> &'static str {
     }
 }
 
-/// Numbers as a person would write them, without the noise of the arithmetic.
-pub(crate) fn numbers<const N: usize>(all: [f32; N]) -> serde_json::Value {
-    let digits = if N == 4 { 1e6 } else { 1e4 };
-    all.into_iter().map(|number| self::number(((f64::from(number) * digits).round() / digits) as f32)).collect()
+/// Gives a text field the focus, with all of its text selected.
+pub fn focus_and_select(field: &Response, text: &str) {
+    field.request_focus();
+    let mut state = TextEdit::load_state(&field.ctx, field.id).unwrap_or_default();
+    state.cursor.set_char_range(Some(CCursorRange::two(CCursor::new(0), CCursor::new(text.chars().count()))));
+    state.store(&field.ctx, field.id);
 }

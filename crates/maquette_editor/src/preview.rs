@@ -1,95 +1,58 @@
 //! The world as a view of the open scene, and playing it.
 
-use bevy::{prelude::*, time::TimeUpdateStrategy};
+use bevy::prelude::*;
 use maquette::{
     Level, Prototype, Reference, Report, Save, Scene, SceneTree, WorldFields, WorldSaves, WorldScenes, WorldTree,
 };
 use maquette_view::Attachment;
 use serde_json::Value;
 
-use crate::session::Session;
-
-#[derive(Resource, Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) enum Playback {
-    #[default]
-    Editing,
-    Playing,
-    Paused,
-    /// Playing after the next frame, in which the scene is spawned anew and gets its colliders.
-    Starting,
-    /// Paused, but for the next frame.
-    Stepping,
-}
-
-/// A run condition for a game's systems. While a scene is edited or paused, time stands still and no behaviour is called,
-/// but Bevy still runs every system. With no editor it is always true.
-pub fn is_playing(tree: Res<SceneTree>) -> bool {
-    !tree.is_frozen
-}
-
-pub(crate) fn keep_time(
-    (mut playback, mut tree): (ResMut<Playback>, ResMut<SceneTree>),
-    (mut time, fixed): (ResMut<Time<Virtual>>, Res<Time<Fixed>>),
-    (mut strategy, mut usual): (ResMut<TimeUpdateStrategy>, Local<Option<TimeUpdateStrategy>>),
-) {
-    usual.take().into_iter().for_each(|usual| *strategy = usual);
-    let is_frozen = matches!(*playback, Playback::Editing | Playback::Paused | Playback::Starting);
-    // A game may pause its own time, so it is only touched at a change.
-    match (std::mem::replace(&mut tree.is_frozen, is_frozen), is_frozen) {
-        (false, true) => time.pause(),
-        (true, false) => time.unpause(),
-        _ => {}
-    }
-    if *playback == Playback::Starting {
-        *playback = Playback::Playing;
-    }
-    if *playback == Playback::Stepping {
-        *usual = Some(std::mem::replace(&mut *strategy, TimeUpdateStrategy::ManualDuration(fixed.timestep())));
-        *playback = Playback::Paused;
-    }
-}
+use crate::{playback::Playback, session::Session};
 
 /// Takes back a change that was only shown.
 pub(crate) type Undo = Box<dyn FnOnce(&mut World) + Send + Sync>;
 
-pub(crate) struct Stage {
+/// Keeps the open scene spawned in the world.
+pub(crate) struct Preview {
     /// The game's resources and lasting entities, before any scene.
     baseline: Save,
+    /// The scene that was last asked for.
     wanted: Option<Reference>,
-    /// `None` if the scene cannot be read.
+    /// That scene's prototype and root, or `None` if it cannot be read.
     shown: Option<(Prototype, Entity)>,
     /// The session's revision that the world has.
     revision: u64,
-    /// It goes up whenever the shown scene may have changed.
+    /// A counter that goes up whenever the shown scene may have changed.
     pub version: u64,
-    /// The frames since it was spawned and its assets loaded.
+    /// The frames since the scene was spawned and its assets loaded.
     pub frames_ready: u32,
     pub report: Report,
     /// The game's window, and the UI that was there before it.
     game: Option<(Entity, Vec<Entity>)>,
+    /// Whether the scene must be spawned again.
     is_outdated: bool,
-    pub ended_previews: Vec<Undo>,
+    /// What takes back the values that were only shown. It runs before the next reload.
+    pub pending_undos: Vec<Undo>,
 }
 
 fn ui_roots(world: &mut World) -> Vec<Entity> {
     world.query_filtered::<Entity, (With<Node>, Without<ChildOf>)>().iter(world).collect()
 }
 
-impl Stage {
+impl Preview {
     pub fn new(world: &mut World) -> Result<Self, Report> {
         world.insert_resource(Attachment::Detached);
-        let (wanted, shown, report, game, ended_previews) = default();
         Ok(Self {
             baseline: world.save_game()?,
-            wanted,
-            shown,
+            wanted: None,
+            shown: None,
             revision: 0,
             version: 0,
             frames_ready: 0,
-            report,
-            game,
+            report: Report::default(),
+            game: None,
             is_outdated: false,
-            ended_previews,
+            pending_undos: Vec::new(),
         })
     }
 
@@ -114,20 +77,25 @@ impl Stage {
         self.revision != session.revision || self.wanted != session.scene()
     }
 
-    /// Shows a value while it is being dragged or typed. Gives the way back, for [`ended_previews`](Self::ended_previews).
-    pub fn preview(world: &mut World, entity: Entity, path: String, value: Value) -> Option<Undo> {
+    /// Shows a value on a live entity while it is being dragged or typed. Gives what takes it back, or `None` if the
+    /// entity cannot take the value. A wrong value is reported when it is written to the scene.
+    pub fn show_value(world: &mut World, entity: Entity, path: String, value: Value) -> Option<Undo> {
         let old = world.field(entity, &path).ok()?;
         world.set_field(entity, &path, value).ok()?;
+        // The old value fits, so restoring it fails only if the entity has lost the component or is gone.
         Some(Box::new(move |world| _ = world.set_field(entity, &path, old)))
     }
 
-    /// Brings the world up to date with the documents, and with the disk if the session `has_looked` at that.
-    pub fn follow(&mut self, world: &mut World, session: &mut Session, has_looked: bool) {
+    /// Brings the world up to date with the documents, and with the disk if the session `has_checked_disk` at that.
+    pub fn follow(&mut self, world: &mut World, session: &mut Session, has_checked_disk: bool) {
         let is_ready = self.root().is_some_and(|root| world.is_ready(root));
         self.frames_ready = self.frames_ready.saturating_add(is_ready.into());
-        self.ended_previews.drain(..).for_each(|undo| undo(world));
+        for undo in self.pending_undos.drain(..) {
+            undo(world);
+        }
         let is_edited = std::mem::replace(&mut self.revision, session.revision) != session.revision;
-        if is_edited || has_looked {
+        if is_edited || has_checked_disk {
+            // Asking for the library writes the edited documents to the overlay, which the runtime reads.
             session.editor.library();
             if let Some(reloaded) = world.reload_changed().filter(|_| self.shown.is_some()) {
                 let own = self.shown.as_ref().map(|(prototype, _)| prototype.report()).unwrap_or_default();
@@ -138,36 +106,48 @@ impl Stage {
         if self.wanted != session.scene() {
             self.stop(world);
         }
-        let is_lost = self
-            .root()
-            .map_or(self.wanted.is_some() && (is_edited || has_looked), |root| world.get::<Level>(root).is_none());
+        let is_lost = match self.root() {
+            Some(root) => world.get::<Level>(root).is_none(),
+            // A scene that could not be read is tried again after each change.
+            None => self.wanted.is_some() && (is_edited || has_checked_disk),
+        };
         if self.wanted != session.scene() || self.is_outdated || (is_lost && !self.is_in_game()) {
             self.spawn(world, session.scene());
         }
     }
 
-    /// Starts from the baseline, so nothing is left of another scene or of a game.
+    /// Spawns a scene over the baseline, so that nothing is left of another scene or of a game.
     fn spawn(&mut self, world: &mut World, scene: Option<Reference>) {
-        // A switch that the game has asked for must end first.
+        // Loading fails while a level switch of the game's is pending, and is then tried again in the next frame.
         self.is_outdated = world.load_game(&self.baseline).is_err();
         if self.is_outdated {
             return;
         }
         let former = std::mem::replace(&mut self.wanted, scene.clone());
-        former
-            .into_iter()
-            .filter(|former| Some(former) != scene.as_ref())
-            .for_each(|former| world.release(former.as_str()));
-        let enter = |scene: Reference| {
-            let prototype = world.prepare(scene.as_str())?;
-            Ok::<_, Report>(world.replace_level(&prototype)?.root.map(|root| (prototype, root)))
-        };
-        (self.shown, self.report) = match scene.map(enter).transpose().map(Option::flatten) {
-            Ok(shown) => (shown.clone(), shown.map(|(prototype, _)| prototype.report()).unwrap_or_default()),
-            Err(report) => (None, report),
-        };
+        if let Some(former) = former
+            && Some(&former) != scene.as_ref()
+        {
+            world.release(former.as_str());
+        }
+        self.shown = None;
+        self.report = Report::default();
+        if let Some(scene) = scene
+            && let Err(report) = self.enter(world, &scene)
+        {
+            self.report = report;
+        }
         world.free_unused();
-        (self.version, self.frames_ready) = (self.version + 1, 0);
+        self.version += 1;
+        self.frames_ready = 0;
+    }
+
+    fn enter(&mut self, world: &mut World, scene: &Reference) -> Result<(), Report> {
+        let prototype = world.prepare(scene.as_str())?;
+        if let Some(root) = world.replace_level(&prototype)?.root {
+            self.report = prototype.report();
+            self.shown = Some((prototype, root));
+        }
+        Ok(())
     }
 
     /// The game gets a window of its own, so that its cameras, UI and input work as they will for players.
@@ -175,17 +155,23 @@ impl Stage {
         world.insert_resource(if self.game.is_none() { Playback::Starting } else { Playback::Playing });
         if self.game.is_none() {
             let window = Window { title: "Playing".into(), resolution: (960, 540).into(), ..default() };
-            let (window, root) = (world.spawn(window).id(), self.root());
+            let window = world.spawn(window).id();
+            let root = self.root();
             let others = ui_roots(world).into_iter().filter(|&it| Some(it) != root).collect();
             world.insert_resource(Attachment::Window(window));
-            (self.game, self.is_outdated) = (Some((window, others)), true);
+            self.game = Some((window, others));
+            self.is_outdated = true;
         }
     }
 
     pub fn stop(&mut self, world: &mut World) {
         let Some((window, others)) = self.game.take() else { return };
         let made: Vec<Entity> = ui_roots(world).into_iter().filter(|root| !others.contains(root)).collect();
-        made.into_iter().chain([window]).for_each(|entity| _ = world.try_despawn(entity));
+        for entity in made.into_iter().chain([window]) {
+            if let Ok(entity) = world.get_entity_mut(entity) {
+                entity.despawn();
+            }
+        }
         world.insert_resource(Attachment::Detached);
         world.insert_resource(Playback::Editing);
         world.resource_mut::<SceneTree>().wants_pause = false;

@@ -12,7 +12,8 @@ use serde_json::Value;
 const SIZE: u32 = 120;
 const MOST_ENTITIES: usize = 2000;
 
-pub(super) fn picture_of(library: &Library, asset: &Reference) -> Option<RgbaImage> {
+/// Gives `None` for an asset that has no picture or cannot be read. Its tile then shows an icon.
+pub(super) fn thumbnail_of(library: &Library, asset: &Reference) -> Option<RgbaImage> {
     let image = |reference: &str| match load_asset(library.project(), reference).ok()? {
         AssetData::Image(image) => Some(image.thumbnail(SIZE, SIZE).into_rgba8()),
         _ => None,
@@ -40,39 +41,46 @@ fn component(scene: &Scene, row: Row, name: &str) -> Option<Value> {
     Some(scene.to_json(row, definition, &scene.whole(row, definition)?))
 }
 
-fn space_of(scene: &Scene, row: Row) -> GlobalTransform {
+fn global_transform(scene: &Scene, row: Row) -> GlobalTransform {
     maquette_tools::internal::scene_space(scene, row).as_affine3a().into()
 }
 
 /// A triangle, with its colour in sRGB.
 type Face = ([Vec3; 3], Vec3);
 
-/// Those of a scene's shapes and models.
+/// The triangles of a scene's shapes and models.
 fn faces(library: &Library, scene: &Scene) -> Vec<Face> {
-    let (mut all, mut models) = (Vec::new(), HashMap::new());
+    let mut all = Vec::new();
+    let mut models = HashMap::new();
     for (row, _) in scene.walk() {
-        if let Some(mesh) = component(scene, row, "Shape").and_then(|shape| {
-            serde_json::from_value::<maquette_view::Shape>(shape).ok()?.mesh().triangles().ok().map(Vec::from_iter)
-        }) {
+        if let Some(mesh) = shape_triangles(scene, row) {
             let colour = component(scene, row, "Material").and_then(|material| colour_of(library, material));
-            let (space, colour) = (space_of(scene, row), colour.unwrap_or(Vec3::splat(0.8)));
+            let transform = global_transform(scene, row);
+            let colour = colour.unwrap_or(Vec3::splat(0.8));
             all.extend(
                 mesh.into_iter()
-                    .map(|triangle| (triangle.vertices.map(|corner| space.transform_point(corner)), colour)),
+                    .map(|triangle| (triangle.vertices.map(|corner| transform.transform_point(corner)), colour)),
             );
         }
         let Some(Value::String(model)) = component(scene, row, "Model") else { continue };
         for (nodes, faces) in models.entry(model.clone()).or_insert_with(|| meshes_of(library, &model)) {
-            for space in nodes.iter().filter_map(|key| scene.find(row, key)).map(|node| space_of(scene, node)) {
+            for transform in
+                nodes.iter().filter_map(|key| scene.find(row, key)).map(|node| global_transform(scene, node))
+            {
                 all.extend(
                     faces
                         .iter()
-                        .map(|(corners, colour)| (corners.map(|corner| space.transform_point(corner)), *colour)),
+                        .map(|(corners, colour)| (corners.map(|corner| transform.transform_point(corner)), *colour)),
                 );
             }
         }
     }
     all
+}
+
+fn shape_triangles(scene: &Scene, row: Row) -> Option<Vec<Triangle3d>> {
+    let shape: maquette_view::Shape = serde_json::from_value(component(scene, row, "Shape")?).ok()?;
+    Some(shape.mesh().triangles().ok()?.collect())
 }
 
 /// The mean colour of a material, which is inline or in a file.
@@ -81,12 +89,12 @@ fn colour_of(library: &Library, mut material: Value) -> Option<Vec3> {
     if let Some(AssetData::Bytes(file)) = load(&material) {
         material = value_of(&String::from_utf8_lossy(&file)).get_mut("value")?.take();
     }
-    let tint = super::inspector::colour_of(Colour::Any, &material["base_color"]).unwrap_or(Srgba::WHITE).to_vec3();
+    let tint = crate::values::colour_of(Colour::Any, &material["base_color"]).unwrap_or(Srgba::WHITE).to_vec3();
     let Some(AssetData::Image(texture)) = load(&material["base_color_texture"]) else { return Some(tint) };
     Some(tint * Vec3::from(texture.thumbnail_exact(1, 1).into_rgb32f()[(0, 0)].0))
 }
 
-/// Each with the keys of the nodes that show it.
+/// The triangles of each mesh of a model, with the keys of the nodes that show it.
 fn meshes_of(library: &Library, model: &str) -> Vec<(Vec<String>, Vec<Face>)> {
     let load = |reference: &str| load_asset(library.project(), reference).ok();
     let Some(AssetData::Geometry(meshes, _)) = load(model) else { return Vec::new() };
@@ -121,29 +129,31 @@ fn meshes_of(library: &Library, model: &str) -> Vec<(Vec<String>, Vec<Face>)> {
     meshes.into_iter().map(&mut faces).collect()
 }
 
-/// Seen from the upper right, with no perspective.
+/// Rasterises triangles as seen from the upper right, with no perspective.
 fn draw(faces: &[Face]) -> Option<RgbaImage> {
     let turn = Quat::from_euler(EulerRot::YXZ, 0.6, -0.5, 0.0).inverse();
     let bounds =
         bevy::camera::primitives::Aabb::enclosing(faces.iter().flat_map(|face| face.0).map(|corner| turn * corner))?;
     let scale = (SIZE - 4) as f32 / 2.0 / bounds.half_extents.xy().max_element();
-    let (mut picture, mut depths) = (RgbaImage::new(SIZE, SIZE), vec![f32::MIN; (SIZE * SIZE) as usize]);
+    let mut picture = RgbaImage::new(SIZE, SIZE);
+    let mut depths = vec![f32::MIN; (SIZE * SIZE) as usize];
     for (corners, colour) in faces {
         let [a, b, c] = corners
             .map(|corner| (turn * corner - Vec3::from(bounds.center)) * vec3(scale, -scale, scale) + SIZE as f32 / 2.0);
         let light = 0.45 + 0.55 * (b - a).cross(c - a).normalize_or_zero().dot(vec3(-0.35, -0.7, 0.62)).abs();
-        let (pixel, area) = (
-            (*colour * light * 255.0).extend(255.0).to_array().map(|channel| channel as u8),
-            (b - a).xy().perp_dot((c - a).xy()),
-        );
-        let (least, most) = (a.min(b).min(c).as_uvec3(), a.max(b).max(c).as_uvec3().min(UVec3::splat(SIZE - 1)));
+        let pixel = (*colour * light * 255.0).extend(255.0).to_array().map(|channel| channel as u8);
+        let area = (b - a).xy().perp_dot((c - a).xy());
+        let least = a.min(b).min(c).as_uvec3();
+        let most = a.max(b).max(c).as_uvec3().min(UVec3::splat(SIZE - 1));
         for (x, y) in (least.y..=most.y).flat_map(|y| (least.x..=most.x).map(move |x| (x, y))) {
             let at = vec2(x as f32, y as f32) + 0.5;
             let weights =
                 Vec3::from([(b, c), (c, a), (a, b)].map(|(from, to)| (to - from).xy().perp_dot(at - from.xy()) / area));
-            let (depth, nearest) = (weights.dot(vec3(a.z, b.z, c.z)), &mut depths[(y * SIZE + x) as usize]);
+            let depth = weights.dot(vec3(a.z, b.z, c.z));
+            let nearest = &mut depths[(y * SIZE + x) as usize];
             if weights.min_element() >= 0.0 && depth > *nearest {
-                (*nearest, picture[(x, y)]) = (depth, Rgba(pixel));
+                *nearest = depth;
+                picture[(x, y)] = Rgba(pixel);
             }
         }
     }

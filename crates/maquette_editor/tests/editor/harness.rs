@@ -74,7 +74,9 @@ pub fn project() -> TempDir {
         ("soldier.scene.json", SOLDIER),
         ("gun.scene.json", GUN),
     ];
-    files.into_iter().for_each(|(name, text)| fs::write(folder.path().join(name), text).unwrap());
+    for (name, text) in files {
+        fs::write(folder.path().join(name), text).unwrap();
+    }
     folder
 }
 
@@ -86,20 +88,21 @@ pub fn parsed(folder: &Path, scene: &str) -> Value {
     maquette_core::document::value_of(&read(folder, scene))
 }
 
-pub struct Desk {
+pub struct TestEditor {
     harness: Harness<'static, App>,
     has_quit: bool,
-    /// It gets each click and key too, at the places where the harness has its widgets.
+    /// A real editor that gets each click and key too, at the places where the harness has its widgets.
     pub window: Option<RealWindow>,
 }
 
-impl Desk {
+impl TestEditor {
     pub fn open(folder: impl AsRef<Path>) -> Self {
         Self::in_game(folder, |_| {})
     }
 
     pub fn in_game(folder: impl AsRef<Path>, game: impl FnOnce(&mut App)) -> Self {
-        let (editor, mut app) = (EditorPlugin::open(folder.as_ref()).unwrap(), App::new());
+        let plugin = EditorPlugin::open(folder.as_ref()).unwrap();
+        let mut app = App::new();
         let no_gpu = RenderPlugin { render_creation: WgpuSettings { backends: None, ..default() }.into(), ..default() };
         let bevy = DefaultPlugins
             .build()
@@ -107,7 +110,7 @@ impl Desk {
             .disable::<LogPlugin>()
             .set(no_gpu)
             .set(EditorPlugin::window());
-        game(app.add_plugins((editor.scenes(), bevy, ViewPlugin, SyncWorldPlugin, editor)));
+        game(app.add_plugins((plugin.scenes(), bevy, ViewPlugin, SyncWorldPlugin, plugin)));
         app.insert_resource(TimeUpdateStrategy::ManualDuration(Duration::from_secs(1) / 64)).finish();
         app.cleanup();
         let draw = |ui: &mut egui::Ui, app: &mut App| {
@@ -115,11 +118,11 @@ impl Desk {
             maquette_editor::show(&mut egui::Ui::new(ui.ctx().clone(), "whole".into(), whole), app.world_mut());
         };
         let harness = Harness::builder().with_size([1440.0, 900.0]).with_step_dt(0.1).build_ui_state(draw, app);
-        let mut desk = Self { harness, has_quit: false, window: None };
-        desk.frames(1);
-        desk.until(|desk| desk.world().query::<&maquette::Unready>().iter(desk.world()).next().is_none());
-        desk.frames(8);
-        desk
+        let mut editor = Self { harness, has_quit: false, window: None };
+        editor.frames(1);
+        editor.until(|editor| editor.world().query::<&maquette::Unready>().iter(editor.world()).next().is_none());
+        editor.frames(8);
+        editor
     }
 
     pub fn world(&mut self) -> &mut World {
@@ -155,7 +158,7 @@ impl Desk {
         self.harness.query_all_by_label_contains(text).next().is_some()
     }
 
-    /// The one on top, if several have that label.
+    /// The place of the widget with this label, or of the one on top if several have it.
     pub fn rect(&self, label: &str) -> egui::Rect {
         let labels =
             || self.harness.query_all_by(|_| true).filter_map(|it| it.accesskit_node().label()).collect::<Vec<_>>();
@@ -173,7 +176,8 @@ impl Desk {
     }
 
     pub fn names_below(&mut self, address: &str) -> Vec<String> {
-        let (entity, world) = (self.live(address).unwrap(), self.world());
+        let entity = self.live(address).unwrap();
+        let world = self.world();
         world
             .get::<Children>(entity)
             .into_iter()
@@ -187,13 +191,15 @@ impl Desk {
         self.frames(1);
     }
 
-    fn really(&mut self, command: &[&str]) {
-        self.window.iter_mut().for_each(|window| window.send(command));
+    fn send_to_window(&mut self, command: &[&str]) {
+        if let Some(window) = &mut self.window {
+            window.send(command);
+        }
     }
 
     fn point(&mut self, at: Pos2) {
         self.send(Event::PointerMoved(at), Modifiers::NONE);
-        self.really(&["mousemove", &at.x.round().to_string(), &at.y.round().to_string()]);
+        self.send_to_window(&["mousemove", &at.x.round().to_string(), &at.y.round().to_string()]);
     }
 
     fn button(&mut self, pos: Pos2, button: PointerButton, pressed: bool, modifiers: Modifiers) {
@@ -202,8 +208,10 @@ impl Desk {
 
     pub fn click_at(&mut self, at: Pos2, button: PointerButton, modifiers: Modifiers) {
         self.point(at);
-        [true, false].into_iter().for_each(|pressed| self.button(at, button, pressed, modifiers));
-        self.really(&["click", if button == PointerButton::Primary { "1" } else { "3" }]);
+        for pressed in [true, false] {
+            self.button(at, button, pressed, modifiers);
+        }
+        self.send_to_window(&["click", if button == PointerButton::Primary { "1" } else { "3" }]);
         self.frames(4);
     }
 
@@ -233,13 +241,15 @@ impl Desk {
     pub fn hold(&mut self, from: Pos2, to: Pos2) {
         self.point(from);
         self.button(from, PointerButton::Primary, true, Modifiers::NONE);
-        self.really(&["mousedown", "1"]);
-        [0.3, 0.6, 1.0].into_iter().for_each(|part| self.point(from.lerp(to, part)));
+        self.send_to_window(&["mousedown", "1"]);
+        for part in [0.3, 0.6, 1.0] {
+            self.point(from.lerp(to, part));
+        }
     }
 
     pub fn let_go(&mut self, at: Pos2) {
         self.button(at, PointerButton::Primary, false, Modifiers::NONE);
-        self.really(&["mouseup", "1"]);
+        self.send_to_window(&["mouseup", "1"]);
         self.frames(4);
     }
 
@@ -259,7 +269,7 @@ impl Desk {
         } else {
             key.name().to_owned()
         };
-        self.really(&["key", &(held.concat() + &name)]);
+        self.send_to_window(&["key", &(held.concat() + &name)]);
         self.frames(3);
     }
 
@@ -273,10 +283,10 @@ impl Desk {
         self.enter(text);
     }
 
-    /// Over what is selected.
+    /// Types over the selected text, and presses Enter.
     pub fn enter(&mut self, text: &str) {
         self.send(Event::Text(text.into()), Modifiers::NONE);
-        self.really(&["type", text]);
+        self.send_to_window(&["type", text]);
         self.press(Modifiers::NONE, Key::Enter);
     }
 

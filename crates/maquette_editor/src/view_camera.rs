@@ -3,19 +3,19 @@
 use bevy::prelude::*;
 use egui::{Pos2, Rect, pos2};
 
-pub(super) const FIELD_OF_VIEW: f32 = 0.8;
+pub(crate) const FIELD_OF_VIEW: f32 = 0.8;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) struct Lens {
+pub(crate) struct ViewCamera {
     pub focus: Vec3,
-    /// In 2D it only sets the zoom.
+    /// The distance from the focus. In 2D it only sets the zoom.
     pub distance: f32,
     pub yaw: f32,
     pub pitch: f32,
     pub is_2d: bool,
 }
 
-impl Lens {
+impl ViewCamera {
     pub fn new(is_2d: bool) -> Self {
         Self { focus: Vec3::ZERO, distance: if is_2d { 850.0 } else { 12.0 }, yaw: 0.55, pitch: -0.5, is_2d }
     }
@@ -39,9 +39,10 @@ impl Lens {
         self.height() * depth / self.distance / rect.height().max(1.0)
     }
 
-    /// `None` behind the eye.
+    /// Where a point of the world shows on the screen, or `None` if it lies behind the camera.
     pub fn project(&self, rect: Rect, place: Vec3) -> Option<Pos2> {
-        let (seen, unit) = (self.rotation().inverse() * (place - self.eye()), self.unit_at(rect, place));
+        let seen = self.rotation().inverse() * (place - self.eye());
+        let unit = self.unit_at(rect, place);
         (unit > 1e-9).then(|| pos2(rect.center().x + seen.x / unit, rect.center().y - seen.y / unit))
     }
 
@@ -62,10 +63,11 @@ impl Lens {
     }
 
     pub fn orbit(&mut self, by: egui::Vec2) {
-        (self.yaw, self.pitch) = (self.yaw - by.x * 0.006, (self.pitch - by.y * 0.006).clamp(-1.55, 1.55));
+        self.yaw = self.yaw - by.x * 0.006;
+        self.pitch = (self.pitch - by.y * 0.006).clamp(-1.55, 1.55);
     }
 
-    /// What lies under the pointer stays there.
+    /// Zooms so that what lies under the pointer stays there.
     pub fn zoom(&mut self, rect: Rect, at: Pos2, factor: f32) {
         let distance = (self.distance * factor).clamp(0.01, 1e6);
         self.pan(rect, (rect.center() - at) * (1.0 - distance / self.distance));

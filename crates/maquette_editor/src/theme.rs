@@ -27,7 +27,7 @@ pub fn panel() -> Frame {
     Frame::new().fill(PANEL).inner_margin(8)
 }
 
-/// Gives whether it is in force. Fonts are so only from the next frame on.
+/// Sets the theme, once. Gives whether it is in force, which its fonts are only from the next frame on.
 pub fn apply(context: &Context) -> bool {
     let id = egui::Id::new("maquette theme");
     if context.data(|data| data.get_temp::<()>(id).is_some()) {
@@ -46,13 +46,18 @@ pub fn apply(context: &Context) -> bool {
         {
             style.text_styles.insert(kind, FontId::proportional(size));
         }
-        (style.spacing.item_spacing, style.spacing.button_padding, style.spacing.interact_size.y) =
-            (vec2(6.0, 4.0), vec2(7.0, 2.0), ROW);
+        style.spacing.item_spacing = vec2(6.0, 4.0);
+        style.spacing.button_padding = vec2(7.0, 2.0);
+        style.spacing.interact_size.y = ROW;
         style.interaction.selectable_labels = false;
         let visuals = &mut style.visuals;
-        (visuals.panel_fill, visuals.window_fill, visuals.extreme_bg_color) = (PANEL, PANEL, WELL);
-        (visuals.selection.bg_fill, visuals.selection.stroke) = (SELECTED, Stroke::new(1.0, Color32::WHITE));
-        (visuals.window_stroke, visuals.weak_text_color) = (Stroke::new(1.0, HOVERED), Some(FAINT));
+        visuals.panel_fill = PANEL;
+        visuals.window_fill = PANEL;
+        visuals.extreme_bg_color = WELL;
+        visuals.selection.bg_fill = SELECTED;
+        visuals.selection.stroke = Stroke::new(1.0, Color32::WHITE);
+        visuals.window_stroke = Stroke::new(1.0, HOVERED);
+        visuals.weak_text_color = Some(FAINT);
         let widgets = &mut visuals.widgets;
         widgets.noninteractive.bg_stroke = Stroke::new(1.0, WELL);
         let states = [
@@ -63,8 +68,11 @@ pub fn apply(context: &Context) -> bool {
             &mut widgets.open,
         ];
         for (state, fill) in states.into_iter().zip([PANEL, RAISED, HOVERED, SELECTED, HOVERED]) {
-            (state.bg_fill, state.weak_bg_fill, state.fg_stroke.color) = (fill, fill, TEXT);
-            (state.corner_radius, state.expansion) = (CornerRadius::same(4), 0.0);
+            state.bg_fill = fill;
+            state.weak_bg_fill = fill;
+            state.fg_stroke.color = TEXT;
+            state.corner_radius = CornerRadius::same(4);
+            state.expansion = 0.0;
         }
     });
     context.request_repaint();
