@@ -33,10 +33,10 @@ impl Link {
 pub(crate) enum Datum {
     Null,
     Bool(bool),
-    Whole(i128),
+    Integer(i128),
     Float(f64),
     Text(String),
-    /// From a file that does not quote text: a number if all in its place are, and else this text.
+    /// A value from a file that does not quote text. It is a number if all values in its place are, and else this text.
     Untyped(String),
     Variant(String, Box<Datum>),
     List(Vec<Datum>),
@@ -46,13 +46,13 @@ pub(crate) enum Datum {
 }
 
 impl Datum {
-    /// `special` may stand in for any value. It is given the name of the field that the value is in.
+    /// Converts JSON. `special` may replace any value, and is given the name of the field that the value is in.
     pub fn of_json(value: &Value, field: &str, special: &dyn Fn(&str, &Value) -> Option<Self>) -> Self {
         special(field, value).unwrap_or_else(|| match value {
             Value::Null => Self::Null,
             Value::Bool(flag) => Self::Bool(*flag),
             Value::Number(number) => {
-                number.as_i128().map_or_else(|| Self::Float(number.as_f64().unwrap_or_default()), Self::Whole)
+                number.as_i128().map_or_else(|| Self::Float(number.as_f64().unwrap_or_default()), Self::Integer)
             }
             Value::String(text) => Self::Text(text.clone()),
             Value::Array(items) => Self::List(items.iter().map(|item| Self::of_json(item, field, special)).collect()),
@@ -80,18 +80,21 @@ impl Datum {
             && !fraction.is_empty()
             && !fraction.ends_with('0')
             && exponent.starts_with(['+', '-']);
-        match is_plain.then_some(text)? {
-            _ if unsigned != whole => text.parse().ok().filter(|it: &f64| it.is_finite()).map(Self::Float),
-            _ => text.parse::<i64>().map(i128::from).or(text.parse::<u64>().map(i128::from)).ok().map(Self::Whole),
+        if !is_plain {
+            return None;
         }
+        if unsigned != whole {
+            return text.parse().ok().filter(|float: &f64| float.is_finite()).map(Self::Float);
+        }
+        text.parse::<i64>().map(i128::from).or(text.parse::<u64>().map(i128::from)).ok().map(Self::Integer)
     }
 
-    /// As JSON, for a field of the type `any`.
+    /// The value as JSON, for a field of the type `any`.
     pub fn to_json(&self) -> Value {
         match self {
             Self::Null => Value::Null,
             Self::Bool(flag) => (*flag).into(),
-            Self::Whole(whole) => serde_json::Number::from_i128(*whole).into(),
+            Self::Integer(whole) => serde_json::Number::from_i128(*whole).into(),
             Self::Float(float) if float.is_finite() => (*float).into(),
             Self::Float(float) => float.to_string().into(),
             Self::Text(text) => text.as_str().into(),

@@ -17,11 +17,11 @@ use crate::{
 /// The value of a component or a resource.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Content {
-    /// Of a type that Maquette knows.
+    /// A value of a type that Maquette knows.
     Known(Value),
-    /// The same, and as good as none. It is written only as an override.
+    /// A value of a known type that has the same effect as none. It is written only as an override.
     Neutral(Value),
-    /// Of a type that is declared for it.
+    /// A value of a type that the import declares for it.
     Declared(Datum),
 }
 
@@ -39,7 +39,7 @@ pub(crate) struct Entry {
     pub inherited: Components,
     /// `components`, but with other values wherever the source overrides one. What differs from these is written even
     /// if it equals what is inherited, so that it stays an override.
-    pub unsettled: Components,
+    pub perturbed: Components,
     pub overrides: Vec<(String, Entry)>,
 }
 
@@ -76,7 +76,7 @@ pub(crate) fn first_free(name: &str, claim: impl FnMut(&String) -> bool) -> Stri
         .unwrap_or_default()
 }
 
-/// The shortest spelling of a float.
+/// A float as JSON, with as few digits as will do.
 pub(crate) fn float(value: f32) -> Value {
     let text = (value + 0.0).to_string();
     serde_json::from_str(&text).unwrap_or(text.into())
@@ -102,18 +102,26 @@ enum Change {
 
 /// Adds the scenes and their types to an output.
 pub(crate) fn write(drafts: Vec<Draft>, types_file: &'static str, output: &mut Output) {
-    let (mut components, mut resources) = (Types::default(), Types::default());
+    let mut components = Types::default();
+    let mut resources = Types::default();
     for draft in &drafts {
-        let entries = [&draft.root].into_iter().chain(draft.entities.values());
-        let entries = entries.flat_map(|entry| [entry].into_iter().chain(entry.overrides.iter().map(|it| &it.1)));
-        entries.for_each(|entry| components.widen(&entry.components));
+        for entry in std::iter::once(&draft.root).chain(draft.entities.values()) {
+            components.widen(&entry.components);
+            for (_, overridden) in &entry.overrides {
+                components.widen(&overridden.components);
+            }
+        }
         resources.widen(&draft.resources);
     }
     // A name is declared once, so a type that is used both ways has another as a resource.
     let resource_name = |name: &str| format!("{name}{}", if components.0.contains_key(name) { "Resource" } else { "" });
     let mut declared = json!({ "maquette_types": limits::FORMAT_VERSION });
-    components.0.iter().for_each(|(name, ty)| declared["components"][name] = ty.declaration());
-    resources.0.iter().for_each(|(name, ty)| declared["resources"][resource_name(name)] = ty.declaration());
+    for (name, ty) in &components.0 {
+        declared["components"][name] = ty.declaration();
+    }
+    for (name, ty) in &resources.0 {
+        declared["resources"][resource_name(name)] = ty.declaration();
+    }
     output.types = Some((types_file, declared));
     output.files.par_extend(drafts.into_par_iter().map(|draft| {
         let mut file = json!({ "maquette": limits::FORMAT_VERSION });
@@ -122,10 +130,9 @@ pub(crate) fn write(drafts: Vec<Draft>, types_file: &'static str, output: &mut O
             file["entities"][key] = json!({});
             components.write(entry, &mut file["entities"][key]);
         }
-        draft
-            .resources
-            .iter()
-            .for_each(|(name, it)| file["resources"][resource_name(name)] = resources.spell(name, it));
+        for (name, it) in &draft.resources {
+            file["resources"][resource_name(name)] = resources.to_json(name, it);
+        }
         File::made(draft.scene, document::pretty(&file)).with_id(draft.id)
     }));
 }
@@ -139,40 +146,49 @@ impl Types {
         }
     }
 
-    fn spell(&self, name: &str, content: &Content) -> Value {
+    fn to_json(&self, name: &str, content: &Content) -> Value {
         match content {
             Content::Known(value) | Content::Neutral(value) => value.clone(),
-            Content::Declared(value) => self.0.get(name).map_or_else(|| value.to_json(), |ty| ty.respell(value)),
+            Content::Declared(value) => self.0.get(name).map_or_else(|| value.to_json(), |ty| ty.to_json(value)),
         }
     }
 
     fn write(&self, entry: &Entry, out: &mut Value) {
         let texts = [("name", &entry.name), ("parent", &entry.parent), ("before", &entry.before)];
         for (key, text) in texts.into_iter().chain([("instance", &entry.instance)]) {
-            text.iter().for_each(|text| out[key] = text.as_str().into());
+            for text in text.iter() {
+                out[key] = text.as_str().into();
+            }
         }
         if entry.is_removed {
             out["removed"] = true.into();
         }
-        let (mut patch, mut components) = (Map::new(), Map::new());
+        let mut patch = Map::new();
+        let mut components = Map::new();
         let is_gone = |(name, old): &(&String, &Content)| {
             !matches!(old, Content::Neutral(_)) && !entry.components.contains_key(*name)
         };
         let mut remove: Vec<&String> = entry.inherited.iter().filter(is_gone).map(|it| it.0).collect();
         for (name, new) in &entry.components {
-            let (old, unsettled) = (entry.inherited.get(name), entry.unsettled.get(name).unwrap_or(new));
+            let old = entry.inherited.get(name);
+            let perturbed = entry.perturbed.get(name).unwrap_or(new);
             let is_neutral = matches!(new, Content::Neutral(_));
-            if unsettled == new && old.map_or(is_neutral, |old| old == new) {
+            if perturbed == new && old.map_or(is_neutral, |old| old == new) {
                 continue;
             }
-            let value = self.spell(name, new);
+            let value = self.to_json(name, new);
             let old = old.filter(|old| !is_neutral && !matches!(old, Content::Neutral(_)));
             let ty = matches!(new, Content::Declared(_)).then(|| &self.0[name]);
-            match old.map(|old| change(&self.spell(name, old), &value, &self.spell(name, unsettled), ty)) {
+            match old.map(|old| change(&self.to_json(name, old), &value, &self.to_json(name, perturbed), ty)) {
                 Some(Change::None) => {}
-                Some(Change::Patch(value)) => _ = patch.insert(name.clone(), value),
-                whole => {
-                    remove.extend(whole.map(|_| name));
+                Some(Change::Patch(value)) => {
+                    patch.insert(name.clone(), value);
+                }
+                Some(Change::Replacement) => {
+                    remove.push(name);
+                    components.insert(name.clone(), value);
+                }
+                None => {
                     components.insert(name.clone(), value);
                 }
             }
@@ -193,11 +209,12 @@ impl Types {
     }
 }
 
-/// `ty` is that of a declared value. In a known one, every object is a struct or a variant.
-fn change(old: &Value, new: &Value, unsettled: &Value, ty: Option<&Inferred>) -> Change {
+/// The change from one value to another. `ty` is the type of a declared value. In a known value, every object is a
+/// struct or a variant.
+fn change(old: &Value, new: &Value, perturbed: &Value, ty: Option<&Inferred>) -> Change {
     let fields = ty.map(Inferred::fields);
     let (Value::Object(old), Value::Object(new), None | Some(Some(_))) = (old, new, fields) else {
-        return if old == new && unsettled == new { Change::None } else { Change::Patch(new.clone()) };
+        return if old == new && perturbed == new { Change::None } else { Change::Patch(new.clone()) };
     };
     if old.keys().any(|name| !new.contains_key(name)) {
         return Change::Replacement;
@@ -205,9 +222,13 @@ fn change(old: &Value, new: &Value, unsettled: &Value, ty: Option<&Inferred>) ->
     let mut patch = Map::new();
     for (name, value) in new {
         let ty = fields.flatten().and_then(|fields| fields.get(name));
-        match old.get(name).map(|old| change(old, value, unsettled.get(name).unwrap_or(value), ty)) {
-            None => _ = patch.insert(name.clone(), value.clone()),
-            Some(Change::Patch(value)) => _ = patch.insert(name.clone(), value),
+        match old.get(name).map(|old| change(old, value, perturbed.get(name).unwrap_or(value), ty)) {
+            None => {
+                patch.insert(name.clone(), value.clone());
+            }
+            Some(Change::Patch(value)) => {
+                patch.insert(name.clone(), value);
+            }
             Some(Change::Replacement) => return Change::Replacement,
             Some(Change::None) => {}
         }

@@ -43,7 +43,7 @@ struct References {
     has_other_values: bool,
     entity: bool,
     missing: bool,
-    /// With the kind and the usage that suit them all.
+    /// The kind and the usage that suit all references to assets.
     asset: Option<(AssetKind, &'static str)>,
     part: Option<(AssetKind, &'static str)>,
 }
@@ -83,7 +83,7 @@ impl References {
         if kinds.len() == 1 { kinds.into_values().next().into() } else { json!({ "enum": kinds }) }
     }
 
-    fn respell(&self, target: &Target) -> Value {
+    fn to_json(&self, target: &Target) -> Value {
         let (kind, value) = match target {
             Target::Entity(address) => ("Entity", json!(address)),
             Target::Asset(link) => ("Asset", json!(link.reference)),
@@ -150,18 +150,18 @@ impl Inferred {
     }
 
     /// A value as a scene writes it in a field of this type.
-    pub fn respell(&self, value: &Datum) -> Value {
+    pub fn to_json(&self, value: &Datum) -> Value {
         let member = |types: &IndexMap<String, Inferred>, name: &String, value: &Datum| {
-            (name.clone(), types.get(name).map_or_else(|| value.to_json(), |ty| ty.respell(value)))
+            (name.clone(), types.get(name).map_or_else(|| value.to_json(), |ty| ty.to_json(value)))
         };
         match (&self.shape, value) {
-            (_, Datum::Reference(target, _)) if self.references.kinds() > 0 => self.references.respell(target),
-            (_, Datum::Reference(_, otherwise)) => self.respell(otherwise),
+            (_, Datum::Reference(target, _)) if self.references.kinds() > 0 => self.references.to_json(target),
+            (_, Datum::Reference(_, otherwise)) => self.to_json(otherwise),
             (Shape::Words(..), Datum::Untyped(text)) => text.as_str().into(),
             (Shape::Words(_, types), Datum::Variant(name, content)) => {
                 [member(types, name, content)].into_iter().collect()
             }
-            (Shape::List(item), Datum::List(items)) => items.iter().map(|value| item.respell(value)).collect(),
+            (Shape::List(item), Datum::List(items)) => items.iter().map(|value| item.to_json(value)).collect(),
             (Shape::Struct(types), Datum::Map(members)) => {
                 members.iter().map(|(name, value)| member(types, name, value)).collect()
             }
@@ -172,7 +172,10 @@ impl Inferred {
 
 impl Shape {
     fn widen(&mut self, value: &Datum, field: &str, levels: u32) {
-        let Some(levels) = levels.checked_sub(1) else { return *self = Self::Any };
+        let Some(levels) = levels.checked_sub(1) else {
+            *self = Self::Any;
+            return;
+        };
         let untyped = if let Datum::Untyped(text) = value { Datum::number(text) } else { None };
         let is_untyped = untyped.is_some();
         let value = untyped.as_ref().filter(|_| !matches!(self, Self::Words(..))).unwrap_or(value);
@@ -183,7 +186,7 @@ impl Shape {
             let has_fraction = is_untyped && matches!(field, "x" | "y" | "z" | "w" | "r" | "g" | "b" | "a");
             *self = match value {
                 Datum::Bool(_) => Self::Bool,
-                Datum::Whole(_) | Datum::Float(_) => Self::Number { has_fraction, least: 0, most: 0, is_untyped },
+                Datum::Integer(_) | Datum::Float(_) => Self::Number { has_fraction, least: 0, most: 0, is_untyped },
                 Datum::Text(_) | Datum::Untyped(_) | Datum::Variant(..) => {
                     Self::Words(IndexSet::new(), IndexMap::new())
                 }
@@ -199,17 +202,25 @@ impl Shape {
         };
         match (&mut *self, value) {
             (Self::Bool, Datum::Bool(_)) => {}
-            (Self::Number { least, most, .. }, Datum::Whole(whole)) => {
+            (Self::Number { least, most, .. }, Datum::Integer(whole)) => {
                 (*least, *most) = (*whole.min(least), *whole.max(most))
             }
             (Self::Number { has_fraction, .. }, Datum::Float(_)) => *has_fraction = true,
             (Self::Words(words, _), Datum::Text(text) | Datum::Untyped(text)) => {
-                words.extend((words.len() <= MOST_WORDS).then(|| text.clone()))
+                if words.len() <= MOST_WORDS {
+                    words.insert(text.clone());
+                }
             }
             (Self::Words(_, types), Datum::Variant(name, content)) => widen_member(types, name, content),
-            (Self::List(item), Datum::List(items)) => items.iter().for_each(|it| item.widen_within(it, field, levels)),
+            (Self::List(item), Datum::List(items)) => {
+                for it in items.iter() {
+                    item.widen_within(it, field, levels);
+                }
+            }
             (Self::Struct(types), Datum::Map(members)) => {
-                members.iter().for_each(|(name, value)| widen_member(types, name, value))
+                for (name, value) in members.iter() {
+                    widen_member(types, name, value);
+                }
             }
             _ => *self = Self::Any,
         }

@@ -1,31 +1,46 @@
 //! Turns other engines' scenes into Maquette's, keeping instances and overrides as such.
 //!
-//! ```no_run
+//! ```
 //! use maquette_import::{Engine, Options, import};
 //!
-//! let imported = import(Engine::Unity, "old_game".as_ref(), "new_game".as_ref(), Options::default());
-//! println!("{} scenes\n{}", imported.scenes.len(), imported.report);
+//! let old_game = tempfile::tempdir()?;
+//! let new_game = tempfile::tempdir()?;
+//! std::fs::write(old_game.path().join("main.cubos"), r##"{ "#hero": { "Position": { "x": 2 } } }"##)?;
+//!
+//! let imported = import(Engine::Cubos, old_game.path(), new_game.path(), Options::default());
+//! assert!(imported.report.is_success(), "{}", imported.report);
+//! assert_eq!(imported.scenes[0].scene, "main.scene.json");
+//! # Ok::<(), std::io::Error>(())
 //! ```
 
-mod crabby;
-mod cubos;
+// Each module uses only those above it.
+
+// Reading the source, holding its values, and counting what happens.
 mod datum;
-mod draft;
-mod infer;
-mod output;
-mod picture;
-mod rhea;
+mod progress;
 mod source;
 mod tally;
+
+// Types for those values, and writing files into the project.
+mod infer;
+mod output;
+
+// Scenes and images on their way to files.
+mod draft;
+mod picture;
+
+// One module for each engine.
+mod crabby;
+mod cubos;
+mod rhea;
 mod unity;
 
-use std::{
-    path::Path,
-    sync::atomic::{AtomicUsize, Ordering::Relaxed},
-};
+use std::path::Path;
 
 pub use maquette_core::files::Existing;
-use maquette_core::{Code, Diagnostic, Report};
+use maquette_core::{Code, Diagnostic};
+pub use output::{Imported, ImportedScene};
+use progress::Progress;
 pub use tally::{Count, Fate};
 
 /// An engine whose files can be imported.
@@ -47,46 +62,8 @@ pub enum Engine {
 pub struct Options<'a> {
     /// What to do about files that the project has already.
     pub existing: Existing,
-    /// Is told, from any thread, how many steps are done and how many are known.
+    /// A listener that is told, from any thread, how many steps are done and how many are known.
     pub progress: Option<&'a (dyn Fn(usize, usize) + Sync)>,
-}
-
-/// One scene that was written.
-#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize)]
-pub struct ImportedScene {
-    /// The file that it came from, counted from the source folder.
-    pub source: String,
-    /// Its reference in the project.
-    pub scene: String,
-}
-
-/// What an import did.
-#[derive(Clone, Debug, Default)]
-pub struct Imported {
-    /// The scenes that were written. A file that cannot be read is reported, and does not stop the others.
-    pub scenes: Vec<ImportedScene>,
-    /// What was converted, kept as data and left out.
-    pub counts: Vec<Count>,
-    /// Its problems: those of the source files, then those that a check finds in the written scenes.
-    pub report: Report,
-}
-
-struct Progress<'a> {
-    listener: Option<&'a (dyn Fn(usize, usize) + Sync)>,
-    done: AtomicUsize,
-    known: AtomicUsize,
-}
-
-impl Progress<'_> {
-    fn expect(&self, steps: usize) {
-        self.known.fetch_add(steps, Relaxed);
-    }
-
-    fn step<T>(&self, outcome: T) -> T {
-        let done = self.done.fetch_add(1, Relaxed) + 1;
-        self.listener.inspect(|listener| listener(done, self.known.load(Relaxed)));
-        outcome
-    }
 }
 
 /// Imports every scene below the folder `source`, which is only read, into `project`, which is created if need be.
@@ -105,7 +82,7 @@ pub fn import(engine: Engine, source: &Path, project: &Path, options: Options) -
             "import into another folder",
         );
     }
-    let progress = Progress { listener: options.progress, done: 0.into(), known: 0.into() };
+    let progress = Progress::new(options.progress);
     let output = match engine {
         Engine::Cubos => cubos::convert(source),
         Engine::Unity => unity::convert(source, &progress),

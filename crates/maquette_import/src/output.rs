@@ -14,7 +14,31 @@ use maquette_core::{
 use rayon::prelude::*;
 use serde_json::Value;
 
-use crate::{Imported, ImportedScene, Progress, tally::Tally};
+use crate::{
+    progress::Progress,
+    source,
+    tally::{Count, Tally},
+};
+
+/// One scene that was written.
+#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize)]
+pub struct ImportedScene {
+    /// The file that it came from, counted from the source folder.
+    pub source: String,
+    /// Its reference in the project.
+    pub scene: String,
+}
+
+/// What an import did.
+#[derive(Clone, Debug, Default)]
+pub struct Imported {
+    /// The scenes that were written. A file that cannot be read is reported, and does not stop the others.
+    pub scenes: Vec<ImportedScene>,
+    /// What was converted, kept as data and left out.
+    pub counts: Vec<Count>,
+    /// The problems of the source files, then those that a check finds in the written scenes.
+    pub report: Report,
+}
 
 /// An asset to write.
 pub(crate) struct File {
@@ -25,7 +49,7 @@ pub(crate) struct File {
 
 enum Bytes {
     Made(Vec<u8>),
-    /// Not read until it is written, since a project's art may not fit into memory.
+    /// A file to copy. It is not read until it is written, since a project's art may not fit into memory.
     Of(PathBuf),
 }
 
@@ -89,7 +113,7 @@ impl Output {
         Imported { scenes: self.scenes, counts: self.tally.counts(), report: self.report }
     }
 
-    /// Gives their paths in the project.
+    /// Writes all files, and gives their paths in the project.
     fn write_files(&self, folder: &Path, existing: Existing, progress: &Progress) -> Result<HashSet<String>, Report> {
         // A manifest would move the asset root of a folder that is in use without one.
         let is_shown = |entry: fs::DirEntry| !entry.file_name().as_encoded_bytes().starts_with(b".");
@@ -114,8 +138,11 @@ impl Output {
         let catalog = self.catalog(folder)?;
         // The manifest comes first, so that an import that was cut short is completed by the next.
         if project.is_none() {
-            let default = self.default_scene.iter().map(|scene| format!("default_scene = {}\n", Value::from(&**scene)));
-            files::write(folder.join(MANIFEST), default.fold("assets = \"assets\"\n".to_owned(), |all, it| all + &it))?;
+            let mut manifest = "assets = \"assets\"\n".to_owned();
+            if let Some(scene) = &self.default_scene {
+                manifest += &format!("default_scene = {}\n", Value::from(scene.as_str()));
+            }
+            files::write(folder.join(MANIFEST), manifest)?;
         }
         progress.expect(all.len());
         all.par_iter().try_for_each(|(path, file)| progress.step(files::write(folder.join(path), file.bytes()?)))?;
@@ -129,19 +156,29 @@ impl Output {
 
     /// The project's catalog with the IDs that the other engine has given.
     fn catalog(&self, folder: &Path) -> Result<Option<Catalog>, Report> {
-        let old = fs::read(folder.join(CATALOG)).map_or(Ok(Catalog::default()), |bytes| Catalog::parse(&bytes))?;
-        let new = self.files.iter().filter_map(|file| {
-            let (id, mut record) = (file.id?, old.record_for(&file.reference));
-            record.was.extend(old.at(&file.reference).filter(|old| old.id != id).map(|old| old.id.to_string()));
+        // A catalog that is there but cannot be read must not be replaced by one without its IDs.
+        let old = if folder.join(CATALOG).exists() {
+            Catalog::parse(&source::bytes(folder, CATALOG)?)?
+        } else {
+            Catalog::default()
+        };
+        let mut new = Vec::new();
+        for file in &self.files {
+            let Some(id) = file.id else { continue };
+            let mut record = old.record_for(&file.reference);
+            if let Some(former) = old.at(&file.reference)
+                && former.id != id
+            {
+                record.was.push(former.id.to_string());
+            }
             record.id = id;
-            Some(record)
-        });
-        let new: Vec<_> = new.collect();
+            new.push(record);
+        }
         Ok((!new.is_empty()).then(|| Catalog::of([old.records(), &new].concat())))
     }
 }
 
-/// What the source itself has wrong, such as a circle of parents, shows only once the scenes are composed.
+/// Checks the written scenes, since some faults of the source, such as a circle of parents, show only when composed.
 fn check(folder: &Path, written: &HashSet<String>) -> Report {
     let found = match Project::open(folder).and_then(Library::open) {
         Ok(library) => library.check().report,
@@ -149,6 +186,8 @@ fn check(folder: &Path, written: &HashSet<String>) -> Report {
     };
     let mut report = Report::default();
     let ours = found.diagnostics().iter().filter(|it| it.file.as_ref().is_none_or(|file| written.contains(file)));
-    ours.for_each(|diagnostic| report.push(diagnostic.clone()));
+    for diagnostic in ours {
+        report.push(diagnostic.clone());
+    }
     report
 }

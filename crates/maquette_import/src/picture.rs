@@ -37,7 +37,9 @@ fn photoshop(bytes: &[u8]) -> Result<DynamicImage, String> {
     // The decoder indexes by the lengths in the file, and panics where they are wrong.
     let decoded = std::panic::catch_unwind(|| {
         let file = psd::Psd::from_bytes(bytes).ok()?;
-        (u64::from(file.width()) * u64::from(file.height()) <= 1 << 28).then_some(())?;
+        if u64::from(file.width()) * u64::from(file.height()) > 1 << 28 {
+            return None;
+        }
         RgbaImage::from_raw(file.width(), file.height(), file.rgba())
     });
     Ok(decoded.ok().flatten().ok_or("it is damaged, or in a mode other than RGB and greyscale")?.into())
@@ -48,7 +50,8 @@ fn format_of(reference: &str) -> ImageFormat {
 }
 
 fn encode(image: &DynamicImage, reference: &str) -> Result<Picture, String> {
-    let (format, mut bytes) = (format_of(reference), Cursor::new(Vec::new()));
+    let format = format_of(reference);
+    let mut bytes = Cursor::new(Vec::new());
     let plain: DynamicImage =
         if format == ImageFormat::Jpeg { image.to_rgb8().into() } else { image.to_rgba8().into() };
     plain.write_to(&mut bytes, format).map_err(|it| it.to_string())?;

@@ -11,7 +11,9 @@ pub(crate) fn paths(folder: &Path, inside: &str, report: &mut Report) -> Vec<Str
         report.push(unread.caused_by(&error));
         Vec::new()
     });
-    paths.iter_mut().for_each(|path| path.insert_str(0, inside));
+    for path in paths.iter_mut() {
+        path.insert_str(0, inside);
+    }
     paths.sort();
     paths
 }

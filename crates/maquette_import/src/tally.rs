@@ -6,11 +6,11 @@ use std::collections::BTreeMap;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Fate {
-    /// It has a counterpart that works as it did.
+    /// The thing has a counterpart that works as it did.
     Converted,
-    /// It is in the project with all its content, for the game's code to act on.
+    /// The thing is in the project with all its content, for the game's code to act on.
     Kept,
-    /// It is not in the project.
+    /// The thing is not in the project.
     LeftOut,
 }
 
@@ -36,7 +36,9 @@ impl Tally {
     }
 
     pub fn merge(&mut self, other: Self) {
-        other.0.into_iter().for_each(|(kind, count)| *self.0.entry(kind).or_default() += count);
+        for (kind, count) in other.0 {
+            *self.0.entry(kind).or_default() += count;
+        }
     }
 
     pub fn counts(self) -> Vec<Count> {

@@ -10,11 +10,11 @@ use serde_json::{Value, json};
 use sources::{Fields, Scene, Sources, overridden};
 
 use crate::{
-    Fate, ImportedScene,
     datum::{Datum, Link, Target},
     draft::{self, Components, Content, Draft, Entry, floats},
-    output::{File, Output},
+    output::{File, ImportedScene, Output},
     picture,
+    tally::Fate,
 };
 
 /// A small number is an entity's ID only in a field of such a name. IDs from a running game are over 32 bits.
@@ -36,9 +36,10 @@ pub(crate) fn convert(folder: &Path) -> Output {
         Importer { folder, sources: &sources, type_name: &draft::type_namer("Crabby"), used: RefCell::default() };
     let drafts = sources.0.values().map(|scene| importer.draft(scene, &mut output)).collect();
     for (reference, user) in importer.used.take() {
-        let file = importer.find(&reference).map(|path| File::copied(&reference, folder.join(path)));
-        output.files.push(file.unwrap_or_else(|| picture::placeholder(&reference).file));
-        if importer.find(&reference).is_none() {
+        if let Some(path) = importer.find(&reference) {
+            output.files.push(File::copied(&reference, folder.join(path)));
+        } else {
+            output.files.push(picture::placeholder(&reference).file);
             let missing = format!("the image `{reference}` is not among the files, so a placeholder stands for it");
             output.warn(&user, missing, "copy the image over the placeholder");
         }
@@ -63,12 +64,12 @@ fn number(value: &Value) -> f32 {
 
 /// What a parent passes on in Maquette, and not in Crabby.
 #[derive(Clone, Copy)]
-struct Above {
+struct ParentState {
     scale: Vec2,
     z: f32,
 }
 
-impl Above {
+impl ParentState {
     const NONE: Self = Self { scale: Vec2::ONE, z: 0.0 };
 
     fn of(components: &Fields) -> Self {
@@ -92,17 +93,18 @@ impl Importer<'_> {
                 .filter(|to| scene.entities.contains_key(to) && address(scene, *id) != ".")
         };
         for (id, entity) in &scene.entities {
-            let mut line = std::iter::successors(parent_of(id), parent_of).take(limits::PARENT_DEPTH as usize);
-            let parent = parent_of(id).filter(|_| line.all(|above| above != *id));
-            let (components, prefab) = (whole(id), self.sources.prefabs_of(entity).next());
+            let mut ancestors = std::iter::successors(parent_of(id), parent_of).take(limits::PARENT_DEPTH as usize);
+            let parent = parent_of(id).filter(|_| ancestors.all(|ancestor| ancestor != *id));
+            let components = whole(id);
+            let prefab = self.sources.prefabs_of(entity).next();
             let mut entry = Entry {
                 parent: parent.map(|parent| address(scene, parent)).filter(|parent| parent != "."),
                 name: prefab.map(|(prefab, _)| Reference::from_canonical(&prefab.reference).stem().into()),
                 instance: prefab.map(|(prefab, _)| prefab.reference.clone()),
                 ..Entry::default()
             };
-            let above = parent.map(|parent| Above::of(&whole(&parent)));
-            entry.components = self.components(scene, &components, above);
+            let parent_state = parent.map(|parent| ParentState::of(&whole(&parent)));
+            entry.components = self.components(scene, &components, parent_state);
             if let Some((prefab, _)) = prefab {
                 // What the entity does not write stays as the prefab has it, whose IDs count in that file.
                 let is_written = |name: &String| {
@@ -111,22 +113,25 @@ impl Importer<'_> {
                 entry.inherited = self.components(scene, &self.sources.inherited(entity), None);
                 entry.components.retain(|name, _| is_written(name));
                 entry.inherited.retain(|name, _| is_written(name));
-                entry.unsettled =
-                    self.components(scene, &overridden(components.clone(), &unsettled(&entity.own)), above);
+                entry.perturbed =
+                    self.components(scene, &overridden(components.clone(), &perturbed(&entity.own)), parent_state);
                 output.tally.add(Fate::Converted, &format!("instances of {}", prefab.source), "");
             } else if let Some(missing) = &entity.prefab {
                 let missing = format!("the prefab `{missing}` is not among the files, so a plain entity stands for it");
                 output.warn(&scene.source, missing, "restore it, and import again");
             }
             for name in entity.own.keys() {
-                match entry.components.contains_key(&(self.type_name)(name)) {
-                    true => output.tally.add(Fate::Kept, name, "Maquette has no counterpart for all of it"),
-                    false => output.tally.add(Fate::Converted, name, ""),
+                if entry.components.contains_key(&(self.type_name)(name)) {
+                    output.tally.add(Fate::Kept, name, "Maquette has no counterpart for all of it")
+                } else {
+                    output.tally.add(Fate::Converted, name, "")
                 }
             }
             match address(scene, *id) {
                 root if root == "." => draft.root = Entry { name: None, ..entry },
-                key => _ = draft.entities.insert(key, entry),
+                key => {
+                    draft.entities.insert(key, entry);
+                }
             }
         }
         for (name, value) in &scene.resources {
@@ -136,22 +141,26 @@ impl Importer<'_> {
         draft
     }
 
-    /// `above` is what the entity is attached to.
-    fn components(&self, scene: &Scene, all: &Fields, above: Option<Above>) -> Components {
+    /// Converts an entity's components. `parent_state` is that of the entity which it is attached to.
+    fn components(&self, scene: &Scene, all: &Fields, parent_state: Option<ParentState>) -> Components {
         let mut components = Components::new();
-        let attached = all.get("Attached").filter(|_| above.is_some());
-        let (own, above) = (Above::of(all), above.unwrap_or(Above::NONE));
+        let attached = all.get("Attached").filter(|_| parent_state.is_some());
+        let own = ParentState::of(all);
+        let parent_state = parent_state.unwrap_or(ParentState::NONE);
         if let Some(place) = attached.or(all.get("Transform2D")) {
             let position = vector(&place[if attached.is_some() { "offset" } else { "position" }]).unwrap_or_default();
-            let scale = Vec2::select(above.scale.cmpeq(Vec2::ZERO), own.scale, own.scale / above.scale);
-            let turn = Quat::from_rotation_z(-number(&place["rotation"]) * above.scale.element_product().signum());
+            let scale = Vec2::select(parent_state.scale.cmpeq(Vec2::ZERO), own.scale, own.scale / parent_state.scale);
+            let turn =
+                Quat::from_rotation_z(-number(&place["rotation"]) * parent_state.scale.element_product().signum());
             let transform =
-                draft::transform(glam::vec3(position.x, -position.y, own.z - above.z), turn, scale.extend(1.0));
+                draft::transform(glam::vec3(position.x, -position.y, own.z - parent_state.z), turn, scale.extend(1.0));
             components.insert("Transform".into(), Content::Known(transform));
         }
         for (name, value) in all {
             let mut is_converted = name == "Transform2D" || (name == "Attached" && attached.is_some());
-            if let Some(sprite) = (name == "Sprite").then(|| self.sprite(scene, value)).flatten() {
+            if name == "Sprite"
+                && let Some(sprite) = self.sprite(scene, value)
+            {
                 components.insert(name.clone(), Content::Known(sprite));
                 is_converted =
                     value.as_object().is_some_and(|it| it.keys().all(|field| SPRITE_FIELDS.contains(&&**field)));
@@ -165,16 +174,21 @@ impl Importer<'_> {
 
     fn sprite(&self, scene: &Scene, sprite: &Value) -> Option<Value> {
         let Target::Asset(image) = self.asset(scene, sprite["texture"].as_str()?)? else { return None };
-        (AssetKind::of_file(&image.reference) == Some(AssetKind::Image)).then_some(())?;
+        if AssetKind::of_file(&image.reference) != Some(AssetKind::Image) {
+            return None;
+        }
         let mut converted = json!({ "image": image.reference });
         if let Some((min, max)) = vector(&sprite["region"]["min"]).zip(vector(&sprite["region"]["max"])) {
             converted["rect"] = json!({ "min": floats(min), "max": floats(max) });
         }
-        vector(&sprite["size"]).into_iter().for_each(|size| converted["custom_size"] = floats(size));
-        ["flip_x", "flip_y"]
-            .into_iter()
-            .filter(|flip| sprite[flip].is_boolean())
-            .for_each(|flip| converted[flip] = sprite[flip].clone());
+        if let Some(size) = vector(&sprite["size"]) {
+            converted["custom_size"] = floats(size);
+        }
+        for flip in ["flip_x", "flip_y"] {
+            if sprite[flip].is_boolean() {
+                converted[flip] = sprite[flip].clone();
+            }
+        }
         if sprite["color"].is_object() {
             let [red, green, blue, alpha] =
                 ["r", "g", "b", "a"].map(|channel| sprite["color"][channel].as_f64().unwrap_or(1.0));
@@ -204,7 +218,7 @@ impl Importer<'_> {
                 let id = number.as_u64().filter(|id| scene.entities.contains_key(id))?;
                 let target = Target::Entity(address(scene, id));
                 (id > u32::MAX.into() || ENTITY_FIELDS.contains(&&*field.to_lowercase()))
-                    .then(|| Datum::Reference(target, Box::new(Datum::Whole(id.into()))))
+                    .then(|| Datum::Reference(target, Box::new(Datum::Integer(id.into()))))
             }
             Value::Object(members) => {
                 // Some enums are written in lower case. A component with one field is none of those.
@@ -222,8 +236,8 @@ fn address(scene: &Scene, id: u64) -> String {
     if scene.is_prefab && scene.entities.get_index_of(&id) == Some(0) { ".".into() } else { id.to_string() }
 }
 
-/// Overrides with another value in each field.
-fn unsettled(overrides: &Fields) -> Fields {
+/// Changes the value of every field. What then differs in the converted components is what the overrides set.
+fn perturbed(overrides: &Fields) -> Fields {
     fn other(value: &Value) -> Value {
         match value {
             Value::Array(items) => items.iter().map(other).chain([Value::Null]).collect(),

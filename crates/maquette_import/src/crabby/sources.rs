@@ -6,7 +6,7 @@ use indexmap::IndexMap;
 use maquette_core::{Code, Diagnostic, Report, SCENE_EXTENSION, internal::json, limits};
 use serde_json::{Map, Value};
 
-use crate::{Fate, output::Output, source};
+use crate::{output::Output, source, tally::Fate};
 
 pub(super) type Fields = Map<String, Value>;
 
@@ -20,12 +20,12 @@ pub(super) struct Scene {
     pub source: String,
     pub reference: String,
     pub is_prefab: bool,
-    /// By ID. A prefab's first is its root.
+    /// The entities by ID. A prefab's first is its root.
     pub entities: IndexMap<u64, Entity>,
     pub resources: Fields,
 }
 
-/// By their paths from the asset root.
+/// The scenes, by their paths from the asset root.
 pub(super) struct Sources(pub BTreeMap<String, Scene>);
 
 impl Sources {
@@ -33,7 +33,15 @@ impl Sources {
         let mut scenes = BTreeMap::new();
         for path in source::paths(folder, "", &mut output.report) {
             let Some(stem) = path.strip_suffix(".json").filter(|_| !path.starts_with("target/")) else { continue };
-            let text = source::text(folder, &path).unwrap_or_default();
+            let bytes = match source::bytes(folder, &path) {
+                Ok(bytes) => bytes,
+                Err(report) => {
+                    output.report.extend(report.diagnostics().iter().map(|it| it.clone().into_warning()));
+                    continue;
+                }
+            };
+            // A file that is not text is none of Crabby's.
+            let Ok(text) = json::decode(&bytes) else { continue };
             let is =
                 |kind: &str| ["crabby", "ponko"].iter().any(|engine| text.contains(&format!("\"{engine}-{kind}\"")));
             if !is("world") && !is("prefab") {
@@ -42,7 +50,10 @@ impl Sources {
             let stem =
                 stem.strip_prefix("assets/").filter(|it| !folder.join(format!("{it}.json")).exists()).unwrap_or(stem);
             match json::read(text.as_bytes(), &path).and_then(|file| scene(&file, &path, stem, output)) {
-                Ok(scene) => scenes.extend(scene.map(|scene| (format!("{stem}.json"), scene))),
+                Ok(Some(scene)) => {
+                    scenes.insert(format!("{stem}.json"), scene);
+                }
+                Ok(None) => {}
                 Err(report) => output.report.merge(report),
             }
         }
@@ -61,7 +72,7 @@ impl Sources {
         std::iter::successors(prefab(entity), move |(_, root)| prefab(root)).take(limits::INSTANCE_DEPTH as usize)
     }
 
-    /// The components that an entity has from those.
+    /// The components that an entity inherits from its prefabs.
     pub fn inherited(&self, entity: &Entity) -> Fields {
         let layers: Vec<_> = self.prefabs_of(entity).collect();
         layers.iter().rev().fold(Fields::new(), |below, (_, root)| overridden(below, &root.own))
@@ -75,7 +86,9 @@ pub(super) fn overridden(mut components: Fields, overrides: &Fields) -> Fields {
             (Some(Value::Object(fields)), Value::Object(new)) if super::variant(value).is_none() => {
                 fields.extend(new.clone())
             }
-            _ => _ = components.insert(name.clone(), value.clone()),
+            _ => {
+                components.insert(name.clone(), value.clone());
+            }
         }
     }
     components
@@ -91,9 +104,14 @@ fn scene(file: &Value, path: &str, stem: &str, output: &mut Output) -> Result<Op
         Report::from(Diagnostic::error(Code::Import, message).in_file(path).hint("save it again from Crabby"))
     };
     let fields = |value: &Value| value.as_object().cloned().unwrap_or_default();
-    let listed = file["entities"].as_array().map_or(std::slice::from_ref(file), Vec::as_slice);
+    let listed = match file["entities"].as_array() {
+        Some(listed) => listed.as_slice(),
+        // A prefab of one entity may be written as that entity.
+        None if is_prefab => std::slice::from_ref(file),
+        None => &[],
+    };
     let mut entities = IndexMap::new();
-    for (entity, number) in listed.iter().zip(0..).filter(|_| is_prefab || file["entities"].is_array()) {
+    for (entity, number) in listed.iter().zip(0..) {
         let id = entity["entity"].as_u64().unwrap_or(number);
         let prefab = entity["prefab"].as_str().map(|path| path.replace('\\', "/").trim_start_matches("./").into());
         if entities.insert(id, Entity { own: fields(&entity["components"]), prefab }).is_some() {
@@ -103,6 +121,7 @@ fn scene(file: &Value, path: &str, stem: &str, output: &mut Output) -> Result<Op
     for name in fields(&file["not_saved"]).keys() {
         output.tally.add(Fate::LeftOut, name, "Crabby did not save it");
     }
-    let (source, reference) = (path.into(), format!("{stem}{SCENE_EXTENSION}"));
+    let source = path.into();
+    let reference = format!("{stem}{SCENE_EXTENSION}");
     Ok(Some(Scene { source, reference, is_prefab, entities, resources: fields(&file["resources"]) }))
 }

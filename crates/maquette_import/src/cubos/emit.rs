@@ -11,10 +11,10 @@ use super::{
     transform,
 };
 use crate::{
-    Fate, ImportedScene,
     datum::{Datum, Link, Target},
     infer::Inferred,
-    output::{File, Output},
+    output::{File, ImportedScene, Output},
+    tally::Fate,
 };
 
 /// What one of a node's values becomes.
@@ -76,14 +76,18 @@ fn choose_names(types: Vec<TypeKey>) -> HashMap<TypeKey, String> {
     let short =
         |ty: &str| ty[ty.split('<').next().and_then(|path| path.rfind("::")).map_or(0, |at| at + 2)..].to_owned();
     let mut uses = HashMap::<String, usize>::new();
-    types.iter().for_each(|(ty, _)| *uses.entry(short(ty)).or_default() += 1);
+    for (ty, _) in types.iter() {
+        *uses.entry(short(ty)).or_default() += 1;
+    }
     let mut taken = HashSet::from(["Transform".to_owned(), String::new()]);
     let mut names = HashMap::new();
     for key @ (ty, _) in types {
         let preferred = Some(short(ty)).filter(|short| uses[short] == 1).into_iter().chain([ty.to_owned()]);
         let mut candidates =
             preferred.chain((2..).map(|number| format!("{ty}{number}"))).map(|name| name.replace('@', "_"));
-        names.extend(candidates.find(|name| taken.insert(name.clone())).map(|name| (key, name)));
+        if let Some(name) = candidates.find(|name| taken.insert(name.clone())) {
+            names.insert(key, name);
+        }
     }
     names
 }
@@ -103,8 +107,10 @@ impl Emitter<'_> {
             return Some(Target::Asset(Link::lazy(&self.sources.files[file].scene)));
         }
         let may_name_entity = if scene.is_older_form { !text.is_empty() } else { text.starts_with('#') };
-        let place = may_name_entity.then(|| self.scenes.place(scene, &names_in(scene, text))).flatten();
-        place.map(|place| Target::Entity(place.address()))
+        if !may_name_entity {
+            return None;
+        }
+        Some(Target::Entity(self.scenes.place(scene, &names_in(scene, text))?.address()))
     }
 
     fn types_file(&self) -> Value {
@@ -129,7 +135,9 @@ impl Emitter<'_> {
             };
             if let Some(inside) = &node.place.inside {
                 entry = &mut entry["overrides"][inside];
-                *entry = if entry.is_null() { json!({}) } else { entry.take() };
+                if entry.is_null() {
+                    *entry = json!({});
+                }
             }
             self.node(scene, node, entry, &mut |message| {
                 let warning = Diagnostic::warning(Code::Import, message).in_file(path).at_entity(node.names.join("."));
@@ -145,22 +153,26 @@ impl Emitter<'_> {
     fn node(&self, scene: &Scene, node: &Node, entry: &mut Value, warn: &mut dyn FnMut(String)) {
         let instance = node.instance.map(|file| self.sources.files[file].scene.as_str());
         for (key, value) in [("name", node.name), ("parent", node.parent.as_deref()), ("instance", instance)] {
-            value.into_iter().for_each(|value| entry[key] = value.into());
+            if let Some(value) = value {
+                entry[key] = value.into();
+            }
         }
         let mut has_parented_root = false;
         let mut address = |names: &[&str], what: String| {
             let place = self.scenes.place(scene, names);
-            place.map(|place| place.address()).or_else(|| {
+            if place.is_none() {
                 warn(format!("there is no entity `{}`, so {what} is left out", names.join(".")));
-                None
-            })
+            }
+            place.map(|place| place.address())
         };
         for (ty, target, value) in &node.values {
             match becomes(scene, ty, target.as_ref(), value) {
                 Becomes::TransformField(field, value) => entry["components"]["Transform"][field] = value,
                 Becomes::Parent(_) if node.place.address() == "." => has_parented_root = true,
                 Becomes::Parent(parent) => {
-                    address(&parent, "the parent".into()).into_iter().for_each(|parent| entry["parent"] = parent.into())
+                    if let Some(parent) = address(&parent, "the parent".into()) {
+                        entry["parent"] = parent.into();
+                    }
                 }
                 Becomes::Declared => {
                     let key = (*ty, target.is_some());
@@ -172,12 +184,14 @@ impl Emitter<'_> {
                     }
                     // A Cubos override replaces the whole value, where a Maquette one would patch it.
                     if self.scenes.inherits(scene, &node.names, ty, target.as_deref()) && value.is_object() {
-                        let removed =
-                            pair.iter().flatten().fold(name.clone(), |name, target| format!("{name}@{target}"));
+                        let removed = match &pair {
+                            Some(Some(target)) => format!("{name}@{target}"),
+                            _ => name.clone(),
+                        };
                         let before = entry["remove"].as_array().into_iter().flatten().cloned();
                         entry["remove"] = before.chain([removed.into()]).collect();
                     }
-                    let value = self.types[&key].respell(&self.datum(scene, value));
+                    let value = self.types[&key].to_json(&self.datum(scene, value));
                     match pair.flatten() {
                         Some(target) => entry["relations"][name][target] = value,
                         None => entry["components"][name] = value,

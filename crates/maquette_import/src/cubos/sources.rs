@@ -10,7 +10,7 @@ use crate::source;
 const EXTENSION: &str = ".cubos";
 
 pub(super) struct SourceFile {
-    /// From the source folder.
+    /// The file's path from the source folder.
     pub path: String,
     /// The reference of the scene that it becomes.
     pub scene: String,

@@ -50,7 +50,7 @@ pub(super) struct Scene<'a> {
     keys: HashSet<String>,
 }
 
-/// One for each source file.
+/// A scene for each source file, in the same order.
 pub(super) struct Scenes<'a>(pub Vec<Scene<'a>>);
 
 impl<'a> Scenes<'a> {
@@ -96,7 +96,9 @@ impl<'a> Scenes<'a> {
 pub(super) fn lay_out<'a>(sources: &'a Sources, report: &mut Report) -> Scenes<'a> {
     let scenes = Scenes(sources.files.iter().map(|_| Scene::default()).collect());
     let mut builder = Builder { sources, scenes, is_done: vec![false; sources.files.len()], open: Vec::new(), report };
-    (0..sources.files.len()).for_each(|file| builder.ensure(file));
+    for file in 0..sources.files.len() {
+        builder.ensure(file);
+    }
     builder.scenes
 }
 
@@ -264,9 +266,9 @@ impl<'a> Scene<'a> {
 
     /// The name if that is free, else all the names, else those with a number.
     fn new_key(&mut self, name: &str, names: &[&str]) -> String {
-        let tidy = |key: &str| if matches!(key, "" | ".") { "entity".into() } else { key.replace(['/', '@'], "_") };
-        let long = tidy(&names.join("."));
-        let mut keys = [tidy(name), long.clone()].into_iter().chain((2..).map(|number| format!("{long}-{number}")));
+        let sanitize = |key: &str| if matches!(key, "" | ".") { "entity".into() } else { key.replace(['/', '@'], "_") };
+        let long = sanitize(&names.join("."));
+        let mut keys = [sanitize(name), long.clone()].into_iter().chain((2..).map(|number| format!("{long}-{number}")));
         keys.find(|key| self.keys.insert(key.clone())).unwrap_or_default()
     }
 }

@@ -13,28 +13,28 @@ use maquette_core::{Reference, SCENE_EXTENSION};
 use sections::Section;
 
 use crate::{
-    Fate, ImportedScene,
     datum::{Datum, Link, Target},
     draft::{self, Content, Draft, Entry},
-    output::{File, Output},
+    output::{File, ImportedScene, Output},
     source,
+    tally::Fate,
 };
 
 const EXTENSION: &str = ".scene";
 const ROOT: &str = "scene";
-/// Their values are words, also where a section happens to have such a name.
+/// Keys whose values are plain words, even where a section happens to have such a name.
 const WORD_KEYS: [&str; 6] = ["shape", "motion", "text", "animation", "initialState", "cull_mode"];
 
 struct Scene {
     source: String,
     reference: String,
     sections: IndexMap<String, Section>,
-    /// Of the sections that have a type.
+    /// The entity's key for each section that has a type.
     keys: HashMap<String, String>,
 }
 
 struct Importer<'a> {
-    /// By their paths from the asset root, without the extension.
+    /// The scenes, by their paths from the asset root without the extension.
     scenes: &'a BTreeMap<String, Scene>,
     /// All files, from the asset root.
     files: &'a HashSet<&'a str>,
@@ -65,14 +65,16 @@ pub(crate) fn convert(folder: &Path) -> Output {
         match source::text(folder, path).and_then(|text| sections::parse(&text, path)) {
             Ok(sections) => {
                 let stem = &path[root.len()..path.len() - EXTENSION.len()];
-                let (reference, keys) = (format!("{stem}{SCENE_EXTENSION}"), keys_of(&sections));
+                let reference = format!("{stem}{SCENE_EXTENSION}");
+                let keys = keys_of(&sections);
                 scenes.insert(stem.to_owned(), Scene { source: path.clone(), reference, sections, keys });
             }
             Err(report) => output.report.merge(report),
         }
     }
     let files = paths.iter().filter_map(|path| path.strip_prefix(root)).collect();
-    let (type_names, used_files) = (type_names(&scenes), BTreeSet::new());
+    let type_names = type_names(&scenes);
+    let used_files = BTreeSet::new();
     let mut importer = Importer { scenes: &scenes, files: &files, type_names, used_files, output };
     let drafts = scenes.values().map(|scene| importer.draft(scene)).collect();
     let mut output = importer.output;
@@ -99,8 +101,11 @@ fn keys_of(sections: &IndexMap<String, Section>) -> HashMap<String, String> {
 fn type_names(scenes: &BTreeMap<String, Scene>) -> HashMap<&str, String> {
     let sections = scenes.values().flat_map(|scene| scene.sections.values());
     let types: BTreeSet<&str> = sections.filter_map(|section| text(section, "type")).collect();
-    let (name_of, mut uses) = (draft::type_namer("Rhea"), HashMap::<&str, usize>::new());
-    types.iter().for_each(|ty| *uses.entry(last_step(ty)).or_default() += 1);
+    let name_of = draft::type_namer("Rhea");
+    let mut uses = HashMap::<&str, usize>::new();
+    for ty in types.iter() {
+        *uses.entry(last_step(ty)).or_default() += 1;
+    }
     let long = |ty: &str| ty.trim_start_matches('/').replace('/', ".");
     types
         .iter()
@@ -116,7 +121,11 @@ fn take_placement(section: &mut Section) -> Option<Content> {
             Datum::List(items) => items.iter().map(number).collect::<Option<_>>()?,
             single => vec![number(single)?],
         };
-        lengths.contains(&numbers.len()).then(|| section.shift_remove(key)).map(|_| numbers)
+        if !lengths.contains(&numbers.len()) {
+            return None;
+        }
+        section.shift_remove(key);
+        Some(numbers)
     };
     let translation = take("position", &[3]).map(|it| Vec3::from_slice(&it));
     let scale = take("scale", &[1, 3]).map(|it| Vec3::from_slice(&it.repeat(3)));
@@ -135,7 +144,8 @@ impl<'a> Importer<'a> {
         let mut draft = Draft { scene: scene.reference.clone(), ..Draft::default() };
         let mut placements = Vec::new();
         for (path, section) in &scene.sections {
-            let (key, ty) = (scene.keys.get(path), text(section, "type"));
+            let key = scene.keys.get(path);
+            let ty = text(section, "type");
             if key.is_none() && path != ROOT {
                 let skipped = format!("the section `[{path}]` has no `type`, and is left out as Rhea leaves it out");
                 self.output.warn(&scene.source, skipped, "give it a type, or delete it");
@@ -145,16 +155,21 @@ impl<'a> Importer<'a> {
             let parent = path.rmatch_indices('/').find_map(|(end, _)| scene.keys.get(&path[..end]));
             let mut fields = section.clone();
             fields.shift_remove("type");
-            let name = text(section, "name").inspect(|_| _ = fields.shift_remove("name"));
+            let name = text(section, "name");
+            if name.is_some() {
+                fields.shift_remove("name");
+            }
             let name = name.or(key.filter(|key| *key != last_step(path)).map(|_| last_step(path)));
             let mut entry = Entry { name: name.map(Into::into), parent: parent.cloned(), ..Entry::default() };
             let kind = ty.map(last_step);
             // A spectator's position is an offset from what it follows.
-            if let Some(placement) = (kind != Some("spectator")).then(|| take_placement(&mut fields)).flatten() {
+            if kind != Some("spectator")
+                && let Some(placement) = take_placement(&mut fields)
+            {
                 placements.push((if kind == Some("transform") { parent } else { key }, placement));
                 self.output.tally.add(Fate::Converted, "placements", "");
             }
-            let below = (kind == Some("sceneinstance")).then(|| self.instance(scene, &mut fields, key)).flatten();
+            let below = if kind == Some("sceneinstance") { self.instance(scene, &mut fields, key) } else { None };
             let fields = fields.iter().map(|(key, it)| (key.clone(), self.with_references(scene, kind, key, it)));
             let fields: Vec<_> = fields.collect();
             if ty.is_some() || !fields.is_empty() {
@@ -163,10 +178,14 @@ impl<'a> Importer<'a> {
                 entry.components.insert(name.into(), Content::Declared(Datum::Map(fields)));
             }
             match key {
-                Some(key) => _ = draft.entities.insert(key.clone(), entry),
+                Some(key) => {
+                    draft.entities.insert(key.clone(), entry);
+                }
                 None => draft.root = entry,
             }
-            draft.entities.extend(below.map(|below| (format!("{}~source", key.map_or("", |key| key)), below)));
+            if let Some(below) = below {
+                draft.entities.insert(format!("{}~source", key.map_or("", |key| key)), below);
+            }
         }
         for (key, placement) in placements {
             let entry = key.and_then(|key| draft.entities.get_mut(key)).unwrap_or(&mut draft.root);
@@ -175,7 +194,7 @@ impl<'a> Importer<'a> {
         draft
     }
 
-    /// What stands below an anchor.
+    /// The instance that stands below a `sceneinstance` section.
     fn instance(&mut self, scene: &Scene, anchor: &mut Section, key: Option<&String>) -> Option<Entry> {
         let written = text(anchor, "source")?;
         let found = path_of(scene, written).and_then(|path| self.scenes.get(path.strip_suffix(EXTENSION)?));
@@ -233,10 +252,13 @@ impl<'a> Importer<'a> {
     }
 }
 
-/// From the asset root. The files do not say where a realm is, so each is taken for the project's own.
+/// The path from the asset root that a reference means. The files do not say where a realm is, so each is taken for the
+/// project's own.
 fn path_of(scene: &Scene, written: &str) -> Option<String> {
     let inside =
         written.strip_prefix("//").and_then(|realm| realm.find('/').map(|end| &realm[end..])).unwrap_or(written);
-    ["/", "./", "../"].iter().any(|start| inside.starts_with(start)).then_some(())?;
+    if !["/", "./", "../"].iter().any(|start| inside.starts_with(start)) {
+        return None;
+    }
     Some(Reference::parse(inside, Some(&Reference::from_canonical(&scene.reference))).ok()?.as_str().into())
 }

@@ -7,9 +7,10 @@ use crate::datum::Datum;
 
 pub(super) type Section = IndexMap<String, Datum>;
 
-/// By their paths. A section or a key that stands twice is continued or replaced.
+/// Gives the sections by their paths. A section that stands twice is continued, and a key is replaced.
 pub(super) fn parse(text: &str, file: &str) -> Result<IndexMap<String, Section>, Report> {
-    let (mut sections, mut report) = (IndexMap::<String, Section>::new(), Report::default());
+    let mut sections = IndexMap::<String, Section>::new();
+    let mut report = Report::default();
     let mut current = None;
     for (line, number) in text.lines().zip(1..) {
         let line = split_outside_quotes(line, '#').next().unwrap_or_default().trim();
@@ -32,7 +33,8 @@ pub(super) fn parse(text: &str, file: &str) -> Result<IndexMap<String, Section>,
 }
 
 fn split_outside_quotes(text: &str, separator: char) -> impl Iterator<Item = &str> {
-    let (mut is_quoted, mut is_escaped) = (false, false);
+    let mut is_quoted = false;
+    let mut is_escaped = false;
     text.split(move |letter| {
         is_quoted ^= letter == '"' && !is_escaped;
         is_escaped = letter == '\\' && !is_escaped;
@@ -51,6 +53,6 @@ fn single(text: &str) -> Option<Datum> {
         return Some(Datum::Text(inside.strip_suffix('"')?.replace("\\\"", "\"")));
     }
     let float = || text.trim_end_matches(['f', 'F']).parse().ok().filter(|it: &f64| it.is_finite()).map(Datum::Float);
-    let whole = text.parse::<i64>().ok().map(|whole| Datum::Whole(whole.into()));
+    let whole = text.parse::<i64>().ok().map(|whole| Datum::Integer(whole.into()));
     Some(text.parse().ok().map(Datum::Bool).or(whole).or_else(float).unwrap_or_else(|| Datum::Text(text.into())))
 }

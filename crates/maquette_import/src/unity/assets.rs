@@ -19,9 +19,11 @@ use super::{
     yaml::{self, Document},
 };
 use crate::{
-    Fate, Progress,
     output::{File, Output},
-    picture, source,
+    picture,
+    progress::Progress,
+    source,
+    tally::Fate,
 };
 
 /// The IDs that a file's first mesh and its texture have. They tell what kind of file is missing.
@@ -29,7 +31,7 @@ const MESH: Id = 4_300_000;
 const TEXTURE: Id = 2_800_000;
 
 /// The content of the scenes, prefabs and materials that could be read.
-pub(super) type Texts = BTreeMap<Guid, Vec<Document>>;
+pub(super) type YamlFiles = BTreeMap<Guid, Vec<Document>>;
 /// Each asset that is referred to, with the first file that does so and the IDs that it is asked for.
 type Uses = BTreeMap<Guid, (String, BTreeSet<Id>)>;
 
@@ -41,7 +43,7 @@ pub(super) struct Loader<'a> {
 }
 
 /// A prefab of one object. `marker` is the class and the text of a component to give it.
-pub(super) fn stand_in(name: &str, (class, text): (&str, &str)) -> Blueprint {
+pub(super) fn placeholder_prefab(name: &str, (class, text): (&str, &str)) -> Blueprint {
     let [object, transform] = model::ROOT_IDS[0];
     let owner = || ("m_GameObject", Field::Local(object));
     let documents = vec![
@@ -56,13 +58,15 @@ pub(super) fn stand_in(name: &str, (class, text): (&str, &str)) -> Blueprint {
 impl Loader<'_> {
     /// Gives what each scene, prefab and model is to be built from.
     pub fn load(&mut self) -> BTreeMap<Guid, Blueprint> {
-        let (mut texts, uses) = self.read_texts();
-        self.name_assets(&texts, &uses);
+        let (mut yaml_files, uses) = self.read_yaml_files();
+        self.name_assets(&yaml_files, &uses);
         let images = self.each(Kind::Image, |loader, asset, output| loader.image(asset, &uses, output));
-        self.imports.parts.extend(
-            images.into_iter().flat_map(|(guid, parts)| parts.into_iter().map(move |(id, it)| ((guid, id), it))),
-        );
-        self.each(Kind::Material, |loader, asset, output| loader.material(asset, &texts, output));
+        for (guid, parts) in images {
+            for (id, part) in parts {
+                self.imports.parts.insert((guid, id), part);
+            }
+        }
+        self.each(Kind::Material, |loader, asset, output| loader.material(asset, &yaml_files, output));
         self.each(Kind::Other, |loader, asset, output| {
             output.files.push(
                 File::copied(&loader.imports.references[&asset.guid], loader.folder.join(&asset.source))
@@ -85,7 +89,7 @@ impl Loader<'_> {
             }
             output.files.push(File::copied(&asset.path, loader.folder.join(&asset.source)));
             output.tally.add(Fate::Converted, "models", "");
-            stand_in(asset.stem(), (GLTF, &asset.path))
+            placeholder_prefab(asset.stem(), (GLTF, &asset.path))
         }));
         for asset in self
             .imports
@@ -95,7 +99,7 @@ impl Loader<'_> {
         {
             let mut output = Output::default();
             let problem = if asset.is_present { "it cannot be read" } else { "it is not among the files" };
-            let read = texts.remove(&asset.guid).map(|documents| Blueprint { documents, ..Blueprint::default() });
+            let read = yaml_files.remove(&asset.guid).map(|documents| Blueprint { documents, ..Blueprint::default() });
             blueprints.insert(asset.guid, read.unwrap_or_else(|| self.placeholder(asset, problem, &uses, &mut output)));
             self.output.merge(output);
         }
@@ -113,13 +117,16 @@ impl Loader<'_> {
             self.progress.step(((asset.guid, work(self, asset, &mut output)), output))
         });
         let (done, outputs): (Vec<_>, Vec<_>) = done.unzip();
-        outputs.into_iter().for_each(|output| self.output.merge(output));
+        for output in outputs {
+            self.output.merge(output);
+        }
         done
     }
 
-    /// Reads the project's own, and then those of downloaded packages that are referred to.
-    fn read_texts(&mut self) -> (Texts, Uses) {
-        let (mut texts, mut uses) = (Texts::new(), Uses::new());
+    /// Reads the project's scenes, prefabs and materials, and then those of downloaded packages that they refer to.
+    fn read_yaml_files(&mut self) -> (YamlFiles, Uses) {
+        let mut yaml_files = YamlFiles::new();
+        let mut uses = Uses::new();
         let is_text = |asset: &&Asset| asset.is_present && asset.kind <= Kind::Material;
         let mut due: Vec<_> = self.imports.assets.values().filter(is_text).filter(|it| !it.is_cached).collect();
         due.sort_by_key(|asset| &asset.source);
@@ -148,21 +155,34 @@ impl Loader<'_> {
                     };
                     uses.entry(guid).or_insert_with(first).1.insert(id);
                 };
-                documents.iter_mut().for_each(|document| document.fields.for_each_leaf(note));
-                let sprites = documents
-                    .iter()
-                    .filter_map(|it| it.fields["m_Sprite"].asset().filter(|_| *it.class == *"SpriteRenderer"));
-                sprites.for_each(|(guid, _)| _ = uses.get_mut(&guid).map(|it| it.1.insert(sheet::FIRST_SPRITE)));
+                for document in documents.iter_mut() {
+                    document.fields.for_each_leaf(note);
+                }
+                // These IDs tell `name_assets` what kind of file a missing one was.
+                let mut mark = |guid: Guid, id: Id| {
+                    if let Some((_, ids)) = uses.get_mut(&guid) {
+                        ids.insert(id);
+                    }
+                };
+                for document in &documents {
+                    if *document.class == *"SpriteRenderer"
+                        && let Some((guid, _)) = document.fields["m_Sprite"].asset()
+                    {
+                        mark(guid, sheet::FIRST_SPRITE);
+                    }
+                }
                 let blueprint = Blueprint { documents, ..Blueprint::default() };
-                blueprint.instances().for_each(|(_, guid)| _ = uses.get_mut(&guid).map(|it| it.1.insert(PREFAB_ASSET)));
-                texts.insert(asset.guid, blueprint.documents);
+                for (_, guid) in blueprint.instances() {
+                    mark(guid, PREFAB_ASSET);
+                }
+                yaml_files.insert(asset.guid, blueprint.documents);
             }
         }
-        (texts, uses)
+        (yaml_files, uses)
     }
 
     /// Gives a reference to each asset that is imported, and to each missing one that gets a placeholder.
-    fn name_assets(&mut self, texts: &Texts, uses: &Uses) {
+    fn name_assets(&mut self, yaml_files: &YamlFiles, uses: &Uses) {
         for (&guid, (user, ids)) in uses.iter().filter(|(guid, _)| !guid.is_built_in() && **guid != SQUARE) {
             let is_placed = ids.contains(&PREFAB_ASSET);
             let known = self
@@ -191,9 +211,10 @@ impl Loader<'_> {
         let mut assets: Vec<&Asset> = self.imports.assets.values().collect();
         // What keeps its name as it is has the first claim to it.
         assets.sort_by_key(|asset| (ending(asset) != asset.extension(), asset.kind, &asset.path));
-        let (mut taken, mut references) = (HashSet::new(), HashMap::new());
+        let mut taken = HashSet::new();
+        let mut references = HashMap::new();
         for asset in assets {
-            let is_whole = asset.is_present && (asset.kind > Kind::Material || texts.contains_key(&asset.guid));
+            let is_whole = asset.is_present && (asset.kind > Kind::Material || yaml_files.contains_key(&asset.guid));
             let has_placeholder = matches!(asset.kind, Kind::Prefab | Kind::Image | Kind::Model | Kind::Gltf);
             let is_used = uses.contains_key(&asset.guid);
             if asset.kind == Kind::Code && asset.is_present && !asset.is_cached {
@@ -207,7 +228,9 @@ impl Loader<'_> {
             let mut names = stems
                 .into_iter()
                 .map(|stem| stem.replace('#', if has_placeholder { "_" } else { "#" }) + ending(asset));
-            references.extend(names.find(|name| taken.insert(name.to_lowercase())).map(|name| (asset.guid, name)));
+            if let Some(name) = names.find(|name| taken.insert(name.to_lowercase())) {
+                references.insert(asset.guid, name);
+            }
         }
         self.imports.references = references;
     }
@@ -224,7 +247,7 @@ impl Loader<'_> {
 
     fn placeholder(&self, asset: &Asset, problem: &str, uses: &Uses, output: &mut Output) -> Blueprint {
         self.warn_of(asset, problem, uses, output);
-        stand_in(asset.stem(), (PLACEHOLDER, &asset.source))
+        placeholder_prefab(asset.stem(), (PLACEHOLDER, &asset.source))
     }
 
     fn image(&self, asset: &Asset, uses: &Uses, output: &mut Output) -> Vec<(Id, Part)> {
@@ -234,8 +257,10 @@ impl Loader<'_> {
             let problem = if is_pointer { yaml::LFS_HINT } else { problem };
             self.warn_of(asset, if asset.is_present { problem } else { "it is not among the files" }, uses, output);
         });
-        let size =
-            read.as_ref().ok().map(|picture| picture.size).inspect(|_| output.tally.add(Fate::Converted, "images", ""));
+        let size = read.as_ref().ok().map(|picture| picture.size);
+        if read.is_ok() {
+            output.tally.add(Fate::Converted, "images", "");
+        }
         output.files.push(read.unwrap_or_else(|_| picture::placeholder(reference)).file.with_id(asset.id()));
         sheet::sprites(&asset.settings(self.folder, output), size)
             .into_iter()
@@ -243,8 +268,8 @@ impl Loader<'_> {
             .collect()
     }
 
-    fn material(&self, asset: &Asset, texts: &Texts, output: &mut Output) {
-        let of = |guid: Guid| Some(&texts.get(&guid)?.iter().find(|it| *it.class == *"Material")?.fields);
+    fn material(&self, asset: &Asset, yaml_files: &YamlFiles, output: &mut Output) {
+        let of = |guid: Guid| Some(&yaml_files.get(&guid)?.iter().find(|it| *it.class == *"Material")?.fields);
         let own = of(asset.guid).unwrap_or(&Field::Null);
         let layers: Vec<_> = std::iter::successors(Some(own), |it| of(it["m_Parent"].asset()?.0)).take(16).collect();
         let text = material::file(material::convert(&layers, &self.imports, &mut output.tally));
@@ -257,10 +282,13 @@ impl Loader<'_> {
         } else {
             Err("it is not among the files".into())
         };
-        read.inspect(|_| output.tally.add(Fate::Converted, "models", "")).unwrap_or_else(|problem| model::Model {
-            prefab: self.placeholder(asset, &problem, uses, output),
-            parts: Vec::new(),
-        })
+        match read {
+            Ok(model) => {
+                output.tally.add(Fate::Converted, "models", "");
+                model
+            }
+            Err(problem) => model::Model { prefab: self.placeholder(asset, &problem, uses, output), parts: Vec::new() },
+        }
     }
 }
 

@@ -15,7 +15,7 @@ impl Guid {
         u128::from_str_radix(text, 16).ok().filter(|guid| *guid != 0 && text.len() == 32).map(Self)
     }
 
-    /// Whether it is that of the meshes, materials and sprites that come with Unity.
+    /// Whether this is the GUID of the meshes, materials and sprites that come with Unity.
     pub fn is_built_in(self) -> bool {
         self.0 & !(0xf << 60) == 0
     }
@@ -38,7 +38,8 @@ pub(super) enum Field {
     Map(Vec<(Box<str>, Field)>),
     /// An object in the same file.
     Local(Id),
-    /// The same, once it is known: a GameObject's place in its tree, counted from a component's `base`.
+    /// An object in the same file, once it has been found: a GameObject's place in its tree, counted from a component's
+    /// `base`.
     Object(isize),
     /// An object in another file.
     Asset(Guid, Id),
@@ -67,7 +68,7 @@ impl Field {
         if let Self::List(items) = self { items } else { &[] }
     }
 
-    /// Itself, or `other` if it is not there. Many fields have had several names.
+    /// This field, or `other` if this one is not there. Many fields have had several names.
     pub fn or<'a>(&'a self, other: &'a Self) -> &'a Self {
         if *self == Self::Null { other } else { self }
     }
@@ -76,7 +77,7 @@ impl Field {
         if let Self::Scalar(text) = self { text } else { "" }
     }
 
-    pub fn whole(&self) -> Option<i64> {
+    pub fn integer(&self) -> Option<i64> {
         self.text().parse().ok()
     }
 
@@ -89,7 +90,7 @@ impl Field {
     }
 
     pub fn flag_or(&self, default: bool) -> bool {
-        self.whole().map_or(default, |flag| flag != 0)
+        self.integer().map_or(default, |flag| flag != 0)
     }
 
     pub fn vec4_or(&self, default: Vec4) -> Vec4 {
@@ -104,7 +105,7 @@ impl Field {
         self.vec3_or(default.extend(0.0)).truncate()
     }
 
-    /// White by default.
+    /// The field as a colour, which is white by default.
     pub fn colour(&self) -> Vec4 {
         Vec4::from_array(["r", "g", "b", "a"].map(|channel| self[channel].number_or(1.0)))
     }
@@ -120,8 +121,16 @@ impl Field {
     /// Calls `visit` for all that is neither a list nor a map.
     pub fn for_each_leaf(&mut self, visit: &mut impl FnMut(&mut Self)) {
         match self {
-            Self::List(items) => items.iter_mut().for_each(|item| item.for_each_leaf(visit)),
-            Self::Map(members) => members.iter_mut().for_each(|(_, member)| member.for_each_leaf(visit)),
+            Self::List(items) => {
+                for item in items.iter_mut() {
+                    item.for_each_leaf(visit);
+                }
+            }
+            Self::Map(members) => {
+                for (_, member) in members.iter_mut() {
+                    member.for_each_leaf(visit);
+                }
+            }
             leaf => visit(leaf),
         }
     }

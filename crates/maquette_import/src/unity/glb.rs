@@ -1,84 +1,138 @@
 //! Writes the meshes of an FBX or OBJ file as glTF.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 
 use glam::Vec3;
-use serde_json::{Value, json};
-
-const FLOAT: u32 = 5126;
-const UNSIGNED_INT: u32 = 5125;
+use gltf::json::{
+    self, Accessor, Index, Root,
+    accessor::{ComponentType, GenericComponentType, Type},
+    buffer::View,
+    mesh::{Mode, Primitive, Semantic},
+    validation::Checked::Valid,
+};
 
 /// Unity mirrors a model's X axis, and the import then mirrors Z: half a turn about Y.
-pub(super) fn turned(vector: ufbx::Vec3) -> Vec3 {
+pub(super) fn to_bevy_axes(vector: ufbx::Vec3) -> Vec3 {
     let turned = glam::dvec3(-vector.x, vector.y, -vector.z).as_vec3();
     if turned.is_finite() { turned } else { Vec3::ZERO }
 }
 
+/// A GLB file that is being built. Its first node is the scene's root.
 #[derive(Default)]
 pub(super) struct Glb {
-    bytes: Vec<u8>,
-    views: Vec<Value>,
-    accessors: Vec<Value>,
-    pub meshes: Vec<Value>,
-    pub nodes: Vec<Value>,
-    pub materials: Vec<Value>,
+    pub root: Root,
+    buffer: Vec<u8>,
 }
 
 impl Glb {
-    fn accessor(&mut self, words: impl Iterator<Item = u32>, (kind, width): (&str, usize), component: u32) -> usize {
-        let start = self.bytes.len();
-        self.bytes.extend(words.flat_map(u32::to_le_bytes));
-        let (length, number) = (self.bytes.len() - start, self.views.len());
-        self.views.push(json!({ "buffer": 0, "byteOffset": start, "byteLength": length }));
-        self.accessors.push(
-            json!({ "bufferView": number, "componentType": component, "type": kind, "count": length / 4 / width }),
-        );
-        number
+    /// Appends numbers of four bytes each to the buffer.
+    fn accessor(&mut self, words: impl Iterator<Item = u32>, ty: Type, component: ComponentType) -> Index<Accessor> {
+        let start = self.buffer.len();
+        self.buffer.extend(words.flat_map(u32::to_le_bytes));
+        let length = self.buffer.len() - start;
+        let view = self.root.push(View {
+            buffer: Index::new(0),
+            byte_offset: Some(start.into()),
+            byte_length: length.into(),
+            byte_stride: None,
+            target: None,
+            name: None,
+            extensions: None,
+            extras: Default::default(),
+        });
+        self.root.push(Accessor {
+            buffer_view: Some(view),
+            count: (length / component.size() / ty.multiplicity()).into(),
+            component_type: Valid(GenericComponentType(component)),
+            type_: Valid(ty),
+            byte_offset: None,
+            min: None,
+            max: None,
+            normalized: false,
+            sparse: None,
+            name: None,
+            extensions: None,
+            extras: Default::default(),
+        })
     }
 
-    /// Those faces of a mesh that have one material.
-    pub fn primitive(&mut self, mesh: &ufbx::Mesh, part: &ufbx::MeshPart, scale: f32) -> Value {
-        let (mut numbers, mut vertices, mut indices) = (HashMap::<[u32; 8], u32>::new(), Vec::new(), Vec::new());
-        let (mut min, mut max) = (Vec3::MAX, Vec3::MIN);
+    /// Adds those faces of a mesh that have one material.
+    pub fn primitive(
+        &mut self,
+        mesh: &ufbx::Mesh,
+        part: &ufbx::MeshPart,
+        material: Option<Index<json::Material>>,
+        scale: f32,
+    ) -> Primitive {
+        // A vertex is the bits of its position, normal and UV, so that equal ones can be found and shared.
+        let mut vertices: Vec<[u32; 8]> = Vec::new();
+        let mut index_of = HashMap::new();
+        let mut indices = Vec::new();
+        let mut min = Vec3::MAX;
+        let mut max = Vec3::MIN;
         let mut corners = vec![0; mesh.max_face_triangles * 3];
-        for face in part.face_indices.iter().map(|&face| mesh.faces[face as usize]).filter(|face| face.num_indices > 2)
-        {
+        for face in part.face_indices.iter().map(|&face| mesh.faces[face as usize]) {
+            if face.num_indices < 3 {
+                continue;
+            }
             let triangles = mesh.triangulate_face(&mut corners, face) as usize;
             for corner in corners[..triangles * 3].iter().map(|&corner| corner as usize) {
-                let position = turned(mesh.vertex_position[corner]) * scale;
-                let normal = turned(mesh.vertex_normal[corner]).normalize_or(Vec3::Y);
+                let position = to_bevy_axes(mesh.vertex_position[corner]) * scale;
+                let normal = to_bevy_axes(mesh.vertex_normal[corner]).normalize_or(Vec3::Y);
                 let uv = if mesh.vertex_uv.exists { mesh.vertex_uv[corner] } else { ufbx::Vec2::default() };
-                (min, max) = (min.min(position), max.max(position));
-                let [(x, y, z), (nx, ny, nz)] = [position, normal].map(Into::into);
-                let vertex = [x, y, z, nx, ny, nz, uv.x as f32, 1.0 - uv.y as f32].map(f32::to_bits);
-                indices.push(*numbers.entry(vertex).or_insert_with(|| {
+                min = min.min(position);
+                max = max.max(position);
+                let vertex =
+                    [position.x, position.y, position.z, normal.x, normal.y, normal.z, uv.x as f32, 1.0 - uv.y as f32]
+                        .map(f32::to_bits);
+                indices.push(*index_of.entry(vertex).or_insert_with(|| {
                     vertices.push(vertex);
                     vertices.len() as u32 - 1
                 }));
             }
         }
-        let mut attribute = |start: usize, kind: (&str, usize)| {
-            self.accessor(vertices.iter().flat_map(|vertex| &vertex[start..start + kind.1]).copied(), kind, FLOAT)
-        };
-        let (positions, normals, uvs) =
-            (attribute(0, ("VEC3", 3)), attribute(3, ("VEC3", 3)), attribute(6, ("VEC2", 2)));
-        self.accessors[positions]["min"] = json!(min.to_array());
-        self.accessors[positions]["max"] = json!(max.to_array());
-        let indices = self.accessor(indices.into_iter(), ("SCALAR", 1), UNSIGNED_INT);
-        json!({ "attributes": { "POSITION": positions, "NORMAL": normals, "TEXCOORD_0": uvs }, "indices": indices })
+        let mut attributes = BTreeMap::new();
+        for (semantic, ty, range) in [
+            (Semantic::Positions, Type::Vec3, 0..3),
+            (Semantic::Normals, Type::Vec3, 3..6),
+            (Semantic::TexCoords(0), Type::Vec2, 6..8),
+        ] {
+            let words = vertices.iter().flat_map(|vertex| &vertex[range.clone()]).copied();
+            attributes.insert(Valid(semantic), self.accessor(words, ty, ComponentType::F32));
+        }
+        let positions = &mut self.root.accessors[attributes[&Valid(Semantic::Positions)].value()];
+        positions.min = Some(min.to_array().into());
+        positions.max = Some(max.to_array().into());
+        Primitive {
+            attributes,
+            indices: Some(self.accessor(indices.into_iter(), Type::Scalar, ComponentType::U32)),
+            material,
+            mode: Valid(Mode::Triangles),
+            targets: None,
+            extensions: None,
+            extras: Default::default(),
+        }
     }
 
-    /// The first node is the scene's root.
     pub fn finish(self) -> Result<Vec<u8>, String> {
-        let mut json = json!({ "asset": { "version": "2.0" }, "scene": 0, "scenes": [{ "nodes": [0] }] });
-        let buffers = (!self.bytes.is_empty()).then(|| json!({ "byteLength": self.bytes.len() })).into_iter().collect();
-        let lists = [self.nodes, self.meshes, self.materials, self.accessors, self.views, buffers];
-        let names = ["nodes", "meshes", "materials", "accessors", "bufferViews", "buffers"];
-        names.into_iter().zip(lists).filter(|it| !it.1.is_empty()).for_each(|(name, list)| json[name] = list.into());
-        let header = gltf::binary::Header { magic: *b"glTF", version: 2, length: 0 };
-        let bin = (!self.bytes.is_empty()).then(|| self.bytes.into());
-        gltf::Glb { header, json: json.to_string().into_bytes().into(), bin }
-            .to_vec()
-            .map_err(|error| error.to_string())
+        let Self { mut root, buffer } = self;
+        let scene =
+            json::Scene { nodes: vec![Index::new(0)], name: None, extensions: None, extras: Default::default() };
+        root.scene = Some(root.push(scene));
+        if !buffer.is_empty() {
+            root.push(json::Buffer {
+                byte_length: buffer.len().into(),
+                uri: None,
+                name: None,
+                extensions: None,
+                extras: Default::default(),
+            });
+        }
+        let file = gltf::Glb {
+            header: gltf::binary::Header { magic: *b"glTF", version: 2, length: 0 },
+            json: root.to_vec().map_err(|error| error.to_string())?.into(),
+            bin: (!buffer.is_empty()).then(|| buffer.into()),
+        };
+        file.to_vec().map_err(|error| error.to_string())
     }
 }

@@ -13,12 +13,12 @@ use crate::datum::{Link, Target};
 #[derive(Clone, Debug)]
 pub(super) struct Sprite {
     pub name: String,
-    /// In pixels from the upper left. `None` for the whole image.
+    /// The upper left corner, in pixels from that of the image. `None` stands for the whole image.
     pub corner: Option<Vec2>,
     pub size: Vec2,
-    /// From 0 to 1, from the lower left.
+    /// The pivot, from 0 to 1 and from the lower left.
     pub pivot: Vec2,
-    /// Left, bottom, right and top.
+    /// The borders for slicing: left, bottom, right and top.
     pub border: Vec4,
     pub pixels_per_unit: f32,
 }
@@ -35,7 +35,7 @@ pub(super) enum Part {
 #[derive(Debug)]
 pub(super) struct Imports {
     pub assets: BTreeMap<Guid, Asset>,
-    /// Of each asset that is in the new project. That of a model is the prefab made of it.
+    /// The reference of each asset in the new project. That of a model is the prefab made of it.
     pub references: HashMap<Guid, String>,
     pub parts: HashMap<(Guid, Id), Part>,
     pub layers: Vec<String>,
@@ -70,7 +70,8 @@ impl Imports {
 
     /// Where a field of a component that is kept as data leads.
     pub fn target(&self, guid: Guid, id: Id) -> Target {
-        let (asset, reference) = (self.assets.get(&guid), self.references.get(&guid));
+        let asset = self.assets.get(&guid);
+        let reference = self.references.get(&guid);
         // Unity numbers a file's main object by its class, followed by five zeros.
         let is_main = id % 100_000 == 0 || asset.is_some_and(|asset| asset.kind != Kind::Other);
         match (self.parts.get(&(guid, id)), reference) {

@@ -31,13 +31,13 @@ pub(super) enum Kind {
 
 #[derive(Debug)]
 pub(super) struct Asset {
-    /// From the source folder.
+    /// The path from the source folder.
     pub source: String,
-    /// From the asset root of the new project, with its own extension.
+    /// The path from the asset root of the new project, with the file's own extension.
     pub path: String,
     pub guid: Guid,
     pub kind: Kind,
-    /// A `.meta` file may have outlived its asset.
+    /// Whether the file exists. A `.meta` file may have outlived its asset.
     pub is_present: bool,
     /// Whether it belongs to a package that Unity has downloaded. Those are imported only where they are used.
     pub is_cached: bool,
@@ -53,7 +53,7 @@ impl Asset {
         &self.path[..self.path.len() - self.extension().len()]
     }
 
-    /// With the dot.
+    /// The extension, with its dot.
     pub fn extension(&self) -> &str {
         extension(&self.path)
     }
@@ -64,9 +64,14 @@ impl Asset {
 
     pub fn settings(&self, folder: &Path, output: &mut Output) -> Field {
         let path = format!("{}{META}", self.source);
-        let read = source::text(folder, &path).map_or(Ok(Field::Null), |text| yaml::settings(&text, &path));
+        if !folder.join(&path).exists() {
+            return Field::Null;
+        }
+        let read = source::text(folder, &path).and_then(|text| yaml::settings(&text, &path));
         read.unwrap_or_else(|report| {
-            report.diagnostics().iter().for_each(|problem| output.report.push(problem.clone().into_warning()));
+            for problem in report.diagnostics().iter() {
+                output.report.push(problem.clone().into_warning());
+            }
             Field::Null
         })
     }
@@ -89,7 +94,7 @@ fn kind_of(path: &str) -> Kind {
     }
 }
 
-/// `folder` is a Unity project, or any folder of its assets.
+/// Lists the assets in `folder`, which is a Unity project or any folder of its assets.
 pub(super) fn read(folder: &Path, output: &mut Output) -> BTreeMap<Guid, Asset> {
     let is_project = folder.join("Assets").is_dir();
     let roots = if is_project { &["Assets/", "Packages/", CACHE][..] } else { &[""] };
@@ -111,9 +116,13 @@ pub(super) fn read(folder: &Path, output: &mut Output) -> BTreeMap<Guid, Asset> 
     found.sort_by_key(|(path, _)| (!present.contains(path), path.starts_with(CACHE), path.len(), *path));
     let mut assets = BTreeMap::<Guid, Asset>::new();
     for (source, guid) in found {
-        let (is_present, cached) = (present.contains(source), source.strip_prefix(CACHE));
+        let is_present = present.contains(source);
+        let cached = source.strip_prefix(CACHE);
         let twin = guid.and_then(|guid| assets.get(&guid));
-        if let Some(twin) = twin.filter(|_| is_present && cached.is_none()) {
+        if let Some(twin) = twin
+            && is_present
+            && cached.is_none()
+        {
             let message = format!("this file has the same GUID as `{}`, so references lead to that", twin.source);
             output.warn(source, message, "open the project in Unity, which gives it another");
         }
@@ -123,8 +132,8 @@ pub(super) fn read(folder: &Path, output: &mut Output) -> BTreeMap<Guid, Asset> 
             Some((package, rest)) => format!("Packages/{}/{rest}", package.split('@').next().unwrap_or(package)),
             None => source.strip_prefix("Assets/").unwrap_or(source).replace('\\', "_"),
         };
-        let (source, kind, is_cached) = (source.into(), kind_of(source), cached.is_some());
-        assets.insert(guid, Asset { source, path, guid, kind, is_present, is_cached });
+        let is_cached = cached.is_some();
+        assets.insert(guid, Asset { source: source.into(), path, guid, kind: kind_of(source), is_present, is_cached });
     }
     assets
 }

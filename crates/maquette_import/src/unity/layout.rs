@@ -6,12 +6,12 @@ use glam::Vec2;
 
 use super::{
     field::Field,
-    tree::{Built, Object},
+    tree::{ExpandedFile, Object},
 };
 
 /// What the conversion of an object depends on beside its components. Each is set only where it matters.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub(super) struct Surroundings {
+pub(super) struct ObjectContext {
     /// For a camera, whether the scene has more sprites than meshes.
     pub is_flat: bool,
     /// For a collider, whether a rigid body is on it or above it.
@@ -32,56 +32,64 @@ pub(super) fn is_flat<'a>(classes: impl Iterator<Item = &'a str>) -> Option<bool
     weights.reduce(|sum, weight| sum + weight).map(|sum| sum > 0)
 }
 
-/// Gives the objects that are still there, depth first.
-pub(super) fn arrange(built: &mut Built, is_project_flat: bool) -> Vec<usize> {
-    adopt(built);
-    let objects = &mut built.tree.objects;
+/// Builds the hierarchy, and gives the objects that are not removed, depth first.
+pub(super) fn arrange(expanded: &mut ExpandedFile, is_project_flat: bool) -> Vec<usize> {
+    adopt(expanded);
+    let objects = &mut expanded.tree.objects;
     let classes = objects.iter().flat_map(|object| &object.components).map(|component| &*component.class);
     let is_flat = is_flat(classes).unwrap_or(is_project_flat);
-    let (mut order, mut open) = (Vec::new(), vec![(built.tree.root, Above::default())]);
+    let mut order = Vec::new();
+    let mut open = vec![(expanded.tree.root, ParentState::default())];
     while let Some((index, mut above)) = open.pop() {
         let object = &mut objects[index];
         above.is_removed |= object.is_removed;
         object.is_removed = above.is_removed;
-        object.surroundings = above.descend(object, is_flat);
-        order.extend((!above.is_removed).then_some(index));
+        object.context = above.descend(object, is_flat);
+        if !above.is_removed {
+            order.push(index);
+        }
         open.extend(object.children.iter().rev().map(|&child| (child, above)));
     }
     order
 }
 
 /// Gives the file's own objects, and the roots of its instances, to their parents.
-fn adopt(built: &mut Built) {
-    let (objects, root) = (&built.tree.objects, built.tree.root);
+fn adopt(expanded: &mut ExpandedFile) {
+    let objects = &expanded.tree.objects;
+    let root = expanded.tree.root;
     let place = |field: &Field| if let Field::Object(place) = field { Some(*place as usize) } else { None };
     let field = |object: usize, name: &str| objects[object].transform().map_or(&Field::Null, |it| &it.fields[name]);
-    let own = (0..built.own).map(|object| (object, field(object, "m_Father")));
-    let placed = built.instances.iter().map(|it| (it.root(), &it.modification["m_TransformParent"]));
+    let own = (0..expanded.own).map(|object| (object, field(object, "m_Father")));
+    let placed = expanded.instances.iter().map(|it| (it.root(), &it.modification["m_TransformParent"]));
     let mut new: Vec<_> =
         own.chain(placed).filter(|it| it.0 != root).map(|(it, parent)| (it, place(parent).unwrap_or(root))).collect();
 
-    let added = || built.instances.iter().flat_map(|instance| instance.modification["m_AddedGameObjects"].items());
-    let listed = (0..built.own).flat_map(|object| field(object, "m_Children").items()).chain(built.roots.items());
+    let added = || expanded.instances.iter().flat_map(|instance| instance.modification["m_AddedGameObjects"].items());
+    let listed = (0..expanded.own).flat_map(|object| field(object, "m_Children").items()).chain(expanded.roots.items());
     let ranks: HashMap<usize, i64> =
         listed.chain(added().map(|it| &it["addedObject"])).filter_map(place).zip(0..).collect();
-    let inserted =
-        added().filter_map(|it| Some((place(&it["addedObject"])?, usize::try_from(it["insertIndex"].whole()?).ok()?)));
+    let inserted = added()
+        .filter_map(|it| Some((place(&it["addedObject"])?, usize::try_from(it["insertIndex"].integer()?).ok()?)));
     let inserted: HashMap<usize, usize> = inserted.collect();
     new.sort_by_cached_key(|(child, _)| {
-        (ranks.get(child).copied().unwrap_or(i64::MAX), field(*child, "m_RootOrder").whole())
+        (ranks.get(child).copied().unwrap_or(i64::MAX), field(*child, "m_RootOrder").integer())
     });
 
-    let objects = &mut built.tree.objects;
-    new.iter().for_each(|&(child, parent)| objects[child].parent = Some(parent));
+    let objects = &mut expanded.tree.objects;
+    for &(child, parent) in new.iter() {
+        objects[child].parent = Some(parent);
+    }
     // A merge can leave a circle of parents. It is opened at the root.
     let mut reached_from = vec![None; objects.len()];
     for &(start, _) in &new {
         let mut at = start;
         while let (None, Some(parent)) = (reached_from[at], objects[at].parent) {
-            (reached_from[at], at) = (Some(start), parent);
+            reached_from[at] = Some(start);
+            at = parent;
         }
         if reached_from[at] == Some(start) {
-            let is_new = |at: &usize| *at < built.own || built.instances.iter().any(|instance| instance.root() == *at);
+            let is_new =
+                |at: &usize| *at < expanded.own || expanded.instances.iter().any(|instance| instance.root() == *at);
             let cut = std::iter::successors(Some(at), |&at| objects[at].parent).find(is_new).unwrap_or(start);
             objects[cut].parent = Some(root);
         }
@@ -94,7 +102,7 @@ fn adopt(built: &mut Built) {
 }
 
 #[derive(Clone, Copy, Default)]
-struct Above {
+struct ParentState {
     is_removed: bool,
     has_body: bool,
     /// The parent's size and pivot.
@@ -102,8 +110,8 @@ struct Above {
     cells: Option<[Vec2; 2]>,
 }
 
-impl Above {
-    fn descend(&mut self, object: &Object, is_flat: bool) -> Surroundings {
+impl ParentState {
+    fn descend(&mut self, object: &Object, is_flat: bool) -> ObjectContext {
         let has = |class: &str| object.component(class).is_some();
         self.has_body |= has("Rigidbody") || has("Rigidbody2D");
         if let Some(grid) = object.component("Grid").map(|grid| &grid.fields) {
@@ -111,14 +119,15 @@ impl Above {
             self.cells =
                 is_plain.then(|| [grid["m_CellSize"].vec2_or(Vec2::ONE), grid["m_CellGap"].vec2_or(Vec2::ZERO)]);
         }
-        let ([parent_size, parent_pivot], mut anchor) = (std::mem::take(&mut self.rect), Vec2::ZERO);
+        let [parent_size, parent_pivot] = std::mem::take(&mut self.rect);
+        let mut anchor = Vec2::ZERO;
         if let Some(rect) = object.component("RectTransform").map(|rect| &rect.fields) {
             let [min, max, pivot, grown] =
                 ["m_AnchorMin", "m_AnchorMax", "m_Pivot", "m_SizeDelta"].map(|it| rect[it].vec2_or(Vec2::ZERO));
             anchor = (min + (max - min) * pivot - parent_pivot) * parent_size;
             self.rect = [(max - min) * parent_size + grown, pivot];
         }
-        Surroundings {
+        ObjectContext {
             is_flat: is_flat && (has("Camera") || has("RenderSettings")),
             has_body: self.has_body && object.components.iter().any(|it| it.class.contains("Collider")),
             anchor,

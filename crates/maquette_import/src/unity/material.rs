@@ -12,15 +12,14 @@ use super::{
     index::Kind,
 };
 use crate::{
-    Fate,
     draft::{float, floats},
-    tally::Tally,
+    tally::{Fate, Tally},
 };
 
 const URP_LIT: [Guid; 2] = [Guid(0x933532a4fcc9baf4fa0491de14d08ed7), Guid(0x8d2bb70cbf9db8d4da26e15b26e74248)];
 const URP_UNLIT: Guid = Guid(0x650dd9526735d5b46b79224bc6e94025);
 
-/// As hex where that can say it.
+/// A colour as JSON: in hex digits, unless a channel lies outside of 0 to 1.
 pub(super) fn colour(channels: Vec4) -> Value {
     let [red, green, blue, alpha] = channels.to_array().map(float);
     if channels.clamp(Vec4::ZERO, Vec4::ONE) != channels {
@@ -43,7 +42,7 @@ fn property(entry: &Field) -> Option<(&str, &Field)> {
     }
 }
 
-/// `layers` are a material and, for a variant, those that it derives from.
+/// Converts a material. `layers` are the material itself and, for a variant, those that it derives from.
 pub(super) fn convert(layers: &[&Field], imports: &Imports, tally: &mut Tally) -> Value {
     let tables = layers.iter().rev().flat_map(|layer| layer["m_SavedProperties"].members()).map(|table| &table.1);
     let entries =
@@ -72,7 +71,9 @@ pub(super) fn convert(layers: &[&Field], imports: &Imports, tally: &mut Tally) -
         ("emissive_texture", is_emissive.then(|| get("_EmissionMap"))),
     ];
     for (field, slot) in slots {
-        slot.and_then(image).into_iter().for_each(|image| out[field] = image.into());
+        if let Some(image) = slot.and_then(image) {
+            out[field] = image.into();
+        }
     }
     let tiling = base.map(|base| (base["m_Scale"].vec2_or(Vec2::ONE), base["m_Offset"].vec2_or(Vec2::ZERO)));
     if let Some((scale, offset)) = tiling.filter(|tiling| *tiling != (Vec2::ONE, Vec2::ZERO)) {

@@ -6,12 +6,17 @@ use std::{
 };
 
 use glam::{Quat, Vec3};
+use gltf::json::{
+    Index, Material, Mesh, Node,
+    material::{PbrBaseColorFactor, PbrMetallicRoughness, StrengthFactor},
+    scene::UnitQuaternion,
+};
 use maquette_core::{DATA_EXTENSION, SCENE_EXTENSION};
 use serde_json::json;
 
 use super::{
     field::{Field, Id},
-    glb::{Glb, turned},
+    glb::{Glb, to_bevy_axes},
     imports::{Imports, Part},
     index::{Asset, Kind},
     material, sheet,
@@ -19,9 +24,9 @@ use super::{
     yaml::{self, Document},
 };
 use crate::{
-    Fate,
     output::{File, Output},
     picture, source,
+    tally::Fate,
 };
 
 const ROOT: &str = "//RootNode";
@@ -51,9 +56,10 @@ struct Converter<'a> {
     /// The IDs that the `.meta` file lists, by class number and name.
     listed: HashMap<(Id, String), Vec<Id>>,
     hashed: HashSet<Id>,
-    /// By their elements' numbers: the ID, and the index in the glTF file.
-    meshes: HashMap<u32, (Id, usize)>,
-    materials: HashMap<u32, (Field, usize)>,
+    /// The ID and the glTF index of each converted mesh, by its element's number.
+    meshes: HashMap<u32, (Id, Index<Mesh>)>,
+    /// The pointer and the glTF index of each converted material, by its element's number.
+    materials: HashMap<u32, (Field, Index<Material>)>,
 }
 
 pub(super) fn convert(folder: &Path, asset: &Asset, imports: &Imports, output: &mut Output) -> Result<Model, String> {
@@ -65,7 +71,7 @@ pub(super) fn convert(folder: &Path, asset: &Asset, imports: &Imports, output: &
     if yaml::is_lfs_pointer(&bytes) {
         return Err(yaml::LFS_HINT.into());
     }
-    let library = is_obj.then(|| material_library(folder, asset, &bytes)).flatten();
+    let library = if is_obj { material_library(folder, asset, &bytes) } else { None };
     let options = ufbx::LoadOpts {
         file_format: if is_obj { ufbx::FileFormat::Obj } else { ufbx::FileFormat::Fbx },
         obj_mtl_data: library.map_or(ufbx::BlobOpt::Unset, ufbx::BlobOpt::Owned),
@@ -83,9 +89,9 @@ pub(super) fn convert(folder: &Path, asset: &Asset, imports: &Imports, output: &
     let uses_units = !is_obj && settings["meshes"]["useFileScale"].flag_or(true);
     let unit = if uses_units { scene.settings.unit_meters as f32 } else { 1.0 };
     let mut listed = HashMap::<_, Vec<Id>>::new();
-    sheet::named_parts(settings)
-        .into_iter()
-        .for_each(|(id, name)| listed.entry((id / 100_000, name.into())).or_default().push(id));
+    for (id, name) in sheet::named_parts(settings) {
+        listed.entry((id / 100_000, name.into())).or_default().push(id);
+    }
     let mut converter = Converter {
         asset,
         settings,
@@ -129,16 +135,16 @@ fn file_name(path: &str) -> &str {
     path.rsplit(['/', '\\']).next().unwrap_or(path)
 }
 
-fn tidy(name: &str) -> String {
+fn sanitize(name: &str) -> String {
     name.chars().take(60).map(|it| if it.is_alphanumeric() || "-_ ".contains(it) { it } else { '_' }).collect()
 }
 
 impl<'a> Converter<'a> {
-    /// Unity hashes the class and the path, with a number that counts repeats.
+    /// Makes an object's ID as Unity does: by hashing its class and its path, with a number that counts repeats.
     fn hash(&mut self, class: &str, path: &str) -> Id {
-        let ids =
+        let mut ids =
             (0..).map(|repeat| xxhash_rust::xxh64::xxh64(format!("Type:{class}->{path}{repeat}").as_bytes(), 0) as Id);
-        { ids }.find(|id| self.hashed.insert(*id)).unwrap_or_default()
+        ids.find(|id| self.hashed.insert(*id)).unwrap_or_default()
     }
 
     fn listed_id(&mut self, class_number: Id, name: &str) -> Option<Id> {
@@ -156,16 +162,17 @@ impl<'a> Converter<'a> {
         id
     }
 
-    /// `parent` is the transform above, and its place among its siblings. Gives its index in the glTF file.
-    fn node(&mut self, node: &ufbx::Node, path: &str, parent: Option<(Id, usize)>) -> usize {
+    /// Converts a node and all below it. `parent` is the transform above, with the node's place among its siblings.
+    fn node(&mut self, node: &ufbx::Node, path: &str, parent: Option<(Id, usize)>) -> Index<Node> {
         let place = (path, if parent.is_some() { file_name(path) } else { ROOT });
         let name = if parent.is_some() { place.1 } else { self.asset.stem() };
         let object = self.add(("GameObject", 1), place, Field::map([("m_Name", Field::scalar(name))]));
         let owner = || ("m_GameObject", Field::Local(object));
 
         let ufbx::Transform { translation, rotation, scale } = node.local_transform;
-        let (translation, scale) = (turned(translation) * self.scale, turned(scale) * Vec3::new(-1.0, 1.0, -1.0));
-        let axis = turned(ufbx::Vec3 { x: rotation.x, y: rotation.y, z: rotation.z });
+        let translation = to_bevy_axes(translation) * self.scale;
+        let scale = to_bevy_axes(scale) * Vec3::new(-1.0, 1.0, -1.0);
+        let axis = to_bevy_axes(ufbx::Vec3 { x: rotation.x, y: rotation.y, z: rotation.z });
         let rotation = Quat::from_vec4(axis.extend(rotation.w as f32).normalize_or(glam::Vec4::W));
         let fields = Field::map([
             owner(),
@@ -182,8 +189,13 @@ impl<'a> Converter<'a> {
                 .aliases
                 .extend(ROOT_IDS[..2].iter().flat_map(|ids| [(ids[0], object), (ids[1], transform)]));
         }
-        let index = self.glb.nodes.len();
-        self.glb.nodes.push(json!({ "name": name, "translation": translation.to_array(), "rotation": rotation.to_array(), "scale": scale.to_array() }));
+        let index = self.glb.root.push(Node {
+            name: Some(name.into()),
+            translation: Some(translation.into()),
+            rotation: Some(UnitQuaternion(rotation.into())),
+            scale: Some(scale.into()),
+            ..Node::default()
+        });
 
         if let Some(mesh) = node.mesh.as_ref().filter(|mesh| mesh.num_triangles > 0) {
             let used = mesh.material_part_usage_order.iter().map(|&part| &mesh.material_parts[part as usize]);
@@ -193,13 +205,13 @@ impl<'a> Converter<'a> {
             let own_name = if node.element.name.is_empty() { name } else { &node.element.name };
             let (id, mesh_index) =
                 self.mesh(mesh, own_name, parts.into_iter().zip(materials.iter().map(|it| Some(it.as_ref()?.1))));
-            self.glb.nodes[index]["mesh"] = mesh_index.into();
+            self.glb.root.nodes[index.value()].mesh = Some(mesh_index);
             let mesh_field = || ("m_Mesh", Field::Asset(self.asset.guid, id));
-            let materials =
-                ("m_Materials", Field::List(materials.into_iter().map(|it| it.unwrap_or_default().0).collect()));
+            let pointers = materials.into_iter().map(|material| material.map_or(Field::Null, |(pointer, _)| pointer));
+            let materials = ("m_Materials", Field::List(pointers.collect()));
             let is_enabled = ("m_Enabled", Field::scalar(u8::from(node.visible)));
-            let (filter, skinned) =
-                (Field::map([owner(), mesh_field()]), Field::map([owner(), is_enabled, materials, mesh_field()]));
+            let filter = Field::map([owner(), mesh_field()]);
+            let skinned = Field::map([owner(), is_enabled, materials, mesh_field()]);
             if mesh.skin_deformers.is_empty() && mesh.blend_deformers.is_empty() {
                 self.add(("MeshFilter", 33), place, filter.clone());
                 self.add(("MeshRenderer", 23), place, skinned);
@@ -215,13 +227,10 @@ impl<'a> Converter<'a> {
             let own = Some(child.element.name.replace(['/', '\\'], "_"))
                 .filter(|it| !it.is_empty())
                 .unwrap_or("default".into());
-            let mut spellings = [own.clone()].into_iter().chain((1..).map(|repeat| format!("{own} {repeat}")));
-            let name = spellings.find(|name| names.insert(name.clone())).unwrap_or_default();
+            let mut candidates = [own.clone()].into_iter().chain((1..).map(|repeat| format!("{own} {repeat}")));
+            let name = candidates.find(|name| names.insert(name.clone())).unwrap_or_default();
             let child = self.node(child, &format!("{path}/{name}"), Some((transform, number)));
-            match self.glb.nodes[index]["children"].as_array_mut() {
-                Some(children) => children.push(child.into()),
-                None => self.glb.nodes[index]["children"] = json!([child]),
-            }
+            self.glb.root.nodes[index.value()].children.get_or_insert_default().push(child);
         }
         index
     }
@@ -231,30 +240,32 @@ impl<'a> Converter<'a> {
         &mut self,
         mesh: &ufbx::Mesh,
         name: &str,
-        parts: impl Iterator<Item = (&'m ufbx::MeshPart, Option<usize>)>,
-    ) -> (Id, usize) {
+        parts: impl Iterator<Item = (&'m ufbx::MeshPart, Option<Index<Material>>)>,
+    ) -> (Id, Index<Mesh>) {
         if let Some(known) = self.meshes.get(&mesh.element.element_id) {
             return *known;
         }
-        let primitives = parts.map(|(part, material)| {
-            let mut primitive = self.glb.primitive(mesh, part, self.scale);
-            material.into_iter().for_each(|material| primitive["material"] = material.into());
-            primitive
-        });
-        let primitives: Vec<_> = primitives.collect();
-        let (index, own) = (self.glb.meshes.len(), self.distinct("Mesh", name));
+        let primitives: Vec<_> =
+            parts.map(|(part, material)| self.glb.primitive(mesh, part, material, self.scale)).collect();
+        let own = self.distinct("Mesh", name);
         let first = format!("{}.glb#Mesh/{own}", self.prefix);
         let slots = (0..primitives.len()).map(|slot| if slot == 0 { first.clone() } else { format!("{first}/{slot}") });
         let id = self.add_part(("Mesh", 43), name, Part::Mesh(slots.collect()));
-        self.glb.meshes.push(json!({ "name": own, "primitives": primitives }));
+        let index = self.glb.root.push(Mesh {
+            name: Some(own),
+            primitives,
+            weights: None,
+            extensions: None,
+            extras: Default::default(),
+        });
         *self.meshes.entry(mesh.element.element_id).or_insert((id, index))
     }
 
     /// A name that suits a file and a reference, and that no other of its class has.
     fn distinct(&mut self, class: &str, name: &str) -> String {
-        let tidy = Some(tidy(name)).filter(|name| !name.is_empty()).unwrap_or(class.into());
+        let sanitize = Some(sanitize(name)).filter(|name| !name.is_empty()).unwrap_or(class.into());
         let hash = |name: &str| xxhash_rust::xxh3::xxh3_64(format!("{class} {}", name.to_lowercase()).as_bytes()) as Id;
-        crate::draft::first_free(&tidy, |name| self.hashed.insert(hash(name)))
+        crate::draft::first_free(&sanitize, |name| self.hashed.insert(hash(name)))
     }
 
     fn add_part(&mut self, (class, number): (&str, Id), name: &str, part: Part) -> Id {
@@ -273,11 +284,12 @@ impl<'a> Converter<'a> {
     }
 
     /// The project's material that stands for one of the model's, or else a new one. Also its index in the glTF file.
-    fn material(&mut self, own: &ufbx::Material) -> (Field, usize) {
+    fn material(&mut self, own: &ufbx::Material) -> (Field, Index<Material>) {
         if let Some(known) = self.materials.get(&own.element.element_id) {
             return known.clone();
         }
-        let (name, base) = (&*own.element.name, &own.pbr.base_color);
+        let name = &*own.element.name;
+        let base = &own.pbr.base_color;
         let texture = base.texture.as_ref().or(own.fbx.diffuse_color.texture.as_ref());
         let texture_stem =
             texture.map(|it| file_name(&it.filename)).map(|it| it.rsplit_once('.').map_or(it, |it| it.0));
@@ -288,11 +300,15 @@ impl<'a> Converter<'a> {
             Vec3::ONE
         };
         let colour = colour.max(Vec3::ZERO).min(Vec3::ONE);
-        let index = self.glb.materials.len();
-        let linear = colour.powf(2.2).extend(1.0).to_array();
-        self.glb
-            .materials
-            .push(json!({ "name": name, "pbrMetallicRoughness": { "baseColorFactor": linear, "metallicFactor": 0 } }));
+        let index = self.glb.root.push(Material {
+            name: Some(name.into()),
+            pbr_metallic_roughness: PbrMetallicRoughness {
+                base_color_factor: PbrBaseColorFactor(colour.powf(2.2).extend(1.0).into()),
+                metallic_factor: StrengthFactor(0.0),
+                ..Default::default()
+            },
+            ..Material::default()
+        });
 
         let mut remapped = self.settings["externalObjects"].items().iter();
         let remapped =

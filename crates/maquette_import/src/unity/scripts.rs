@@ -61,15 +61,21 @@ impl TypeNames {
         }
         let mut uses = HashMap::from([("Script".to_owned(), 1), (LAYER.into(), 1), (MISSING.into(), 1)]);
         let name_of = type_namer("Unity");
-        wanted.values_mut().for_each(|name| *name = name_of(name));
-        wanted.values().for_each(|name| *uses.entry(name.clone()).or_default() += 1);
+        for name in wanted.values_mut() {
+            *name = name_of(name);
+        }
+        for name in wanted.values() {
+            *uses.entry(name.clone()).or_default() += 1;
+        }
         let names = wanted.into_iter().map(|(key, name)| {
-            let mark = |(guid, id)| xxhash_rust::xxh3::xxh3_64(format!("{guid}{id}").as_bytes()) >> 32;
-            let mark = key
-                .1
-                .filter(|_| uses[&name] > 1)
-                .map(|it| if it.1 == IN_SOURCE { (it.0.0 >> 96) as u64 } else { mark(it) });
-            (key, mark.map_or(name.clone(), |mark| format!("{name}_{mark:08x}")))
+            let Some((guid, id)) = key.1.filter(|_| uses[&name] > 1) else { return (key, name) };
+            // Scripts that share a name are told apart by 32 bits of their identity.
+            let suffix = if id == IN_SOURCE {
+                (guid.0 >> 96) as u64
+            } else {
+                xxhash_rust::xxh3::xxh3_64(format!("{guid}{id}").as_bytes()) >> 32
+            };
+            (key, format!("{name}_{suffix:08x}"))
         });
         Self(names.collect())
     }

@@ -16,18 +16,21 @@ pub(super) fn named_parts(settings: &Field) -> Vec<(Id, &str)> {
     let oldest =
         settings["fileIDToRecycleName"].members().iter().filter_map(|(id, name)| Some((id.parse().ok()?, name.text())));
     let newer = settings["internalIDToNameTable"].items().iter();
-    let newer = newer.filter_map(|row| Some((row["first"].members().first()?.1.whole()?, row["second"].text())));
+    let newer = newer.filter_map(|row| Some((row["first"].members().first()?.1.integer()?, row["second"].text())));
     let newest = settings["spriteSheet"]["nameFileIdTable"].members().iter();
-    oldest.chain(newer).chain(newest.filter_map(|(name, id)| Some((id.whole()?, &**name)))).collect()
+    oldest.chain(newer).chain(newest.filter_map(|(name, id)| Some((id.integer()?, &**name)))).collect()
 }
 
 fn pivot(alignment: &Field, custom: &Field) -> Vec2 {
     const PLACES: [(f32, f32); 9] =
         [(0.5, 0.5), (0.0, 1.0), (0.5, 1.0), (1.0, 1.0), (0.0, 0.5), (1.0, 0.5), (0.0, 0.0), (0.5, 0.0), (1.0, 0.0)];
-    PLACES.get(alignment.whole().unwrap_or(0) as usize).map_or(custom.vec2_or(Vec2::splat(0.5)), |&place| place.into())
+    PLACES
+        .get(alignment.integer().unwrap_or(0) as usize)
+        .map_or(custom.vec2_or(Vec2::splat(0.5)), |&place| place.into())
 }
 
-/// `size` is `None` where a placeholder stands for the image, which each sprite then shows whole.
+/// The sprites of an image. `size` is `None` where a placeholder stands for the image, which each sprite then shows
+/// whole.
 pub(super) fn sprites(settings: &Field, size: Option<Vec2>) -> Vec<(Id, Sprite)> {
     let pixels_per_unit = settings["spritePixelsToUnits"].number().filter(|it| *it > 0.0).unwrap_or(100.0);
     let whole = Sprite {
@@ -39,10 +42,12 @@ pub(super) fn sprites(settings: &Field, size: Option<Vec2>) -> Vec<(Id, Sprite)>
         pixels_per_unit,
     };
     let mut ids = HashMap::<&str, Vec<Id>>::new();
-    named_parts(settings).into_iter().for_each(|(id, name)| ids.entry(name).or_default().push(id));
+    for (id, name) in named_parts(settings) {
+        ids.entry(name).or_default().push(id);
+    }
     let mut sprites = vec![(FIRST_SPRITE, whole)];
     let listed =
-        settings["spriteSheet"]["sprites"].items().iter().filter(|_| settings["spriteMode"].whole() == Some(2));
+        settings["spriteSheet"]["sprites"].items().iter().filter(|_| settings["spriteMode"].integer() == Some(2));
     for (cut, number) in listed.zip(0..) {
         let [x, y, width, height] = ["x", "y", "width", "height"].map(|name| cut["rect"][name].number_or(0.0));
         let sprite = Sprite {
@@ -54,8 +59,10 @@ pub(super) fn sprites(settings: &Field, size: Option<Vec2>) -> Vec<(Id, Sprite)>
             pixels_per_unit,
         };
         let mut ids = ids.get(&*sprite.name).cloned().unwrap_or_default();
-        ids.extend(cut["internalID"].whole().filter(|id| *id != 0));
-        ids.extend(ids.is_empty().then_some(FIRST_SPRITE + 2 * number));
+        ids.extend(cut["internalID"].integer().filter(|id| *id != 0));
+        if ids.is_empty() {
+            ids.push(FIRST_SPRITE + 2 * number);
+        }
         sprites.extend(ids.into_iter().map(|id| (id, sprite.clone())));
     }
     sprites

@@ -7,11 +7,11 @@ use std::{
 
 use super::{
     field::{Field, Guid, Id},
-    layout::Surroundings,
+    layout::ObjectContext,
     modify,
     yaml::Document,
 };
-use crate::{Fate, tally::Tally};
+use crate::tally::{Fate, Tally};
 
 /// The most GameObjects in one scene, with all that its instances bring.
 pub(super) const MOST_OBJECTS: usize = 1_000_000;
@@ -44,7 +44,7 @@ fn is_instance(document: &Document) -> bool {
 #[derive(Clone, Debug)]
 pub(super) struct Component {
     pub class: Arc<str>,
-    /// In the file that defines it.
+    /// The component's ID in the file that defines it.
     pub id: Id,
     pub fields: Arc<Field>,
     /// Where that file's objects start in this tree.
@@ -66,13 +66,13 @@ impl Component {
 #[derive(Clone, Debug, Default)]
 pub(super) struct Object {
     pub address: String,
-    /// The GameObject's own fields come first.
+    /// The GameObject's own fields, and then its components.
     pub components: Vec<Component>,
     pub parent: Option<usize>,
     pub children: Vec<usize>,
-    /// It keeps its place, since references count places.
+    /// Whether a file has removed it. A removed object keeps its index, since references count indices.
     pub is_removed: bool,
-    pub surroundings: Surroundings,
+    pub context: ObjectContext,
     /// The name and the address of each entity that holds what does not fit on its own.
     pub helpers: Vec<(String, String)>,
 }
@@ -100,7 +100,7 @@ pub(super) struct Tree {
     pub root: usize,
     /// How many files deep its instances go.
     pub depth: u32,
-    /// Those at the top of its addresses, which a variant of it cannot use again.
+    /// The keys at the top of its addresses, which a variant of it cannot use again.
     pub keys: HashSet<String>,
     ids: HashMap<Id, Slot>,
     is_placeholder: bool,
@@ -132,9 +132,9 @@ impl Instance<'_> {
 
 /// A tree, and what its own file contributes to it.
 #[derive(Default)]
-pub(super) struct Built<'a> {
+pub(super) struct ExpandedFile<'a> {
     pub tree: Tree,
-    /// The file's own objects come first.
+    /// How many objects the file itself defines. They come first in the tree.
     pub own: usize,
     pub instances: Vec<Instance<'a>>,
     /// By object: the component, the path and the value of each modification.
@@ -144,9 +144,9 @@ pub(super) struct Built<'a> {
     pub tally: Tally,
 }
 
-/// `sources` gives the tree of each prefab. A scene gains a root, which holds its settings.
-pub(super) fn build<'a>(blueprint: Blueprint, is_scene: bool, sources: &dyn Fn(Guid) -> &'a Tree) -> Built<'a> {
-    let mut built = Built::default();
+/// Expands a file. `sources` gives the tree of each prefab. A scene gains a root, which holds its settings.
+pub(super) fn build<'a>(blueprint: Blueprint, is_scene: bool, sources: &dyn Fn(Guid) -> &'a Tree) -> ExpandedFile<'a> {
+    let mut expanded = ExpandedFile::default();
     let placed: Vec<_> =
         blueprint.instances().map(|(it, guid)| (it.id, guid, it.fields["m_Modification"].clone())).collect();
     let is_top =
@@ -159,7 +159,7 @@ pub(super) fn build<'a>(blueprint: Blueprint, is_scene: bool, sources: &dyn Fn(G
         .position(|it| it.2["m_TransformParent"] == Field::Null)
         .filter(|_| !is_scene && own_root.is_none());
     let own_root = own_root.filter(|id| !is_scene && objects.contains(id));
-    let tree = &mut built.tree;
+    let tree = &mut expanded.tree;
     tree.is_placeholder = blueprint.is_placeholder;
     tree.keys = variant.map(|base| sources(placed[base].1).keys.clone()).unwrap_or_default();
 
@@ -172,24 +172,35 @@ pub(super) fn build<'a>(blueprint: Blueprint, is_scene: bool, sources: &dyn Fn(G
     }
     for document in objects {
         let is_root = own_root == Some(document.id) && !tree.ids.contains_key(&document.id);
-        tree.root = if is_root { tree.objects.len() } else { tree.root };
+        if is_root {
+            tree.root = tree.objects.len();
+        }
         tree.ids.entry(document.id).or_insert((tree.objects.len(), 0));
         let address = if is_root { ".".into() } else { tree.new_key(&document.id.to_string()) };
         tree.objects.push(Object { address, components: vec![component(document)], ..Object::default() });
     }
-    built.own = tree.objects.len();
+    expanded.own = tree.objects.len();
     for (number, (id, guid, modification)) in placed.into_iter().enumerate() {
-        let key = if variant == Some(number) { ".".into() } else { built.tree.new_key(&id.to_string()) };
-        built.place(Instance { source: sources(guid), guid, key, start: built.tree.objects.len(), modification, id });
+        let key = if variant == Some(number) { ".".into() } else { expanded.tree.new_key(&id.to_string()) };
+        expanded.place(Instance {
+            source: sources(guid),
+            guid,
+            key,
+            start: expanded.tree.objects.len(),
+            modification,
+            id,
+        });
     }
-    built.name_stripped(&stripped);
-    let embedded = built.attach(others, is_scene);
-    let aliases = blueprint.aliases.iter().filter_map(|(alias, id)| Some((*alias, *built.tree.ids.get(id)?)));
+    expanded.name_stripped(&stripped);
+    let embedded = expanded.attach(others, is_scene);
+    let aliases = blueprint.aliases.iter().filter_map(|(alias, id)| Some((*alias, *expanded.tree.ids.get(id)?)));
     let aliases: Vec<_> = aliases.collect();
-    built.tree.ids.extend(aliases);
-    built.resolve_references(&embedded);
-    (0..built.instances.len()).for_each(|instance| built.modify(instance));
-    built
+    expanded.tree.ids.extend(aliases);
+    expanded.resolve_references(&embedded);
+    for instance in 0..expanded.instances.len() {
+        expanded.modify(instance);
+    }
+    expanded
 }
 
 fn component(document: Document) -> Component {
@@ -218,14 +229,15 @@ impl Tree {
     }
 }
 
-impl<'a> Built<'a> {
+impl<'a> ExpandedFile<'a> {
     /// The instance that an object comes from.
     pub fn instance_of(&self, object: usize) -> Option<&Instance<'a>> {
         self.instances[..self.instances.partition_point(|instance| instance.start <= object)].last()
     }
 
     fn place(&mut self, instance: Instance<'a>) {
-        let (tree, start) = (&mut self.tree, instance.start);
+        let tree = &mut self.tree;
+        let start = instance.start;
         tree.objects.extend(instance.source.objects.iter().map(|object| Object {
             address: instance.address(&object.address),
             components: object.components.iter().map(|it| Component { base: it.base + start, ..it.clone() }).collect(),
@@ -246,12 +258,12 @@ impl<'a> Built<'a> {
                 change["target"].asset().and_then(|it| instance.source.ids.get(&it.1)) == Some(&(0, component))
             };
             let guess = paths.iter().find_map(|path| changes.iter().find(|it| it["propertyPath"].text() == *path));
-            let guess = guess.filter(|_| instance.source.is_placeholder && !changes.iter().any(is_known));
-            tree.ids.extend(
-                guess
-                    .and_then(|it| it["target"].asset())
-                    .map(|(_, id)| (nested_id(instance.id, id), (start, component))),
-            );
+            if instance.source.is_placeholder
+                && !changes.iter().any(is_known)
+                && let Some((_, id)) = guess.and_then(|change| change["target"].asset())
+            {
+                tree.ids.insert(nested_id(instance.id, id), (start, component));
+            }
         }
         tree.depth = tree.depth.max(instance.source.depth + 1);
         if instance.key == "." {
@@ -321,7 +333,9 @@ impl<'a> Built<'a> {
         let own =
             objects.iter_mut().flat_map(|object| &mut object.components).filter_map(|it| Arc::get_mut(&mut it.fields));
         let modifications = self.instances.iter_mut().map(|instance| &mut instance.modification);
-        own.chain(modifications).chain([&mut self.roots]).for_each(|fields| fields.for_each_leaf(resolve));
+        for fields in own.chain(modifications).chain([&mut self.roots]) {
+            fields.for_each_leaf(resolve);
+        }
         ids.retain(|_, slot| slot.1 != usize::MAX);
     }
 
@@ -330,7 +344,8 @@ impl<'a> Built<'a> {
         let mut changes: Vec<_> = instance.modification["m_Modifications"].items().iter().collect();
         changes.sort_by_key(|change| modify::rank(change["propertyPath"].text()));
         for change in changes {
-            let (path, slot) = (change["propertyPath"].text(), self.slot(instance, &change["target"]));
+            let path = change["propertyPath"].text();
+            let slot = self.slot(instance, &change["target"]);
             let applied = slot.and_then(|(object, index)| {
                 let component = &mut self.tree.objects[object].components[index];
                 let value = match change["objectReference"].or(&change["value"]) {

@@ -66,15 +66,15 @@ fn damaged(path: &str, text: &str, line: usize, problem: &str) -> Report {
     damaged.into()
 }
 
-/// With the number of lines before it.
-type Fault = (usize, String);
+/// A syntax error: the number of lines before it, and what is wrong.
+type SyntaxError = (usize, String);
 
-fn documents(text: &str) -> Result<Vec<Document>, Fault> {
+fn documents(text: &str) -> Result<Vec<Document>, SyntaxError> {
     const START: &str = "--- !u!";
     let starts = text.match_indices(START).map(|it| it.0).filter(|&at| at == 0 || text[..at].ends_with('\n'));
     let bounds: Vec<usize> = starts.chain([text.len()]).collect();
     let document = |&[start, end]: &[usize; 2]| {
-        let placed = |(line, problem): Fault| (text[..start].lines().count() + line, problem);
+        let placed = |(line, problem): SyntaxError| (text[..start].lines().count() + line, problem);
         let (header, body) = text[start..end].split_once('\n').unwrap_or((&text[start..end], ""));
         let mut words = header.split_whitespace().skip(2);
         let id = words.next().and_then(|word| word.strip_prefix('&')?.parse::<i128>().ok());
@@ -88,7 +88,7 @@ fn documents(text: &str) -> Result<Vec<Document>, Fault> {
     bounds.array_windows().map(document).collect()
 }
 
-fn parse(text: &str) -> Result<Field, Fault> {
+fn parse(text: &str) -> Result<Field, SyntaxError> {
     let mut parser = Parser::new();
     // The parser wants each line ended.
     parser.set_input(std::io::Read::chain(text.as_bytes(), &b"\n"[..]));
@@ -112,13 +112,16 @@ fn parse(text: &str) -> Result<Field, Fault> {
             EventData::MappingEnd => map(open.pop().unwrap_or_default()),
             _ => continue,
         };
-        open.last_mut().into_iter().zip([value]).for_each(|(items, value)| items.push(value));
+        if let Some(items) = open.last_mut() {
+            items.push(value);
+        }
     }
     Ok(open.pop().and_then(|mut top| top.pop()).unwrap_or_default())
 }
 
 fn map(by_turns: Vec<Field>) -> Field {
-    let (mut members, mut rest) = (Vec::with_capacity(by_turns.len() / 2), by_turns.into_iter());
+    let mut members = Vec::with_capacity(by_turns.len() / 2);
+    let mut rest = by_turns.into_iter();
     while let Some((key, value)) = rest.next().zip(rest.next()) {
         members.push((if let Field::Scalar(name) = key { name } else { Box::default() }, value));
     }
@@ -128,9 +131,12 @@ fn map(by_turns: Vec<Field>) -> Field {
     }
     let map = Field::Map(members);
     let is_pointer = map.members().first().is_some_and(|(name, _)| **name == *"fileID");
-    match is_pointer.then(|| map["fileID"].text().parse::<i128>().ok()).flatten() {
-        None => map,
-        Some(0) => Field::Null,
-        Some(id) => Guid::parse(map["guid"].text()).map_or(Field::Local(id as Id), |guid| Field::Asset(guid, id as Id)),
+    match map["fileID"].text().parse::<i128>() {
+        Ok(0) if is_pointer => Field::Null,
+        Ok(id) if is_pointer => match Guid::parse(map["guid"].text()) {
+            Some(guid) => Field::Asset(guid, id as Id),
+            None => Field::Local(id as Id),
+        },
+        _ => map,
     }
 }

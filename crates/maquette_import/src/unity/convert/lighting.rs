@@ -19,11 +19,13 @@ const SKY_LIGHT: Vec4 = vec4(0.46, 0.51, 0.59, 1.0);
 
 impl Converter<'_> {
     pub(super) fn camera(&mut self, camera: &Component) -> Outcome {
-        let (fields, is_flat) = (&*camera.fields, self.surroundings.is_flat);
+        let fields = &*camera.fields;
+        let is_flat = self.context.is_flat;
         if fields["m_TargetTexture"] != Field::Null {
             return Err("it draws to a texture");
         }
-        let (near, far) = (fields["near clip plane"].number_or(0.3), float(fields["far clip plane"].number_or(1000.0)));
+        let near = fields["near clip plane"].number_or(0.3);
+        let far = float(fields["far clip plane"].number_or(1000.0));
         let projection = if fields["orthographic"].flag_or(false) {
             let height = float(2.0 * fields["orthographic size"].number_or(5.0));
             json!({ "Orthographic": { "near": float(near), "far": far, "viewport_origin": [0.5, 0.5], "scale": 1,
@@ -32,7 +34,7 @@ impl Converter<'_> {
             let fov = float(fields["field of view"].number_or(60.0).to_radians());
             json!({ "Perspective": { "fov": fov, "near": float(near), "far": far, "near_clip_plane": floats([0.0, 0.0, -1.0, -near]) } })
         };
-        let clear = match fields["m_ClearFlags"].whole() {
+        let clear = match fields["m_ClearFlags"].integer() {
             Some(3 | 4) => "None".into(),
             Some(1) if !is_flat => "Default".into(),
             _ => json!({ "Custom": colour(fields["m_BackGroundColor"].colour().with_w(1.0)) }),
@@ -48,12 +50,13 @@ impl Converter<'_> {
 
     pub(super) fn light(&mut self, light: &Component) -> Outcome {
         let fields = &*light.fields;
-        let (lux, range) = (fields["m_Intensity"].number_or(1.0) * PI * WHITE, fields["m_Range"].number_or(10.0));
+        let lux = fields["m_Intensity"].number_or(1.0) * PI * WHITE;
+        let range = fields["m_Range"].number_or(10.0);
         let is_urp = self.components.iter().any(|it| it.fields["m_Script"].asset().is_some_and(|it| it.0 == URP_LIGHT));
         // The built-in pipeline's light fades with its range. This matches it at a third of that.
         let lumens = 4.0 * PI * lux * if is_urp { 1.0 } else { 0.03 * range * range };
         let mut value = json!({ "color": colour(fields["m_Color"].colour().with_w(1.0)) });
-        let name = match fields["m_Type"].whole() {
+        let name = match fields["m_Type"].integer() {
             Some(0) => "SpotLight",
             Some(1) => "DirectionalLight",
             Some(2) => "PointLight",
@@ -62,7 +65,8 @@ impl Converter<'_> {
         if name == "DirectionalLight" {
             value["illuminance"] = float(lux.round());
         } else {
-            (value["intensity"], value["range"]) = (float(lumens.round()), float(range));
+            value["intensity"] = float(lumens.round());
+            value["range"] = float(range);
         }
         if name == "SpotLight" {
             let outer = fields["m_SpotAngle"].number_or(30.0);
@@ -76,14 +80,14 @@ impl Converter<'_> {
     }
 
     pub(super) fn environment(&mut self, fields: &Field) {
-        let has_sky = fields["m_SkyboxMaterial"] != Field::Null && !self.surroundings.is_flat;
-        let is_lit_by_sky = has_sky && fields["m_AmbientMode"].whole() == Some(0);
+        let has_sky = fields["m_SkyboxMaterial"] != Field::Null && !self.context.is_flat;
+        let is_lit_by_sky = has_sky && fields["m_AmbientMode"].integer() == Some(0);
         let ambient =
             if is_lit_by_sky { SKY_LIGHT } else { fields["m_AmbientSkyColor"].or(&fields["m_AmbientLight"]).colour() };
         let brightness = WHITE * if is_lit_by_sky { fields["m_AmbientIntensity"].number_or(1.0) } else { 1.0 };
         let mut environment = json!({ "ambient": colour(ambient.with_w(1.0)), "brightness": float(brightness) });
         if fields["m_Fog"].flag_or(false) {
-            let [start, end] = match fields["m_FogMode"].whole() {
+            let [start, end] = match fields["m_FogMode"].integer() {
                 Some(1) => ["m_LinearFogStart", "m_LinearFogEnd"].map(|end| fields[end].number_or(0.0)),
                 _ => [0.0, 2.0 / fields["m_FogDensity"].number_or(0.01).max(1e-6)],
             };

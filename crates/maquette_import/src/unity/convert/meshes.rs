@@ -33,17 +33,20 @@ impl Converter<'_> {
     }
 
     pub(super) fn renderer(&mut self, renderer: &Component) -> Outcome {
-        let (fields, imports) = (&*renderer.fields, self.imports);
+        let fields = &*renderer.fields;
+        let imports = self.imports;
         // As in Unity, a slot past the last material is not drawn.
         let slots = self.mesh(self.drawn_mesh())?.into_iter().zip(fields["m_Materials"].items());
-        let (casts, receives) = (fields["m_CastShadows"].flag_or(true), fields["m_ReceiveShadows"].flag_or(true));
+        let casts = fields["m_CastShadows"].flag_or(true);
+        let receives = fields["m_ReceiveShadows"].flag_or(true);
         for (slot, ((name, mesh), material)) in slots.enumerate() {
-            let piece = self.place(&format!("mesh{slot}"), renderer, slot == 0, &["Material"]);
-            piece.set(name, mesh).set("Material", imports.material(material).map_or(json!({}), Value::from));
-            for (marker, _) in
-                [("NotShadowCaster", casts), ("NotShadowReceiver", receives)].into_iter().filter(|it| !it.1)
-            {
-                piece.set(marker, json!({}));
+            let entity = self.place(&format!("mesh{slot}"), renderer, slot == 0, &["Material"]);
+            entity.set(name, mesh).set("Material", imports.material(material).map_or(json!({}), Value::from));
+            if !casts {
+                entity.set("NotShadowCaster", json!({}));
+            }
+            if !receives {
+                entity.set("NotShadowReceiver", json!({}));
             }
         }
         if renderer.is("SkinnedMeshRenderer") { Err("its mesh is drawn at rest, without its bones") } else { Ok(()) }

@@ -14,15 +14,14 @@ pub(super) use sprites::SQUARE;
 use super::{
     field::Field,
     imports::Imports,
-    layout::Surroundings,
+    layout::ObjectContext,
     scripts::{LAYER, MISSING, TypeNames},
     tree::{Component, Tree},
 };
 use crate::{
-    Fate,
     datum::{Datum, Target},
     draft::{self, Components, Content},
-    tally::Tally,
+    tally::{Fate, Tally},
 };
 
 /// The classes of the components that placeholders and glTF files are given.
@@ -45,14 +44,14 @@ const BOOKKEEPING: [&str; 12] = [
     "m_Children",
 ];
 
-/// One entity.
+/// One of the entities that a GameObject becomes.
 #[derive(Debug, Default)]
-pub(super) struct Piece {
+pub(super) struct ConvertedEntity {
     pub components: Components,
     pub instance: Option<String>,
 }
 
-impl Piece {
+impl ConvertedEntity {
     fn set(&mut self, name: &str, value: impl Into<Value>) -> &mut Self {
         self.components.insert(name.into(), Content::Known(value.into()));
         self
@@ -71,18 +70,18 @@ impl Piece {
 }
 
 /// The GameObject's own entity, under the empty name, and then its helpers.
-pub(super) type Pieces = IndexMap<String, Piece>;
+pub(super) type ConvertedEntities = IndexMap<String, ConvertedEntity>;
 
 /// Why a component is kept as data.
 type Outcome = Result<(), &'static str>;
 
 pub(super) struct Converter<'a> {
     components: &'a [Component],
-    surroundings: Surroundings,
+    context: ObjectContext,
     tree: &'a Tree,
     imports: &'a Imports,
     names: &'a TypeNames,
-    pieces: Pieces,
+    entities: ConvertedEntities,
 }
 
 /// Unity is left-handed. Mirroring Z keeps X and Y, and has cameras and lights look along Bevy's forward.
@@ -101,16 +100,17 @@ fn is_enabled(component: &Component) -> bool {
 impl<'a> Converter<'a> {
     pub fn new(
         components: &'a [Component],
-        surroundings: Surroundings,
+        context: ObjectContext,
         tree: &'a Tree,
         imports: &'a Imports,
         names: &'a TypeNames,
     ) -> Self {
-        Self { components, surroundings, tree, imports, names, pieces: [Default::default()].into() }
+        Self { components, context, tree, imports, names, entities: [Default::default()].into() }
     }
 
-    /// `counted` says from which component on they are defined in this file, and where to count them.
-    pub fn convert(mut self, mut counted: Option<(usize, &mut Tally)>) -> Pieces {
+    /// Converts all components. `counted` gives the index of the first that this file defines, and where to count
+    /// those.
+    pub fn convert(mut self, mut counted: Option<(usize, &mut Tally)>) -> ConvertedEntities {
         for (index, component) in self.components.iter().enumerate().filter(|(_, component)| !component.is_removed) {
             let outcome = self.component(component);
             let mut tally =
@@ -119,14 +119,13 @@ impl<'a> Converter<'a> {
                 self.keep(component, tally.as_deref_mut());
             }
             if let Some(tally) = tally.filter(|_| !component.class.starts_with('~')) {
-                tally.add(
-                    outcome.map_or(Fate::Kept, |()| Fate::Converted),
-                    &component.class,
-                    outcome.err().unwrap_or_default(),
-                );
+                match outcome {
+                    Ok(()) => tally.add(Fate::Converted, &component.class, ""),
+                    Err(why) => tally.add(Fate::Kept, &component.class, why),
+                }
             }
         }
-        self.pieces
+        self.entities
     }
 
     fn component(&mut self, component: &'a Component) -> Outcome {
@@ -145,10 +144,8 @@ impl<'a> Converter<'a> {
             "Camera" => return self.camera(component),
             "Light" => return self.light(component),
             "MeshFilter" => {
-                return self
-                    .sibling("MeshRenderer")
-                    .ok_or("nothing draws it")
-                    .and(self.mesh(&fields["m_Mesh"]).map(drop));
+                self.sibling("MeshRenderer").ok_or("nothing draws it")?;
+                self.mesh(&fields["m_Mesh"])?;
             }
             "MeshRenderer" | "SkinnedMeshRenderer" => return self.renderer(component),
             "SpriteRenderer" => return self.sprite_renderer(component),
@@ -171,8 +168,8 @@ impl<'a> Converter<'a> {
         self.components.iter().find(|component| component.is(class))
     }
 
-    fn main(&mut self) -> &mut Piece {
-        &mut self.pieces[0]
+    fn main(&mut self) -> &mut ConvertedEntity {
+        &mut self.entities[0]
     }
 
     fn declare(&mut self, name: &str, text: &str) {
@@ -180,14 +177,14 @@ impl<'a> Converter<'a> {
     }
 
     /// An entity below the main one, which is off if the component is. Its name holds through all files.
-    fn helper(&mut self, what: &str, component: &Component) -> &mut Piece {
+    fn helper(&mut self, what: &str, component: &Component) -> &mut ConvertedEntity {
         let name = if component.id == 0 { what.into() } else { format!("{what}-{}", component.id) };
-        self.pieces.entry(name).or_default().set_active(is_enabled(component)).set("Transform", at(Vec3::ZERO))
+        self.entities.entry(name).or_default().set_active(is_enabled(component)).set("Transform", at(Vec3::ZERO))
     }
 
     /// The main entity if the component `fits` there, is on, and none of `rivals` is there already. Otherwise a helper.
-    fn place(&mut self, what: &str, component: &Component, fits: bool, rivals: &[&str]) -> &mut Piece {
-        let is_free = rivals.iter().all(|rival| !self.pieces[0].components.contains_key(*rival));
+    fn place(&mut self, what: &str, component: &Component, fits: bool, rivals: &[&str]) -> &mut ConvertedEntity {
+        let is_free = rivals.iter().all(|rival| !self.entities[0].components.contains_key(*rival));
         if fits && is_free && is_enabled(component) { self.main() } else { self.helper(what, component) }
     }
 
@@ -198,7 +195,7 @@ impl<'a> Converter<'a> {
             "Groups",
             json!(tag.as_slice()),
         );
-        if let Some(layer) = fields["m_Layer"].whole().filter(|layer| *layer != 0) {
+        if let Some(layer) = fields["m_Layer"].integer().filter(|layer| *layer != 0) {
             let name = self.imports.layers.get(layer as usize).filter(|name| !name.is_empty());
             self.declare(LAYER, name.unwrap_or(&layer.to_string()));
         }
@@ -207,7 +204,7 @@ impl<'a> Converter<'a> {
     fn transform(&mut self, fields: &Field) {
         let mut position = fields["m_LocalPosition"].vec3_or(Vec3::ZERO);
         if let anchored @ Field::Map(_) = &fields["m_AnchoredPosition"] {
-            position = (self.surroundings.anchor + anchored.vec2_or(Vec2::ZERO)).extend(position.z);
+            position = (self.context.anchor + anchored.vec2_or(Vec2::ZERO)).extend(position.z);
         }
         let rotation = fields["m_LocalRotation"].vec4_or(Vec4::W) * Vec4::new(-1.0, -1.0, 1.0, 1.0);
         let rotation = if (rotation.length() - 1.0).abs() < 1e-5 { rotation } else { rotation.normalize_or(Vec4::W) };
@@ -226,12 +223,12 @@ impl<'a> Converter<'a> {
         let name = self.names.of(&component.class, &component.fields);
         // An entity has one component of a type, and a GameObject any number.
         let is_taken = self.main().components.contains_key(&name);
-        let piece = self.pieces.entry(if is_taken {
+        let entity = self.entities.entry(if is_taken {
             format!("{}-{}", draft::key_of(&name), component.id)
         } else {
             String::new()
         });
-        piece.or_default().components.insert(name, Content::Declared(value));
+        entity.or_default().components.insert(name, Content::Declared(value));
     }
 
     fn datum(&self, component: &Component, field: &Field, tally: &mut Option<&mut Tally>) -> Datum {
@@ -259,7 +256,7 @@ impl<'a> Converter<'a> {
             Target::Entity(text) | Target::Missing(text) => text.clone(),
             Target::Nothing => String::new(),
         };
-        if let Some(tally) = tally.as_mut().filter(|_| matches!(target, Target::Missing(_))) {
+        if let (Some(tally), Target::Missing(_)) = (tally, &target) {
             tally.add(Fate::Kept, "references", "they lead to nothing among the files, and stay text");
         }
         Datum::reference(target, &text)

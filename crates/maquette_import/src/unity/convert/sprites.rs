@@ -3,7 +3,7 @@
 use glam::{Mat4, Quat, Vec2, Vec3, Vec4, vec2};
 use serde_json::{Value, json};
 
-use super::{Component, Converter, Field, Outcome, Piece, is_enabled};
+use super::{Component, ConvertedEntity, Converter, Field, Outcome, is_enabled};
 use crate::{
     draft::{self, float, floats},
     unity::{
@@ -19,11 +19,11 @@ use crate::{
 pub(in crate::unity) const SQUARE: Guid = Guid(0x311925a002f4447b3a28927169b83ea6);
 
 /// A sprite, its image, and what it is tinted with.
-struct Drawn<'a>(&'a Sprite, &'a str, Vec4);
+struct TintedSprite<'a>(&'a Sprite, &'a str, Vec4);
 
-impl Drawn<'_> {
-    /// `size` is in the entity's own units.
-    fn put(&self, piece: &mut Piece, size: Vec2, [flip_x, flip_y]: [bool; 2], mode: Value) {
+impl TintedSprite<'_> {
+    /// Sets the sprite on an entity. `size` is in the entity's own units.
+    fn put(&self, entity: &mut ConvertedEntity, size: Vec2, [flip_x, flip_y]: [bool; 2], mode: Value) {
         let Self(sprite, image, tint) = *self;
         let rect = sprite.corner.map(|corner| json!({ "min": floats(corner), "max": floats(corner + sprite.size) }));
         let value = json!({ "image": image, "rect": rect, "custom_size": floats(size), "color": colour(tint),
@@ -31,7 +31,7 @@ impl Drawn<'_> {
         // Unity flips a sprite about its pivot, and Bevy in its place.
         let anchor =
             (sprite.pivot - 0.5) * Vec2::from([flip_x, flip_y].map(|is_flipped| if is_flipped { -1.0 } else { 1.0 }));
-        piece.set("Sprite", value).set_unless(anchor == Vec2::ZERO, "Anchor", floats(anchor));
+        entity.set("Sprite", value).set_unless(anchor == Vec2::ZERO, "Anchor", floats(anchor));
     }
 }
 
@@ -40,7 +40,7 @@ fn tiled() -> Value {
 }
 
 impl<'a> Converter<'a> {
-    fn drawn(&self, pointer: &Field, tint: Vec4) -> Option<Drawn<'a>> {
+    fn drawn(&self, pointer: &Field, tint: Vec4) -> Option<TintedSprite<'a>> {
         static PLAIN: Sprite = Sprite {
             name: String::new(),
             corner: None,
@@ -52,15 +52,16 @@ impl<'a> Converter<'a> {
         let (guid, _) = pointer.asset()?;
         let part = self.imports.part(pointer).or(self.imports.parts.get(&(guid, FIRST_SPRITE)));
         match (part, self.imports.reference(pointer, Kind::Image)) {
-            (Some(Part::Sprite(sprite)), Some(image)) => Some(Drawn(sprite, image, tint)),
-            _ => (guid == SQUARE || guid.is_built_in()).then_some(Drawn(&PLAIN, "", tint)),
+            (Some(Part::Sprite(sprite)), Some(image)) => Some(TintedSprite(sprite, image, tint)),
+            _ => (guid == SQUARE || guid.is_built_in()).then_some(TintedSprite(&PLAIN, "", tint)),
         }
     }
 
     fn order(&self, renderer: &Field) -> (bool, Value) {
-        let layer =
-            renderer["m_SortingLayerID"].whole().and_then(|id| self.imports.sorting_layers.get(&(id as u32)).copied());
-        let [layer, order] = [layer.or(renderer["m_SortingLayer"].whole()), renderer["m_SortingOrder"].whole()]
+        let layer = renderer["m_SortingLayerID"]
+            .integer()
+            .and_then(|id| self.imports.sorting_layers.get(&(id as u32)).copied());
+        let [layer, order] = [layer.or(renderer["m_SortingLayer"].integer()), renderer["m_SortingOrder"].integer()]
             .map(|it| it.unwrap_or(0) as i32);
         ((layer, order) == (0, 0), json!({ "layer": layer, "order": order }))
     }
@@ -69,12 +70,13 @@ impl<'a> Converter<'a> {
         let fields = &*renderer.fields;
         let drawn =
             self.drawn(&fields["m_Sprite"], fields["m_Color"].colour()).ok_or("it has no sprite from an image")?;
-        let (sprite, (is_neutral, order)) = (drawn.0, self.order(fields));
+        let sprite = drawn.0;
+        let (is_neutral, order) = self.order(fields);
         let flips = ["m_FlipX", "m_FlipY"].map(|flip| fields[flip].flag_or(false));
-        let mode = fields["m_DrawMode"].whole().unwrap_or(0);
-        let piece = self.place("sprite", renderer, mode == 0, &["Sprite"]).set_unless(is_neutral, "DrawOrder", order);
+        let mode = fields["m_DrawMode"].integer().unwrap_or(0);
+        let entity = self.place("sprite", renderer, mode == 0, &["Sprite"]).set_unless(is_neutral, "DrawOrder", order);
         if mode == 0 {
-            drawn.put(piece, sprite.size / sprite.pixels_per_unit, flips, "Auto".into());
+            drawn.put(entity, sprite.size / sprite.pixels_per_unit, flips, "Auto".into());
             return Ok(());
         }
         // Bevy slices and tiles in pixels.
@@ -82,8 +84,8 @@ impl<'a> Converter<'a> {
         let sliced = json!({ "Sliced": { "border": { "min_inset": [left, top], "max_inset": [right, bottom] },
             "center_scale_mode": "Stretch", "sides_scale_mode": "Stretch", "max_corner_scale": 1 } });
         let size = fields["m_Size"].vec2_or(Vec2::ONE) * sprite.pixels_per_unit;
-        drawn.put(piece, size, flips, if mode == 1 { sliced } else { tiled() });
-        piece.set(
+        drawn.put(entity, size, flips, if mode == 1 { sliced } else { tiled() });
+        entity.set(
             "Transform",
             draft::transform(Vec3::ZERO, Quat::IDENTITY, Vec2::splat(1.0 / sprite.pixels_per_unit).extend(1.0)),
         );
@@ -94,11 +96,11 @@ impl<'a> Converter<'a> {
     pub(super) fn tilemap(&mut self, tilemap: &Component) -> Outcome {
         let fields = &*tilemap.fields;
         let renderer = self.sibling("TilemapRenderer").filter(|it| is_enabled(it)).ok_or("nothing draws it")?;
-        let [cell, gap] = self.surroundings.cells.ok_or("its grid is not one of rectangles")?;
+        let [cell, gap] = self.context.cells.ok_or("its grid is not one of rectangles")?;
         let (is_neutral, order) = self.order(&renderer.fields);
         let place = |tile: &Field| tile["first"].vec3_or(Vec3::ZERO);
         let shared = |tile: &Field, what: &str| {
-            let index = tile["second"][&*format!("m_Tile{what}Index")].whole().unwrap_or(-1);
+            let index = tile["second"][&*format!("m_Tile{what}Index")].integer().unwrap_or(-1);
             fields[&*format!("m_Tile{what}Array")].items().get(index as usize).map_or(&Field::Null, |it| &it["m_Data"])
         };
         let mut tiles = fields["m_Tiles"].items();
@@ -108,7 +110,7 @@ impl<'a> Converter<'a> {
                 shared(tile, "Matrix")[&*format!("e{}{}", at % 4, at / 4)].number_or(f32::from(at.is_multiple_of(5)))
             };
             let matrix = Mat4::from_cols_array(&std::array::from_fn(entry));
-            let fills_cell = |it: &Drawn| (it.0.size / it.0.pixels_per_unit).abs_diff_eq(cell + gap, 1e-4);
+            let fills_cell = |it: &TintedSprite| (it.0.size / it.0.pixels_per_unit).abs_diff_eq(cell + gap, 1e-4);
             let may_repeat = matrix == Mat4::IDENTITY && drawn.as_ref().is_some_and(fills_cell);
             let follows = |(step, next): &(usize, &Field)| {
                 next["second"] == tile["second"] && place(next) == place(tile) + Vec3::X * *step as f32
@@ -121,15 +123,15 @@ impl<'a> Converter<'a> {
             let centre = (vec2(x, y) + along) * (cell + gap) + fields["m_TileAnchor"].vec2_or(Vec2::splat(0.5)) * cell;
             let (scale, turn, offset) = matrix.to_scale_rotation_translation();
             let scale = (scale.truncate() / drawn.0.pixels_per_unit).extend(1.0);
-            let piece = self.pieces.entry(format!("tile{x},{y},{z}")).or_default();
-            piece.set("Transform", draft::transform((centre + offset.truncate()).extend(0.0), turn, scale));
+            let entity = self.entities.entry(format!("tile{x},{y},{z}")).or_default();
+            entity.set("Transform", draft::transform((centre + offset.truncate()).extend(0.0), turn, scale));
             drawn.put(
-                piece,
+                entity,
                 drawn.0.size * vec2(count as f32, 1.0),
                 [false; 2],
                 if count > 1 { tiled() } else { "Auto".into() },
             );
-            piece.set_unless(is_neutral, "DrawOrder", order.clone());
+            entity.set_unless(is_neutral, "DrawOrder", order.clone());
         }
         Err("its tiles are drawn as sprites")
     }
