@@ -14,7 +14,7 @@ use crate::{
 
 pub type Case = (&'static str, fn(&str) -> Value);
 
-/// Against the peers.
+/// The cases that compare Maquette with its peers.
 pub const COMPARISONS: &[Case] = &[
     ("spawn-batch-100", |name| spawn(name, 100, true, 101)),
     ("spawn-batch-10k", |name| spawn(name, 10_000, true, 11)),
@@ -39,7 +39,7 @@ pub const COMPARISONS: &[Case] = &[
     ("c-load-text", |name| load_from_c(name, &content::flat_level(100_000))),
 ];
 
-/// Of Maquette alone.
+/// The cases that measure Maquette alone.
 pub const CHECKS: &[Case] = &[
     ("growth-flat", |name| growth(name, 100_000, content::flat_level, ours::flat_file)),
     ("growth-nested", |name| growth(name, 10_000, content::nested_level, ours::nested_file)),
@@ -71,7 +71,9 @@ fn spawn(name: &str, count: usize, is_batch: bool, rounds: usize) -> Value {
 }
 
 fn load(name: &str, level: &Node, write: fn(&Node) -> String) -> Value {
-    let (text, ron, json) = (write(level), bevy::ron_of(level), flecs::json_of(level));
+let text = write(level);
+let ron = bevy::ron_of(level);
+let json = flecs::json_of(level);
     let sides = vec![
         Side::new("maquette", Kind::Ours, || ours::load(&text)),
         Side::new("bevy-ron", Kind::Peer, || bevy::load_ron(&ron)),
@@ -90,7 +92,8 @@ fn spawn_from_c(name: &str, count: usize, is_batch: bool) -> Value {
 }
 
 fn load_from_c(name: &str, level: &Node) -> Value {
-    let (text, json) = (ours::flat_file(level), flecs::json_of(level));
+let text = ours::flat_file(level);
+let json = flecs::json_of(level);
     let sides = vec![
         Side::new("maquette-c", Kind::Ours, || c::load(&text)),
         Side::new("maquette-rust", Kind::Reference, || ours::load(&text)),
@@ -119,7 +122,8 @@ fn reload(name: &str, count: usize) -> Value {
 
 /// How much longer ten times the input takes.
 fn growth(name: &str, count: usize, level: fn(usize) -> Node, write: fn(&Node) -> String) -> Value {
-    let (small, large) = (write(&level(count)), write(&level(count * 10)));
+let small = write(&level(count));
+let large = write(&level(count * 10));
     let (small, large) = (0..5).map(|_| (ours::load(&small).0, ours::load(&large).0)).unzip();
     json!({ "name": name, "times_longer": median(large) / median(small) })
 }
@@ -129,8 +133,9 @@ fn peak_memory(name: &str, level: &Node, write: fn(&Node) -> String) -> Value {
     let megabytes = |bytes: isize| bytes as f64 / 1e6;
     let mut by_hand = bevy::app(|_| {});
     let world = memory::usage(|| bevy::build(by_hand.world_mut(), level, None)).kept;
-    let ((mut app, files), text) = (ours::app(), write(level));
+let (mut app, files) = ours::app();
+let text = write(level);
     files.insert(ours::LEVEL, &*text);
-    let peak = memory::usage(|| _ = ours::read_level(app.world_mut())).peak;
+    let peak = memory::usage(|| { ours::read_level(app.world_mut()); }).peak;
     json!({ "name": name, "file_mb": megabytes(text.len() as isize), "world_mb": megabytes(world), "peak_mb": megabytes(peak) })
 }

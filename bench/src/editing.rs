@@ -26,7 +26,8 @@ fn formatted(text: &str) -> Vec<u8> {
 }
 
 fn project() -> tempfile::TempDir {
-    let (folder, prefab) = (tempfile::tempdir().unwrap(), content::prefab());
+let folder = tempfile::tempdir().unwrap();
+let prefab = content::prefab();
     let limb = ours::flat_file(&prefab.children[0]);
     for (name, text) in
         [("game.types.json", TYPES), (ours::PREFAB, &ours::prefab_file(&prefab)), ("limb.scene.json", &limb)]
@@ -38,7 +39,9 @@ fn project() -> tempfile::TempDir {
 
 /// Opening, one edit and saving, beside loading the same file into a world; and then each kind of further edit.
 pub fn edits(name: &str, level: &Node, write: fn(&Node) -> String) -> Value {
-    let (folder, scene, bytes) = (project(), Reference::from_canonical(ours::LEVEL), formatted(&write(level)));
+let folder = project();
+let scene = Reference::from_canonical(ours::LEVEL);
+let bytes = formatted(&write(level));
     let key = |number: usize| &level.children[level.children.len() / 2 + number].name;
     let edit =
         |editor: &mut Editor, operation: Value| editor.apply_all(&scene, Edit::list(operation).unwrap()).unwrap();
@@ -54,7 +57,7 @@ pub fn edits(name: &str, level: &Node, write: fn(&Node) -> String) -> Value {
         })
     };
     let load = || {
-        let mut app = bevy::app(|app| _ = app.add_plugins(MaquettePlugin::in_folder(folder.path())));
+        let mut app = bevy::app(|app| { app.add_plugins(MaquettePlugin::in_folder(folder.path())); });
         assert!(app.world_mut().prepare("none.scene.json").is_err());
         timed(|| ours::read_level(app.world_mut())).0
     };
@@ -82,14 +85,14 @@ pub fn edits(name: &str, level: &Node, write: fn(&Node) -> String) -> Value {
     result
 }
 
-/// At 10,000 and at 100,000 entities, with a tenth of them changed on each side.
+/// Diffs and merges 10,000 and 100,000 entities, with a tenth of them changed on each side.
 pub fn diff_and_merge(name: &str) -> Value {
     let library =
         Library::open(Project::from_source(Memory::default().with("game.types.json", TYPES)).unwrap()).unwrap();
     let [small, large] = [10_000, 100_000].map(|count| {
         let side = |change: fn(&mut Node)| {
             let mut level = content::flat_level(count);
-            level.children.iter_mut().step_by(10).for_each(change);
+            for node in level.children.iter_mut().step_by(10) { change(node); }
             formatted(&ours::flat_file(&level))
         };
         let sides =
@@ -102,9 +105,10 @@ pub fn diff_and_merge(name: &str) -> Value {
     json!({ "name": name, "diff_ms": large.0, "diff_times_longer": large.0 / small.0, "merge_ms": large.1, "merge_times_longer": large.1 / small.1 })
 }
 
-/// 5,000 scenes of 20 instances each.
+/// Checks 5,000 scenes of 20 instances each.
 pub fn check(name: &str) -> Value {
-    let (folder, text) = (project(), ours::nested_file(&content::nested_level(20)));
+let folder = project();
+let text = ours::nested_file(&content::nested_level(20));
     for number in 0..5000 {
         std::fs::write(folder.path().join(format!("{number}.scene.json")), &text).unwrap();
     }

@@ -29,14 +29,9 @@ fn main() -> ExitCode {
         let chosen = cases
             .iter()
             .filter(|(name, _)| filters.is_empty() || filters.iter().any(|filter| name.starts_with(filter)));
-        chosen
-            .map(|(name, case)| case(name))
-            .inspect(|result| {
-                if !is_json {
-                    print(result)
-                }
-            })
-            .collect()
+        let mut results = Vec::new();
+for (name, case) in chosen { let result = case(name); if !is_json { print(&result); } results.push(result); }
+results.into()
     };
     let results = json!({ "cases": run(COMPARISONS, print_comparison), "checks": run(CHECKS, print_check) });
     if is_json {

@@ -39,9 +39,10 @@ pub fn wide(children: usize) -> (Node, Files) {
     (prefab, files)
 }
 
-/// Each entity is an instance, and the only child of the one above.
+/// A chain of entities, each of which is an instance and the only child of the one above.
 pub fn deep(depth: usize) -> (Node, Files) {
-    let (mut node, mut files) = (Node { name: "link".into(), ..wide(0).0 }, Files::new());
+let mut node = Node { name: "link".into(), ..wide(0).0 };
+let mut files = Files::new();
     for at in 0..=depth {
         let name = if at == depth { ours::PREFAB.into() } else { format!("link{at}.scene.json") };
         files.push((name, ours::file(&node, |_| json!({ "instance": format!("link{}.scene.json", at - 1) }))));
@@ -52,7 +53,7 @@ pub fn deep(depth: usize) -> (Node, Files) {
 
 fn app(files: &Files) -> bevy_app::App {
     let (app, memory) = ours::app();
-    files.iter().for_each(|(name, text)| memory.insert(name, &**text));
+    for (name, text) in files.iter() { memory.insert(name, &**text); }
     app
 }
 
@@ -76,17 +77,18 @@ fn maquette_loading(files: &Files) -> (std::time::Duration, Digest) {
     (timed(|| ours::read_level(app.world_mut())).0, bevy::digest(app.world_mut()))
 }
 
-/// flecs has its side if the level has only the components that it is given here.
+/// Compares loading a level. flecs takes part only if the level has no components but those that its side declares.
 fn load(name: &str, level: &Node, files: Files, has_flecs: bool) -> Value {
     let mut loaded = app(&files);
     ours::read_level(loaded.world_mut());
-    let (ron, json) = (bevy::to_ron(loaded.world_mut()), has_flecs.then(|| flecs::json_of(level)));
+let ron = bevy::to_ron(loaded.world_mut());
+let json = has_flecs.then(|| flecs::json_of(level));
     drop(loaded);
     let mut sides = vec![
         Side::new("maquette", Kind::Ours, || maquette_loading(&files)),
         Side::new("bevy-ron", Kind::Peer, || bevy::load_ron(&ron)),
     ];
-    sides.extend(json.as_ref().map(|json| Side::new("flecs-json", Kind::Peer, || flecs::load_json(json))));
+    if let Some(json) = &json { sides.push(Side::new("flecs-json", Kind::Peer, || flecs::load_json(json))); }
     compare(name, 5, Digest::of(level, 1), sides)
 }
 
@@ -132,7 +134,8 @@ pub fn load_overrides(name: &str) -> Value {
 /// Each instance has a file of its own. The peers read one file.
 pub fn load_files(name: &str) -> Value {
     let prefab = wide(3).0;
-    let (level, source) = (placed(&prefab, 5000), |node: &Node| format!("{}.scene.json", node.name));
+let level = placed(&prefab, 5000);
+let source = |node: &Node| format!("{}.scene.json", node.name);
     let mut files: Files = level.children.iter().map(|node| (source(node), ours::flat_file(&prefab))).collect();
     files.push((ours::LEVEL.into(), ours::file(&level, |node| instance(node, &source(node)))));
     load(name, &level, files, true)
@@ -175,7 +178,7 @@ pub fn relations(name: &str) -> Value {
     files.push(("game.types.json".into(), json!({ "maquette_types": 1, "relations": { "Near": "f32" } }).to_string()));
     let time = |_| {
         let memory = files.iter().fold(maquette::Memory::default(), |all, (name, text)| all.with(name, &**text));
-        let mut app = bevy::app(|app| _ = app.add_plugins(MaquettePlugin::from_source(memory).with_hot_reload(false)));
+        let mut app = bevy::app(|app| { app.add_plugins(MaquettePlugin::from_source(memory).with_hot_reload(false)); });
         timed(|| ours::read_level(app.world_mut())).0
     };
     json!({ "name": name, "ns_an_entity": median((0..5).map(time).collect()) / ROCKS as f64 })

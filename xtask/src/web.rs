@@ -22,36 +22,47 @@ const STOPS: [(&str, [u8; 3]); 4] = [
 
 pub fn check(profile: &str) -> Outcome {
     let target = crate::target_folder();
-    let (program, out) = (target.join(format!("wasm32-unknown-unknown/{profile}/coins.wasm")), target.join("web"));
-    run(cargo("build --locked --package coins --target wasm32-unknown-unknown")
-        .args((profile == "release").then_some("--release")))?;
+    let program = target.join(format!("wasm32-unknown-unknown/{profile}/coins.wasm"));
+    let out = target.join("web");
+    let mut build = cargo("build --locked --package coins --target wasm32-unknown-unknown");
+    if profile == "release" {
+        build.arg("--release");
+    }
+    run(&mut build)?;
     run(cargo("run --locked --quiet -- export examples/coins --target web")
         .arg(out.join("coins"))
         .arg("--program")
         .arg(program))?;
 
-    let (server, profile) = (Server::http("127.0.0.1:0").map_err(|error| error.to_string())?, tempfile::tempdir()?);
+    let server = Server::http("127.0.0.1:0").map_err(|error| error.to_string())?;
+    let profile = tempfile::tempdir()?;
     let flags = "--headless --use-angle=swiftshader --enable-unsafe-swiftshader --window-size=960,680 --no-first-run \
         --disable-quic --disable-background-networking --disable-component-update --disable-sync";
     let mut browser = Command::new(env::var_os("CHROMIUM").unwrap_or("chromium".into()));
     browser.args(flags.split(' ')).arg(format!("--user-data-dir={}", profile.path().display()));
     // Chromium does not start as root with its sandbox.
     #[cfg(unix)]
-    browser.args((std::os::unix::fs::MetadataExt::uid(&profile.path().metadata()?) == 0).then_some("--no-sandbox"));
+    if std::os::unix::fs::MetadataExt::uid(&profile.path().metadata()?) == 0 {
+        browser.arg("--no-sandbox");
+    }
     browser.arg(format!("http://{}/index.html", server.server_addr())).stdout(Stdio::null()).stderr(Stdio::null());
     let mut browser = browser
         .spawn()
         .map_err(|error| format!("Chromium could not be started ({error}); set CHROMIUM to its path"))?;
     let outcome = serve(&server, &out);
-    _ = (browser.kill(), browser.wait());
-    outcome.inspect(|()| println!("The export and its pictures are in {}.", out.display()))
+    browser.kill()?;
+    browser.wait()?;
+    outcome?;
+    println!("The export and its pictures are in {}.", out.display());
+    Ok(())
 }
 
 fn serve(server: &Server, out: &Path) -> Outcome {
     let mut stops = STOPS.into_iter().peekable();
     while let Some(&(stop, colour)) = stops.peek() {
         let mut request = server.recv_timeout(PATIENCE)?.ok_or(format!("the page fell silent before `{stop}`"))?;
-        let (name, mut body) = (request.url().trim_start_matches('/').to_owned(), Vec::new());
+        let name = request.url().trim_start_matches('/').to_owned();
+        let mut body = Vec::new();
         request.as_reader().read_to_end(&mut body)?;
         let (answer, kind) = match &*name {
             "log" => {

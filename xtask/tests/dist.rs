@@ -16,7 +16,8 @@ fn run(command: &mut Command) -> String {
 
 /// A folder with `dist`, and with a copy of some sources as `source`.
 fn site(sources: &str) -> TempDir {
-    let (site, built) = (TempDir::new().unwrap(), env::current_exe().unwrap());
+    let site = TempDir::new().unwrap();
+    let built = env::current_exe().unwrap();
     run(Command::new(env!("CARGO_BIN_EXE_xtask"))
         .arg("dist")
         .arg(site.path().join("dist"))

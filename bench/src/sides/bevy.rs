@@ -56,7 +56,7 @@ pub fn spawn_many(mut app: App, count: usize, mut spawn: impl FnMut(&mut World) 
     let world = app.world_mut();
     let first = spawn(world);
     world.despawn(first);
-    (timed(|| (0..count).for_each(|_| _ = spawn(world))).0, digest(world))
+    (timed(|| { for _ in 0..count { spawn(world); } }).0, digest(world))
 }
 
 pub fn spawn_by_hand(count: usize) -> (Duration, Digest) {
@@ -86,18 +86,20 @@ pub fn spawn_by_bundle_writer(count: usize) -> (Duration, Digest) {
         .register_bundle::<(Name, Transform, Health, ChildOf, Children)>()
         .explicit_components()
         .to_vec();
-    let (root_name, limb_names, part_names) = (Name::new(ROOT), LIMBS.map(Name::new), PARTS.map(Name::new));
+let root_name = Name::new(ROOT);
+let limb_names = LIMBS.map(Name::new);
+let part_names = PARTS.map(Name::new);
     let mut scratch = BundleScratch::default();
     spawn_many(app, count, |world| {
         let mut all = [Entity::PLACEHOLDER; 16];
-        all.iter_mut().rev().for_each(|entity| *entity = world.spawn_empty().id());
+        for entity in all.iter_mut().rev() { *entity = world.spawn_empty().id(); }
         let mut write =
             |at: usize, name: &Name, index, health: Option<Health>, parent: Option<usize>, children: &[Entity]| {
                 let mut writer = scratch.writer();
                 push(&mut writer, ids[0], name.clone());
                 push(&mut writer, ids[1], offset(index));
-                health.into_iter().for_each(|health| push(&mut writer, ids[2], health));
-                parent.into_iter().for_each(|parent| push(&mut writer, ids[3], ChildOf(all[parent])));
+                if let Some(health) = health { push(&mut writer, ids[2], health); }
+if let Some(parent) = parent { push(&mut writer, ids[3], ChildOf(all[parent])); }
                 if !children.is_empty() {
                     push(&mut writer, ids[4], Children::from_collection_risky(children.to_vec()));
                 }
@@ -112,14 +114,15 @@ pub fn spawn_by_bundle_writer(count: usize) -> (Duration, Digest) {
         write(0, &root_name, 0, Some(ROOT_HEALTH), None, &[all[1], all[6], all[11]]);
         for (index, limb) in [1, 6, 11].into_iter().enumerate() {
             write(limb, &limb_names[index], index, None, Some(0), &all[limb + 1..limb + 5]);
-            (0..4).for_each(|part| write(limb + 1 + part, &part_names[part], part, Some(PART_HEALTH), Some(limb), &[]));
+            for part in 0..4 { write(limb + 1 + part, &part_names[part], part, Some(PART_HEALTH), Some(limb), &[]); }
         }
         all[0]
     })
 }
 
 fn in_bsn(node: &Node) -> Box<dyn Scene> {
-    let (name, transform) = (Name::new(node.name.clone()), node.transform);
+let name = Name::new(node.name.clone());
+let transform = node.transform;
     let children: Vec<_> = node.children.iter().map(in_bsn).collect();
     let mut scene: Box<dyn Scene> = Box::new(bsn! { template_value(name) template_value(transform) });
     if let Some(health) = node.health {
@@ -128,7 +131,7 @@ fn in_bsn(node: &Node) -> Box<dyn Scene> {
     if children.is_empty() { scene } else { Box::new((scene, bsn! { Children [{ children }] })) }
 }
 
-/// Resolved once, and applied with scratch space that is reused.
+/// Spawns a scene that is resolved once, and applied with scratch space that is reused.
 pub fn spawn_bsn(prefab: &Node, count: usize) -> (Duration, Digest) {
     let app = app(|_| {});
     let resolved = ResolvedSceneRoot::resolve(in_bsn(prefab), app.world().resource(), app.world().resource()).unwrap();
@@ -142,13 +145,13 @@ pub fn spawn_bsn(prefab: &Node, count: usize) -> (Duration, Digest) {
 
 pub fn build(world: &mut World, node: &Node, parent: Option<Entity>) {
     let mut entity = world.spawn((Name::new(node.name.clone()), node.transform));
-    node.health.into_iter().for_each(|health| _ = entity.insert(health));
-    parent.into_iter().for_each(|parent| _ = entity.insert(ChildOf(parent)));
+    if let Some(health) = node.health { entity.insert(health); }
+if let Some(parent) = parent { entity.insert(ChildOf(parent)); }
     let entity = entity.id();
-    node.children.iter().for_each(|child| build(world, child, Some(entity)));
+    for child in &node.children { build(world, child, Some(entity)); }
 }
 
-/// Only what a file needs: Bevy derives the rest.
+/// Extracts only what a file needs, since Bevy derives the rest.
 pub fn extract(world: &mut World) -> DynamicWorld {
     let entities: Vec<Entity> = world.query_filtered::<Entity, With<Transform>>().iter(world).collect();
     let registry = world.resource::<AppTypeRegistry>().read();
@@ -178,7 +181,7 @@ pub fn spawn_dynamic_world(count: usize) -> (Duration, Digest) {
     })
 }
 
-/// Without indentation, which is faster to write and to read.
+/// Writes RON without indentation, which is faster to write and to read.
 pub fn to_ron(world: &mut World) -> String {
     let extracted = extract(world);
     ron::to_string(&DynamicWorldSerializer::new(&extracted, &world.resource::<AppTypeRegistry>().read())).unwrap()
@@ -208,7 +211,8 @@ pub fn read_ron(world: &mut World, text: &str) {
 }
 
 fn read<'a>(world: &mut World, file: impl serde::Deserializer<'a>) {
-    let (registry, mut server) = (world.resource::<AppTypeRegistry>().clone(), world.resource::<AssetServer>().clone());
+let registry = world.resource::<AppTypeRegistry>().clone();
+let mut server = world.resource::<AssetServer>().clone();
     let seed = WorldDeserializer { type_registry: &registry.read(), load_from_path: &mut server };
     let level = seed.deserialize(file).unwrap();
     level.write_to_world(world, &mut EntityHashMap::default()).unwrap();

@@ -17,7 +17,7 @@ use crate::{
 pub const PREFAB: &str = "soldier.scene.json";
 pub const LEVEL: &str = "level.scene.json";
 
-/// In its shortest spelling, as the peers write it.
+/// A number with as few digits as will do, as the peers write it.
 fn number(value: f32) -> Value {
     value.to_string().parse().unwrap()
 }
@@ -26,14 +26,12 @@ fn numbers(values: &[f32]) -> Value {
     values.iter().copied().map(number).collect()
 }
 
-/// With every field, as in the peers' files.
+/// A node's components with every field, as in the peers' files.
 pub fn components(node: &Node) -> Value {
     let Transform { translation, rotation, scale } = node.transform;
     let transform = json!({ "translation": numbers(&translation.to_array()), "rotation": numbers(&rotation.to_array()), "scale": numbers(&scale.to_array()) });
     let mut components = json!({ "Transform": transform });
-    node.health
-        .into_iter()
-        .for_each(|health| components["Health"] = json!({ "now": number(health.now), "max": number(health.max) }));
+    if let Some(health) = node.health { components["Health"] = json!({ "now": number(health.now), "max": number(health.max) }); }
     components
 }
 
@@ -48,7 +46,8 @@ pub fn flat_file(level: &Node) -> String {
 
 pub fn nested_file(level: &Node) -> String {
     file(level, |instance| {
-        let (limb, part) = (&instance.children[0], &instance.children[0].children[0]);
+let limb = &instance.children[0];
+let part = &instance.children[0].children[0];
         json!({
             "instance": PREFAB,
             "patch": { "Transform": { "translation": numbers(&instance.transform.translation.to_array()) } },
@@ -67,7 +66,7 @@ pub fn app() -> (App, Memory) {
     let files =
         Memory::default().with(PREFAB, prefab_file(&prefab)).with("limb.scene.json", flat_file(&prefab.children[0]));
     let mut app =
-        bevy::app(|app| _ = app.add_plugins(MaquettePlugin::from_source(files.clone()).with_hot_reload(false)));
+        bevy::app(|app| { app.add_plugins(MaquettePlugin::from_source(files.clone()).with_hot_reload(false)); });
     assert!(app.world_mut().prepare("none.scene.json").is_err());
     (app, files)
 }
@@ -112,7 +111,7 @@ pub fn save(level: &Node, is_from_file: bool) -> (Duration, Digest) {
     (time, bevy::digest(world))
 }
 
-/// From the changed file's bytes to the changed world.
+/// Times a hot reload, from the changed file's bytes to the changed world.
 pub fn reload(count: usize) -> (Duration, Digest) {
     let (mut app, files) = app();
     let world = app.world_mut();

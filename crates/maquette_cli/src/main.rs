@@ -1,7 +1,12 @@
 //! The `maquette` command: arguments and printing.
 
-mod commands;
+// Each module uses only those above it.
+
+// Printing a result, and the exit status.
 mod outcome;
+
+// The commands.
+mod commands;
 
 use std::process::ExitCode;
 

@@ -58,6 +58,7 @@ impl<'a, T: Serialize> Outcome<'a, T> {
             }
             Format::Text => {
                 if !report.diagnostics().is_empty() {
+                    // If standard error is closed, the exit status still tells of the errors.
                     _ = writeln!(anstream::stderr(), "{}", report.render(true));
                 }
                 text(&mut out)
@@ -76,13 +77,13 @@ impl<'a, T: Serialize> Outcome<'a, T> {
     }
 }
 
-/// "1 scene", "2 scenes".
+/// A count with its noun: "1 scene", "2 scenes".
 pub fn counted(count: usize, one: &str, several: &str) -> String {
     format!("{count} {}", if count == 1 { one } else { several })
 }
 
-/// "no problems", "2 errors, 1 warning".
-pub fn tally(report: &Report) -> String {
+/// Sums a report up: "no problems", "2 errors, 1 warning".
+pub fn summarise(report: &Report) -> String {
     let errors = report.diagnostics().iter().filter(|diagnostic| diagnostic.is_error()).count();
     let counts = [(errors, "error", "errors"), (report.diagnostics().len() - errors, "warning", "warnings")];
     let parts: Vec<_> = counts

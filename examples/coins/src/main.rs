@@ -8,9 +8,13 @@ use bevy::prelude::*;
 use maquette::prelude::*;
 
 fn main() -> AppExit {
-    maquette_view::play(|app| _ = app.add_plugins((menu::plugin, play::plugin, saves::plugin)).add_observer(announce))
+    maquette_view::play(|app| {
+        app.add_plugins((menu::plugin, play::plugin, saves::plugin)).add_observer(announce);
+    })
 }
 
 fn announce(ready: On<Ready>, levels: Query<&Name, With<Level>>) {
-    levels.get(ready.entity).into_iter().for_each(|name| info!("entered {name}"));
+    if let Ok(name) = levels.get(ready.entity) {
+        info!("entered {name}");
+    }
 }

@@ -67,7 +67,9 @@ struct Coin {
 impl Behaviour for Coin {
     fn process(&mut self, here: &mut Here, _: Frame) {
         if is_touched(here) {
-            here.resource_mut::<Purse>().into_iter().for_each(|mut purse| purse.coins += self.worth);
+            if let Some(mut purse) = here.resource_mut::<Purse>() {
+                purse.coins += self.worth;
+            }
             here.despawn();
         }
     }
@@ -85,7 +87,8 @@ struct Ring {
 
 impl Behaviour for Ring {
     fn ready(&mut self, here: &mut Here) {
-        let (ring, count) = (here.entity(), std::mem::take(&mut self.count));
+        let ring = here.entity();
+        let count = std::mem::take(&mut self.count);
         let place = |number| (Vec2::from_angle(TAU * number as f32 / count as f32) * self.radius).extend(1.0);
         here.commands()
             .instantiate_batch((0..count).map(|number| Placement::of(&self.of).below(ring).at(place(number))));

@@ -21,7 +21,9 @@ impl Behaviour for SaveKeys {
         match input.pressed() {
             Some(KeyCode::KeyS) => here.then(|world| save(world).unwrap_or_else(|report| error!("{report}"))),
             Some(KeyCode::KeyL) => here.then(load),
-            Some(KeyCode::Escape) => _ = here.request(Request::level("menu.scene.json")),
+            Some(KeyCode::Escape) => {
+                here.request(Request::level("menu.scene.json"));
+            }
             _ => return,
         }
         here.consume();
@@ -30,7 +32,9 @@ impl Behaviour for SaveKeys {
 
 fn save(world: &mut World) -> Result<(), Report> {
     let save = world.save_game()?;
-    FILE.into_iter().try_for_each(|file| save.write_file(file))?;
+    if let Some(file) = FILE {
+        save.write_file(file)?;
+    }
     info!("saved {} bytes {}", save.bytes.len(), save.report);
     world.insert_resource(LastSave(save.bytes));
     Ok(())
@@ -38,5 +42,7 @@ fn save(world: &mut World) -> Result<(), Report> {
 
 pub fn load(world: &mut World) {
     let last = world.get_resource::<LastSave>().map(|save| SceneSource::bytes(save.0.clone()));
-    last.or(FILE.map(SceneSource::file)).into_iter().for_each(|save| _ = world.request(Request::game(save)));
+    if let Some(save) = last.or(FILE.map(SceneSource::file)) {
+        world.request(Request::game(save));
+    }
 }

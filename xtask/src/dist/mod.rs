@@ -18,13 +18,13 @@ pub fn build(out: &Path) -> Outcome {
     lay_out(&target_folder().join("release"), out)
 }
 
-/// `built` is a folder with the two libraries.
+/// Copies the libraries from the folder `built` to `out`, with the headers and the files for CMake and pkg-config.
 pub fn lay_out(built: &Path, out: &Path) -> Outcome {
     let shared = format!("{DLL_PREFIX}maquette_capi{DLL_SUFFIX}");
     let import = cfg!(target_env = "msvc").then(|| format!("{shared}.lib"));
-    ["include", "lib/cmake/Maquette", "lib/pkgconfig"]
-        .iter()
-        .try_for_each(|folder| fs::create_dir_all(out.join(folder)))?;
+    for folder in ["include", "lib/cmake/Maquette", "lib/pkgconfig"].iter() {
+        fs::create_dir_all(out.join(folder))?;
+    }
     let libraries = [STATIC.into(), shared.clone()]
         .into_iter()
         .chain(import)

@@ -34,7 +34,8 @@ pub fn robot(is_reversed: bool) -> Vec<u8> {
     };
     let accessor = |offset, count, shape| json!({ "bufferView": 0, "byteOffset": offset, "componentType": 5126, "count": count, "type": shape });
     let mut accessors = [accessor(0, 3, "VEC3"), accessor(36, 2, "SCALAR"), accessor(44, 2, "VEC3")];
-    (accessors[0]["min"], accessors[0]["max"]) = (json!([0, 0, 0]), json!([1, 1, 0]));
+    accessors[0]["min"] = json!([0, 0, 0]);
+    accessors[0]["max"] = json!([1, 1, 0]);
     let model = json!({
         "asset": { "version": "2.0" },
         "scenes": [{ "nodes": [at(0, 4)] }],

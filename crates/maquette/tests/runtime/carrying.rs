@@ -58,7 +58,9 @@ fn leave_and_return(app: &mut App) {
 fn what_is_never_read_back_goes_along_with_a_carried_entity() {
     let (mut app, _) = open(json!({ "a": { "entities": { "player": player() } } }));
     enter(&mut app, "b");
-    (0..2).for_each(|_| save_and_load(&mut app));
+    for _ in 0..2 {
+        save_and_load(&mut app);
+    }
     let player = named(app.world_mut(), "player");
     assert_eq!(app.world().get(player), Some(&Shape(1.0)));
 }
@@ -68,7 +70,8 @@ fn a_nested_instance_outlives_the_one_around_it() {
     let gun = |max| json!({ "components": { "Shape": 1, "Health": { "max": max } } });
     let (mut app, files) =
         open(json!({ "a": {}, "gun": gun(1), "crate": { "entities": { "gun": { "instance": "gun.scene.json" } } } }));
-    let (chest, world) = (spawn(&mut app, "crate"), app.world_mut());
+    let chest = spawn(&mut app, "crate");
+    let world = app.world_mut();
     let [looted, level] = ["gun", "a"].map(|name| named(world, name));
     world.entity_mut(looted).insert(ChildOf(level));
     world.despawn(chest);
@@ -148,7 +151,7 @@ fn shared_instances_and_persistent_entities_do_not_take_each_other_away() {
 fn loot_that_drops_as_a_level_goes_and_groups_of_instances_go_too() {
     let (mut app, _) = open(json!({ "a": {}, "orc": { "components": { "Health": {} } } }));
     app.add_observer(|_: On<Remove, Health>, mut commands: Commands| {
-        _ = commands.spawn((Name::new("loot"), Transform::default()))
+        commands.spawn((Name::new("loot"), Transform::default()));
     });
     let orc = spawn(&mut app, "orc");
     app.world_mut().spawn(Name::new("enemies")).add_child(orc);
@@ -171,7 +174,8 @@ fn saving_moves_nothing_and_repeats_nothing() {
 #[test]
 fn what_could_not_be_loaded_again_is_refused() {
     let (mut app, _) = open(json!({ "a": {} }));
-    let (level, world) = (named(app.world_mut(), "a"), app.world_mut());
+    let level = named(app.world_mut(), "a");
+    let world = app.world_mut();
     let last = (0..1023).fold(level, |parent, _| world.spawn(ChildOf(parent)).id());
     let save = world.save_game().unwrap();
     world.spawn(ChildOf(last));
@@ -198,11 +202,14 @@ fn an_observer_may_do_anything_at_any_moment() {
         "guard": { "parent": "post", "instance": "guard.scene.json" },
     } });
     let (mut app, files) = open(json!({ "a": level, "guard": guard }));
-    let (countdown, deed) = (Arc::new(AtomicI32::new(-1)), Arc::new(AtomicI32::new(0)));
+    let countdown = Arc::new(AtomicI32::new(-1));
+    let deed = Arc::new(AtomicI32::new(0));
     let meddle = {
-        let (countdown, deed) = (countdown.clone(), deed.clone());
+        let countdown = countdown.clone();
+        let deed = deed.clone();
         move |entity: Entity, mut commands: Commands| {
             let deed = (countdown.fetch_sub(1, Ordering::Relaxed) == 0).then(|| deed.load(Ordering::Relaxed));
+            // The deed may be refused at this moment. What counts is that the world stays sound.
             commands.queue(move |world: &mut World| match (deed, world.get::<ChildOf>(entity).map(ChildOf::parent)) {
                 (Some(0), _) => _ = world.try_despawn(entity),
                 (Some(1), Some(parent)) => _ = world.try_despawn(parent),
@@ -231,6 +238,7 @@ fn an_observer_may_do_anything_at_any_moment() {
         let state = world.save_level_state().unwrap();
         deed.store(what, Ordering::Relaxed);
         countdown.store(moment, Ordering::Relaxed);
+        // The observer may make the task fail, so only the state that follows is checked.
         match task {
             0 => _ = world.replace_level("a.scene.json"),
             1 => _ = world.load_game(&start),
@@ -243,7 +251,9 @@ fn an_observer_may_do_anything_at_any_moment() {
                 );
                 world.reload_changed();
             }
-            _ => _ = carry_out(&mut app, Request::additive("a.scene.json").streamed(Duration::ZERO)),
+            _ => {
+                carry_out(&mut app, Request::additive("a.scene.json").streamed(Duration::ZERO));
+            }
         }
         countdown.store(-1, Ordering::Relaxed);
         assert!(app.world_mut().query::<&Level>().iter(app.world()).count() <= 1);

@@ -25,7 +25,9 @@ pub fn cases() -> Vec<(String, Value)> {
 
 pub fn files_of(case: &Value) -> Memory {
     let files = Memory::default();
-    case["files"].as_object().unwrap().iter().for_each(|(name, content)| files.insert(name, content.to_string()));
+    for (name, content) in case["files"].as_object().unwrap().iter() {
+        files.insert(name, content.to_string());
+    }
     files
 }
 

@@ -14,7 +14,8 @@ fn native_and_declared_fields_read_and_write_alike() {
     let files =
         json!({ "game.types.json": random::types(), "main": { "components": components, "entities": { "a": {} } } });
     for mut app in [game::app(files.clone()), support::app(files)] {
-        let (root, world) = (spawn(&mut app, "main"), app.world_mut());
+        let root = spawn(&mut app, "main");
+        let world = app.world_mut();
         let outsider = format!("+{}", world.spawn_empty().id());
         for (path, value) in [
             ("Health.maximum", json!(7)),

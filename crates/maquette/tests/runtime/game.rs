@@ -124,7 +124,7 @@ pub fn app(files: serde_json::Value) -> App {
     app
 }
 
-/// Likewise, with its files to change.
+/// An app with the game's types, and its files, for a test to change.
 pub fn app_and_files(files: serde_json::Value) -> (App, maquette::Memory) {
     let files = crate::support::project(files);
     (app_on(&files), files)

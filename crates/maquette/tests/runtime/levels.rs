@@ -112,7 +112,9 @@ fn ready_observers_can_switch_on() {
             let next = [("a", "b"), ("b", last)]
                 .into_iter()
                 .find(|(from, _)| names.get(ready.entity).unwrap().as_str() == *from);
-            next.into_iter().for_each(|(_, to)| _ = commands.request(Request::level(format!("{to}.scene.json"))));
+            if let Some((_, to)) = next {
+                commands.request(Request::level(format!("{to}.scene.json")));
+            }
         });
         #[derive(Resource, Default)]
         struct Ended(usize);
@@ -126,10 +128,8 @@ fn ready_observers_can_switch_on() {
 
 #[test]
 fn the_start_up_scene_is_the_first_of_four_choices() {
-    let (last_open, manifest) = (
-        (maquette_core::LAST_OPEN, "c.scene.json\n"),
-        ("maquette.toml", "assets = '.'\ndefault_scene = 'b.scene.json'"),
-    );
+    let last_open = (maquette_core::LAST_OPEN, "c.scene.json\n");
+    let manifest = ("maquette.toml", "assets = '.'\ndefault_scene = 'b.scene.json'");
     let gone = (last_open.0, "gone.scene.json");
     for (files, asked, expected) in [
         (&[last_open, manifest][..], Some("d.scene.json"), "d"),
@@ -138,7 +138,9 @@ fn the_start_up_scene_is_the_first_of_four_choices() {
         (&[gone], None, "a"),
     ] {
         let project = support::project(json!({ "a": {}, "b": {}, "c": {}, "d": {} }));
-        files.iter().for_each(|(name, text)| project.insert(*name, *text));
+        for (name, text) in files.iter() {
+            project.insert(*name, *text);
+        }
         let mut app = game::app_on(&project);
         let camera = app.world_mut().spawn(Transform::default()).id();
         carry_out(&mut app, Request::startup(asked));
@@ -163,7 +165,8 @@ fn a_persistent_player_leaves_its_level_and_takes_its_own_place_again() {
     let save = app.world_mut().save_game().unwrap();
     app.world_mut().load_game(save).unwrap();
 
-    let (root, world) = (enter(&mut app, "a"), app.world_mut());
+    let root = enter(&mut app, "a");
+    let world = app.world_mut();
     let [hero, camera, torch] = ["hero", "camera", "torch"].map(|name| named(world, name));
     assert_eq!((world.get::<Health>(hero).unwrap().now, all_named(world, "hat").len()), (3.0, 0));
     assert_eq!((world.get::<Follow>(camera).unwrap().target, world.find(root, "hero")), (Some(hero), Some(hero)));
@@ -184,7 +187,8 @@ fn one_levels_state_is_kept_to_come_back_to() {
     world.despawn(coin);
     world.spawn((Name::new("crater"), Rusty));
     world.resource_mut::<Weather>().wind = 8.0;
-    let (state, game) = (world.save_level_state().unwrap(), world.save_game().unwrap());
+    let state = world.save_level_state().unwrap();
+    let game = world.save_game().unwrap();
     enter(&mut app, "b");
     let world = app.world_mut();
     world.get_mut::<Health>(hero).unwrap().now = 1.0;

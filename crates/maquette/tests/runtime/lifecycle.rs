@@ -36,7 +36,9 @@ struct Script(HashMap<(&'static str, String), fn(&mut Here)>);
 fn note(here: &mut Here, hook: &'static str) {
     let call = (hook, here.get::<Name>().unwrap().to_string());
     here.resource_mut::<Log>().unwrap().0.push(call.clone());
-    here.resource_mut::<Script>().unwrap().0.remove(&call).into_iter().for_each(|act| act(here));
+    if let Some(act) = here.resource_mut::<Script>().unwrap().0.remove(&call) {
+        act(here);
+    }
 }
 
 impl Behaviour for Actor {
@@ -120,7 +122,9 @@ fn children_come_before_their_parent_and_the_tree_last_but_for_input() {
     let world = app.world_mut();
     let own = world.query_filtered::<Entity, With<PrimaryWindow>>().single(world).unwrap();
     for window in [own, world.spawn(Window::default()).id(), own] {
-        let (key_code, logical_key, state) = (KeyCode::Space, Key::Space, ButtonState::Pressed);
+        let key_code = KeyCode::Space;
+        let logical_key = Key::Space;
+        let state = ButtonState::Pressed;
         world.write_message(WindowEvent::from(KeyboardInput {
             key_code,
             logical_key,
@@ -187,10 +191,20 @@ fn hooks_may_spawn_despawn_and_reparent() {
 fn ready_hooks_may_switch_level_twice_and_a_broken_target_leaves_the_level() {
     let mut app = stage();
     frame(&mut app);
-    script(&mut app, "process", "a", |here| here.then(|world| _ = world.replace_level("two.scene.json").unwrap()));
-    script(&mut app, "ready", "child", |here| here.then(|world| _ = world.replace_level("three.scene.json").unwrap()));
+    script(&mut app, "process", "a", |here| {
+        here.then(|world| {
+            world.replace_level("two.scene.json").unwrap();
+        })
+    });
+    script(&mut app, "ready", "child", |here| {
+        here.then(|world| {
+            world.replace_level("three.scene.json").unwrap();
+        })
+    });
     script(&mut app, "ready", "three", |here| {
-        here.then(|world| _ = world.replace_level("none.scene.json").unwrap_err())
+        here.then(|world| {
+            world.replace_level("none.scene.json").unwrap_err();
+        })
     });
     let expected = [
         "process: a1 a2 a",
@@ -241,14 +255,18 @@ fn processing_is_done_before_transforms_propagate_whatever_the_order_of_plugins(
     for mut app in [early, late] {
         let mover = app.world_mut().spawn((Mover(Frame::default()), Transform::default())).id();
         app.add_behaviour::<Mover>().insert_resource(TimeUpdateStrategy::ManualDuration(Duration::from_secs(3) / 128));
-        (0..2).for_each(|_| app.update());
+        for _ in 0..2 {
+            app.update();
+        }
         assert_eq!(app.world().get::<GlobalTransform>(mover).unwrap().translation().x, 2.0);
         assert_eq!(app.world().get::<Mover>(mover).unwrap().0, Frame { delta: 3.0 / 128.0, alpha: 0.5 });
     }
 }
 
 fn children_first(world: &World, entity: Entity, all: &mut Vec<String>) {
-    world.get::<Children>(entity).into_iter().flatten().for_each(|&child| children_first(world, child, all));
+    for &child in world.get::<Children>(entity).into_iter().flatten() {
+        children_first(world, child, all);
+    }
     all.extend(world.get::<Actor>(entity).map(|_| world.get::<Name>(entity).unwrap().to_string()));
 }
 
@@ -259,28 +277,32 @@ proptest! {
     fn the_order_follows_any_change_and_whatever_enters_exits_once(changes in prop::collection::vec((0..7, 0..99usize, 0..99usize), 1..40)) {
         let mut app = support::app(json!({}));
         let top = equip(&mut app).world_mut().spawn(Name::new("top")).id();
-        let (mut all, mut inside) = (vec![top], Vec::new());
+let mut all = vec![top];
+let mut inside = Vec::new();
         for (number, (change, a, b)) in changes.into_iter().enumerate() {
             let world = app.world_mut();
             all.retain(|&entity| world.get_entity(entity).is_ok());
-            let (a, b, name) = (all[a % all.len()], all[b % all.len()], Name::new(number.to_string()));
+let a = all[a % all.len()];
+let b = all[b % all.len()];
+let name = Name::new(number.to_string());
             let is_above = std::iter::successors(Some(b), |&at| world.get::<ChildOf>(at).map(ChildOf::parent)).any(|at| at == a);
             match change {
                 0 => all.push(world.spawn((name, ChildOf(a))).id()),
-                1 if !is_above => _ = world.entity_mut(a).insert(ChildOf(b)),
-                2 if a != top => _ = world.despawn(a),
-                3 => world.get_mut::<Children>(a).into_iter().for_each(|mut children| children.sort_by_key(|it| it.index_u32() * 7 % 5)),
-                4 if world.entity(a).contains::<Actor>() => _ = world.entity_mut(a).remove::<Actor>(),
-                4 => _ = world.entity_mut(a).insert(Actor),
+                1 if !is_above => { world.entity_mut(a).insert(ChildOf(b)); },
+                2 if a != top => { world.despawn(a); },
+                3 => { if let Some(mut children) = world.get_mut::<Children>(a) { children.sort_by_key(|it| it.index_u32() * 7 % 5); } }
+                4 if world.entity(a).contains::<Actor>() => { world.entity_mut(a).remove::<Actor>(); },
+                4 => { world.entity_mut(a).insert(Actor); },
                 _ => all.push(world.spawn((name, Actor, ChildOf(a))).id()),
             }
             app.update();
-            let (mut expected, mut processed) = (Vec::new(), Vec::new());
+let mut expected = Vec::new();
+let mut processed = Vec::new();
             children_first(app.world(), top, &mut expected);
             for (hook, name) in std::mem::take(&mut app.world_mut().resource_mut::<Log>().0) {
                 match hook {
                     "enter" => inside.push(name),
-                    "exit" => _ = inside.remove(inside.iter().position(|other| *other == name).unwrap()),
+                    "exit" => { inside.remove(inside.iter().position(|other| *other == name).unwrap()); },
                     "process" => processed.push(name),
                     _ => {}
                 }

@@ -46,7 +46,7 @@ enum Order {
 #[derive(Reflect, Debug, PartialEq)]
 struct Metres(f64);
 
-/// It has no `Default` and no `Clone`.
+/// A component with no `Default` and no `Clone`.
 #[derive(Component, Reflect, Debug, PartialEq)]
 #[reflect(Component)]
 struct Everything {
@@ -82,7 +82,8 @@ fn every_shape_arrives_and_comes_back() {
     let mut app = with::<Everything>(json!({ "Everything": everything() }));
     assert_eq!(Run::of(&mut app).component(".", "Everything"), everything());
     let root = spawn(&mut app, "main");
-    let (value, x) = (app.world().get::<Everything>(root).unwrap(), app.world().find(root, "x").unwrap());
+    let value = app.world().get::<Everything>(root).unwrap();
+    let x = app.world().find(root, "x").unwrap();
     assert_eq!((&value.orders[1], value.by_number[&-5], value.by_entity[&root]), (&Order::Chase(x), Some(x), true));
     assert_eq!(
         (value.wait, value.matrix, value.by_side[&Side::Right]),

@@ -50,7 +50,9 @@ fn despawning_an_unwritten_entity_takes_its_subtree() {
 
 #[test]
 fn a_child_added_to_an_unwritten_entity_stays() {
-    let (app, root, spawned) = spawn_with(|commands, _, branch| _ = commands.spawn(ChildOf(branch)));
+    let (app, root, spawned) = spawn_with(|commands, _, branch| {
+        commands.spawn(ChildOf(branch));
+    });
     assert_eq!(
         (spawned, app.world().get::<Children>(app.world().find(root, "branch").unwrap()).unwrap().len()),
         (8, 2)
@@ -59,7 +61,9 @@ fn a_child_added_to_an_unwritten_entity_stays() {
 
 #[test]
 fn an_unwritten_entity_keeps_the_parent_that_it_was_given() {
-    let (app, root, _) = spawn_with(|commands, watcher, branch| _ = commands.entity(branch).insert(ChildOf(watcher)));
+    let (app, root, _) = spawn_with(|commands, watcher, branch| {
+        commands.entity(branch).insert(ChildOf(watcher));
+    });
     let world = app.world();
     assert_eq!(
         world.get::<ChildOf>(world.find(root, "branch").unwrap()).map(ChildOf::parent),
@@ -70,7 +74,10 @@ fn an_unwritten_entity_keeps_the_parent_that_it_was_given() {
 #[test]
 fn an_observer_can_spawn_another_scene() {
     assert_eq!(
-        spawn_with(|commands, watcher, _| _ = commands.instantiate(Placement::of("extra.scene.json").below(watcher))).2,
+        spawn_with(|commands, watcher, _| {
+            commands.instantiate(Placement::of("extra.scene.json").below(watcher));
+        })
+        .2,
         8
     );
 }

@@ -96,11 +96,9 @@ fn assets_load_alike_from_a_folder_and_from_a_pack() {
         |(plugin, levels)| {
             let mut app = game(plugin);
             let server = app.world().resource::<AssetServer>().clone();
-            let (early, text, by_id) = (
-                server.load::<Paint>("art/gold.asset.json"),
-                server.load::<Text>("mods://two.txt"),
-                server.load::<Image>(&id),
-            );
+            let early = server.load::<Paint>("art/gold.asset.json");
+            let text = server.load::<Text>("mods://two.txt");
+            let by_id = server.load::<Image>(&id);
             update_until(&mut app, |_| {
                 server.is_loaded_with_dependencies(&early) && server.is_loaded(&text) && server.is_loaded(&by_id)
             });

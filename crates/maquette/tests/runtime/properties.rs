@@ -24,10 +24,14 @@ pub fn config(cases: u32) -> Config {
 fn pointers(value: &Value, at: String, found: &mut Vec<String>) {
     match value {
         Value::Array(items) => {
-            items.iter().enumerate().for_each(|(index, item)| pointers(item, format!("{at}/{index}"), found))
+            for (index, item) in items.iter().enumerate() {
+                pointers(item, format!("{at}/{index}"), found);
+            }
         }
         Value::Object(members) => {
-            members.iter().for_each(|(key, member)| pointers(member, format!("{at}/{}", key.replace('/', "~1")), found))
+            for (key, member) in members.iter() {
+                pointers(member, format!("{at}/{}", key.replace('/', "~1")), found);
+            }
         }
         _ => {}
     }
@@ -54,7 +58,9 @@ fn edit(file: &mut Value, (target, donor, how): (Index, Index, u8)) {
     ];
     let copied = file.pointer(from).unwrap().clone();
     match (file.pointer_mut(target.get(&all).as_str()).unwrap(), how % 4) {
-        (Value::Object(members), 0) => _ = members.insert(key, copied),
+        (Value::Object(members), 0) => {
+            members.insert(key, copied);
+        }
         (place, 0 | 1) => *place = copied,
         (place, 2) => *place = key.into(),
         (place, _) => *place = donor.get(&awkward).clone(),

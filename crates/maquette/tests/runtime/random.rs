@@ -35,7 +35,8 @@ impl Dice {
 
     /// A component's name and a patch for it.
     pub fn component(self, label: impl Hash + Copy, targets: &[String]) -> (&'static str, Value) {
-        let (number, target) = (self.roll((label, "number"), 5), self.pick((label, "target"), targets));
+        let number = self.roll((label, "number"), 5);
+        let target = self.pick((label, "target"), targets);
         let choices = [
             ("Health", json!({ "now": number })),
             ("Health", json!({ "maximum": number })),
@@ -110,11 +111,13 @@ impl Dice {
                     entry["instance"] =
                         format!("{}{file}.scene.json", if self.one_in((key, "near"), 2) { "./" } else { "" }).into();
                     for address in inner[1..].iter().filter(|address| self.one_in((name, key, address), 5)) {
-                        let (label, at) = (format!("{name} {key} {address}"), within(key, address));
+                        let label = format!("{name} {key} {address}");
+                        let at = within(key, address);
                         let moves = self.one_in((&label, "moves"), 2);
-                        entry["overrides"][address] = match self.one_in((&label, "removed"), 6) {
-                            true => json!({ "removed": true }),
-                            false => self.entry(&label, &all, if moves { above(&at) } else { &[] }, true),
+                        entry["overrides"][address] = if self.one_in((&label, "removed"), 6) {
+                            json!({ "removed": true })
+                        } else {
+                            self.entry(&label, &all, if moves { above(&at) } else { &[] }, true)
                         };
                     }
                 }

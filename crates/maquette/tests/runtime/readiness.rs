@@ -59,7 +59,9 @@ fn an_instance_is_readied_children_first_once_its_assets_have_loaded() {
     let second = spawn(&mut app, "main");
     assert_eq!(take_readied(&mut app).len(), 4);
 
-    [root, second].into_iter().for_each(|root| _ = app.world_mut().despawn(root));
+    for root in [root, second] {
+        app.world_mut().despawn(root);
+    }
     app.world_mut().release("main.scene.json");
     app.world_mut().free_unused();
     update_until(&mut app, |world| loaded(world).is_empty());
@@ -91,7 +93,9 @@ fn what_was_spawned_at_once_with_a_bad_asset_is_never_readied() {
     app.init_resource::<Failures>().add_observer(|_: On<ReadyFailed>, mut failures: ResMut<Failures>| failures.0 += 1);
     spawn(&mut app, "main");
     update_until(&mut app, |world| world.resource::<Failures>().0 > 0);
-    (0..3).for_each(|_| app.update());
+    for _ in 0..3 {
+        app.update();
+    }
     assert_eq!((app.world().resource::<Failures>().0, take_readied(&mut app).len()), (1, 0));
 }
 

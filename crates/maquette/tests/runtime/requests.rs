@@ -35,10 +35,9 @@ struct Watched(Memory, Arc<Mutex<Vec<(String, ThreadId)>>>);
 
 impl Source for Watched {
     fn read(&self, path: &str) -> io::Result<Arc<Vec<u8>>> {
-        self.1
-            .lock()
-            .unwrap()
-            .extend(path.ends_with(".scene.json").then(|| (path.into(), std::thread::current().id())));
+        if path.ends_with(".scene.json") {
+            self.1.lock().unwrap().push((path.into(), std::thread::current().id()));
+        }
         self.0.read(path)
     }
 
@@ -104,7 +103,9 @@ fn each_outcome_is_heard_once_in_each_way() {
         cancels.then(|| ticket.cancel());
         finish(&mut app, &ticket);
         ticket.cancel();
-        (0..3).for_each(|_| app.update());
+        for _ in 0..3 {
+            app.update();
+        }
         assert_eq!(
             app.world().resource::<Heard>().0,
             [("callback", ticket.id(), status), ("observer", ticket.id(), status)]
@@ -177,7 +178,8 @@ fn a_streamed_tree_is_shown_and_readied_whole() {
     app.register_type::<Visibility>();
     note_readied(&mut app);
     let ticket = app.world_mut().request(Request::spawn(CITY).streamed(Duration::ZERO));
-    let (mut frames, mut fraction) = (0, 0.0);
+    let mut frames = 0;
+    let mut fraction = 0.0;
     update_until(&mut app, |world| {
         assert!(std::mem::replace(&mut fraction, ticket.progress().fraction()) <= fraction);
         if ticket.progress().phase == Phase::Spawning {
@@ -190,7 +192,8 @@ fn a_streamed_tree_is_shown_and_readied_whole() {
         ticket.finished().is_some()
     });
     assert!(frames > 10);
-    let (streamed, readied) = (ticket.finished().unwrap().root.unwrap(), take_readied(&mut app));
+    let streamed = ticket.finished().unwrap().root.unwrap();
+    let readied = take_readied(&mut app);
     let at_once = support::spawn(&mut app, "city");
     assert_eq!((dump(app.world(), streamed), readied), (dump(app.world(), at_once), take_readied(&mut app)));
     assert!(app.world().get::<Unready>(streamed).is_none());
@@ -211,13 +214,16 @@ fn a_streamed_spawn_that_is_cancelled_or_loses_its_parent_leaves_nothing() {
         note_readied(&mut app);
         app.world_mut().prepare(CITY).unwrap();
         app.update();
-        let (count, parent) = (entity_count(app.world()), app.world_mut().spawn_empty().id());
+        let count = entity_count(app.world());
+        let parent = app.world_mut().spawn_empty().id();
         let ticket =
             app.world_mut().request(Request::spawn(Placement::of(CITY).below(parent)).streamed(Duration::ZERO));
         update_until(&mut app, |_| ticket.progress().phase == Phase::Spawning);
-        (0..frames).for_each(|_| app.update());
+        for _ in 0..frames {
+            app.update();
+        }
         if despawns {
-            _ = app.world_mut().despawn(parent)
+            app.world_mut().despawn(parent);
         } else {
             ticket.cancel()
         }

@@ -49,7 +49,8 @@ fn a_save_holds_only_what_changed() {
 #[test]
 fn keys_stay_and_numbers_come_back_exactly_through_a_file() {
     let (mut app, _) = harbour();
-    let (world, folder) = (app.world_mut(), tempfile::tempdir().unwrap());
+    let world = app.world_mut();
+    let folder = tempfile::tempdir().unwrap();
     let loot = [("gold".into(), u64::MAX - 1)].into();
     world.spawn((
         Health { now: f32::from_bits(0x15ae_43fd), max: f32::NEG_INFINITY },
@@ -202,7 +203,8 @@ fn derived_and_transient_values_stay_out_and_come_back_as_authored() {
     let player = named(app.world_mut(), "player");
     app.world_mut().entity_mut(player).insert((Collider(9.0), Velocity(3.0), Gun { ammo: 5, heat: 9 }));
     app.update();
-    let (save, world) = (app.world_mut().save_game().unwrap(), app.world_mut());
+    let save = app.world_mut().save_game().unwrap();
+    let world = app.world_mut();
     let saved = json!({ "patch": { "Gun": { "ammo": 5 } }, "components": { "Velocity": 3 } });
     assert_eq!(
         (&json_of(&save)["entities"]["+level"]["overrides"]["player"], save.report.diagnostics()),
@@ -221,9 +223,13 @@ fn instantiate_fields_come_back_as_they_were_live() {
         "axe": { "entities": { "head": {} } },
         "main": { "entities": { "a": { "components": { "Holds": "sword.scene.json" } }, "b": { "components": { "Holds": "sword.scene.json" } } } },
     }));
-    let (root, world) = (enter(&mut app, "main"), app.world_mut());
-    let (b, made) = (named(world, "b"), world.spawn(ChildOf(root)).id());
-    [b, made].into_iter().for_each(|owner| world.set_field(owner, "Holds", json!("axe.scene.json")).unwrap());
+    let root = enter(&mut app, "main");
+    let world = app.world_mut();
+    let b = named(world, "b");
+    let made = world.spawn(ChildOf(root)).id();
+    for owner in [b, made] {
+        world.set_field(owner, "Holds", json!("axe.scene.json")).unwrap();
+    }
     for _ in 0..3 {
         let save = world.save_game().unwrap();
         assert!(world.load_game(save).unwrap().report.diagnostics().is_empty());

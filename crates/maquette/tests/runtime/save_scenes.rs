@@ -104,12 +104,14 @@ fn a_component_that_the_prefab_drops_stays_dropped() {
 fn what_code_made_gets_a_lasting_key_and_is_not_spawned_again() {
     let (mut app, files) = harbour();
     let world = app.world_mut();
-    let (pier, prefab) = (named(world, "pier"), world.prepare("guard.scene.json").unwrap());
+    let pier = named(world, "pier");
+    let prefab = world.prepare("guard.scene.json").unwrap();
     let rock = world.spawn((Name::new("Big rock"), Rusty)).id();
     world.spawn((Name::new("player"), Persistent, Rusty, ChildOf(pier)));
     world.instantiate(Placement::of(prefab).below(pier).named("second").at([1.0, 0.0, 0.0])).unwrap();
     world.save_level(MAIN).unwrap();
-    let (text, key) = (text_of(&files, "main"), world.member(rock).unwrap().address());
+    let text = text_of(&files, "main");
+    let key = world.member(rock).unwrap().address();
     assert!(key.starts_with("+big-rock-") && !text.contains("player"), "{text}");
     let saved = json_of(&files, "main");
     let second = saved["entities"].as_object().unwrap().values().find(|entry| entry["name"] == "second").unwrap();

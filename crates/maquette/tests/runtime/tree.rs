@@ -26,7 +26,8 @@ fn entities_are_found_by_name_path_type_and_group() {
     let entities =
         json!({ "yard": {}, "b": grouped(".", json!(["foes", "loud"])), "a": grouped("yard", json!(["foes"])) });
     let mut app = support::app(json!({ "main": { "entities": entities } }));
-    let (root, world) = (enter(&mut app, "main"), app.world());
+    let root = enter(&mut app, "main");
+    let world = app.world();
     let [a, b] = ["a", "b"].map(|address| world.find(root, address).unwrap());
     assert_eq!([world.find_named(root, "Guard"), world.find_named(a, "Guard")], [Some(a), None]);
     assert_eq!(

@@ -142,7 +142,10 @@ fn print_moves(moves: &[Move], out: &mut dyn Write) -> std::io::Result<()> {
 }
 
 fn print_paths(assets: &[Reference], indent: &str, out: &mut dyn Write) -> std::io::Result<()> {
-    assets.iter().try_for_each(|asset| writeln!(out, "{indent}{}", printable(asset.as_str())))
+    for asset in assets {
+        writeln!(out, "{indent}{}", printable(asset.as_str()))?;
+    }
+    Ok(())
 }
 
 fn print_scan(project: &ProjectFolder, format: Format) -> Result<ExitCode, Report> {
@@ -158,10 +161,11 @@ fn print_scan(project: &ProjectFolder, format: Format) -> Result<ExitCode, Repor
 fn print_list(project: &ProjectFolder, in_trash: bool, format: Format) -> Result<ExitCode, Report> {
     let (assets, report) = list_assets(&project.open()?, in_trash)?;
     let text = |out: &mut dyn Write| {
-        assets.iter().try_for_each(|asset| {
+        for asset in &assets {
             let scale = asset.scale.filter(|scale| *scale != 1.0).map_or(String::new(), |scale| format!("  ×{scale}"));
-            writeln!(out, "{}  {:<8}  {}{scale}", asset.id, printable(&asset.kind), printable(asset.path.as_str()))
-        })
+            writeln!(out, "{}  {:<8}  {}{scale}", asset.id, printable(&asset.kind), printable(asset.path.as_str()))?;
+        }
+        Ok(())
     };
     Ok(Outcome::new(report).with_details(json!({ "assets": assets })).with_text(text).print(format))
 }
@@ -180,15 +184,17 @@ fn uses_in(project: &ProjectFolder) -> Result<(Library, Uses), Report> {
 fn print_uses(one: &One, format: Format) -> Result<ExitCode, Report> {
     let (library, uses) = uses_in(&one.project)?;
     let asset = library.project().resolve(&one.asset, None).map_err(|missing| *missing)?;
-    let (needs, users) = (uses.needs(&asset), uses.users(&asset));
+    let needs = uses.needs(&asset);
+    let users = uses.users(&asset);
     let all = uses.reach(needs, |_| false);
     let through_others: Vec<Reference> = all.into_iter().filter(|it| needs.binary_search(it).is_err()).collect();
     let lists = [("Needs", needs), ("Needs through those", &through_others), ("Used by", users)];
     let text = |out: &mut dyn Write| {
-        lists.iter().try_for_each(|(title, list)| {
+        for (title, list) in lists {
             writeln!(out, "{title}:{}", if list.is_empty() { " nothing" } else { "" })?;
-            print_paths(list, "  ", out)
-        })
+            print_paths(list, "  ", out)?;
+        }
+        Ok(())
     };
     let details = json!({ "asset": asset, "needs": needs, "indirect": through_others, "users": users });
     Ok(Outcome::new(uses.report().clone()).with_details(details).with_text(text).print(format))

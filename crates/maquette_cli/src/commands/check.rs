@@ -5,7 +5,7 @@ use std::process::ExitCode;
 use maquette::WorldScenes;
 
 use super::ProjectFolder;
-use crate::outcome::{Format, Outcome, counted, tally};
+use crate::outcome::{Format, Outcome, counted, summarise};
 
 /// Report every problem in a project's scenes
 #[derive(clap::Args)]
@@ -23,7 +23,8 @@ impl Check {
             Ok(mut app) => app.world_mut().check_project(),
             Err(report) => return Outcome::new(report).print(format),
         };
-        let summary = format!("Checked {}: {}.", counted(checked.scenes, "scene", "scenes"), tally(&checked.report));
+        let summary =
+            format!("Checked {}: {}.", counted(checked.scenes, "scene", "scenes"), summarise(&checked.report));
         Outcome::new(checked.report).with_text(|out| writeln!(out, "{summary}")).print(format)
     }
 }

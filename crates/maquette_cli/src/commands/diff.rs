@@ -43,7 +43,9 @@ impl Diff {
         let text = |out: &mut dyn Write| {
             for in_file in changes.chunk_by(|a, b| a.file == b.file) {
                 writeln!(out, "{}", printable(&in_file[0].file))?;
-                in_file.iter().try_for_each(|it| writeln!(out, "  {}", printable(&it.difference.to_string())))?;
+                for it in in_file.iter() {
+                    writeln!(out, "  {}", printable(&it.difference.to_string()))?;
+                }
             }
             writeln!(out, "{}.", counted(changes.len(), "change", "changes"))
         };
@@ -53,28 +55,30 @@ impl Diff {
 
     fn changes(&self) -> Result<Vec<InFile>, Report> {
         if let Some(new) = &self.new {
-            return compare((Some(read(&self.path)?), &self.path.display().to_string()), Some(read(new)?), new);
+            return compare(Some(read(&self.path)?), &self.path.display().to_string(), Some(read(new)?), new);
         }
-        let (folder, files) = match existing(&self.path)?.is_dir() {
-            true => (&*self.path, changed_since(&self.path, &self.rev)?),
-            false => (
+        let (folder, files) = if existing(&self.path)?.is_dir() {
+            (&*self.path, changed_since(&self.path, &self.rev)?)
+        } else {
+            (
                 self.path.parent().unwrap_or(Path::new(".")),
                 self.path.file_name().into_iter().map(PathBuf::from).collect(),
-            ),
+            )
         };
         let mut changes = Vec::new();
         for file in files {
-            let (old, path) = (read_revision(folder, &file, &self.rev)?, folder.join(&file));
+            let old = read_revision(folder, &file, &self.rev)?;
+            let path = folder.join(&file);
             let path = path.strip_prefix(".").unwrap_or(&path);
             let new = path.exists().then(|| read(path)).transpose()?;
-            changes.extend(compare((old, &format!("{}:{}", self.rev, path.display())), new, path)?);
+            changes.extend(compare(old, &format!("{}:{}", self.rev, path.display()), new, path)?);
         }
         Ok(changes)
     }
 }
 
-/// A file that does not exist counts as an empty scene.
-fn compare((old, old_name): (Option<Vec<u8>>, &str), new: Option<Vec<u8>>, path: &Path) -> Result<Vec<InFile>, Report> {
+/// Compares two versions of a file. A version that does not exist counts as an empty scene.
+fn compare(old: Option<Vec<u8>>, old_name: &str, new: Option<Vec<u8>>, path: &Path) -> Result<Vec<InFile>, Report> {
     let file = path.display().to_string();
     let document = |bytes: Option<Vec<u8>>, name: &str| Document::read(bytes.as_deref().unwrap_or(b"{}"), name);
     let differences = diff(&document(old, old_name)?, &document(new, &file)?);

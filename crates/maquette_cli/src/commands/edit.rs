@@ -52,7 +52,9 @@ impl Edit {
         };
         let details = json!({ "entities": entities, "files": files });
         let text = |out: &mut dyn std::io::Write| {
-            entities.iter().flatten().try_for_each(|entity| writeln!(out, "Added {}.", printable(entity)))?;
+            for entity in entities.iter().flatten() {
+                writeln!(out, "Added {}.", printable(entity))?;
+            }
             writeln!(
                 out,
                 "Applied {}, and wrote {}.",
@@ -65,12 +67,11 @@ impl Edit {
 
     fn edit(&self) -> Result<(Applied, Vec<String>), Report> {
         let (mut editor, scene) = self.project.editor(&self.scene)?;
-        let mut bytes = Vec::new();
         let (name, read) = match self.operations.as_deref().filter(|path| *path != "-") {
-            Some(path) => (path.display().to_string(), std::fs::read(path).map(|read| bytes = read)),
-            None => ("standard input".into(), std::io::stdin().read_to_end(&mut bytes).map(|_| ())),
+            Some(path) => (path.display().to_string(), std::fs::read(path)),
+            None => ("standard input".into(), read_stdin()),
         };
-        read.map_err(|error| {
+        let bytes = read.map_err(|error| {
             Diagnostic::error(Code::InvalidCall, format!("{name} could not be read"))
                 .caused_by(&error)
                 .hint("name a JSON file, or pipe one in")
@@ -78,4 +79,10 @@ impl Edit {
         let applied = editor.apply_all(&scene, maquette_tools::Edit::list(json::read(&bytes, &name)?)?)?;
         Ok((applied, editor.save()?))
     }
+}
+
+fn read_stdin() -> std::io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    std::io::stdin().read_to_end(&mut bytes)?;
+    Ok(bytes)
 }

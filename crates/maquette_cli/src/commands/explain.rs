@@ -24,7 +24,7 @@ pub struct Explain {
 #[derive(Serialize)]
 struct Details {
     #[serde(flatten)]
-    explained: Explanation,
+    explanation: Explanation,
     overrides: Vec<Difference>,
 }
 
@@ -33,7 +33,7 @@ impl Explain {
         let explain = || {
             let (mut editor, scene) = self.project.editor(&self.scene)?;
             Ok(Details {
-                explained: editor.explain(&scene, &self.entity)?,
+                explanation: editor.explain(&scene, &self.entity)?,
                 overrides: editor.overrides(&scene, &self.entity)?,
             })
         };
@@ -47,24 +47,27 @@ impl Explain {
     }
 }
 
-fn print(Details { explained, overrides }: &Details, out: &mut dyn Write) -> std::io::Result<()> {
+fn print(Details { explanation, overrides }: &Details, out: &mut dyn Write) -> std::io::Result<()> {
     const WIDEST: usize = 60;
-    for (depth, layer) in explained.layers.iter().enumerate() {
+    for (depth, layer) in explanation.layers.iter().enumerate() {
         let line = format!("{}{} in {}", if depth == 0 { "" } else { "  ← " }, layer.address, layer.scene);
         writeln!(out, "{}", printable(&line))?;
     }
     writeln!(out)?;
-    let lines = explained.fields.iter().map(|it| {
+    let lines = explanation.fields.iter().map(|it| {
         let name = it.component.iter().chain(&it.target).cloned().collect::<Vec<_>>().join("@");
         printable(&format!("{} = {}", [name, it.field.clone()].join(".").trim_matches('.'), it.value))
     });
     let lines: Vec<String> = lines.collect();
     let width = lines.iter().map(|line| line.chars().count()).max().unwrap_or_default().min(WIDEST);
-    for (line, field) in lines.iter().zip(&explained.fields) {
+    for (line, field) in lines.iter().zip(&explanation.fields) {
         writeln!(out, "{line:width$}  {}", printable(field.file.as_ref().map_or("(default)", |file| file.as_str())))?;
     }
     if !overrides.is_empty() {
         writeln!(out, "\nThis file's overrides:")?;
     }
-    overrides.iter().try_for_each(|it| writeln!(out, "  {}", printable(it.to_string().trim_start_matches("+ "))))
+    for difference in overrides {
+        writeln!(out, "  {}", printable(difference.to_string().trim_start_matches("+ ")))?;
+    }
+    Ok(())
 }

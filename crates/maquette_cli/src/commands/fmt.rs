@@ -21,18 +21,17 @@ pub struct Fmt {
 
 impl Fmt {
     pub fn execute(self, format: Format) -> ExitCode {
-        // With several paths, a fault in a later one must be found before an earlier one is written.
-        let checked = if self.check || self.paths.len() > 1 { self.format(WriteMode::Check) } else { Ok(Vec::new()) };
-        let files = match checked.and_then(|files| if self.check { Ok(files) } else { self.format(WriteMode::Write) }) {
+        let files = match self.changed_files() {
             Ok(files) => files,
             Err(report) => return Outcome::new(report).print(format),
         };
         let mut report = Report::default();
-        report.extend(files.iter().filter(|_| self.check).map(|file| {
-            Diagnostic::error(Code::Unformatted, "this file does not have the standard layout")
-                .in_file(file)
-                .hint("run `maquette fmt`")
-        }));
+        if self.check {
+            for file in &files {
+                let unformatted = Diagnostic::error(Code::Unformatted, "this file does not have the standard layout");
+                report.push(unformatted.in_file(file).hint("run `maquette fmt`"));
+            }
+        }
         let summary = format!(
             "{} {}.",
             if self.check { "Would change" } else { "Changed" },
@@ -44,16 +43,24 @@ impl Fmt {
             .print(format)
     }
 
-    fn format(&self, writing: WriteMode) -> Result<Vec<String>, Report> {
+    fn changed_files(&self) -> Result<Vec<String>, Report> {
+        if self.check {
+            return self.format(WriteMode::Check);
+        }
+        // With several paths, a fault in a later one must be found before an earlier one is written.
+        if self.paths.len() > 1 {
+            self.format(WriteMode::Check)?;
+        }
+        self.format(WriteMode::Write)
+    }
+
+    fn format(&self, mode: WriteMode) -> Result<Vec<String>, Report> {
         let mut files = Vec::new();
         for path in &self.paths {
-            match path.is_dir() {
-                true => {
-                    files.extend(format_project(&super::ProjectFolder { folder: path.clone() }.sources()?, writing)?)
-                }
-                false => {
-                    files.extend(format_file(super::existing(path)?, writing)?.then(|| path.display().to_string()))
-                }
+            if path.is_dir() {
+                files.extend(format_project(&super::ProjectFolder { folder: path.clone() }.sources()?, mode)?);
+            } else if format_file(super::existing(path)?, mode)? {
+                files.push(path.display().to_string());
             }
         }
         Ok(files)

@@ -6,7 +6,7 @@ use maquette_core::Code;
 use maquette_import::{Count, Existing, Fate, Imported, Options, import};
 use serde_json::json;
 
-use crate::outcome::{Format, Outcome, counted, tally};
+use crate::outcome::{Format, Outcome, counted, summarise};
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 enum Engine {
@@ -43,11 +43,10 @@ impl Import {
         let Imported { scenes, counts, report } = format.with_progress(|progress| {
             import(engine, &self.source, &self.project, Options { existing, progress: Some(progress) })
         });
-        let summary = match report.has(Code::Exists) {
-            true => "Nothing was written. `--force` replaces existing files.".into(),
-            false => {
-                format!("{}Imported {}: {}.", table(&counts), counted(scenes.len(), "scene", "scenes"), tally(&report))
-            }
+        let summary = if report.has(Code::Exists) {
+            "Nothing was written. `--force` replaces existing files.".into()
+        } else {
+            format!("{}Imported {}: {}.", table(&counts), counted(scenes.len(), "scene", "scenes"), summarise(&report))
         };
         Outcome::new(report)
             .with_details(json!({ "scenes": scenes, "counts": counts }))

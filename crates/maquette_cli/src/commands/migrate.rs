@@ -20,19 +20,22 @@ pub struct Migrate {
 
 impl Migrate {
     pub fn execute(self, format: Format) -> ExitCode {
-        let writing = if self.check { WriteMode::Check } else { WriteMode::Write };
+        let mode = if self.check { WriteMode::Check } else { WriteMode::Write };
         let mut migrated =
-            match self.project.sources().and_then(Library::open).and_then(|library| migrate(&library, writing)) {
+            match self.project.sources().and_then(Library::open).and_then(|library| migrate(&library, mode)) {
                 Ok(migrated) => migrated,
                 Err(report) => return Outcome::new(report).print(format),
             };
         let mut report = Report::default();
-        report.extend(migrated.files.iter().filter(|_| self.check).map(|file| {
-            Diagnostic::error(Code::Unformatted, "this file has former names")
-                .in_file(file)
-                .hint("run `maquette migrate`")
-        }));
-        migrated.unneeded.retain(|_| report.is_success());
+        if self.check {
+            for file in &migrated.files {
+                let outdated = Diagnostic::error(Code::Unformatted, "this file has former names");
+                report.push(outdated.in_file(file).hint("run `maquette migrate`"));
+            }
+        }
+        if !report.is_success() {
+            migrated.unneeded.clear();
+        }
         let text = |out: &mut dyn Write| {
             let verb = if self.check { "Would change" } else { "Changed" };
             writeln!(out, "{verb} {}.", counted(migrated.files.len(), "file", "files"))?;
@@ -42,10 +45,10 @@ impl Migrate {
                     "No file in the project needs these any more. Shipped saves and other branches still may."
                 )?;
             }
-            migrated
-                .unneeded
-                .iter()
-                .try_for_each(|it| writeln!(out, "  {}", printable(&format!("{} was {}", it.name, it.was))))
+            for former in &migrated.unneeded {
+                writeln!(out, "  {}", printable(&format!("{} was {}", former.name, former.was)))?;
+            }
+            Ok(())
         };
         Outcome::new(report).with_details(&migrated).with_text(text).print(format)
     }

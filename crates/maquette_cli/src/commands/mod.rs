@@ -56,9 +56,11 @@ impl ProjectFolder {
         Project::open(&self.folder)
     }
 
-    /// Refuses a pack, whose scenes have no text.
+    /// Opens a project whose scenes are text, and so refuses a pack.
     fn sources(&self) -> Result<Project, Report> {
-        self.open().and_then(|project| maquette_tools::internal::folder_of(&project).map(drop).map(|()| project))
+        let project = self.open()?;
+        maquette_tools::internal::folder_of(&project)?;
+        Ok(project)
     }
 
     fn editor(&self, scene: &str) -> Result<(Editor, Reference), Report> {

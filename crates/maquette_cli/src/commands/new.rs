@@ -33,7 +33,8 @@ impl New {
     pub fn execute(self, format: Format) -> ExitCode {
         match self.create() {
             Ok(names) => {
-                let (folder, is_in_git) = (self.folder.display(), maquette_tools::set_up_git(&self.folder).is_ok());
+                let folder = self.folder.display();
+                let is_in_git = maquette_tools::set_up_git(&self.folder).is_ok();
                 let text = |out: &mut dyn std::io::Write| {
                     writeln!(out, "Created {folder}. Try `maquette run {folder}`.")?;
                     if is_in_git {

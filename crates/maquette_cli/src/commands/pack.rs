@@ -36,7 +36,9 @@ pub(super) struct Choices {
 
 impl Choices {
     pub fn with_options<T>(&self, format: Format, work: impl FnOnce(PackOptions) -> T) -> T {
-        let (keeps_images, keeps_models, only) = (self.keep_images, self.keep_models, self.only.clone());
+        let keeps_images = self.keep_images;
+        let keeps_models = self.keep_models;
+        let only = self.only.clone();
         format.with_progress(|progress| {
             work(PackOptions { keeps_images, keeps_models, only, default_scene: None, progress: Some(progress) })
         })
@@ -53,7 +55,8 @@ impl Pack {
 pub(super) fn print(packed: Result<Packed, Report>, format: Format) -> ExitCode {
     match packed {
         Ok(packed) => {
-            let (assets, size) = (counted(packed.assets, "asset", "assets"), HumanBytes(packed.bytes));
+            let assets = counted(packed.assets, "asset", "assets");
+            let size = HumanBytes(packed.bytes);
             let outcome = Outcome::new(packed.report.clone()).with_details(&packed);
             outcome.with_text(|out| writeln!(out, "Packed {assets}, {size}; {} written.", packed.written)).print(format)
         }

@@ -37,7 +37,7 @@ struct Details<'a> {
     entities: Option<&'a Snapshot<'a>>,
 }
 
-/// One at a time, so that a large world is never in memory twice.
+/// Serialises the entities one at a time, so that a large world is never in memory twice.
 fn entities<S: Serializer>(snapshot: &Option<&Snapshot>, serializer: S) -> Result<S::Ok, S::Error> {
     serializer.collect_seq(snapshot.iter().flat_map(|snapshot| snapshot.entities()))
 }
@@ -49,7 +49,10 @@ impl Run {
         if !self.watch || spawned.as_ref().is_err_and(|report| report.has(Code::InvalidCall)) {
             return status;
         }
-        _ = writeln!(std::io::stdout(), "Watching for changes. Press Ctrl+C to stop.");
+        if writeln!(std::io::stdout(), "Watching for changes. Press Ctrl+C to stop.").is_err() {
+            // The output is closed, which is what ends watching.
+            return status;
+        }
         loop {
             match spawned {
                 Ok((app, ..)) => return watch::follow(app),

@@ -23,14 +23,20 @@ pub fn print(world: &World, snapshot: &Snapshot, is_whole: bool, out: &mut dyn W
         total += 1;
         if is_whole || total <= MOST_ENTITIES {
             goes_on.truncate(entity.depth.saturating_sub(1));
-            goes_on.extend((entity.depth > 0).then(|| !is_last_child(world, entity.entity)));
+            if entity.depth > 0 {
+                goes_on.push(!is_last_child(world, entity.entity));
+            }
             print_entity(world, &entity, &goes_on, is_whole, out)?;
         }
-        entity.components.into_keys().for_each(|name| *counts.entry(name).or_default() += 1);
+        for name in entity.components.into_keys() {
+            *counts.entry(name).or_default() += 1;
+        }
     }
     if !is_whole && total > MOST_ENTITIES {
         writeln!(out, "… and {} more. `--all` or `--json` lists them.\n", total - MOST_ENTITIES)?;
-        counts.iter().try_for_each(|(name, count)| writeln!(out, "{count:>9} × {}", printable(name)))?;
+        for (name, count) in counts.iter() {
+            writeln!(out, "{count:>9} × {}", printable(name))?;
+        }
     }
     writeln!(out)?;
     for (name, value) in snapshot.resources() {
@@ -69,8 +75,9 @@ fn print_entity(
     for (name, value) in &entity.components {
         writeln!(out, "{indent}{} {}", printable(name), shown(value.get(), is_whole))?;
     }
+    let most_pairs = if is_whole { usize::MAX } else { MOST_ENTITIES };
     for (name, pairs) in &entity.relations {
-        for (target, data) in pairs.iter().take(if is_whole { usize::MAX } else { MOST_ENTITIES }) {
+        for (target, data) in pairs.iter().take(most_pairs) {
             writeln!(out, "{indent}{} {}", printable(&format!("{name}@{target}")), shown(data.get(), is_whole))?;
         }
     }

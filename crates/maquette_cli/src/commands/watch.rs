@@ -37,11 +37,14 @@ fn print(Reloaded { files, report, changes }: &Reloaded) -> io::Result<()> {
     }
     let mut out = io::stdout().lock();
     let files = printable(&files.iter().map(|file| file.as_str()).collect::<Vec<_>>().join(", "));
-    match report.is_success() || !changes.is_empty() {
-        true => writeln!(out, "Reloaded {files}: {}.", counted(changes.len(), "change", "changes"))?,
-        false => writeln!(out, "Could not reload {files}. The world stays as it was.")?,
+    if report.is_success() || !changes.is_empty() {
+        writeln!(out, "Reloaded {files}: {}.", counted(changes.len(), "change", "changes"))?
+    } else {
+        writeln!(out, "Could not reload {files}. The world stays as it was.")?
     }
-    changes.iter().take(MOST_CHANGES).try_for_each(|change| writeln!(out, "  {}", printable(&change.to_string())))?;
+    for change in changes.iter().take(MOST_CHANGES) {
+        writeln!(out, "  {}", printable(&change.to_string()))?;
+    }
     if changes.len() > MOST_CHANGES {
         writeln!(out, "  … and {} more", changes.len() - MOST_CHANGES)?;
     }

@@ -59,7 +59,8 @@ fn each_conformance_project_runs_the_same_as_its_pack() {
 fn every_model_is_catalogued_instanced_and_packed_or_refused_by_its_extension() {
     let corpus =
         PathBuf::from(std::env::var_os("MAQUETTE_CORPUS").expect("MAQUETTE_CORPUS names the corpus")).join("gltf");
-    let (folder, mut models) = (folder_with(&[]), 0);
+    let folder = folder_with(&[]);
+    let mut models = 0;
     for path in Folder(corpus.clone()).walk("").unwrap().into_iter().filter(|path| !path.contains("screenshot")) {
         fs::create_dir_all(folder.path().join("game").join(&path).parent().unwrap()).unwrap();
         fs::copy(corpus.join(&path), folder.path().join("game").join(path)).unwrap();
@@ -68,7 +69,8 @@ fn every_model_is_catalogued_instanced_and_packed_or_refused_by_its_extension() 
     assert_eq!(codes(&json(folder.path(), &["pack", "game", "out"], 0)), ["unsupported"; 2]);
     let projects = ["game", "out"].map(|name| Project::open(folder.path().join(name)).unwrap());
     for asset in json(folder.path(), &["assets", "list", "game"], 0)["assets"].as_array().unwrap() {
-        let (path, id) = (asset["path"].as_str().unwrap(), asset["id"].as_str().unwrap());
+        let path = asset["path"].as_str().unwrap();
+        let id = asset["id"].as_str().unwrap();
         if asset["kind"] == "model" {
             let [a, b] =
                 ["game", "out"].map(|project| maquette(folder.path(), &["run", project, "--scene", id, "--json"]));

@@ -9,8 +9,16 @@ use crate::{codes, corpus, folder_with, json};
 fn numbers(value: &Value, found: &mut Vec<f32>) {
     match value {
         Value::Number(number) => found.push(number.as_f64().unwrap() as f32),
-        Value::Array(items) => items.iter().for_each(|item| numbers(item, found)),
-        Value::Object(members) => members.values().for_each(|member| numbers(member, found)),
+        Value::Array(items) => {
+            for item in items.iter() {
+                numbers(item, found);
+            }
+        }
+        Value::Object(members) => {
+            for member in members.values() {
+                numbers(member, found);
+            }
+        }
         _ => {}
     }
 }
@@ -32,7 +40,8 @@ fn every_cubos_scene_imports_and_spawns_with_its_count_and_its_numbers() {
             let scene = imported["scenes"].as_array().unwrap().iter().find(|scene| scene["source"] == path).unwrap();
             let run = json(folder.path(), &["run", "out", "--scene", scene["scene"].as_str().unwrap()], 0);
             assert_eq!(run["entities"].as_array().unwrap().len().to_string(), count, "{source:?} {path}");
-            let (mut written, mut live) = (Vec::new(), Vec::new());
+            let mut written = Vec::new();
+            let mut live = Vec::new();
             numbers(&serde_json::from_slice(&fs::read(source.join(path)).unwrap()).unwrap(), &mut written);
             numbers(&run["entities"], &mut live);
             assert!(written.iter().all(|number| live.contains(number)), "{source:?} {path}");

@@ -73,7 +73,8 @@ fn git_merges_through_the_driver() {
 
 #[test]
 fn a_fresh_clone_is_set_up_and_formatted_with_no_byte_changed() {
-    let (origin, folder) = (repository(), folder_with(&[]));
+    let origin = repository();
+    let folder = folder_with(&[]);
     assert!(git(folder.path(), &["clone", origin.path().to_str().unwrap(), "."]));
     for command in [&["git-setup", "game"][..], &["fmt", "game", "--check"], &["fmt", "game"], &["migrate", "game"]] {
         json(folder.path(), command, 0);

@@ -38,7 +38,9 @@ fn copy(from: &Path) -> tempfile::TempDir {
 
 /// All that counts, once the project and the pack have been opened again.
 fn state(site: &Path) -> (BTreeMap<String, Vec<u8>>, Vec<Value>) {
-    ["game", "pack"].into_iter().for_each(|folder| _ = maquette_core::Project::open(site.join(folder)).unwrap());
+    for folder in ["game", "pack"] {
+        maquette_core::Project::open(site.join(folder)).unwrap();
+    }
     let files =
         Folder(site.into()).walk("").unwrap().into_iter().map(|path| (fs::read(site.join(&path)).unwrap(), path));
     let catalog = maquette_core::Project::open(site.join("game")).unwrap().catalog().unwrap();
@@ -50,7 +52,9 @@ fn state(site: &Path) -> (BTreeMap<String, Vec<u8>>, Vec<Value>) {
 
 /// Runs a command on a copy, with a fault at one call. `None` if it makes fewer calls.
 fn struck_by(start: &Path, command: &[&str], fault: &str, number: usize) -> Option<(tempfile::TempDir, bool)> {
-    let (site, mut traced, call) = (copy(start), Command::new("strace"), fault.split(':').next().unwrap());
+    let site = copy(start);
+    let mut traced = Command::new("strace");
+    let call = fault.split(':').next().unwrap();
     traced.current_dir(&site).args([
         "-f",
         "-o",
@@ -89,7 +93,8 @@ fn a_change_is_made_whole_or_not_at_all() {
     ];
     let start = site();
     for command in commands.map(|command| command.split(' ').collect::<Vec<_>>()) {
-        let (whole, mut struck) = (copy(start.path()), 0);
+        let whole = copy(start.path());
+        let mut struck = 0;
         assert_eq!(maquette(whole.path(), &command).status, 0);
         let states = [state(start.path()), state(whole.path())];
         assert_ne!(states[0], states[1], "{command:?}");
@@ -117,7 +122,8 @@ fn an_import_that_was_killed_is_completed_by_the_next() {
         ("in/b.scene", "[scene]\nname=\"b\"\n"),
     ]);
     for number in 1..=2 {
-        let (out, fault) = (format!("out{number}"), format!("inject=fsync:signal=KILL:when={number}"));
+        let out = format!("out{number}");
+        let fault = format!("inject=fsync:signal=KILL:when={number}");
         let mut traced = Command::new("strace");
         traced.current_dir(&site).env("RAYON_NUM_THREADS", "1").args([
             "-f",

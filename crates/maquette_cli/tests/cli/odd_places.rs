@@ -16,8 +16,8 @@ const EMPTY: &str = r#"{ "maquette": 1 }"#;
 
 #[test]
 fn names_may_be_long_and_in_any_script() {
-    let (site, project) =
-        (folder_with(&[]), format!("{}Spiel ü 游戏 $(x) 'y'", "a folder with a long name/".repeat(60)));
+    let site = folder_with(&[]);
+    let project = format!("{}Spiel ü 游戏 $(x) 'y'", "a folder with a long name/".repeat(60));
     json(site.path(), &["new", &project], 0);
     let far = format!("δρόμος/{} #1 100%.scene.json", "ü".repeat(115));
     json(site.path(), &["assets", "mv", &project, "prefabs/crate.scene.json", &far], 0);
@@ -57,11 +57,12 @@ fn links_that_loop_or_dangle_hold_nothing_and_one_that_leaves_the_project_is_fol
 #[test]
 fn a_folder_that_cannot_be_written_is_read_and_a_change_to_it_says_so() {
     let site = folder_with(&[("game/level.scene.json", r#"{"maquette":1}"#)]);
-    let (game, program) = (site.path().join("game"), site.path().join("maquette"));
+    let game = site.path().join("game");
+    let program = site.path().join("maquette");
     assert!(Command::new("cp").arg(env!("CARGO_BIN_EXE_maquette")).arg(&program).status().unwrap().success());
-    [site.path(), &game]
-        .into_iter()
-        .for_each(|folder| fs::set_permissions(folder, PermissionsExt::from_mode(0o555)).unwrap());
+    for folder in [site.path(), &game] {
+        fs::set_permissions(folder, PermissionsExt::from_mode(0o555)).unwrap();
+    }
     let run = |arguments: &str| {
         let mut command = Command::new(&program);
         // Nothing is read-only to root.
@@ -81,9 +82,9 @@ fn a_folder_that_cannot_be_written_is_read_and_a_change_to_it_says_so() {
         "new other",
     ]
     .map(run);
-    [site.path(), &game]
-        .into_iter()
-        .for_each(|folder| fs::set_permissions(folder, PermissionsExt::from_mode(0o755)).unwrap());
+    for folder in [site.path(), &game] {
+        fs::set_permissions(folder, PermissionsExt::from_mode(0o755)).unwrap();
+    }
     assert_eq!((reading, writing), ([(Some(0), false); 4], [(Some(1), true); 6]));
     assert_eq!(fs::read_dir(&game).unwrap().count(), 1);
 }

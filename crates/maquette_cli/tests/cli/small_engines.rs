@@ -74,7 +74,8 @@ fn crabby_keeps_instances_attachments_resources_and_references() {
 #[ignore = "needs MAQUETTE_CORPUS"]
 fn the_real_rhea_and_crabby_projects_import_and_spawn() {
     for (engine, project, scenes, entities) in [("rhea", "novara", 7, 206), ("crabby", "crabbyengine", 12, 57)] {
-        let (folder, source) = (folder_with(&[]), corpus(engine).join(project));
+        let folder = folder_with(&[]);
+        let source = corpus(engine).join(project);
         let imported = json(folder.path(), &["import", engine, source.to_str().unwrap(), "out"], 0);
         assert_eq!(codes(&json(folder.path(), &["check", "out"], 0)), [""; 0]);
         let counts =

@@ -173,8 +173,8 @@ fn what_is_missing_or_damaged_does_not_stop_the_rest() {
         component(12, "SpriteRenderer", 10, &format!("m_Sprite: {}", pointer("picture", 21300000))),
         instance(3, "Binary", 0, &[], ""),
     ];
-    let (conflict, circle) =
-        ([object(1, "a\n<<<<<<< ours\n  x: [", 0, "")], [object(1, "Round", 0, ""), instance(5, "Round", 2, &[], "")]);
+    let conflict = [object(1, "a\n<<<<<<< ours\n  x: [", 0, "")];
+    let circle = [object(1, "Round", 0, ""), instance(5, "Round", 2, &[], "")];
     let folder = project(&[
         ("Level.unity", &level),
         ("Binary.prefab", &[]),
@@ -238,7 +238,8 @@ fn meshes_materials_lights_cameras_and_bodies_are_converted() {
     let crate_ = json!({ "Shape": { "Box": [1, 1, 1] }, "Material": "Red.asset.json", "RigidBody": "Dynamic", "Mass": 3,
         "GravityScale": 0, "LockedAxes": 0b100_001, "Collider": { "Box": [1, 2, 3] } });
     assert_eq!(level["10"]["components"], crate_);
-    let (trigger, eye) = (&level["~10.collider-16"]["components"], &level["20"]["components"]);
+    let trigger = &level["~10.collider-16"]["components"];
+    let eye = &level["20"]["components"];
     assert_eq!((&trigger["Sensor"], &trigger["Transform"]["translation"]), (&json!({}), &json!([0, 0, -1])));
     assert_eq!((&eye["RigidBody"], &eye["Camera"]["clear_color"]), (&json!("Static"), &json!({ "Custom": "#0000ff" })));
     assert_eq!(

@@ -12,11 +12,14 @@ use serde_json::Value;
 use crate::{codes, corpus, folder_with, json};
 
 pub fn files_in(folder: &Path) -> BTreeMap<PathBuf, Vec<u8>> {
-    let (mut open, mut files) = (vec![folder.to_owned()], BTreeMap::new());
+    let mut open = vec![folder.to_owned()];
+    let mut files = BTreeMap::new();
     while let Some(path) = open.pop() {
         match fs::read_dir(&path) {
             Ok(entries) => open.extend(entries.map(|entry| entry.unwrap().path())),
-            Err(_) => _ = files.insert(path.strip_prefix(folder).unwrap().into(), fs::read(&path).unwrap()),
+            Err(_) => {
+                files.insert(path.strip_prefix(folder).unwrap().into(), fs::read(&path).unwrap());
+            }
         }
     }
     files
@@ -42,17 +45,19 @@ fn id_after(text: &str, key: &str) -> Option<i64> {
 
 /// The transforms of a file with its instances filled in, by ID. `prefabs` has texts by GUID.
 fn transforms(text: &str, prefabs: &HashMap<String, String>) -> HashMap<i64, Node> {
-    let (mut nodes, mut stripped) = (HashMap::new(), HashMap::new());
+    let mut nodes = HashMap::new();
+    let mut stripped = HashMap::new();
     for document in text.split("\n--- !u!").skip(1) {
-        let (header, id) = (document.lines().next().unwrap(), after(document, "&").unwrap().parse::<i64>().unwrap());
+        let header = document.lines().next().unwrap();
+        let id = after(document, "&").unwrap().parse::<i64>().unwrap();
         let class = header.split(' ').next().unwrap();
         if header.contains("stripped") {
             let source = id_after(document, "SourceObject:").or(id_after(document, "ParentObject:")).unwrap();
             let instance = id_after(document, "m_PrefabInstance:").or(id_after(document, "m_PrefabInternal:")).unwrap();
             stripped.insert(id, (instance ^ source) & i64::MAX);
         } else if matches!(class, "4" | "224") {
-            let (object, father) =
-                (id_after(document, "m_GameObject:").unwrap(), id_after(document, "m_Father:").unwrap());
+            let object = id_after(document, "m_GameObject:").unwrap();
+            let father = id_after(document, "m_Father:").unwrap();
             let mut node = Node { object, father, is_rect: class == "224", ..Node::default() };
             for name in ["m_LocalPosition", "m_LocalRotation", "m_LocalScale"] {
                 let line = document.split_once(name).unwrap().1.split('}').next().unwrap();
@@ -67,20 +72,24 @@ fn transforms(text: &str, prefabs: &HashMap<String, String>) -> HashMap<i64, Nod
             for change in document.split("- target:").skip(1) {
                 let node = inner.get_mut(&id_after(change, "").unwrap());
                 let number = node.and_then(|node| node.numbers.get_mut(after(change, "propertyPath:").unwrap()));
-                number.into_iter().for_each(|number| *number = after(change, " value:").unwrap().parse().unwrap());
+                if let Some(number) = number {
+                    *number = after(change, " value:").unwrap().parse().unwrap();
+                }
             }
             let removed =
                 document.split_once("m_RemovedGameObjects:").map_or("", |it| it.1.split("m_Added").next().unwrap());
             inner.retain(|_, node| !removed.contains(&format!("fileID: {},", node.object)));
-            let (nested, parent) =
-                (|inner: i64| (inner ^ id) & i64::MAX, id_after(document, "m_TransformParent:").unwrap());
+            let nested = |inner: i64| (inner ^ id) & i64::MAX;
+            let parent = id_after(document, "m_TransformParent:").unwrap();
             nodes.extend(inner.into_iter().map(|(inner, node)| {
                 let father = if node.father == 0 { parent } else { nested(node.father) };
                 (nested(inner), Node { object: nested(node.object), father, ..node })
             }));
         }
     }
-    nodes.values_mut().for_each(|node| node.father = stripped.get(&node.father).copied().unwrap_or(node.father));
+    for node in nodes.values_mut() {
+        node.father = stripped.get(&node.father).copied().unwrap_or(node.father);
+    }
     nodes
 }
 
@@ -105,7 +114,8 @@ fn live_positions(entities: &[Value]) -> Vec<Vec3> {
     for entity in entities {
         let numbers = |name: &str| serde_json::from_value::<Vec<f32>>(entity["components"]["Transform"][name].clone());
         let own = numbers("scale").map_or(Affine3A::IDENTITY, |scale| {
-            let (rotation, translation) = (numbers("rotation").unwrap(), numbers("translation").unwrap());
+            let rotation = numbers("rotation").unwrap();
+            let translation = numbers("translation").unwrap();
             Affine3A::from_scale_rotation_translation(
                 Vec3::from_slice(&scale),
                 Quat::from_slice(&rotation),
@@ -124,9 +134,11 @@ fn live_positions(entities: &[Value]) -> Vec<Vec3> {
 #[test]
 #[ignore = "needs MAQUETTE_CORPUS"]
 fn every_unity_project_imports_with_its_counts_and_its_positions() {
-    let (mut counted, mut placed) = (0, 0);
+    let mut counted = 0;
+    let mut placed = 0;
     for source in fs::read_dir(corpus("unity")).unwrap().map(|entry| entry.unwrap().path()) {
-        let (folder, files) = (folder_with(&[]), files_in(&source));
+        let folder = folder_with(&[]);
+        let files = files_in(&source);
         let text = |path: &Path| String::from_utf8_lossy(&files[path]).into_owned();
         let prefabs = files.keys().filter(|path| path.extension().is_some_and(|it| it == "prefab"));
         let prefabs = prefabs
