@@ -16,14 +16,15 @@ use crate::{
 
 /// From a pack's bytes to the world, against every file that a peer can read.
 pub fn load_pack(name: &str, level: &Node, write: fn(&Node) -> String) -> Value {
-let out = tempfile::tempdir().unwrap();
-let files = ours::app().1.with("game.types.json", TYPES).with(ours::LEVEL, write(level));
+    let out = tempfile::tempdir().unwrap();
+    let files = ours::app().1.with("game.types.json", TYPES).with(ours::LEVEL, write(level));
     pack(&Library::open(Project::from_source(files).unwrap()).unwrap(), out.path(), &PackOptions::default()).unwrap();
     let packed = Memory::copy_of(&Folder(out.path().into())).unwrap();
     let size: usize = packed.walk("").unwrap().iter().map(|path| packed.read(path).unwrap().len()).sum();
     let load = || {
-        let mut app =
-            bevy::app(|app| { app.add_plugins(MaquettePlugin::from_source(packed.clone()).with_hot_reload(false)); });
+        let mut app = bevy::app(|app| {
+            app.add_plugins(MaquettePlugin::from_source(packed.clone()).with_hot_reload(false));
+        });
         assert!(app.world_mut().prepare("none.scene.json").is_err());
         (timed(|| ours::read_level(app.world_mut())).0, bevy::digest(app.world_mut()))
     };
@@ -31,8 +32,8 @@ let files = ours::app().1.with("game.types.json", TYPES).with(ours::LEVEL, write
         let mut app = bevy::app(|_| {});
         (timed(|| bevy::build(app.world_mut(), level, None)).0, bevy::digest(app.world_mut()))
     };
-let postcard = bevy::postcard_of(level);
-let json = flecs::json_of(level);
+    let postcard = bevy::postcard_of(level);
+    let json = flecs::json_of(level);
     let sides = vec![
         Side::new("maquette", Kind::Ours, load),
         Side::new("bevy-postcard", Kind::Peer, || bevy::load_postcard(&postcard)),
@@ -40,8 +41,8 @@ let json = flecs::json_of(level);
         Side::new("hand-written", Kind::Reference, by_hand),
     ];
     let mut result = compare(name, 9, Digest::of(level, 1), sides);
-result["bytes"] = size.into();
-result["postcard_bytes"] = postcard.len().into();
+    result["bytes"] = size.into();
+    result["postcard_bytes"] = postcard.len().into();
     result
 }
 
@@ -60,7 +61,7 @@ pub fn scan_unchanged(name: &str) -> Value {
     let (first, catalogued) = ours();
     assert_eq!(catalogued, 50_525);
     let (scans, finds) = (0..9).map(|_| (ours().0, find())).unzip();
-let scan_ms = median(scans) / 1e6;
-let find_ms = median(finds) / 1e6;
+    let scan_ms = median(scans) / 1e6;
+    let find_ms = median(finds) / 1e6;
     json!({ "name": name, "first_scan_ms": first.as_secs_f64() * 1e3, "scan_ms": scan_ms, "find_ms": find_ms, "times_find": scan_ms / find_ms })
 }

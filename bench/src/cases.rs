@@ -71,9 +71,9 @@ fn spawn(name: &str, count: usize, is_batch: bool, rounds: usize) -> Value {
 }
 
 fn load(name: &str, level: &Node, write: fn(&Node) -> String) -> Value {
-let text = write(level);
-let ron = bevy::ron_of(level);
-let json = flecs::json_of(level);
+    let text = write(level);
+    let ron = bevy::ron_of(level);
+    let json = flecs::json_of(level);
     let sides = vec![
         Side::new("maquette", Kind::Ours, || ours::load(&text)),
         Side::new("bevy-ron", Kind::Peer, || bevy::load_ron(&ron)),
@@ -92,8 +92,8 @@ fn spawn_from_c(name: &str, count: usize, is_batch: bool) -> Value {
 }
 
 fn load_from_c(name: &str, level: &Node) -> Value {
-let text = ours::flat_file(level);
-let json = flecs::json_of(level);
+    let text = ours::flat_file(level);
+    let json = flecs::json_of(level);
     let sides = vec![
         Side::new("maquette-c", Kind::Ours, || c::load(&text)),
         Side::new("maquette-rust", Kind::Reference, || ours::load(&text)),
@@ -122,8 +122,8 @@ fn reload(name: &str, count: usize) -> Value {
 
 /// How much longer ten times the input takes.
 fn growth(name: &str, count: usize, level: fn(usize) -> Node, write: fn(&Node) -> String) -> Value {
-let small = write(&level(count));
-let large = write(&level(count * 10));
+    let small = write(&level(count));
+    let large = write(&level(count * 10));
     let (small, large) = (0..5).map(|_| (ours::load(&small).0, ours::load(&large).0)).unzip();
     json!({ "name": name, "times_longer": median(large) / median(small) })
 }
@@ -133,9 +133,12 @@ fn peak_memory(name: &str, level: &Node, write: fn(&Node) -> String) -> Value {
     let megabytes = |bytes: isize| bytes as f64 / 1e6;
     let mut by_hand = bevy::app(|_| {});
     let world = memory::usage(|| bevy::build(by_hand.world_mut(), level, None)).kept;
-let (mut app, files) = ours::app();
-let text = write(level);
+    let (mut app, files) = ours::app();
+    let text = write(level);
     files.insert(ours::LEVEL, &*text);
-    let peak = memory::usage(|| { ours::read_level(app.world_mut()); }).peak;
+    let peak = memory::usage(|| {
+        ours::read_level(app.world_mut());
+    })
+    .peak;
     json!({ "name": name, "file_mb": megabytes(text.len() as isize), "world_mb": megabytes(world), "peak_mb": megabytes(peak) })
 }

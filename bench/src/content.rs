@@ -86,7 +86,9 @@ impl Digest {
     pub fn of(node: &Node, copies: usize) -> Self {
         fn add(digest: &mut Digest, node: &Node, parent: &str) {
             digest.add(&node.name, parent, &node.transform, node.health);
-            for child in &node.children { add(digest, child, &node.name); }
+            for child in &node.children {
+                add(digest, child, &node.name);
+            }
         }
         let mut one = Self::default();
         add(&mut one, node, "");
@@ -99,7 +101,9 @@ impl Digest {
         let mut hasher = DefaultHasher::new();
         (name, parent).hash(&mut hasher);
         // flecs prints floats with ten decimals, which loses bits of those near zero.
-        for number in numbers { ((f64::from(number) * 16.0).round() as i64).hash(&mut hasher); }
+        for number in numbers {
+            ((f64::from(number) * 16.0).round() as i64).hash(&mut hasher);
+        }
         self.entities += 1;
         self.sum = self.sum.wrapping_add(hasher.finish());
     }

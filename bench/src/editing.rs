@@ -26,8 +26,8 @@ fn formatted(text: &str) -> Vec<u8> {
 }
 
 fn project() -> tempfile::TempDir {
-let folder = tempfile::tempdir().unwrap();
-let prefab = content::prefab();
+    let folder = tempfile::tempdir().unwrap();
+    let prefab = content::prefab();
     let limb = ours::flat_file(&prefab.children[0]);
     for (name, text) in
         [("game.types.json", TYPES), (ours::PREFAB, &ours::prefab_file(&prefab)), ("limb.scene.json", &limb)]
@@ -39,9 +39,9 @@ let prefab = content::prefab();
 
 /// Opening, one edit and saving, beside loading the same file into a world; and then each kind of further edit.
 pub fn edits(name: &str, level: &Node, write: fn(&Node) -> String) -> Value {
-let folder = project();
-let scene = Reference::from_canonical(ours::LEVEL);
-let bytes = formatted(&write(level));
+    let folder = project();
+    let scene = Reference::from_canonical(ours::LEVEL);
+    let bytes = formatted(&write(level));
     let key = |number: usize| &level.children[level.children.len() / 2 + number].name;
     let edit =
         |editor: &mut Editor, operation: Value| editor.apply_all(&scene, Edit::list(operation).unwrap()).unwrap();
@@ -57,7 +57,9 @@ let bytes = formatted(&write(level));
         })
     };
     let load = || {
-        let mut app = bevy::app(|app| { app.add_plugins(MaquettePlugin::in_folder(folder.path())); });
+        let mut app = bevy::app(|app| {
+            app.add_plugins(MaquettePlugin::in_folder(folder.path()));
+        });
         assert!(app.world_mut().prepare("none.scene.json").is_err());
         timed(|| ours::read_level(app.world_mut())).0
     };
@@ -92,7 +94,9 @@ pub fn diff_and_merge(name: &str) -> Value {
     let [small, large] = [10_000, 100_000].map(|count| {
         let side = |change: fn(&mut Node)| {
             let mut level = content::flat_level(count);
-            for node in level.children.iter_mut().step_by(10) { change(node); }
+            for node in level.children.iter_mut().step_by(10) {
+                change(node);
+            }
             formatted(&ours::flat_file(&level))
         };
         let sides =
@@ -107,8 +111,8 @@ pub fn diff_and_merge(name: &str) -> Value {
 
 /// Checks 5,000 scenes of 20 instances each.
 pub fn check(name: &str) -> Value {
-let folder = project();
-let text = ours::nested_file(&content::nested_level(20));
+    let folder = project();
+    let text = ours::nested_file(&content::nested_level(20));
     for number in 0..5000 {
         std::fs::write(folder.path().join(format!("{number}.scene.json")), &text).unwrap();
     }

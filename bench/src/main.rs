@@ -30,8 +30,14 @@ fn main() -> ExitCode {
             .iter()
             .filter(|(name, _)| filters.is_empty() || filters.iter().any(|filter| name.starts_with(filter)));
         let mut results = Vec::new();
-for (name, case) in chosen { let result = case(name); if !is_json { print(&result); } results.push(result); }
-results.into()
+        for (name, case) in chosen {
+            let result = case(name);
+            if !is_json {
+                print(&result);
+            }
+            results.push(result);
+        }
+        results.into()
     };
     let results = json!({ "cases": run(COMPARISONS, print_comparison), "checks": run(CHECKS, print_check) });
     if is_json {

@@ -63,8 +63,8 @@ pub fn compare(name: &str, rounds: usize, expected: Digest, mut sides: Vec<Side>
     let medians: Vec<(&Side, f64)> =
         sides.iter().zip(times).map(|(side, times)| (side, median(times) / expected.entities as f64)).collect();
     let fastest = |kind| medians.iter().filter(|(side, _)| side.kind == kind).min_by(|a, b| a.1.total_cmp(&b.1));
-let ours = fastest(Kind::Ours).map(|ours| ours.1);
-let peer = fastest(Kind::Peer);
+    let ours = fastest(Kind::Ours).map(|ours| ours.1);
+    let peer = fastest(Kind::Peer);
     json!({
         "name": name,
         "ours_ns": ours,

@@ -13,8 +13,8 @@ const ROUNDS: usize = 10;
 
 /// The milliseconds that Maquette takes of each frame, until a request has finished.
 fn frames(app: &mut App, request: Request) -> (Vec<f64>, Finished) {
-let ticket = app.world_mut().request(request.streamed(BUDGET));
-let mut frames = Vec::new();
+    let ticket = app.world_mut().request(request.streamed(BUDGET));
+    let mut frames = Vec::new();
     loop {
         let time = timed(|| app.world_mut().run_schedule(SpawnScene)).0;
         match ticket.progress().phase {
@@ -57,8 +57,8 @@ pub fn switches(name: &str, count: usize) -> Value {
         std::thread::sleep(Duration::from_millis(50));
         f64::from(app.world().entities().count_spawned())
     };
-let before = switch(10);
-let mut after = 0.0;
+    let before = switch(10);
+    let mut after = 0.0;
     let grown = memory::usage(|| after = switch(count)).kept;
     json!({ "name": name, "heap_growth_kb": grown as f64 / 1e3, "entity_growth": after - before })
 }

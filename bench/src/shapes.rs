@@ -41,8 +41,8 @@ pub fn wide(children: usize) -> (Node, Files) {
 
 /// A chain of entities, each of which is an instance and the only child of the one above.
 pub fn deep(depth: usize) -> (Node, Files) {
-let mut node = Node { name: "link".into(), ..wide(0).0 };
-let mut files = Files::new();
+    let mut node = Node { name: "link".into(), ..wide(0).0 };
+    let mut files = Files::new();
     for at in 0..=depth {
         let name = if at == depth { ours::PREFAB.into() } else { format!("link{at}.scene.json") };
         files.push((name, ours::file(&node, |_| json!({ "instance": format!("link{}.scene.json", at - 1) }))));
@@ -53,7 +53,9 @@ let mut files = Files::new();
 
 fn app(files: &Files) -> bevy_app::App {
     let (app, memory) = ours::app();
-    for (name, text) in files.iter() { memory.insert(name, &**text); }
+    for (name, text) in files.iter() {
+        memory.insert(name, &**text);
+    }
     app
 }
 
@@ -81,14 +83,16 @@ fn maquette_loading(files: &Files) -> (std::time::Duration, Digest) {
 fn load(name: &str, level: &Node, files: Files, has_flecs: bool) -> Value {
     let mut loaded = app(&files);
     ours::read_level(loaded.world_mut());
-let ron = bevy::to_ron(loaded.world_mut());
-let json = has_flecs.then(|| flecs::json_of(level));
+    let ron = bevy::to_ron(loaded.world_mut());
+    let json = has_flecs.then(|| flecs::json_of(level));
     drop(loaded);
     let mut sides = vec![
         Side::new("maquette", Kind::Ours, || maquette_loading(&files)),
         Side::new("bevy-ron", Kind::Peer, || bevy::load_ron(&ron)),
     ];
-    if let Some(json) = &json { sides.push(Side::new("flecs-json", Kind::Peer, || flecs::load_json(json))); }
+    if let Some(json) = &json {
+        sides.push(Side::new("flecs-json", Kind::Peer, || flecs::load_json(json)));
+    }
     compare(name, 5, Digest::of(level, 1), sides)
 }
 
@@ -134,8 +138,8 @@ pub fn load_overrides(name: &str) -> Value {
 /// Each instance has a file of its own. The peers read one file.
 pub fn load_files(name: &str) -> Value {
     let prefab = wide(3).0;
-let level = placed(&prefab, 5000);
-let source = |node: &Node| format!("{}.scene.json", node.name);
+    let level = placed(&prefab, 5000);
+    let source = |node: &Node| format!("{}.scene.json", node.name);
     let mut files: Files = level.children.iter().map(|node| (source(node), ours::flat_file(&prefab))).collect();
     files.push((ours::LEVEL.into(), ours::file(&level, |node| instance(node, &source(node)))));
     load(name, &level, files, true)
@@ -178,7 +182,9 @@ pub fn relations(name: &str) -> Value {
     files.push(("game.types.json".into(), json!({ "maquette_types": 1, "relations": { "Near": "f32" } }).to_string()));
     let time = |_| {
         let memory = files.iter().fold(maquette::Memory::default(), |all, (name, text)| all.with(name, &**text));
-        let mut app = bevy::app(|app| { app.add_plugins(MaquettePlugin::from_source(memory).with_hot_reload(false)); });
+        let mut app = bevy::app(|app| {
+            app.add_plugins(MaquettePlugin::from_source(memory).with_hot_reload(false));
+        });
         timed(|| ours::read_level(app.world_mut())).0
     };
     json!({ "name": name, "ns_an_entity": median((0..5).map(time).collect()) / ROCKS as f64 })

@@ -26,8 +26,8 @@ impl Behaviour for Drift {
 pub fn tick(name: &str, family: usize) -> Value {
     let mut app = App::new();
     app.add_plugins(MaquettePlugin::from_source(Memory::default())).add_behaviour::<Drift>();
-let world = app.world_mut();
-let mut all = Vec::new();
+    let world = app.world_mut();
+    let mut all = Vec::new();
     for number in 0..COUNT {
         let mut entity = world.spawn((Drift(0.0), Transform::default()));
         if number % family != 0 {

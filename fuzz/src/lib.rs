@@ -19,8 +19,8 @@ pub fn look_at(library: &Library, scene: &str) {
     for (row, _) in scene.walk().take(10_000) {
         _ = (scene.name(row), scene.find(Scene::ROOT, &scene.address(row)));
         for value in scene.values(row).chain(scene.resources()) {
-let mut whole = Vec::new();
-let ty = scene.schema()[value.definition()].ty;
+            let mut whole = Vec::new();
+            let ty = scene.schema()[value.definition()].ty;
             value.complete(&mut whole);
             value::write_json(scene.schema(), ty, &whole, &mut |_| None, &mut Vec::new());
         }

@@ -20,5 +20,7 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
         index.entries.iter_mut().find(|entry| entry.path.ends_with("level.scene.json")).expect("it has a level");
     level.digest = digest(input);
     let files = PACK.clone().with(format!("{DATA}/{}", level.name), input).with(INDEX, index.bytes());
-    if let Some(library) = maquette_fuzz::library(files) { maquette_fuzz::look_at(&library, "level.scene.json"); }
+    if let Some(library) = maquette_fuzz::library(files) {
+        maquette_fuzz::look_at(&library, "level.scene.json");
+    }
 });

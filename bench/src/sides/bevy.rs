@@ -56,7 +56,15 @@ pub fn spawn_many(mut app: App, count: usize, mut spawn: impl FnMut(&mut World) 
     let world = app.world_mut();
     let first = spawn(world);
     world.despawn(first);
-    (timed(|| { for _ in 0..count { spawn(world); } }).0, digest(world))
+    (
+        timed(|| {
+            for _ in 0..count {
+                spawn(world);
+            }
+        })
+        .0,
+        digest(world),
+    )
 }
 
 pub fn spawn_by_hand(count: usize) -> (Duration, Digest) {
@@ -86,20 +94,26 @@ pub fn spawn_by_bundle_writer(count: usize) -> (Duration, Digest) {
         .register_bundle::<(Name, Transform, Health, ChildOf, Children)>()
         .explicit_components()
         .to_vec();
-let root_name = Name::new(ROOT);
-let limb_names = LIMBS.map(Name::new);
-let part_names = PARTS.map(Name::new);
+    let root_name = Name::new(ROOT);
+    let limb_names = LIMBS.map(Name::new);
+    let part_names = PARTS.map(Name::new);
     let mut scratch = BundleScratch::default();
     spawn_many(app, count, |world| {
         let mut all = [Entity::PLACEHOLDER; 16];
-        for entity in all.iter_mut().rev() { *entity = world.spawn_empty().id(); }
+        for entity in all.iter_mut().rev() {
+            *entity = world.spawn_empty().id();
+        }
         let mut write =
             |at: usize, name: &Name, index, health: Option<Health>, parent: Option<usize>, children: &[Entity]| {
                 let mut writer = scratch.writer();
                 push(&mut writer, ids[0], name.clone());
                 push(&mut writer, ids[1], offset(index));
-                if let Some(health) = health { push(&mut writer, ids[2], health); }
-if let Some(parent) = parent { push(&mut writer, ids[3], ChildOf(all[parent])); }
+                if let Some(health) = health {
+                    push(&mut writer, ids[2], health);
+                }
+                if let Some(parent) = parent {
+                    push(&mut writer, ids[3], ChildOf(all[parent]));
+                }
                 if !children.is_empty() {
                     push(&mut writer, ids[4], Children::from_collection_risky(children.to_vec()));
                 }
@@ -114,15 +128,17 @@ if let Some(parent) = parent { push(&mut writer, ids[3], ChildOf(all[parent])); 
         write(0, &root_name, 0, Some(ROOT_HEALTH), None, &[all[1], all[6], all[11]]);
         for (index, limb) in [1, 6, 11].into_iter().enumerate() {
             write(limb, &limb_names[index], index, None, Some(0), &all[limb + 1..limb + 5]);
-            for part in 0..4 { write(limb + 1 + part, &part_names[part], part, Some(PART_HEALTH), Some(limb), &[]); }
+            for part in 0..4 {
+                write(limb + 1 + part, &part_names[part], part, Some(PART_HEALTH), Some(limb), &[]);
+            }
         }
         all[0]
     })
 }
 
 fn in_bsn(node: &Node) -> Box<dyn Scene> {
-let name = Name::new(node.name.clone());
-let transform = node.transform;
+    let name = Name::new(node.name.clone());
+    let transform = node.transform;
     let children: Vec<_> = node.children.iter().map(in_bsn).collect();
     let mut scene: Box<dyn Scene> = Box::new(bsn! { template_value(name) template_value(transform) });
     if let Some(health) = node.health {
@@ -145,10 +161,16 @@ pub fn spawn_bsn(prefab: &Node, count: usize) -> (Duration, Digest) {
 
 pub fn build(world: &mut World, node: &Node, parent: Option<Entity>) {
     let mut entity = world.spawn((Name::new(node.name.clone()), node.transform));
-    if let Some(health) = node.health { entity.insert(health); }
-if let Some(parent) = parent { entity.insert(ChildOf(parent)); }
+    if let Some(health) = node.health {
+        entity.insert(health);
+    }
+    if let Some(parent) = parent {
+        entity.insert(ChildOf(parent));
+    }
     let entity = entity.id();
-    for child in &node.children { build(world, child, Some(entity)); }
+    for child in &node.children {
+        build(world, child, Some(entity));
+    }
 }
 
 /// Extracts only what a file needs, since Bevy derives the rest.
@@ -211,8 +233,8 @@ pub fn read_ron(world: &mut World, text: &str) {
 }
 
 fn read<'a>(world: &mut World, file: impl serde::Deserializer<'a>) {
-let registry = world.resource::<AppTypeRegistry>().clone();
-let mut server = world.resource::<AssetServer>().clone();
+    let registry = world.resource::<AppTypeRegistry>().clone();
+    let mut server = world.resource::<AssetServer>().clone();
     let seed = WorldDeserializer { type_registry: &registry.read(), load_from_path: &mut server };
     let level = seed.deserialize(file).unwrap();
     level.write_to_world(world, &mut EntityHashMap::default()).unwrap();

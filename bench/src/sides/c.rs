@@ -48,8 +48,8 @@ struct Game(mq_world, mq_type, #[expect(dead_code, reason = "it keeps the files"
 
 impl Game {
     fn open() -> Self {
-let folder = TempDir::new().unwrap();
-let prefab = content::prefab();
+        let folder = TempDir::new().unwrap();
+        let prefab = content::prefab();
         std::fs::write(folder.path().join(ours::PREFAB), renamed(&ours::prefab_file(&prefab))).unwrap();
         std::fs::write(folder.path().join("limb.scene.json"), renamed(&ours::flat_file(&prefab.children[0]))).unwrap();
         let path = Box::leak(CString::new(folder.path().to_str().unwrap()).unwrap().into_boxed_c_str());
@@ -75,23 +75,23 @@ let prefab = content::prefab();
     }
 
     fn digest(self) -> Digest {
-let Self(world, health, _) = self;
-let mut digest = Digest::default();
+        let Self(world, health, _) = self;
+        let mut digest = Digest::default();
         // SAFETY: each pointer is used as the header says.
         unsafe {
             let mut open: Vec<_> =
                 all(|items, count| mq_roots(world, items, count)).into_iter().map(|it| (it, String::new())).collect();
             while let Some((entity, parent)) = open.pop() {
                 let text = got(|name| mq_name(world, entity, name));
-let name = CStr::from_ptr(text).to_string_lossy().into_owned();
-let mut value = MaybeUninit::uninit();
+                let name = CStr::from_ptr(text).to_string_lossy().into_owned();
+                let mut value = MaybeUninit::uninit();
                 mq_free(text.cast());
                 // An entity without the component gives a null pointer.
-_ = mq_get(world, entity, health, 8, Some(&mut value));
-let transform = got(|it| mq_get_transform(world, entity, it));
-let health = value.assume_init().cast::<Health>().as_ref();
-let translation = transform.position.into();
-let scale = transform.scale.into();
+                _ = mq_get(world, entity, health, 8, Some(&mut value));
+                let transform = got(|it| mq_get_transform(world, entity, it));
+                let health = value.assume_init().cast::<Health>().as_ref();
+                let translation = transform.position.into();
+                let scale = transform.scale.into();
                 let rotation = bevy_math::Quat::from_array(transform.rotation);
                 let transform = bevy_transform::components::Transform { translation, rotation, scale };
                 digest.add(&name, &parent, &transform, health.copied());
@@ -109,21 +109,25 @@ let scale = transform.scale.into();
 
 pub fn spawn(count: usize, is_batch: bool) -> (Duration, Digest) {
     let game = Game::open();
-let world = game.0;
-let mut roots = vec![mq_entity::default(); count];
+    let world = game.0;
+    let mut roots = vec![mq_entity::default(); count];
     let prefab = got(|prefab| mq_prepare(world, c"soldier.scene.json".into(), prefab));
     assert_eq!(mq_despawn(world, got(|root| mq_spawn(world, prefab, None, root))), mq_status::MQ_OK);
-    let (time, ()) = timed(|| { if is_batch {
-// SAFETY: there is room for each root.
-let status = unsafe { mq_spawn_batch(world, prefab, std::ptr::null(), count, roots.as_mut_ptr()) };
-assert_eq!(status, mq_status::MQ_OK);
-} else { roots.fill_with(|| got(|root| mq_spawn(world, prefab, None, root))); } });
+    let (time, ()) = timed(|| {
+        if is_batch {
+            // SAFETY: there is room for each root.
+            let status = unsafe { mq_spawn_batch(world, prefab, std::ptr::null(), count, roots.as_mut_ptr()) };
+            assert_eq!(status, mq_status::MQ_OK);
+        } else {
+            roots.fill_with(|| got(|root| mq_spawn(world, prefab, None, root)));
+        }
+    });
     (time, game.digest())
 }
 
 pub fn load(text: &str) -> (Duration, Digest) {
-let game = Game::open();
-let text = renamed(text);
+    let game = Game::open();
+    let text = renamed(text);
     let (time, _) = timed(|| {
         // SAFETY: the text has that length.
         let level = got(|level| unsafe { mq_prepare_bytes(game.0, text.as_ptr(), text.len(), level) });

@@ -57,14 +57,20 @@ fn world() -> World {
 
 fn build<'w>(world: &'w World, node: &Node, parent: Option<EntityView>, is_prefab: bool) -> EntityView<'w> {
     let entity = if is_prefab { world.prefab() } else { world.entity() };
-    if let Some(parent) = parent { entity.child_of(parent); }
+    if let Some(parent) = parent {
+        entity.child_of(parent);
+    }
     let vector = |[x, y, z]: [f32; 3]| Vec3 { x, y, z };
     let [x, y, z, w] = node.transform.rotation.to_array();
-let translation = vector(node.transform.translation.into());
-let scale = vector(node.transform.scale.into());
+    let translation = vector(node.transform.translation.into());
+    let scale = vector(node.transform.scale.into());
     entity.set_name(&node.name).set(Transform { translation, rotation: Rotation { x, y, z, w }, scale });
-    if let Some(health) = node.health { entity.set(Health { now: health.now, max: health.max }); }
-    for child in &node.children { build(world, child, Some(entity), is_prefab); }
+    if let Some(health) = node.health {
+        entity.set(Health { now: health.now, max: health.max });
+    }
+    for child in &node.children {
+        build(world, child, Some(entity), is_prefab);
+    }
     entity
 }
 
@@ -93,7 +99,13 @@ pub fn spawn(prefab: &Node, count: usize, is_batch: bool) -> (Duration, Digest) 
     let is_a = ecs_pair(flecs::IsA::ID, *prefab.id());
     // SAFETY: the world is alive, and the pair names a prefab of it.
     let (time, ()) = timed(|| unsafe {
-        if is_batch { sys::ecs_bulk_new_w_id(world.ptr_mut(), is_a, count as i32); } else { for _ in 0..count { sys::ecs_new_w_id(world.ptr_mut(), is_a); } }
+        if is_batch {
+            sys::ecs_bulk_new_w_id(world.ptr_mut(), is_a, count as i32);
+        } else {
+            for _ in 0..count {
+                sys::ecs_new_w_id(world.ptr_mut(), is_a);
+            }
+        }
     });
     (time, digest(&world))
 }

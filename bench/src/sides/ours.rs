@@ -31,7 +31,9 @@ pub fn components(node: &Node) -> Value {
     let Transform { translation, rotation, scale } = node.transform;
     let transform = json!({ "translation": numbers(&translation.to_array()), "rotation": numbers(&rotation.to_array()), "scale": numbers(&scale.to_array()) });
     let mut components = json!({ "Transform": transform });
-    if let Some(health) = node.health { components["Health"] = json!({ "now": number(health.now), "max": number(health.max) }); }
+    if let Some(health) = node.health {
+        components["Health"] = json!({ "now": number(health.now), "max": number(health.max) });
+    }
     components
 }
 
@@ -46,8 +48,8 @@ pub fn flat_file(level: &Node) -> String {
 
 pub fn nested_file(level: &Node) -> String {
     file(level, |instance| {
-let limb = &instance.children[0];
-let part = &instance.children[0].children[0];
+        let limb = &instance.children[0];
+        let part = &instance.children[0].children[0];
         json!({
             "instance": PREFAB,
             "patch": { "Transform": { "translation": numbers(&instance.transform.translation.to_array()) } },
@@ -65,8 +67,9 @@ pub fn app() -> (App, Memory) {
     let prefab = content::prefab();
     let files =
         Memory::default().with(PREFAB, prefab_file(&prefab)).with("limb.scene.json", flat_file(&prefab.children[0]));
-    let mut app =
-        bevy::app(|app| { app.add_plugins(MaquettePlugin::from_source(files.clone()).with_hot_reload(false)); });
+    let mut app = bevy::app(|app| {
+        app.add_plugins(MaquettePlugin::from_source(files.clone()).with_hot_reload(false));
+    });
     assert!(app.world_mut().prepare("none.scene.json").is_err());
     (app, files)
 }

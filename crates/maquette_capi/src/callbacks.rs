@@ -24,7 +24,7 @@ pub struct mq_call {
     pub world: mq_world,
     /// The entity.
     pub entity: mq_entity,
-    /// Its component, to read and change. It is null for a type with no struct.
+    /// The entity's component, to read and change. It is null for a type with no struct.
     pub component: *mut c_void,
     /// As in `mq_callbacks`.
     pub user: *mut c_void,

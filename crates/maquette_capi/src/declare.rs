@@ -100,19 +100,19 @@ pub const MQ_PART: mq_role = 3;
 pub struct mq_field {
     /// What files call it.
     pub name: mq_text,
-    /// Its `offsetof`.
+    /// The member's `offsetof`.
     pub offset: usize,
-    /// Its `sizeof`.
+    /// The member's `sizeof`.
     pub size: usize,
-    /// Its type, or that of its items.
+    /// The member's type, or that of its items.
     pub r#type: mq_type,
     /// The length of an array, or 0.
     pub count: usize,
-    /// Whether it is an `mq_list`.
+    /// Whether the member is an `mq_list`.
     pub is_list: bool,
     /// Files may set it, but it is never saved.
     pub is_transient: bool,
-    /// For an asset.
+    /// What must happen to the asset, if the member names one.
     pub usage: mq_usage,
     /// A former name, or null.
     pub was: mq_text,
@@ -127,11 +127,11 @@ pub struct mq_field {
 pub struct mq_struct {
     /// What files call it.
     pub name: mq_text,
-    /// Its `sizeof`, or 0 for a marker.
+    /// The struct's `sizeof`, or 0 for a marker.
     pub size: usize,
-    /// An array.
+    /// An array of the struct's fields.
     pub fields: *const mq_field,
-    /// Its length.
+    /// The length of that array.
     pub field_count: usize,
     /// A value of the struct, with no entity set. With null, each field has its own type's default.
     pub defaults: *const c_void,
@@ -151,7 +151,7 @@ pub struct mq_struct {
 pub struct mq_variant {
     /// What files call it.
     pub name: mq_text,
-    /// Its number in C.
+    /// The variant's number in C.
     pub number: i64,
     /// A former name that files may still use, or null.
     pub was: mq_text,

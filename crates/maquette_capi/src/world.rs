@@ -60,8 +60,10 @@ pub struct mq_settings {
 }
 
 fn seconds(seconds: f64, name: &str) -> Outcome<Duration> {
-    let fit = Duration::try_from_secs_f64(seconds).ok().filter(|_| seconds <= 1e6);
-    fit.ok_or_else(|| MQ_INVALID.because(format!("`{name}` is {seconds}"), "pass from 0 to a million seconds"))
+    if !(0.0..=1e6).contains(&seconds) {
+        return Err(MQ_INVALID.because(format!("`{name}` is {seconds}"), "pass from 0 to a million seconds"));
+    }
+    Ok(Duration::from_secs_f64(seconds))
 }
 
 /// Opens the folder of a project or a pack. `settings` may be null.

@@ -97,9 +97,10 @@ impl Preview {
         if is_edited || has_checked_disk {
             // Asking for the library writes the edited documents to the overlay, which the runtime reads.
             session.editor.library();
-            if let Some(reloaded) = world.reload_changed().filter(|_| self.shown.is_some()) {
-                let own = self.shown.as_ref().map(|(prototype, _)| prototype.report()).unwrap_or_default();
-                self.report = if reloaded.report.is_success() { own } else { reloaded.report };
+            if let Some(reloaded) = world.reload_changed()
+                && let Some((prototype, _)) = &self.shown
+            {
+                self.report = if reloaded.report.is_success() { prototype.report() } else { reloaded.report };
                 self.version += 1;
             }
         }

@@ -9,8 +9,11 @@ use serde_json::Value;
 
 /// A number as JSON, in its shortest spelling.
 pub(crate) fn number(value: impl Into<f64> + ToString + Copy) -> Value {
-    let short = value.to_string().parse().ok().filter(|_| value.into() != 0.0);
-    short.unwrap_or(0.into())
+    // This also turns a negative zero into `0`.
+    if value.into() == 0.0 {
+        return 0.into();
+    }
+    value.to_string().parse().unwrap_or(0.into())
 }
 
 /// Numbers as a person would write them, without the noise of the arithmetic.

@@ -178,7 +178,10 @@ impl Shape {
         };
         let untyped = if let Datum::Untyped(text) = value { Datum::number(text) } else { None };
         let is_untyped = untyped.is_some();
-        let value = untyped.as_ref().filter(|_| !matches!(self, Self::Words(..))).unwrap_or(value);
+        let value = match &untyped {
+            Some(number) if !matches!(self, Self::Words(..)) => number,
+            _ => value,
+        };
         if let (Self::Unseen, _) | (Self::Number { is_untyped: true, .. }, Datum::Text(_) | Datum::Untyped(_)) =
             (&self, value)
         {

@@ -22,7 +22,7 @@ pub struct Clip {
     pub play: Handle<AnimationClip>,
     /// How fast it plays: 1 is as it was made, and 0 holds it still.
     pub speed: f32,
-    /// Whether it starts again at its end.
+    /// Whether the clip starts again at its end.
     pub repeat: bool,
     /// The second that it starts at. Changing this, or the clip, seeks.
     pub start: f32,

@@ -12,7 +12,7 @@ pub struct Environment {
     pub sky: Color,
     /// The colour of the light that comes from all sides.
     pub ambient: Color,
-    /// Its strength, in candela for each square metre.
+    /// The strength of that light, in candela for each square metre.
     pub brightness: f32,
     /// Fades what is far away into the sky's colour. The two match only for a camera with `Hdr`, which tone-maps both.
     pub fog: Option<Fog>,

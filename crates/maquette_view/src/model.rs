@@ -179,12 +179,17 @@ fn add_part(world: &mut World, root: Entity, node: Entity, original: EntityRef, 
 
 /// Gives a `Visibility` to a node and its ancestors, since Bevy does not pass visibility through an entity with none.
 fn show(world: &mut World, node: Entity, root: Entity) {
-    let mut at = Some(node);
-    while let Some(mut entity) = at.filter(|&at| at != root).and_then(|at| world.get_entity_mut(at).ok()) {
-        at = entity.get().map(ChildOf::parent).filter(|_| entity.id() == node || !entity.contains::<Visibility>());
+    let mut at = node;
+    while at != root
+        && let Ok(mut entity) = world.get_entity_mut(at)
+    {
         if !entity.contains::<Visibility>() {
             entity.insert(Shown);
+        } else if at != node {
+            return;
         }
+        let Some(child_of) = entity.get::<ChildOf>() else { return };
+        at = child_of.parent();
     }
 }
 

@@ -22,7 +22,9 @@ impl Behaviour for Rolled {
         let Some(keys) = here.resource::<ButtonInput<KeyCode>>() else { return };
         let axis = |less, more| f32::from(keys.pressed(more)) - f32::from(keys.pressed(less));
         let way = vec3(axis(KeyCode::ArrowLeft, KeyCode::ArrowRight), 0.0, axis(KeyCode::ArrowUp, KeyCode::ArrowDown));
-        if let Some(mut velocity) = here.get_mut::<LinearVelocity>().filter(|_| way != Vec3::ZERO) {
+        if way != Vec3::ZERO
+            && let Some(mut velocity) = here.get_mut::<LinearVelocity>()
+        {
             velocity.0 += way * self.acceleration * delta;
         }
     }

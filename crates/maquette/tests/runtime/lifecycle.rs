@@ -267,7 +267,9 @@ fn children_first(world: &World, entity: Entity, all: &mut Vec<String>) {
     for &child in world.get::<Children>(entity).into_iter().flatten() {
         children_first(world, child, all);
     }
-    all.extend(world.get::<Actor>(entity).map(|_| world.get::<Name>(entity).unwrap().to_string()));
+    if world.entity(entity).contains::<Actor>() {
+        all.push(world.get::<Name>(entity).unwrap().to_string());
+    }
 }
 
 proptest! {
@@ -277,32 +279,47 @@ proptest! {
     fn the_order_follows_any_change_and_whatever_enters_exits_once(changes in prop::collection::vec((0..7, 0..99usize, 0..99usize), 1..40)) {
         let mut app = support::app(json!({}));
         let top = equip(&mut app).world_mut().spawn(Name::new("top")).id();
-let mut all = vec![top];
-let mut inside = Vec::new();
+        let mut all = vec![top];
+        let mut inside = Vec::new();
         for (number, (change, a, b)) in changes.into_iter().enumerate() {
             let world = app.world_mut();
             all.retain(|&entity| world.get_entity(entity).is_ok());
-let a = all[a % all.len()];
-let b = all[b % all.len()];
-let name = Name::new(number.to_string());
-            let is_above = std::iter::successors(Some(b), |&at| world.get::<ChildOf>(at).map(ChildOf::parent)).any(|at| at == a);
+            let a = all[a % all.len()];
+            let b = all[b % all.len()];
+            let name = Name::new(number.to_string());
+            let is_above =
+                std::iter::successors(Some(b), |&at| world.get::<ChildOf>(at).map(ChildOf::parent)).any(|at| at == a);
             match change {
                 0 => all.push(world.spawn((name, ChildOf(a))).id()),
-                1 if !is_above => { world.entity_mut(a).insert(ChildOf(b)); },
-                2 if a != top => { world.despawn(a); },
-                3 => { if let Some(mut children) = world.get_mut::<Children>(a) { children.sort_by_key(|it| it.index_u32() * 7 % 5); } }
-                4 if world.entity(a).contains::<Actor>() => { world.entity_mut(a).remove::<Actor>(); },
-                4 => { world.entity_mut(a).insert(Actor); },
+                1 if !is_above => {
+                    world.entity_mut(a).insert(ChildOf(b));
+                }
+                2 if a != top => {
+                    world.despawn(a);
+                }
+                3 => {
+                    if let Some(mut children) = world.get_mut::<Children>(a) {
+                        children.sort_by_key(|it| it.index_u32() * 7 % 5);
+                    }
+                }
+                4 if world.entity(a).contains::<Actor>() => {
+                    world.entity_mut(a).remove::<Actor>();
+                }
+                4 => {
+                    world.entity_mut(a).insert(Actor);
+                }
                 _ => all.push(world.spawn((name, Actor, ChildOf(a))).id()),
             }
             app.update();
-let mut expected = Vec::new();
-let mut processed = Vec::new();
+            let mut expected = Vec::new();
+            let mut processed = Vec::new();
             children_first(app.world(), top, &mut expected);
             for (hook, name) in std::mem::take(&mut app.world_mut().resource_mut::<Log>().0) {
                 match hook {
                     "enter" => inside.push(name),
-                    "exit" => { inside.remove(inside.iter().position(|other| *other == name).unwrap()); },
+                    "exit" => {
+                        inside.remove(inside.iter().position(|other| *other == name).unwrap());
+                    }
                     "process" => processed.push(name),
                     _ => {}
                 }

@@ -172,59 +172,59 @@ fn reload_equals_a_fresh_spawn() {
 #[test]
 fn reload_after_any_play_keeps_the_world_sound_and_saveable() {
     proptest!(config(40), |(seed: u64, mutation: u64, is_native: bool)| {
-            let Some((mut app, files)) = start(Dice::new(seed), is_native) else { return Ok(()) };
-            play(app.world_mut(), Dice::new(seed), 0, true);
-            let old_save = app.world_mut().save_game().unwrap();
-            write(&files, Dice { seed, mutation: Some(mutation) });
-            if app.world_mut().reload_changed().unwrap().report.is_success() {
-    let save = app.world_mut().save_game().unwrap();
-    let mut fresh = open(files, is_native);
-                fresh.world_mut().load_game(save).unwrap();
-                prop_assert_eq!(&state(fresh.world_mut())["entities"], &state(app.world_mut())["entities"]);
-                // A save loads after any content update.
-                fresh.world_mut().load_game(old_save).unwrap();
-                assert_hierarchy_is_sound(fresh.world_mut());
-            }
-        });
+        let Some((mut app, files)) = start(Dice::new(seed), is_native) else { return Ok(()) };
+        play(app.world_mut(), Dice::new(seed), 0, true);
+        let old_save = app.world_mut().save_game().unwrap();
+        write(&files, Dice { seed, mutation: Some(mutation) });
+        if app.world_mut().reload_changed().unwrap().report.is_success() {
+            let save = app.world_mut().save_game().unwrap();
+            let mut fresh = open(files, is_native);
+            fresh.world_mut().load_game(save).unwrap();
+            prop_assert_eq!(&state(fresh.world_mut())["entities"], &state(app.world_mut())["entities"]);
+            // A save loads after any content update.
+            fresh.world_mut().load_game(old_save).unwrap();
+            assert_hierarchy_is_sound(fresh.world_mut());
+        }
+    });
 }
 
 #[test]
 fn a_loaded_game_equals_the_one_that_was_saved() {
     proptest!(config(50), |(seed: u64, is_native: bool)| {
-            let Some((mut app, files)) = start(Dice::new(seed), is_native) else { return Ok(()) };
-            for round in 0..3 {
-                play(app.world_mut(), Dice::new(seed), round, true);
-    let saved = state(app.world_mut());
-    let save = app.world_mut().save_game().unwrap();
-                if round == 1 {
-                    app = open(files.clone(), is_native);
-                }
-                app.world_mut().load_game(&save).unwrap();
-                prop_assert_eq!(state(app.world_mut()), saved, "{}", String::from_utf8_lossy(&save.bytes));
+        let Some((mut app, files)) = start(Dice::new(seed), is_native) else { return Ok(()) };
+        for round in 0..3 {
+            play(app.world_mut(), Dice::new(seed), round, true);
+            let saved = state(app.world_mut());
+            let save = app.world_mut().save_game().unwrap();
+            if round == 1 {
+                app = open(files.clone(), is_native);
             }
-        });
+            app.world_mut().load_game(&save).unwrap();
+            prop_assert_eq!(state(app.world_mut()), saved, "{}", String::from_utf8_lossy(&save.bytes));
+        }
+    });
 }
 
 #[test]
 fn a_saved_level_equals_the_live_one() {
     proptest!(config(50), |(seed: u64, is_native: bool)| {
-            let Some((mut app, files)) = start(Dice::new(seed), is_native) else { return Ok(()) };
-            for (round, target) in ["copies/new", "main", "copies/new", "main"].into_iter().enumerate() {
-                play(app.world_mut(), Dice::new(seed), round, false);
-    let live = state(app.world_mut());
-    let scene = format!("{target}.scene.json");
-                app.world_mut().save_level(&scene).unwrap();
-                prop_assert_eq!(&state(app.world_mut()), &live, "saving changed the world\n{}", text_of(&files, target));
-                let mut fresh = open(files.clone(), is_native);
-                fresh.world_mut().replace_level(&scene).unwrap();
-                let mut loaded = state(fresh.world_mut());
-                loaded["entities"][0]["name"] = live["entities"][0]["name"].clone();
-                prop_assert_eq!(loaded, live, "{}", text_of(&files, target));
-            }
-            let text = text_of(&files, "main");
-            app.world_mut().save_level(MAIN).unwrap();
-            prop_assert_eq!(text_of(&files, "main"), text);
-        });
+        let Some((mut app, files)) = start(Dice::new(seed), is_native) else { return Ok(()) };
+        for (round, target) in ["copies/new", "main", "copies/new", "main"].into_iter().enumerate() {
+            play(app.world_mut(), Dice::new(seed), round, false);
+            let live = state(app.world_mut());
+            let scene = format!("{target}.scene.json");
+            app.world_mut().save_level(&scene).unwrap();
+            prop_assert_eq!(&state(app.world_mut()), &live, "saving changed the world\n{}", text_of(&files, target));
+            let mut fresh = open(files.clone(), is_native);
+            fresh.world_mut().replace_level(&scene).unwrap();
+            let mut loaded = state(fresh.world_mut());
+            loaded["entities"][0]["name"] = live["entities"][0]["name"].clone();
+            prop_assert_eq!(loaded, live, "{}", text_of(&files, target));
+        }
+        let text = text_of(&files, "main");
+        app.world_mut().save_level(MAIN).unwrap();
+        prop_assert_eq!(text_of(&files, "main"), text);
+    });
 }
 
 #[test]
@@ -240,7 +240,8 @@ fn any_subtree_saves_as_a_prefab_of_the_same_shape() {
         fn shape(world: &mut World, entity: Entity) -> Value {
             let children = world.get::<Children>(entity).map(|children| children.to_vec()).unwrap_or_default();
             let name = |world: &World, child| world.get::<Name>(child).unwrap().to_string();
-            let children: Vec<_> = children.into_iter().map(|child| json!([name(world, child), shape(world, child)])).collect();
+            let children: Vec<_> =
+                children.into_iter().map(|child| json!([name(world, child), shape(world, child)])).collect();
             json!([(["Health", "Stats", "Hitbox"].map(|name| world.field(entity, name).ok())), children])
         }
         prop_assert_eq!(shape(fresh.world_mut(), root), shape(app.world_mut(), top), "{}", text_of(&files, "part"));
@@ -278,41 +279,45 @@ impl Source for Failing {
 #[test]
 fn a_failure_at_any_stage_leaves_the_world_unchanged() {
     proptest!(config(50), |(seed: u64, reads in 0..4isize, frames in 0..12usize, what in 0..7u8)| {
-    let files = Failing(Memory::default(), Arc::new(isize::MAX.into()));
-    let dice = Dice::new(seed);
-            write(&files.0, dice);
-            let mut app = open(files.clone(), true);
-            let Ok(_) = app.world_mut().replace_level("leaf.scene.json") else { return Ok(()) };
-            play(app.world_mut(), dice, 0, true);
-            app.update();
-            let parent = everyone(app.world_mut())[0];
-    let before = state(app.world_mut());
-    let count = entity_count(app.world());
-            let save = SceneSource::bytes(json!({ "maquette": 1, "save": true, "entities": { "+level": { "instance": MAIN } } }).to_string());
-            files.1.store(if what == 0 { isize::MAX } else { reads }, Ordering::Relaxed);
-            let request = match what {
-                0 => Request::spawn(Placement::of(MAIN).below(parent)).streamed(Duration::ZERO),
-                1 => Request::spawn(Placement::of(MAIN).below(parent)),
-                2 => Request::level(MAIN),
-                3 => Request::game(save),
-                4 => Request::additive(MAIN),
-                5 => Request::spawn(Placement::of(MAIN).insert("nobody", Persistent)),
-                _ => {
-                    write(&files.0, Dice::new(seed + 1));
-                    if !app.world_mut().reload_changed().unwrap().report.is_success() {
-                        prop_assert_eq!(state(app.world_mut()), before);
-                    }
-                    return Ok(());
+        let files = Failing(Memory::default(), Arc::new(isize::MAX.into()));
+        let dice = Dice::new(seed);
+        write(&files.0, dice);
+        let mut app = open(files.clone(), true);
+        let Ok(_) = app.world_mut().replace_level("leaf.scene.json") else { return Ok(()) };
+        play(app.world_mut(), dice, 0, true);
+        app.update();
+        let parent = everyone(app.world_mut())[0];
+        let before = state(app.world_mut());
+        let count = entity_count(app.world());
+        let save = SceneSource::bytes(
+            json!({ "maquette": 1, "save": true, "entities": { "+level": { "instance": MAIN } } }).to_string(),
+        );
+        files.1.store(if what == 0 { isize::MAX } else { reads }, Ordering::Relaxed);
+        let request = match what {
+            0 => Request::spawn(Placement::of(MAIN).below(parent)).streamed(Duration::ZERO),
+            1 => Request::spawn(Placement::of(MAIN).below(parent)),
+            2 => Request::level(MAIN),
+            3 => Request::game(save),
+            4 => Request::additive(MAIN),
+            5 => Request::spawn(Placement::of(MAIN).insert("nobody", Persistent)),
+            _ => {
+                write(&files.0, Dice::new(seed + 1));
+                if !app.world_mut().reload_changed().unwrap().report.is_success() {
+                    prop_assert_eq!(state(app.world_mut()), before);
                 }
-            };
-            let ticket = app.world_mut().request(request);
-            if what == 0 {
-                crate::assets::update_until(&mut app, |_| ticket.progress().phase >= maquette::Phase::Spawning);
-                for _ in 0..frames { app.update(); }
-                ticket.cancel();
+                return Ok(());
             }
-            if support::finish(&mut app, &ticket).report.status() != Status::Success {
-                prop_assert_eq!((state(app.world_mut()), entity_count(app.world())), (before, count));
+        };
+        let ticket = app.world_mut().request(request);
+        if what == 0 {
+            crate::assets::update_until(&mut app, |_| ticket.progress().phase >= maquette::Phase::Spawning);
+            for _ in 0..frames {
+                app.update();
             }
-        });
+            ticket.cancel();
+        }
+        if support::finish(&mut app, &ticket).report.status() != Status::Success {
+            prop_assert_eq!((state(app.world_mut()), entity_count(app.world())), (before, count));
+        }
+    });
 }

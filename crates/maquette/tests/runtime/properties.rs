@@ -121,7 +121,11 @@ fn random_edits_of_bytes_never_panic() {
             let at = at.index(bytes.len() - len);
             bytes.splice(at..at + len, [byte]);
         }
-        spawns_or_explains(files_of(case).with(scene, bytes).with("game.types.json", case["types"].to_string()), scene, false);
+        spawns_or_explains(
+            files_of(case).with(scene, bytes).with("game.types.json", case["types"].to_string()),
+            scene,
+            false,
+        );
     });
 }
 
@@ -150,7 +154,13 @@ fn every_float_comes_back_exactly() {
         let floats: Vec<f32> = bits.into_iter().map(f32::from_bits).filter(|float| float.is_finite()).collect();
         let types = json!({ "components": { "Floats": { "list": "f32" } } });
         let run = support::run(json!({ "types": types, "main": { "components": { "Floats": floats } } }));
-        let read: Vec<f32> = run.component(".", "Floats").as_array().unwrap().iter().map(|float| float.as_f64().unwrap() as f32).collect();
+        let read: Vec<f32> = run
+            .component(".", "Floats")
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|float| float.as_f64().unwrap() as f32)
+            .collect();
         prop_assert_eq!(read, floats);
     });
 }

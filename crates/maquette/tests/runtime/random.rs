@@ -107,7 +107,7 @@ impl Dice {
             for (key, source) in &entries {
                 let above = |address: &str| &all[..all.iter().position(|other| other == address).unwrap()];
                 let mut entry = self.entry(&format!("{name} {key}"), &all, above(key), source.is_some());
-                for (file, inner) in source.iter() {
+                if let Some((file, inner)) = source {
                     entry["instance"] =
                         format!("{}{file}.scene.json", if self.one_in((key, "near"), 2) { "./" } else { "" }).into();
                     for address in inner[1..].iter().filter(|address| self.one_in((name, key, address), 5)) {

@@ -56,7 +56,7 @@ pub fn dump(world: &World, root: Entity) -> Value {
     plain(serde_json::from_str(&text).unwrap())
 }
 
-/// With `3.0` as `3`, so that values compare as JSON means them.
+/// Writes `3.0` as `3` throughout a value, so that values compare as JSON means them.
 pub fn plain(value: Value) -> Value {
     match value {
         Value::Number(number) if number.is_f64() => match number.as_f64().unwrap() {

@@ -8,7 +8,7 @@ use crate::{codes, folder_with, json, maquette};
 
 const MAIN: &str = "game/assets/main.scene.json";
 
-/// Gives whether it succeeded. The driver is found on the `PATH`, as for a user.
+/// Runs git, and gives whether it succeeded. The merge driver is found on the `PATH`, as for a user.
 fn git(folder: &Path, arguments: &[&str]) -> bool {
     let programs = Path::new(env!("CARGO_BIN_EXE_maquette")).parent().unwrap().to_owned();
     let path =

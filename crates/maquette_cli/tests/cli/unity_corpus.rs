@@ -30,7 +30,7 @@ struct Node {
     object: i64,
     father: i64,
     is_rect: bool,
-    /// By paths such as `m_LocalScale.x`.
+    /// The transform's numbers, by paths such as `m_LocalScale.x`.
     numbers: HashMap<String, f32>,
 }
 
@@ -93,7 +93,8 @@ fn transforms(text: &str, prefabs: &HashMap<String, String>) -> HashMap<i64, Nod
     nodes
 }
 
-/// In Unity's space. A `RectTransform` does not store its position, so there is none for it or below it.
+/// A node's world transform in Unity's axes. A `RectTransform` does not store its position, so there is none for it or
+/// below it.
 fn unity_space(nodes: &HashMap<i64, Node>, id: i64) -> Option<Affine3A> {
     let Some(node) = nodes.get(&id) else { return (id == 0).then_some(Affine3A::IDENTITY) };
     let vector = |name: &str| {
@@ -105,10 +106,10 @@ fn unity_space(nodes: &HashMap<i64, Node>, id: i64) -> Option<Affine3A> {
         rotation,
         vector("m_LocalPosition").truncate(),
     );
-    Some(unity_space(nodes, node.father).filter(|_| !node.is_rect)? * own)
+    if node.is_rect { None } else { Some(unity_space(nodes, node.father)? * own) }
 }
 
-/// Of the entities that are no helpers.
+/// The world positions of the entities that are no helpers.
 fn live_positions(entities: &[Value]) -> Vec<Vec3> {
     let mut spaces = HashMap::from([(None, Affine3A::IDENTITY)]);
     for entity in entities {

@@ -84,9 +84,12 @@ impl EditorContext<'_> {
         if is_image {
             components["Sprite"] = json!({ "image": asset.as_str() });
         }
-        let name = asset.stem().rsplit_once('.').filter(|_| is_image).map_or(asset.stem(), |(stem, _)| stem);
+        let name = match asset.stem().rsplit_once('.') {
+            Some((stem, _)) if is_image => stem,
+            _ => asset.stem(),
+        };
         let instance = (!is_image).then(|| asset.to_string());
-        let components = Some(components).filter(|it| *it != json!({}));
+        let components = (components != json!({})).then_some(components);
         self.session.apply_and_select([Operation::Add {
             key: None,
             name: Some(self.free_name(name)),

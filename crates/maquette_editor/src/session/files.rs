@@ -32,8 +32,12 @@ impl Session {
     pub(super) fn carry_out(&mut self, operation: &FileOperation) -> Option<FileOperation> {
         let outcome = self.on_disk(operation);
         let (done, back) = self.ok_or_show(outcome)?;
-        let moved = done.assets.first().filter(|_| matches!(operation, FileOperation::Move(..)));
-        let moved = moved.map(|it| [&it.from, &it.to].map(|path| Reference::from_canonical(path)));
+        let moved = match (operation, done.assets.first()) {
+            (FileOperation::Move(..), Some(asset)) => {
+                Some([&asset.from, &asset.to].map(|path| Reference::from_canonical(path)))
+            }
+            _ => None,
+        };
         let changes = self.editor.follow_assets(moved.as_ref().map(<[_; 2]>::each_ref));
         if moved.is_some() {
             for tab in &mut self.tabs {
@@ -55,8 +59,10 @@ impl Session {
     /// A scene with unsaved changes that an operation would take away, or whose place it may take.
     pub(super) fn in_the_way(&self, operation: &FileOperation) -> Option<&Reference> {
         use FileOperation::*;
-        let (Move(asset, to) | Copy(asset, to) | Extract(asset, to) | Trash(asset @ to) | Restore(asset @ to)) =
-            operation;
+        let (asset, to) = match operation {
+            Move(from, to) | Copy(from, to) | Extract(from, to) => (from, to),
+            Trash(asset) | Restore(asset) => (asset, asset),
+        };
         let is_folder = asset.ends_with('/');
         let names = format!("{asset} {to}").to_lowercase();
         self.unsaved.iter().find(|scene| {

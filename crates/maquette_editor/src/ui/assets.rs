@@ -78,8 +78,8 @@ impl Assets {
             .map(|(at, _)| at + 1)
             .filter(|&end| !path[..end].chars().all(|it| it == '/'));
         for end in [0].into_iter().chain(ends) {
-            let step =
-                path[..end].trim_end_matches(['/', '#']).rsplit('/').next().filter(|_| end > 0).unwrap_or("Project");
+            let last_step = path[..end].trim_end_matches(['/', '#']).rsplit('/').next().unwrap_or_default();
+            let step = if end == 0 { "Project" } else { last_step };
             let crumb = widgets::named(
                 ui.selectable_label(false, format!("{step}  {}", icon::CARET_RIGHT)),
                 &format!("Go to {step}"),
@@ -138,8 +138,8 @@ impl Assets {
         }
         let picture = Rect::from_center_size(rect.center_top() + vec2(0.0, 35.0), vec2(60.0, 60.0));
         let colour = if asset.kind() == Some(AssetKind::Scene) { theme::INSTANCE } else { theme::FAINT };
-        match self.thumbnails.get(ui.ctx(), cx.session, asset).filter(|_| !self.place.is_trash) {
-            Some((texture, size)) => {
+        match self.thumbnails.get(ui.ctx(), cx.session, asset) {
+            Some((texture, size)) if !self.place.is_trash => {
                 let fitted = Rect::from_center_size(picture.center(), size * (picture.width() / size.max_elem()));
                 painter.image(texture, fitted, Rect::from_min_max(pos2(0.0, 0.0), pos2(1.0, 1.0)), Color32::WHITE);
                 painter.text(
@@ -150,7 +150,7 @@ impl Assets {
                     colour,
                 );
             }
-            None => {
+            _ => {
                 painter.text(
                     picture.center(),
                     Align2::CENTER_CENTER,

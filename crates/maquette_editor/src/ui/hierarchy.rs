@@ -116,7 +116,10 @@ impl Hierarchy {
         if is_new || is_other {
             self.selected = tab.selection.iter().filter_map(|address| scene.find(Scene::ROOT, address)).collect();
         }
-        let last = selection.1.as_ref().filter(|_| is_other).and_then(|address| scene.find(Scene::ROOT, address));
+        let last = match &selection.1 {
+            Some(address) if is_other => scene.find(Scene::ROOT, address),
+            _ => None,
+        };
         self.selection = selection;
         // A newly selected entity must be in sight, so its ancestors are opened.
         if let Some(last) = last {
@@ -139,8 +142,9 @@ impl Hierarchy {
         widgets::title(ui, "Hierarchy");
         self.is_outdated |= widgets::search(ui, &mut self.search, "Search entities").changed();
         let revealed = self.catch_up(cx).map(|line| line as f32 * theme::ROW);
-        let Some((_, scene)) = self.shown.clone().filter(|_| cx.preview.root().is_some()) else {
-            return ui.take_available_space();
+        let (Some((_, scene)), Some(_)) = (self.shown.clone(), cx.preview.root()) else {
+            ui.take_available_space();
+            return;
         };
         ui.spacing_mut().item_spacing.y = 0.0;
         let (offset, height) = self.scroll;

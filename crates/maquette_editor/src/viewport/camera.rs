@@ -129,7 +129,10 @@ fn light(lights: Query<(), Lights>, mut own: Query<&mut Visibility, With<Headlig
 
 fn draw_grid(target: Res<ViewportTarget>, mut gizmos: Gizmos<Grid>) {
     const LINES: i32 = 60;
-    let Some(view) = target.view.filter(|_| target.has_grid) else { return };
+    let Some(view) = target.view else { return };
+    if !target.has_grid {
+        return;
+    }
     let step = 10f32.powf((view.height() / 4.0).log10().floor());
     let centre = (view.focus.reject_from(view.up()) / step).round();
     let other = if view.is_2d { Vec3::Y } else { Vec3::Z };

@@ -36,24 +36,39 @@ impl Gizmo {
 
     /// Each handle as a line on the screen. The middle comes last.
     pub fn handles(&self) -> Vec<(Handle, Vec<Pos2>)> {
+        let mut handles = Vec::new();
+        for axis in 0..3 {
+            // In 2D, things turn only around Z, and move and scale only along X and Y.
+            if self.view.is_2d && (axis == 2) != (self.tool == Tool::Rotate) {
+                continue;
+            }
+            if let Some(line) = self.on_screen(&self.axis_handle(axis)) {
+                handles.push((Some(axis), line));
+            }
+        }
+        if self.tool != Tool::Rotate
+            && let Some(line) = self.on_screen(&[Vec3::ZERO; 2])
+        {
+            handles.push((None, line));
+        }
+        handles
+    }
+
+    /// The points of a ring around an axis, or of an arm along it, in lengths of an arm.
+    fn axis_handle(&self, axis: usize) -> Vec<Vec3> {
+        const SEGMENTS: u8 = 48;
+        let [own, next, last] = [0, 1, 2].map(|by| self.axes[(axis + by) % 3]);
+        if self.tool != Tool::Rotate {
+            return vec![own * 0.15, own];
+        }
+        let angles = (0..=SEGMENTS).map(|segment| f32::from(segment) * TAU / f32::from(SEGMENTS));
+        angles.map(|angle| next * angle.cos() + last * angle.sin()).collect()
+    }
+
+    /// Projects offsets from the origin. Gives `None` if one lies behind the camera.
+    fn on_screen(&self, offsets: &[Vec3]) -> Option<Vec<Pos2>> {
         let reach = REACH * self.view.unit_at(self.rect, self.origin);
-        let line = |offsets: &mut dyn Iterator<Item = Vec3>| {
-            offsets.map(|by| self.view.project(self.rect, self.origin + by * reach)).collect::<Option<Vec<_>>>()
-        };
-        let axes = (0..3).filter(|&axis| !self.view.is_2d || (axis == 2) == (self.tool == Tool::Rotate)).map(|axis| {
-            let [own, next, last] = [0, 1, 2].map(|by| self.axes[(axis + by) % 3]);
-            let points = match self.tool {
-                Tool::Rotate => line(
-                    &mut (0..=48)
-                        .map(|at| (at as f32 * TAU / 48.0).sin_cos())
-                        .map(|(sin, cos)| next * cos + last * sin),
-                ),
-                _ => line(&mut [own * 0.15, own].into_iter()),
-            };
-            (Some(axis), points)
-        });
-        let middle = (self.tool != Tool::Rotate).then(|| (None, line(&mut [Vec3::ZERO; 2].into_iter())));
-        axes.chain(middle).filter_map(|(handle, points)| Some((handle, points?))).collect()
+        offsets.iter().map(|&offset| self.view.project(self.rect, self.origin + offset * reach)).collect()
     }
 
     pub fn handle_at(&self, at: Pos2) -> Option<Handle> {

@@ -138,7 +138,10 @@ impl Viewport {
         }
         outline(&painter, cx, shown, rect);
         let is_on_handle = self.handle_gizmo(ui, &response, cx, shown);
-        if let Some(at) = response.interact_pointer_pos().filter(|_| response.clicked() && !is_on_handle) {
+        if let Some(at) = response.interact_pointer_pos()
+            && response.clicked()
+            && !is_on_handle
+        {
             let marker = markers.iter().find(|marker| marker.1.distance(at) < 12.0).map(|marker| marker.0);
             let hit = marker.or_else(|| pick::hit(cx.world, shown.ray(rect, at), shown.is_2d).map(|hit| hit.0));
             click(cx, hit, ui.input(|input| input.modifiers.command || input.modifiers.shift));
@@ -174,8 +177,9 @@ impl Viewport {
 
     /// Shows the gizmo and follows its drag. Gives whether the pointer is on an axis.
     fn handle_gizmo(&mut self, ui: &Ui, response: &Response, cx: &mut EditorContext, view: ViewCamera) -> bool {
-        let (pointer, pressed_at, is_inverted) =
-            ui.input(|it| (it.pointer.latest_pos(), it.pointer.press_origin(), it.modifiers.command));
+        let pointer = ui.input(|input| input.pointer.latest_pos());
+        let pressed_at = ui.input(|input| input.pointer.press_origin());
+        let is_inverted = ui.input(|input| input.modifiers.command);
         let gizmo = selected(cx, 1)
             .first()
             .map(|&entity| Gizmo::new(self.tool, view, response.rect, cx.world.world_transform(entity)));
@@ -222,22 +226,25 @@ impl Viewport {
 }
 
 fn steer(view: &mut ViewCamera, ui: &Ui, response: &Response, is_free: bool) {
-    let (modifiers, scroll, pinch) =
-        ui.input(|input| (input.modifiers, input.smooth_scroll_delta.y, input.zoom_delta()));
+    let modifiers = ui.input(|input| input.modifiers);
+    let scroll = ui.input(|input| input.smooth_scroll_delta.y);
+    let pinch = ui.input(|input| input.zoom_delta());
     let turns = response.dragged_by(PointerButton::Secondary) || (is_free && modifiers.alt && response.dragged());
     if response.dragged_by(PointerButton::Middle) || (turns && (view.is_2d || modifiers.shift)) {
         view.pan(response.rect, response.drag_delta());
     } else if turns {
         view.orbit(response.drag_delta());
     }
-    if let Some(at) = response.hover_pos().filter(|_| scroll != 0.0 || pinch != 1.0) {
+    if let Some(at) = response.hover_pos()
+        && (scroll != 0.0 || pinch != 1.0)
+    {
         view.zoom(response.rect, at, (-scroll / 400.0).exp() / pinch);
     }
 }
 
 fn click(cx: &mut EditorContext, hit: Option<Entity>, adds: bool) {
     let mut selection = cx.session.selection().to_vec();
-    let deeper = selection.last().filter(|_| !adds).map(String::as_str);
+    let deeper = if adds { None } else { selection.last().map(String::as_str) };
     let chosen = cx.preview.root().zip(hit).and_then(|(root, hit)| pick::choose(cx.world, root, hit, deeper));
     let was_selected = adds && chosen.as_ref().is_some_and(|chosen| selection.contains(chosen));
     selection.retain(|other| adds && Some(other) != chosen.as_ref());

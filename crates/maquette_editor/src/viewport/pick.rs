@@ -1,9 +1,11 @@
 //! What lies under the pointer, and how much room things take.
 
-use bevy::{camera::primitives::Aabb, ecs::system::RunSystemOnce, prelude::*};
+use bevy::{camera::primitives::Aabb, ecs::system::RunSystemOnce, math::FloatOrd, prelude::*};
 use bevy_picking::mesh_picking::ray_cast::{MeshRayCast, MeshRayCastSettings, RayCastVisibility};
 use maquette::WorldScenes;
 use maquette_view::DrawOrder;
+
+type Sprites<'a> = (Entity, &'a Aabb, &'a GlobalTransform, &'a InheritedVisibility, Option<&'a DrawOrder>);
 
 /// The nearest entity that a ray hits, and the point where it does.
 pub(super) fn hit(world: &mut World, ray: Ray3d, is_2d: bool) -> Option<(Entity, Vec3)> {
@@ -14,20 +16,17 @@ pub(super) fn hit(world: &mut World, ray: Ray3d, is_2d: bool) -> Option<(Entity,
         };
         return world.run_system_once(cast).ok().flatten();
     }
-    let mut flat = world
-        .query_filtered::<(Entity, &Aabb, &GlobalTransform, &InheritedVisibility, Option<&DrawOrder>), Without<Mesh3d>>(
-        );
-    let under = flat.iter(world).filter(|(_, bounds, transform, shown, _)| {
-        let local = transform.affine().inverse().transform_point3a(ray.origin.with_z(transform.translation().z).into());
-        shown.get() && (local - bounds.center).abs().xy().cmple(bounds.half_extents.xy()).all()
-    });
-    let top = under.max_by(|a, b| {
-        a.4.copied()
-            .unwrap_or_default()
-            .cmp(&b.4.copied().unwrap_or_default())
-            .then(a.2.translation().z.total_cmp(&b.2.translation().z))
-    });
-    top.map(|(entity, ..)| (entity, ray.origin.with_z(0.0)))
+    let mut sprites = world.query_filtered::<Sprites, Without<Mesh3d>>();
+    let mut hits = Vec::new();
+    for (entity, bounds, transform, visibility, order) in sprites.iter(world) {
+        let z = transform.translation().z;
+        let local = transform.affine().inverse().transform_point3a(ray.origin.with_z(z).into());
+        if visibility.get() && (local - bounds.center).abs().xy().cmple(bounds.half_extents.xy()).all() {
+            hits.push((entity, order.copied().unwrap_or_default(), FloatOrd(z)));
+        }
+    }
+    let (top, ..) = hits.into_iter().max_by_key(|&(_, order, z)| (order, z))?;
+    Some((top, ray.origin.with_z(0.0)))
 }
 
 /// What a click on an entity selects: the outermost instance around it, and with each further click the next inside.

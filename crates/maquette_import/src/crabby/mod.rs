@@ -94,7 +94,8 @@ impl Importer<'_> {
         };
         for (id, entity) in &scene.entities {
             let mut ancestors = std::iter::successors(parent_of(id), parent_of).take(limits::PARENT_DEPTH as usize);
-            let parent = parent_of(id).filter(|_| ancestors.all(|ancestor| ancestor != *id));
+            let is_in_circle = ancestors.any(|ancestor| ancestor == *id);
+            let parent = if is_in_circle { None } else { parent_of(id) };
             let components = whole(id);
             let prefab = self.sources.prefabs_of(entity).next();
             let mut entry = Entry {
@@ -144,7 +145,7 @@ impl Importer<'_> {
     /// Converts an entity's components. `parent_state` is that of the entity which it is attached to.
     fn components(&self, scene: &Scene, all: &Fields, parent_state: Option<ParentState>) -> Components {
         let mut components = Components::new();
-        let attached = all.get("Attached").filter(|_| parent_state.is_some());
+        let attached = if parent_state.is_some() { all.get("Attached") } else { None };
         let own = ParentState::of(all);
         let parent_state = parent_state.unwrap_or(ParentState::NONE);
         if let Some(place) = attached.or(all.get("Transform2D")) {

@@ -32,7 +32,10 @@ impl Sources {
     pub fn read(folder: &Path, output: &mut Output) -> Self {
         let mut scenes = BTreeMap::new();
         for path in source::paths(folder, "", &mut output.report) {
-            let Some(stem) = path.strip_suffix(".json").filter(|_| !path.starts_with("target/")) else { continue };
+            let Some(stem) = path.strip_suffix(".json") else { continue };
+            if path.starts_with("target/") {
+                continue;
+            }
             let bytes = match source::bytes(folder, &path) {
                 Ok(bytes) => bytes,
                 Err(report) => {

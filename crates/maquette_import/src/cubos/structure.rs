@@ -63,7 +63,7 @@ impl<'a> Scenes<'a> {
     fn inherited_place(&self, scene: &Scene, names: &[&str]) -> Option<Place> {
         self.sources_of(scene, names).find_map(|(instance, source, depth)| {
             let inside = self.place(source, &names[depth..])?.address();
-            Some(Place { holder: instance.place.holder.clone(), inside: Some(inside).filter(|inside| inside != ".") })
+            Some(Place { holder: instance.place.holder.clone(), inside: (inside != ".").then_some(inside) })
         })
     }
 

@@ -11,11 +11,11 @@ use rayon::prelude::*;
 use super::{
     PREFAB_ASSET,
     convert::{GLTF, PLACEHOLDER, SQUARE},
+    expand::Blueprint,
     field::{Field, Guid, Id},
     imports::{Imports, Part},
     index::{Asset, Kind},
     material, model, sheet,
-    tree::Blueprint,
     yaml::{self, Document},
 };
 use crate::{
@@ -236,7 +236,11 @@ impl Loader<'_> {
     }
 
     fn warn_of(&self, asset: &Asset, problem: &str, uses: &Uses, output: &mut Output) {
-        let user = uses.get(&asset.guid).filter(|_| !asset.is_present).map_or(&asset.source, |(user, _)| user);
+        // A file that is missing cannot be pointed at, so the warning goes to the first that uses it.
+        let user = match uses.get(&asset.guid) {
+            Some((user, _)) if !asset.is_present => user,
+            _ => &asset.source,
+        };
         output.warn(user, format!("a placeholder stands for `{}`: {problem}", asset.source), RESTORE);
         output.tally.add(
             Fate::LeftOut,

@@ -6,10 +6,11 @@ use indexmap::IndexMap;
 
 use super::{
     convert::{ConvertedEntities, Converter},
+    expand::ExpandedFile,
     imports::Imports,
     modify,
     scripts::TypeNames,
-    tree::{Component, ExpandedFile, Object},
+    tree::{Component, Object},
 };
 use crate::{
     draft::{Draft, Entry, key_of},
@@ -35,21 +36,9 @@ impl Emitter<'_, '_> {
         for &index in order {
             let Some([mut inherited, entities, mut perturbed]) = self.versions(index) else { continue };
             let object = &self.expanded.tree.objects[index];
-            let instance = self.expanded.instance_of(index);
-            let is_placed = instance.is_none_or(|instance| instance.root() == index);
-            let mut changes = self.expanded.changes.get(&index).into_iter().flatten();
-            let is_named = is_placed || changes.any(|(component, path, _)| *component == 0 && path == "m_Name");
-            let address = |object: usize| self.expanded.tree.objects[object].address.clone();
-            let mut first = Some(Entry {
-                name: Some(object.name().to_owned())
-                    .filter(|name| is_named && (!name.is_empty() || object.address != ".")),
-                parent: object.parent.filter(|_| is_placed).map(address).filter(|parent| parent != "."),
-                before: befores[index].map(address),
-                instance: instance
-                    .filter(|_| is_placed)
-                    .map(|instance| self.imports.references[&instance.guid].clone()),
-                ..Entry::default()
-            });
+            let is_placed = self.is_placed(index);
+            // The first entity is the object's own, and the others are its helpers.
+            let mut first = Some(self.entry_of(index, befores[index]));
             let address = object.address.clone();
             let mut former = object.helpers.clone();
             let mut helpers = Vec::new();
@@ -100,6 +89,32 @@ impl Emitter<'_, '_> {
             }
         }
         Draft { entities: entries, ..self.draft }
+    }
+
+    /// Whether this file decides where an object stands: it is the file's own, or the root of an instance.
+    fn is_placed(&self, index: usize) -> bool {
+        self.expanded.instance_of(index).is_none_or(|instance| instance.root() == index)
+    }
+
+    /// An object's entry with its name and its place, and no components yet.
+    fn entry_of(&self, index: usize, before: Option<usize>) -> Entry {
+        let objects = &self.expanded.tree.objects;
+        let object = &objects[index];
+        let mut entry = Entry { before: before.map(|next| objects[next].address.clone()), ..Entry::default() };
+        let is_renamed = self
+            .expanded
+            .changes
+            .get(&index)
+            .is_some_and(|changes| changes.iter().any(|(component, path, _)| *component == 0 && path == "m_Name"));
+        let is_nameless_root = object.name().is_empty() && object.address == ".";
+        if (self.is_placed(index) || is_renamed) && !is_nameless_root {
+            entry.name = Some(object.name().into());
+        }
+        if self.is_placed(index) {
+            entry.parent = object.parent.map(|parent| objects[parent].address.clone()).filter(|parent| parent != ".");
+            entry.instance = self.expanded.instance_of(index).map(|it| self.imports.references[&it.guid].clone());
+        }
+        entry
     }
 
     /// For each object that was added between inherited ones, the next of those.

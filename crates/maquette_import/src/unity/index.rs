@@ -48,7 +48,7 @@ impl Asset {
         AssetId::parse(&self.guid.to_string())
     }
 
-    /// Its path without the extension.
+    /// The path without the extension.
     pub fn bare_path(&self) -> &str {
         &self.path[..self.path.len() - self.extension().len()]
     }
@@ -127,7 +127,10 @@ pub(super) fn read(folder: &Path, output: &mut Output) -> BTreeMap<Guid, Asset> 
             output.warn(source, message, "open the project in Unity, which gives it another");
         }
         let derived = || Guid(xxhash_rust::xxh3::xxh3_128(source.as_bytes()));
-        let guid = guid.filter(|_| twin.is_none()).unwrap_or_else(derived);
+        let guid = match guid {
+            Some(guid) if twin.is_none() => guid,
+            _ => derived(),
+        };
         let path = match cached.and_then(|path| path.split_once('/')) {
             Some((package, rest)) => format!("Packages/{}/{rest}", package.split('@').next().unwrap_or(package)),
             None => source.strip_prefix("Assets/").unwrap_or(source).replace('\\', "_"),

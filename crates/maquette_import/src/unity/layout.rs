@@ -4,10 +4,7 @@ use std::collections::HashMap;
 
 use glam::Vec2;
 
-use super::{
-    field::Field,
-    tree::{ExpandedFile, Object},
-};
+use super::{expand::ExpandedFile, field::Field, tree::Object};
 
 /// What the conversion of an object depends on beside its components. Each is set only where it matters.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -131,7 +128,7 @@ impl ParentState {
             is_flat: is_flat && (has("Camera") || has("RenderSettings")),
             has_body: self.has_body && object.components.iter().any(|it| it.class.contains("Collider")),
             anchor,
-            cells: self.cells.filter(|_| has("Tilemap")),
+            cells: if has("Tilemap") { self.cells } else { None },
         }
     }
 }

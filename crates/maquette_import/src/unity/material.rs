@@ -52,7 +52,8 @@ pub(super) fn convert(layers: &[&Field], imports: &Imports, tally: &mut Tally) -
     let built_in = shader.filter(|(guid, _)| guid.is_built_in()).map(|it| it.1);
     // A material keeps the properties of its former shaders, so the built-in ones must not see URP's.
     let named = |urp: &[&str], standard: &str| {
-        let names = urp.iter().filter(|_| built_in.is_none()).chain([&standard]);
+        let urp = if built_in.is_none() { urp } else { &[] };
+        let names = urp.iter().chain([&standard]);
         names.filter_map(|name| properties.get(name).copied()).next().unwrap_or(&Field::Null)
     };
     let get = |name: &str| named(&[], name);

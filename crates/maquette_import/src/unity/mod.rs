@@ -4,6 +4,7 @@
 mod assets;
 mod convert;
 mod emit;
+mod expand;
 mod field;
 mod glb;
 mod imports;
@@ -22,13 +23,14 @@ use std::{
     path::Path,
 };
 
+use expand::Blueprint;
 use field::{Field, Guid, Id};
 use imports::Imports;
 use index::Kind;
 use maquette_core::{Code, Diagnostic, limits};
 use rayon::prelude::*;
 use scripts::TypeNames;
-use tree::{Blueprint, MOST_OBJECTS, Tree};
+use tree::{MOST_OBJECTS, Tree};
 
 use crate::{
     draft::{self, Draft},
@@ -153,7 +155,7 @@ fn draft_all(
         }
         let done = ready.into_par_iter().map(|Pending { guid, blueprint, .. }| {
             let asset = &imports.assets[&guid];
-            let mut expanded = tree::build(blueprint, asset.kind == Kind::Scene, &|source| &trees[&source]);
+            let mut expanded = expand::expand(blueprint, asset.kind == Kind::Scene, &|source| &trees[&source]);
             let order = layout::arrange(&mut expanded, imports.is_flat);
             let draft = Draft { scene: imports.references[&guid].clone(), id: asset.id(), ..Draft::default() };
             let draft = emit::Emitter { expanded: &mut expanded, imports, names, draft }.emit(&order);

@@ -15,12 +15,12 @@ use maquette_core::{DATA_EXTENSION, SCENE_EXTENSION};
 use serde_json::json;
 
 use super::{
+    expand::Blueprint,
     field::{Field, Id},
     glb::{Glb, to_bevy_axes},
     imports::{Imports, Part},
     index::{Asset, Kind},
     material, sheet,
-    tree::Blueprint,
     yaml::{self, Document},
 };
 use crate::{
@@ -263,9 +263,9 @@ impl<'a> Converter<'a> {
 
     /// A name that suits a file and a reference, and that no other of its class has.
     fn distinct(&mut self, class: &str, name: &str) -> String {
-        let sanitize = Some(sanitize(name)).filter(|name| !name.is_empty()).unwrap_or(class.into());
+        let name = if name.is_empty() { class.into() } else { sanitize(name) };
         let hash = |name: &str| xxhash_rust::xxh3::xxh3_64(format!("{class} {}", name.to_lowercase()).as_bytes()) as Id;
-        crate::draft::first_free(&sanitize, |name| self.hashed.insert(hash(name)))
+        crate::draft::first_free(&name, |name| self.hashed.insert(hash(name)))
     }
 
     fn add_part(&mut self, (class, number): (&str, Id), name: &str, part: Part) -> Id {
@@ -316,9 +316,12 @@ impl<'a> Converter<'a> {
         // Before 2017.2, Unity wrote a model's materials to files, and found them again by name.
         let is_by_name = self.settings["materials"].members().len() > 1
             && !self.settings["materials"]["materialLocation"].flag_or(false);
-        let names =
-            texture_stem.map(String::from).into_iter().chain([format!("{}-{name}", self.asset.stem()), name.into()]);
-        let by_name = names.filter(|_| is_by_name).find_map(|name| self.nearest(Kind::Material, &name));
+        let mut by_name = None;
+        if is_by_name {
+            let with_model = format!("{}-{name}", self.asset.stem());
+            let names = [texture_stem, Some(with_model.as_str()), Some(name)];
+            by_name = names.into_iter().flatten().find_map(|name| self.nearest(Kind::Material, name));
+        }
         let pointer = remapped.map(|it| it["second"].clone()).or(by_name.map(|it| Field::Asset(it.guid, 0)));
         let pointer = pointer.filter(|it| self.imports.material(it).is_some()).unwrap_or_else(|| {
             let own = self.distinct("Material", name);

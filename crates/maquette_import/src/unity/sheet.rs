@@ -46,8 +46,11 @@ pub(super) fn sprites(settings: &Field, size: Option<Vec2>) -> Vec<(Id, Sprite)>
         ids.entry(name).or_default().push(id);
     }
     let mut sprites = vec![(FIRST_SPRITE, whole)];
-    let listed =
-        settings["spriteSheet"]["sprites"].items().iter().filter(|_| settings["spriteMode"].integer() == Some(2));
+    // Mode 2 is "Multiple". In any other, the listed sprites are left over from before.
+    if settings["spriteMode"].integer() != Some(2) {
+        return sprites;
+    }
+    let listed = settings["spriteSheet"]["sprites"].items().iter();
     for (cut, number) in listed.zip(0..) {
         let [x, y, width, height] = ["x", "y", "width", "height"].map(|name| cut["rect"][name].number_or(0.0));
         let sprite = Sprite {

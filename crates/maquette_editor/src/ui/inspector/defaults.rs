@@ -12,13 +12,15 @@ pub(super) fn required_of(schema: &Schema, ty: TypeRef, entity: &str) -> Option<
     match kind {
         Kind::Entity => Some(entity.into()),
         Kind::Struct(fields) => {
-            let needed = fields.iter().filter_map(|it| {
-                Some((
-                    it.name.clone(),
-                    if it.required { initial_value(it.ty) } else { required_of(schema, it.ty, entity)? },
-                ))
-            });
-            Some(needed.collect::<Map<_, _>>()).filter(|all| !all.is_empty()).map(Value::Object)
+            let mut needed = Map::new();
+            for field in fields.iter() {
+                let value =
+                    if field.required { Some(initial_value(field.ty)) } else { required_of(schema, field.ty, entity) };
+                if let Some(value) = value {
+                    needed.insert(field.name.clone(), value);
+                }
+            }
+            (!needed.is_empty()).then_some(Value::Object(needed))
         }
         Kind::Array(..) | Kind::Tuple(_) if schema[ty].contains.entities => {
             Some(items_of(kind).into_iter().map(initial_value).collect())

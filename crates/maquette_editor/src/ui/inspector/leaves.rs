@@ -28,7 +28,9 @@ pub(super) fn scalar(ui: &mut Ui, name: &str, scalar: Scalar, value: &mut Value)
         }
         None => drag.speed((old.abs() / 200.0).max(0.01)).custom_formatter(|number, _| {
             let mut text = if scalar == Scalar::F32 { (number as f32).to_string() } else { number.to_string() };
-            if let Some(point) = text.find('.').filter(|_| text.len() > room) {
+            if let Some(point) = text.find('.')
+                && text.len() > room
+            {
                 text = format!("{number:.*}", room.saturating_sub(point + 1));
             }
             text
@@ -119,7 +121,7 @@ fn typed<T>(ui: &mut Ui, name: &str, initial: String, read: impl Fn(&str) -> Opt
         .text_color_opt(colour)
         .desired_width(ui.available_width());
     let response = widgets::named(ui.add(field), name);
-    let new = read(&text).filter(|_| response.changed());
+    let new = if response.changed() { read(&text) } else { None };
     let is_typing = response.has_focus();
     ui.data_mut(|data| {
         if is_typing {

@@ -40,7 +40,7 @@ struct Pending {
 const MOST_PREVIEWED: usize = 100;
 
 fn typed_into(ui: &Ui) -> Option<Id> {
-    ui.memory(|memory| memory.focused()).filter(|_| ui.ctx().text_edit_focused())
+    if ui.ctx().text_edit_focused() { ui.memory(|memory| memory.focused()) } else { None }
 }
 
 impl Inspector {
@@ -85,7 +85,14 @@ impl Inspector {
                 .and_then(|(scene, entity)| cx.session.editor.explain(&scene, &entity).ok());
             self.shown = explanation.map(|explanation| (cx.preview.version, explanation));
         }
-        let Some((_, shown)) = self.shown.as_mut().filter(|_| cx.preview.is_in_game()) else { return };
+        if cx.preview.is_in_game() {
+            self.read_live_values(cx);
+        }
+    }
+
+    /// Shows the running game's values in place of the file's.
+    fn read_live_values(&mut self, cx: &mut EditorContext) {
+        let Some((_, shown)) = &mut self.shown else { return };
         let Some(entity) = cx.preview.entity(cx.world, &shown.entity) else { return };
         for whole in &mut shown.values {
             // The game may have removed the component, and then the file's value stays in sight.

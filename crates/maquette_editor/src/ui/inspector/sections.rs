@@ -55,7 +55,8 @@ impl Inspector {
         explanation: &mut Explanation,
         actions: &mut Vec<Action>,
     ) {
-        let mut operations = Vec::from_iter(self.head(ui, cx, explanation, actions));
+        let mut operations = Vec::new();
+        operations.extend(self.head(ui, cx, explanation, actions));
         let mut order: Vec<usize> = (0..explanation.values.len()).collect();
         order.sort_by_key(|&at| cx.session.schema[explanation.values[at].definition].name != "Transform");
         for at in order {
@@ -153,40 +154,15 @@ impl Inspector {
         let mut state = CollapsingState::load_with_default_open(ui.ctx(), egui::Id::new(("section", &title)), true);
         let mut chosen = None;
         ui.add_space(4.0);
-        egui::Frame::new().fill(theme::RAISED).corner_radius(4).inner_margin(egui::Margin::symmetric(6, 1)).show(
-            ui,
-            |ui| {
-                ui.horizontal(|ui| {
-                    ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
-                        let menu = ui.menu_button(icon::DOTS_THREE, |ui| {
-                            if widgets::button(ui, icon::TRASH, "Remove") {
-                                chosen = Some(Operation::Remove { entity: entity.clone(), part: part.clone() });
-                            }
-                            if is_overridden && let Some(operation) = revert_or_apply(ui, entity, &part, layers) {
-                                chosen = Some(operation);
-                            }
-                        });
-                        widgets::named(menu.response, &format!("{title} menu"));
-                        let caret = if state.is_open() { icon::CARET_DOWN } else { icon::CARET_RIGHT };
-                        let text = RichText::new(format!("{caret}  {title}")).color(if is_overridden {
-                            theme::OVERRIDE
-                        } else {
-                            egui::Color32::WHITE
-                        });
-                        let heading = ui
-                            .with_layout(Layout::left_to_right(Align::Center), |ui| {
-                                ui.add(Button::new(text).frame(false).truncate())
-                            })
-                            .inner;
-                        let heading =
-                            widgets::with_tooltip(widgets::named(heading, &title), definition.metadata.doc.as_deref());
-                        if heading.clicked() {
-                            state.toggle(ui);
-                        }
-                    });
-                });
-            },
-        );
+        let doc = definition.metadata.doc.as_deref();
+        section_header(ui, &mut state, &title, doc, is_overridden, |ui| {
+            if widgets::button(ui, icon::TRASH, "Remove") {
+                chosen = Some(Operation::Remove { entity: entity.clone(), part: part.clone() });
+            }
+            if is_overridden && let Some(operation) = revert_or_apply(ui, entity, &part, layers) {
+                chosen = Some(operation);
+            }
+        });
         state.store(ui.ctx());
         let listing = cx.session.disk.listing.clone();
         if !state.is_open() {
@@ -207,7 +183,7 @@ impl Inspector {
         ui.push_id(&title, |ui| form.whole(ui, definition.ty, &mut values[at].value));
         match form.outcome {
             Some(Outcome::Changed(field, value)) => {
-                let part = Part { field: Some(field).filter(|field| !field.is_empty()), ..part.clone() };
+                let part = Part { field: (!field.is_empty()).then_some(field), ..part.clone() };
                 self.change(ui, cx, Operation::Set { entity: entity.clone(), part, value: Some(value) });
             }
             Some(Outcome::Chosen(operation)) => chosen = Some(operation),
@@ -281,6 +257,30 @@ impl Inspector {
         let owners = cx.session.selection().iter().filter(|owner| chosen.role == Role::Component || *owner == ".");
         owners.map(|owner| addition(owner, chosen, None)).collect()
     }
+}
+
+/// The bar above a section: a title that opens and closes it, and a menu.
+fn section_header(
+    ui: &mut Ui,
+    state: &mut CollapsingState,
+    title: &str,
+    doc: Option<&str>,
+    is_overridden: bool,
+    menu: impl FnOnce(&mut Ui),
+) {
+    let caret = if state.is_open() { icon::CARET_DOWN } else { icon::CARET_RIGHT };
+    let colour = if is_overridden { theme::OVERRIDE } else { egui::Color32::WHITE };
+    let button = Button::new(RichText::new(format!("{caret}  {title}")).color(colour)).frame(false).truncate();
+    // The menu is laid out first, from the right, so that the title gets the width that is left.
+    let content = |ui: &mut Ui| {
+        widgets::named(ui.menu_button(icon::DOTS_THREE, menu).response, &format!("{title} menu"));
+        let heading = ui.with_layout(Layout::left_to_right(Align::Center), |ui| ui.add(button)).inner;
+        if widgets::with_tooltip(widgets::named(heading, title), doc).clicked() {
+            state.toggle(ui);
+        }
+    };
+    let frame = egui::Frame::new().fill(theme::RAISED).corner_radius(4).inner_margin(egui::Margin::symmetric(6, 1));
+    frame.show(ui, |ui| ui.horizontal(|ui| ui.with_layout(Layout::right_to_left(Align::Center), content)));
 }
 
 /// Shows data that the file has but that could not be applied. It stays in the file until it is removed here.

@@ -2,7 +2,7 @@
 
 use egui::{Align, Button, ComboBox, Label, Layout, RichText, Sense, Ui, vec2};
 use egui_phosphor::regular as icon;
-use maquette::Scene;
+use maquette::{Reference, Scene};
 use maquette_core::{
     Library,
     schema::{Kind, Schema, TypeRef, Variant},
@@ -97,18 +97,25 @@ impl<'a> Form<'a> {
         if place.path.is_empty() { format!("{} value", self.title) } else { format!("{}.{}", self.title, place.path) }
     }
 
+    /// The files that set a field, or anything inside it.
+    fn files_that_set(&self, place: &RowPath) -> Vec<&'a Reference> {
+        if !place.is_field {
+            return Vec::new();
+        }
+        let is_inside = |path: &str| {
+            place.path.is_empty()
+                || path.strip_prefix(&place.path).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
+        };
+        self.fields.iter().filter(|field| is_inside(&field.field)).filter_map(|field| field.file.as_ref()).collect()
+    }
+
     /// A label that says where the value comes from, and a widget beside it.
     fn row(&mut self, ui: &mut Ui, place: &RowPath, widget: impl FnOnce(&mut Self, &mut Ui, &str) -> bool) -> bool {
-        let is_inside = |field: &&&Provenance| {
-            place.path.is_empty()
-                || field.field.strip_prefix(&place.path).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
-        };
-        let files =
-            || self.fields.iter().filter(|_| place.is_field).filter(is_inside).filter_map(|field| field.file.as_ref());
-        let is_written = files().any(|file| *file == self.layers[0].scene);
+        let files = self.files_that_set(place);
+        let is_written = files.contains(&&self.layers[0].scene);
         let name = self.name(place);
         let is_overridden = is_written && self.layers.len() > 1;
-        let origin = match files().next() {
+        let origin = match files.first() {
             _ if is_overridden => "Overridden in this scene".into(),
             Some(file) => format!("From {file}"),
             None => "The default".into(),
@@ -146,8 +153,7 @@ impl<'a> Form<'a> {
                 }
             });
             if is_written && !(place.path.is_empty() && self.layers.len() == 1) {
-                let part =
-                    Part { field: Some(place.path.clone()).filter(|path| !path.is_empty()), ..self.part.clone() };
+                let part = Part { field: (!place.path.is_empty()).then(|| place.path.clone()), ..self.part.clone() };
                 let menu = egui::Popup::menu(&response).open_memory(
                     (response.clicked() || response.secondary_clicked()).then_some(egui::SetOpenCommand::Toggle),
                 );
@@ -227,7 +233,9 @@ impl<'a> Form<'a> {
                     }
                     let axis = leaves::vector(ui, name, scalar, value);
                     // Other selected entities keep their other axes.
-                    if let Some(axis) = axis.filter(|_| place.is_field) {
+                    if let Some(axis) = axis
+                        && place.is_field
+                    {
                         let path = place.step(&axis.to_string(), None, true).path;
                         this.outcome = Some(Outcome::Changed(path, value[axis].clone()));
                     }
@@ -242,7 +250,7 @@ impl<'a> Form<'a> {
     fn members(&mut self, ui: &mut Ui, ty: TypeRef, value: &mut Value, place: &RowPath<'a>) -> bool {
         let (Kind::Struct(fields), Value::Object(members)) = (&self.schema()[ty].kind, value) else { return false };
         let mut has_changed = false;
-        // Of a long struct, only the first fields show, and those that are not as by default.
+        // A long struct shows only its first fields, and those that differ from their defaults.
         let id = ui.id().with("shows all");
         let shows_all = fields.len() <= 2 * MANY || ui.data(|data| data.get_temp(id) == Some(true));
         let mut hidden = 0;
@@ -408,7 +416,7 @@ impl<'a> Form<'a> {
         {
             return true;
         }
-        let Some(of) = inline.filter(|_| value.is_object()) else { return false };
+        let (Some(of), Value::Object(_)) = (inline, &*value) else { return false };
         // A faulty value shows no fields. Its problem is listed below the sections.
         let Ok(encoded) = self.library.encode_value(of, value, None, &mut |_| None) else { return false };
         let mut whole = Vec::new();

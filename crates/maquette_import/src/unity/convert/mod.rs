@@ -118,7 +118,9 @@ impl<'a> Converter<'a> {
             if outcome.is_err() {
                 self.keep(component, tally.as_deref_mut());
             }
-            if let Some(tally) = tally.filter(|_| !component.class.starts_with('~')) {
+            if let Some(tally) = tally
+                && !component.class.starts_with('~')
+            {
                 match outcome {
                     Ok(()) => tally.add(Fate::Converted, &component.class, ""),
                     Err(why) => tally.add(Fate::Kept, &component.class, why),

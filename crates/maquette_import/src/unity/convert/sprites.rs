@@ -117,7 +117,10 @@ impl<'a> Converter<'a> {
             };
             let count = 1 + tiles.iter().enumerate().skip(1).take_while(|it| may_repeat && follows(it)).count();
             tiles = &tiles[count..];
-            let Some(drawn) = drawn.filter(|_| matrix.determinant().is_normal()) else { continue };
+            let Some(drawn) = drawn else { continue };
+            if !matrix.determinant().is_normal() {
+                continue;
+            }
             let Vec3 { x, y, z } = place(tile);
             let along = vec2(drawn.0.pivot.x * (count - 1) as f32, 0.0);
             let centre = (vec2(x, y) + along) * (cell + gap) + fields["m_TileAnchor"].vec2_or(Vec2::splat(0.5)) * cell;
