@@ -100,7 +100,7 @@ typedef struct {
     mq_world world;
     // The entity.
     mq_entity entity;
-    // Its component, to read and change. It is null for a type with no struct.
+    // The entity's component, to read and change. It is null for a type with no struct.
     void *component;
     // As in `mq_callbacks`.
     void *user;
@@ -164,19 +164,19 @@ typedef uint32_t mq_usage;
 typedef struct {
     // What files call it.
     mq_text name;
-    // Its `offsetof`.
+    // The member's `offsetof`.
     size_t offset;
-    // Its `sizeof`.
+    // The member's `sizeof`.
     size_t size;
-    // Its type, or that of its items.
+    // The member's type, or that of its items.
     mq_type type;
     // The length of an array, or 0.
     size_t count;
-    // Whether it is an `mq_list`.
+    // Whether the member is an `mq_list`.
     bool is_list;
     // Files may set it, but it is never saved.
     bool is_transient;
-    // For an asset.
+    // What must happen to the asset, if the member names one.
     mq_usage usage;
     // A former name, or null.
     mq_text was;
@@ -192,11 +192,11 @@ typedef uint32_t mq_role;
 typedef struct {
     // What files call it.
     mq_text name;
-    // Its `sizeof`, or 0 for a marker.
+    // The struct's `sizeof`, or 0 for a marker.
     size_t size;
-    // An array.
+    // An array of the struct's fields.
     const mq_field *fields;
-    // Its length.
+    // The length of that array.
     size_t field_count;
     // A value of the struct, with no entity set. With null, each field has its own type's default.
     const void *defaults;
@@ -214,7 +214,7 @@ typedef struct {
 typedef struct {
     // What files call it.
     mq_text name;
-    // Its number in C.
+    // The variant's number in C.
     int64_t number;
     // A former name that files may still use, or null.
     mq_text was;

@@ -158,7 +158,6 @@ pub struct mq_variant {
 }
 
 /// The type of a field. `name` is what errors call the field.
-
 fn shape_of(access: &Access, field: &mq_field, name: &str) -> Outcome<Shape> {
     let invalid = |problem: &str, hint: &str| MQ_INVALID.because(format!("`{name}` {problem}"), hint);
     let usage = *Usage::ALL.get(field.usage as usize).ok_or_else(|| invalid("has no known usage", "use `MQ_LOAD`"))?;

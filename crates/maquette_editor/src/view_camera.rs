@@ -63,7 +63,7 @@ impl ViewCamera {
     }
 
     pub fn orbit(&mut self, by: egui::Vec2) {
-        self.yaw = self.yaw - by.x * 0.006;
+        self.yaw -= by.x * 0.006;
         self.pitch = (self.pitch - by.y * 0.006).clamp(-1.55, 1.55);
     }
 

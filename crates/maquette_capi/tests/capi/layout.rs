@@ -80,7 +80,10 @@ fn list_of<T>(items: &mut [T]) -> mq_list {
     mq_list { items: items.as_mut_ptr().cast(), count: items.len() }
 }
 
-/// Declares `T`, whose text and list fields in `defaults` must be null or valid.
+/// Declares a struct with the size of `T`.
+///
+/// # Safety
+/// The text and list fields of `defaults` are null or valid.
 unsafe fn declare<T>(
     world: mq_world,
     name: &'static CStr,
@@ -368,10 +371,8 @@ fn a_declaration_that_would_lead_out_of_the_struct_is_refused() {
     let overlapping = mq_field { name: c"other".into(), ..number(4) };
     for fields in [&[number(9)][..], &[number(usize::MAX)], &[number(0), overlapping], &[huge_items]] {
         // SAFETY: there are no defaults.
-        assert_eq!(
-            unsafe { declare::<[u64; 2]>(game.world, c"Wrong", MQ_COMPONENT, fields, None) },
-            Err(MQ_WRONG_SIZE)
-        );
+        let declared = unsafe { declare::<[u64; 2]>(game.world, c"Wrong", MQ_COMPONENT, fields, None) };
+        assert_eq!(declared, Err(MQ_WRONG_SIZE));
     }
 }
 
