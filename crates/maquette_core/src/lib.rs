@@ -16,44 +16,89 @@
 //! # Ok::<(), maquette_core::Report>(())
 //! ```
 
+// What the format fixes, and small helpers. These use nothing else.
 pub mod address;
-mod compose;
-mod diagnostics;
-mod diff;
-pub mod document;
 mod engine;
-pub mod files;
-mod json;
-mod layer;
-mod library;
+mod format;
 pub mod limits;
-mod model;
 mod order;
-pub mod pack;
-mod project;
-mod scene;
-pub mod schema;
 mod span;
+
+// Problems, the JSON reader that finds their places, and lists of those not yet placed.
+mod diagnostics;
+mod json;
+mod problems;
+
+// Files: how they are written, what assets are called, and where bytes come from.
+pub mod files;
+mod reference;
+mod source;
+
+// The description of types, and the values that follow it.
+mod types;
 pub mod value;
 
-pub use diagnostics::{Code, Diagnostic, Report, Severity, Status, Via, did_you_mean, printable};
-pub use library::{Checked, Fault, LenientScene, Library, Loaded};
-pub use model::{Model, ModelPart};
+// A project, in a folder or in a pack.
+pub mod pack;
+mod project;
+
+// A scene file as text to edit, and types files to and from a schema.
+pub mod document;
+pub mod schema;
+
+// One scene file, read and checked.
+mod layer;
+
+// All of a scene's files applied over each other, and the public view of the result.
+mod compose;
+mod scene;
+
+// The difference between two composed scenes, and the whole pipeline for a project, with each file read once.
+mod diff;
+mod library;
+
+pub use diagnostics::{Code, Diagnostic, Report, Severity, Status, Via};
+pub use library::{Checked, Library, Loaded};
 pub use project::{
-    AssetId, AssetKind, Budgets, CATALOG, Catalog, DATA_EXTENSION, Folder, LAST_OPEN, MANIFEST, Manifest, Memory,
-    Project, Record, Reference, SCENE_EXTENSION, Source, Stamp, TYPES_EXTENSION, read_file,
+    AssetId, Budgets, CATALOG, Catalog, MANIFEST, Manifest, Model, ModelPart, Project, Record, TYPES_EXTENSION,
 };
+pub use reference::{AssetKind, DATA_EXTENSION, Reference, SCENE_EXTENSION};
 pub use scene::{Row, Scene, Value, Values};
+pub use source::{Folder, Memory, Source, Stamp};
+#[doc(hidden)]
+pub use {
+    diagnostics::{did_you_mean, printable},
+    library::{Fault, LenientScene},
+    project::{LAST_OPEN, read_file},
+};
+
+// Methods that other crates still call by their former names.
+#[doc(hidden)]
+impl types::Schema {
+    pub fn to_types_file(&self) -> String {
+        schema::to_types_file(self)
+    }
+
+    pub fn to_json_schema(&self) -> String {
+        schema::to_json_schema(self)
+    }
+}
 
 /// What the other Maquette crates need and users do not. It may change in any release.
 #[doc(hidden)]
 pub mod internal {
     pub use crate::{
-        diagnostics::{Origin, Problems},
         diff::{EntityValues, SceneDiff, SpawnedValue, ValueChange},
         engine::{is_engine_type, is_physics_bookkeeping},
-        scene::LEVEL_KEY,
+        format::LEVEL_KEY,
+        problems::{Origin, Problems},
+        project::read_if_present,
     };
+
+    /// The keys of a scene file.
+    pub mod format {
+        pub use crate::format::*;
+    }
 
     /// Reading JSON as people write it.
     pub mod json {

@@ -1,6 +1,13 @@
 //! The limits of the format. Past one, a file is refused before the memory is spent.
-
-use crate::{Code, Diagnostic};
+//!
+//! ```
+//! use maquette_core::{Code, Library, Memory, Project, limits};
+//!
+//! let too_deep = "[".repeat(limits::JSON_DEPTH as usize + 1);
+//! let library = Library::open(Project::from_source(Memory::default().with("deep.scene.json", too_deep))?)?;
+//! assert!(library.load("deep.scene.json").unwrap_err().has(Code::Limit));
+//! # Ok::<(), maquette_core::Report>(())
+//! ```
 
 /// The newest version of the scene format and of the types format that this release reads.
 pub const FORMAT_VERSION: u64 = 1;
@@ -20,11 +27,3 @@ pub const FILE_BYTES: u64 = 1 << 30;
 pub const DEFAULT_BYTES: usize = 16 << 20;
 /// Diagnostics in one report.
 pub const DIAGNOSTICS: usize = 1000;
-
-pub(crate) const SPLIT: &str = "place fewer instances, or split it into scenes that are loaded one at a time";
-
-pub(crate) fn too_many_bytes(bytes: u64) -> Diagnostic {
-    let message =
-        format!("this scene expands to {} MiB of values, and the limit is {} GiB", bytes >> 20, VALUE_BYTES >> 30);
-    Diagnostic::error(Code::Limit, message).hint(SPLIT)
-}

@@ -4,14 +4,19 @@ use std::collections::BTreeSet;
 
 /// For each item, whether it belongs to a longest run of rising items. The others are the ones that moved.
 pub fn unmoved<T: Ord>(items: &[T]) -> Vec<bool> {
-    let (mut ends, mut previous) = (Vec::<usize>::new(), Vec::with_capacity(items.len()));
+    let mut ends = Vec::<usize>::new();
+    let mut previous = Vec::with_capacity(items.len());
     for (index, item) in items.iter().enumerate() {
         let len = ends.partition_point(|&end| items[end] < *item);
         previous.push(len.checked_sub(1).map(|shorter| ends[shorter]));
         if len == ends.len() { ends.push(index) } else { ends[len] = index }
     }
     let mut is_kept = vec![false; items.len()];
-    std::iter::successors(ends.last().copied(), |&index| previous[index]).for_each(|index| is_kept[index] = true);
+    let mut next = ends.last().copied();
+    while let Some(index) = next {
+        is_kept[index] = true;
+        next = previous[index];
+    }
     is_kept
 }
 
@@ -27,12 +32,13 @@ pub fn befores<R: Ord, T: Ord>(ranks: &[R], turn: impl Fn(usize) -> T) -> Vec<(u
     let mut placed: BTreeSet<usize> = staying.chain([ranks.len() - 1]).collect();
     let mut moving: Vec<usize> = (0..ranks.len()).filter(|index| !placed.contains(index)).collect();
     moving.sort_by_cached_key(|&index| turn(index));
-    let mut place = |index: usize| {
-        let next = *placed.range(index..).next()?;
-        placed.insert(index);
-        Some((index, next))
-    };
-    let mut befores: Vec<_> = moving.into_iter().filter_map(&mut place).collect();
+    let mut befores = Vec::new();
+    for index in moving {
+        if let Some(&next) = placed.range(index..).next() {
+            placed.insert(index);
+            befores.push((index, next));
+        }
+    }
     befores.sort_unstable();
     befores
 }

@@ -4,7 +4,7 @@ use std::hash::{BuildHasher, RandomState};
 
 use hashbrown::DefaultHashBuilder;
 
-/// Without the letters that pass for digits.
+/// The letters of a key's random part, without those that pass for digits.
 const LETTERS: &[u8; 32] = b"0123456789abcdefghjkmnpqrstvwxyz";
 const RANDOM_LETTERS: usize = 6;
 const LONGEST_STEM: usize = 24;
@@ -26,15 +26,22 @@ impl KeyMaker {
             match letter {
                 'a'..='z' | '0'..='9' => key.push(letter),
                 _ if letter.is_alphanumeric() => key.extend(letter.to_lowercase()),
-                _ => key.extend((key.len() > prefix.len() && !key.ends_with('-')).then_some('-')),
+                _ if key.len() > prefix.len() && !key.ends_with('-') => key.push('-'),
+                _ => {}
             }
         }
-        key.push_str(if key.len() == prefix.len() { "entity" } else { "" });
-        key.extend((!key.ends_with('-')).then_some('-'));
+        if key.len() == prefix.len() {
+            key.push_str("entity");
+        }
+        if !key.ends_with('-') {
+            key.push('-');
+        }
         let seed = self.seed.get_or_insert_with(|| RandomState::new().hash_one(()));
         *seed = seed.wrapping_add(1);
         let bits = self.random.hash_one(*seed);
-        (0..RANDOM_LETTERS).for_each(|place| key.push(LETTERS[(bits >> (5 * place)) as usize % LETTERS.len()].into()));
+        for place in 0..RANDOM_LETTERS {
+            key.push(LETTERS[(bits >> (5 * place)) as usize % LETTERS.len()].into());
+        }
         key
     }
 }

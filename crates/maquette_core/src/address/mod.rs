@@ -1,7 +1,18 @@
 //! Addresses as text, and the keys that they are made of.
+//!
+//! An address is keys joined with `/`, one for each instance entered. `.` is the root.
+//!
+//! ```
+//! use maquette_core::address;
+//!
+//! assert_eq!(address::join("guard", "gun/muzzle"), "guard/gun/muzzle");
+//! assert_eq!(address::within("guard", "guard/gun"), Some("gun"));
+//! assert_eq!(address::split("guard"), ("guard", "."));
+//! ```
 
 mod keys;
 
+#[doc(hidden)]
 pub use keys::KeyMaker;
 
 /// The address of `inner`, which counts from `outer`.

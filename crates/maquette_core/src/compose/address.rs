@@ -5,22 +5,22 @@ use std::{hash::BuildHasher, sync::Arc};
 use hashbrown::{HashTable, hash_table::Entry};
 
 use super::{Composed, Inside, Member, ROOT};
-use crate::{address::join, diagnostics::Origin, did_you_mean, limits};
+use crate::{address::join, did_you_mean, limits, problems::Origin};
 
 /// What an address leads to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Found {
     /// This row, which may be removed.
     Row(u32),
-    /// It leads into an instance, and finds nothing there.
+    /// The address leads into an instance, and finds nothing there.
     Orphan,
     /// Nothing at all.
     Nothing,
-    /// It leads into an instance whose source is faulty.
+    /// The address leads into an instance whose source is faulty.
     Unknown,
 }
 
-/// `moved` may form a circle.
+/// How often one lookup follows `moved`, which may form a circle.
 const MOST_MOVES: u32 = limits::INSTANCE_DEPTH;
 
 impl Composed {
@@ -86,27 +86,24 @@ impl Composed {
     }
 
     fn member(&self, key: &str) -> Option<&Member> {
-        let members = |number: &u32| &self.members[*number as usize];
-        let index = || {
-            let (mut keys, hash) = (HashTable::with_capacity(self.members.len()), |it: &u32| {
-                self.hasher.hash_one(self.text(members(it).key))
-            });
-            for number in 0..self.members.len() as u32 {
-                keys.entry(
-                    hash(&number),
-                    |other| self.text(members(other).key) == self.text(members(&number).key),
-                    hash,
-                )
-                .insert(number);
-            }
-            keys
-        };
-        let keys = if self.keys.is_empty() && !self.members.is_empty() {
-            self.late_keys.get_or_init(index)
-        } else {
-            &self.keys
-        };
-        keys.find(self.hasher.hash_one(key), |number| self.text(members(number).key) == key).map(members)
+        let is_from_pack = self.keys.is_empty() && !self.members.is_empty();
+        let keys = if is_from_pack { self.late_keys.get_or_init(|| self.index_members()) } else { &self.keys };
+        let number = keys.find(self.hasher.hash_one(key), |&number| self.key_of(number) == key)?;
+        Some(&self.members[*number as usize])
+    }
+
+    fn key_of(&self, member: u32) -> &str {
+        self.text(self.members[member as usize].key)
+    }
+
+    /// The numbers of all members by key. Of two with one key, the later counts.
+    fn index_members(&self) -> HashTable<u32> {
+        let mut keys = HashTable::with_capacity(self.members.len());
+        let hash = |number: &u32| self.hasher.hash_one(self.key_of(*number));
+        for number in 0..self.members.len() as u32 {
+            keys.entry(hash(&number), |&other| self.key_of(other) == self.key_of(number), hash).insert(number);
+        }
+        keys
     }
 
     /// Adds a member. Gives `false` if it takes the key of an earlier one.
@@ -137,7 +134,8 @@ impl Composed {
 
     pub fn address_of(&self, row: u32) -> String {
         let mut keys = Vec::new();
-        let (mut scene, mut row) = (Some(self), row);
+        let mut scene = Some(self);
+        let mut row = row;
         while let Some(inner) = scene.filter(|_| row != ROOT) {
             let member = inner.member_around(row);
             keys.extend(member.map(|member| inner.text(member.key)));

@@ -8,14 +8,15 @@ use super::{Composed, Inside, Member, ROOT, Row, Slot, address::Found};
 use crate::{
     Code, Diagnostic, Reference, Severity, Stamp,
     address::join,
-    diagnostics::{FileId, Origin, Problems},
     json::{self, Token},
     layer::{AddressRef, Entry, Instance, Layer, Link},
+    problems::{FileId, Origin, Problems},
     schema::{DefinitionRef, Schema},
     span::Span,
 };
 
-/// `sources` has the composed scene for each of `links` that nests, unless that scene is faulty beyond use.
+/// Composes one file. `sources` has the composed scene for each of `links` that nests, unless that scene is faulty
+/// beyond use.
 pub(crate) fn compose(
     schema: &Schema,
     (reference, file, stamp): (&Reference, FileId, Option<Stamp>),
@@ -56,25 +57,27 @@ pub(crate) fn compose(
         import_numbers: HashMap::new(),
         changes: Vec::with_capacity(layer.entities.len() + layer.overrides.len() + 1),
         removed: Vec::new(),
-        ungrafted: Vec::new(),
+        dropped_instances: Vec::new(),
         orders: Vec::new(),
         working: Vec::new(),
         scratch: Vec::new(),
     };
     composer.define_root();
-    layer.entities.iter().for_each(|entry| composer.define_entity(entry));
+    for entry in &layer.entities {
+        composer.define_entity(entry);
+    }
     let changes = std::mem::take(&mut composer.changes);
     for change in &changes {
         composer.apply(change);
     }
     composer.apply_resources();
-    let successors = composer.rescue_from_grafts();
+    let successors = composer.rescue_from_dropped_instances();
     composer.apply_parents(&changes);
     composer.apply_order(&changes);
     composer.apply_removals(&successors);
     if layer.is_save {
         composer.fit_all();
-        composer.problems.soften();
+        composer.problems.downgrade_for_save();
     }
     (composer.scene, composer.problems)
 }
@@ -110,7 +113,7 @@ pub(super) struct Composer<'a> {
     /// The rows that this file removes, with whatever stands below them.
     pub removed: Vec<u32>,
     /// The first row and the owner of each `instantiate` instance that this file replaces or unsets.
-    pub ungrafted: Vec<(u32, u32)>,
+    pub dropped_instances: Vec<(u32, u32)>,
     /// The first row and the source of each instance whose rows are out of order.
     pub orders: Vec<(u32, u32)>,
     /// The slots of the entity in hand.
@@ -141,28 +144,26 @@ impl<'a> Composer<'a> {
         }
     }
 
-    /// Looks up an address, and reports it if it finds nothing. `outcome` says what becomes of an orphan.
-    pub fn resolve(&mut self, address: AddressRef, row: u32, within: Within, outcome: &str) -> Found {
+    /// Looks up an address, and reports it if it finds nothing. `consequence` says what becomes of an orphan.
+    pub fn resolve(&mut self, address: AddressRef, row: u32, within: Within, consequence: &str) -> Found {
         let address = self.layer.addresses[address.0 as usize];
         let found = self.look_up(self.scene.text(address.text));
-        let (severity, code) = match found {
+        let (severity, code, hint) = match found {
             Found::Row(_) | Found::Unknown => return found,
-            Found::Orphan => (Severity::Warning, Code::Orphan),
-            Found::Nothing => (Severity::Error, Code::UnknownEntity),
+            Found::Orphan => (Severity::Warning, Code::Orphan, "restore it in its scene, or correct the address"),
+            Found::Nothing => (
+                Severity::Error,
+                Code::UnknownEntity,
+                "an address is an entity's key, with `/` only to enter an instance",
+            ),
         };
         self.problem(severity, address.token, row, |this| {
             let text = this.scene.text(address.text);
-            let (message, hint) = match code {
-                Code::Orphan => (
-                    format!("there is no entity `{text}`, so {outcome}"),
-                    "restore it in its scene, or correct the address",
-                ),
-                _ => (
-                    format!("there is no entity `{text}`"),
-                    "an address is an entity's key, with `/` only to enter an instance",
-                ),
-            };
-            let mut diagnostic = Diagnostic::error(code, message).hint(this.scene.suggest(text).unwrap_or(hint.into()));
+            let mut diagnostic = Diagnostic::error(code, format!("there is no entity `{text}`"))
+                .hint(this.scene.suggest(text).unwrap_or(hint.into()));
+            if found == Found::Orphan {
+                diagnostic = diagnostic.with_consequence(consequence);
+            }
             diagnostic.component = within.definition.map(|definition| this.schema[definition].name.clone());
             diagnostic.at_field(within.field.map(ToString::to_string).unwrap_or_default())
         });
@@ -206,7 +207,8 @@ impl<'a> Composer<'a> {
             return if instance == Instance::None { Inside::Nothing } else { Inside::Unknown };
         };
         let number = self.import(source);
-        let (import, first) = (self.imports[number as usize], self.scene.rows.len());
+        let import = self.imports[number as usize];
+        let first = self.scene.rows.len();
         self.scene.rows.extend(source.rows.iter().map(|row| Row {
             name: row.name.shifted(import.text),
             slots: row.slots.shifted(import.slots),
@@ -260,10 +262,11 @@ impl<'a> Composer<'a> {
                         let address = this.scene.text(entry.key);
                         let owner =
                             source.as_ref().map_or("this entity".into(), |source| format!("`{}`", source.reference));
-                        let message = format!("{owner} has no entity `{address}`, so this override is skipped");
+                        let message = format!("{owner} has no entity `{address}`");
                         let hint =
                             "it applies again if the entity returns; otherwise correct the address, or remove it";
                         Diagnostic::warning(Code::Orphan, message)
+                            .with_consequence("this override is skipped")
                             .hint(source.as_ref().and_then(|source| source.suggest(address)).unwrap_or(hint.into()))
                     });
                 }
@@ -272,7 +275,7 @@ impl<'a> Composer<'a> {
     }
 
     fn note_change(&mut self, change: Change<'a>) {
-        self.graft(&change);
+        self.update_field_instances(&change);
         self.changes.push(change);
     }
 
@@ -286,7 +289,9 @@ impl<'a> Composer<'a> {
             self.scene.rows[row as usize].name = name;
         }
         if row != ROOT {
-            self.removed.extend(entry.is_removed.then_some(row));
+            if entry.is_removed {
+                self.removed.push(row);
+            }
         } else if entry.is_removed || entry.parent.is_some() {
             self.problem(Severity::Warning, entry.token, row, |_| {
                 Diagnostic::warning(Code::Orphan, "this entity has become the root, which stays where it is")

@@ -15,11 +15,12 @@ impl Composer<'_> {
         let mut may_circle = false;
         for change in changes.iter().filter(|change| change.row != ROOT) {
             let Some(address) = change.entry.parent else { continue };
-            let outcome = match change.is_own {
-                true => "this entity goes below the nearest part of that address",
-                false => "this entity stays where it was",
+            let consequence = if change.is_own {
+                "this entity goes below the nearest part of that address"
+            } else {
+                "this entity stays where it was"
             };
-            match self.resolve(address, change.row, Within::default(), outcome) {
+            match self.resolve(address, change.row, Within::default(), consequence) {
                 Found::Row(parent) => {
                     self.scene.rows[change.row as usize].parent = parent;
                     // Own entities that each stand below an earlier row cannot close a circle.
@@ -76,8 +77,8 @@ impl Composer<'_> {
             let token =
                 written.get(&circle[0]).map_or(change.entry.token, |at| self.layer.addresses[at.0 as usize].token);
             self.problem(Severity::Error, token, circle[0], |this| {
-                let names: Vec<_> = circle.iter().chain(&circle[..1]).map(|&row| this.scene.address_of(row)).collect();
-                Diagnostic::error(Code::ParentCycle, format!("these parents form a circle: {}", names.join(" → ")))
+                let addresses = circle.iter().map(|&row| this.scene.address_of(row)).collect();
+                Diagnostic::circle(Code::ParentCycle, "these parents form a circle", addresses)
                     .hint("give one of them a parent outside the circle")
             });
             self.scene.rows[circle[0] as usize].parent = ROOT;
@@ -97,7 +98,8 @@ impl Composer<'_> {
         let mut is_settled = vec![false; rows.len()];
         is_settled[ROOT as usize] = true;
         for &row in &self.removed {
-            (rows[row as usize].is_removed, is_settled[row as usize]) = (true, true);
+            rows[row as usize].is_removed = true;
+            is_settled[row as usize] = true;
         }
         let mut path = Vec::new();
         for row in 0..rows.len() {
@@ -107,7 +109,8 @@ impl Composer<'_> {
                 at = rows[at].parent as usize;
             }
             for below in path.drain(..) {
-                (rows[below].is_removed, is_settled[below]) = (rows[at].is_removed, true);
+                rows[below].is_removed = rows[at].is_removed;
+                is_settled[below] = true;
             }
         }
         for row in 0..self.scene.rows.len() {

@@ -6,25 +6,26 @@
 
 mod address;
 mod composer;
-mod grafts;
+mod field_instances;
 mod hierarchy;
 mod order;
-mod plain;
 mod save;
+mod serialized;
 mod slots;
+mod tree;
 
 use std::sync::{Arc, OnceLock};
 
 pub(crate) use composer::compose;
 use hashbrown::{DefaultHashBuilder, HashMap, HashTable};
-pub(crate) use plain::Plain;
 use serde::{Deserialize, Serialize};
+pub(crate) use serialized::SerializedScene;
+pub(crate) use tree::Tree;
 
 use crate::{
     Reference, Stamp,
-    diagnostics::{FileId, Origin},
     json::Token,
-    scene::Tree,
+    problems::{FileId, Origin},
     schema::DefinitionRef,
     span::Span,
 };
@@ -52,7 +53,7 @@ pub(crate) struct Composed {
     members: Vec<Member>,
     /// Numbers in `members`, by key.
     keys: HashTable<u32>,
-    /// The same for a scene from a pack, made when an address is first looked up.
+    /// `keys` for a scene from a pack, made when an address is first looked up.
     late_keys: OnceLock<HashTable<u32>>,
     hasher: DefaultHashBuilder,
     /// What the root inherits. Its rows come first.

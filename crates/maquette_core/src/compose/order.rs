@@ -17,7 +17,9 @@ impl Composer<'_> {
         let mut order: Vec<u32> = (0..self.scene.rows.len() as u32).collect();
         for &(first, source) in &self.orders {
             let inner = self.scene.sources[source as usize].ordered_rows();
-            order[first as usize..].iter_mut().zip(inner).for_each(|(place, row)| *place = first + row);
+            for (place, row) in order[first as usize..].iter_mut().zip(inner) {
+                *place = first + row;
+            }
         }
         if !moves.is_empty() {
             move_rows(&mut order, &moves);
@@ -27,7 +29,8 @@ impl Composer<'_> {
 
     /// The sibling that a change's entity is to stand in front of.
     fn sibling(&mut self, change: &Change) -> Option<u32> {
-        let (address, row) = (change.entry.before?, change.row);
+        let address = change.entry.before?;
+        let row = change.row;
         let Found::Row(sibling) = self.resolve(address, row, Within::default(), "the order stays") else { return None };
         let parent = |row: u32| self.scene.rows[row as usize].parent;
         if ![ROOT, row].contains(&sibling) && row != ROOT && parent(sibling) == parent(row) {
@@ -35,9 +38,10 @@ impl Composer<'_> {
         }
         let address = self.layer.addresses[address.0 as usize];
         self.problem(Severity::Warning, address.token, row, |this| {
-            let message =
-                format!("`{}` is no sibling of this entity, so the order stays", this.scene.text(address.text));
-            Diagnostic::warning(Code::Orphan, message).hint("name an entity with the same parent, or remove `before`")
+            let message = format!("`{}` is no sibling of this entity", this.scene.text(address.text));
+            Diagnostic::warning(Code::Orphan, message)
+                .with_consequence("the order stays")
+                .hint("name an entity with the same parent, or remove `before`")
         });
         None
     }
@@ -45,17 +49,25 @@ impl Composer<'_> {
 
 /// Moves each row in front of its sibling, through a ring of links so that a move takes constant time.
 fn move_rows(order: &mut [u32], moves: &[(u32, u32)]) {
-    let (mut next, mut previous) = (vec![ROOT; order.len()], vec![ROOT; order.len()]);
+    let mut next = vec![ROOT; order.len()];
+    let mut previous = vec![ROOT; order.len()];
     for (&a, &b) in order.iter().zip(order.iter().cycle().skip(1)) {
-        (next[a as usize], previous[b as usize]) = (b, a);
+        next[a as usize] = b;
+        previous[b as usize] = a;
     }
     for &(row, sibling) in moves {
-        let (left, right) = (previous[row as usize], next[row as usize]);
-        (next[left as usize], previous[right as usize]) = (right, left);
+        let left = previous[row as usize];
+        let right = next[row as usize];
+        next[left as usize] = right;
+        previous[right as usize] = left;
         let left = previous[sibling as usize];
-        (next[left as usize], previous[row as usize]) = (row, left);
-        (next[row as usize], previous[sibling as usize]) = (sibling, row);
+        next[left as usize] = row;
+        previous[row as usize] = left;
+        next[row as usize] = sibling;
+        previous[sibling as usize] = row;
     }
     let rows = std::iter::successors(Some(ROOT), |&row| Some(next[row as usize]));
-    order.iter_mut().zip(rows).for_each(|(place, row)| *place = row);
+    for (place, row) in order.iter_mut().zip(rows) {
+        *place = row;
+    }
 }

@@ -4,7 +4,7 @@ use super::{ROOT, Slot, composer::Composer};
 use crate::{
     Code, Diagnostic, Severity,
     compose::address::Found,
-    scene::LEVEL_KEY,
+    format::LEVEL_KEY,
     span::Span,
     value::{self, EntityWord, Rewrite},
 };
@@ -34,7 +34,8 @@ impl Composer<'_> {
 
     /// The slot without the smallest things that hold a field with no value. `None` if that is all of it.
     pub(super) fn fitted(&mut self, slot: Slot) -> Option<Slot> {
-        let (schema, ty) = (self.schema, self.schema[slot.definition].ty);
+        let schema = self.schema;
+        let ty = self.schema[slot.definition].ty;
         if !(schema[ty].contains.entities || schema[ty].contains.gaps) {
             return Some(slot);
         }
@@ -47,9 +48,12 @@ impl Composer<'_> {
     fn pruned(&mut self, slot: &Slot, value: &[u8], is_patch: bool) -> Option<Span> {
         let entity =
             &mut |word, _: &value::FieldPath| matches!(EntityWord::decode(word), EntityWord::Offset(_)).then_some(word);
-        let (ty, mut kept) = (self.schema[slot.definition].ty, Vec::new());
-        value::rewrite(self.schema, ty, value, Rewrite { is_patch, ..Rewrite::whole(entity) }, &mut kept)
-            .then(|| if kept == value { slot.value } else { Span::push_slice(&mut self.scene.bytes, &kept) })
+        let ty = self.schema[slot.definition].ty;
+        let mut kept = Vec::new();
+        if !value::rewrite(self.schema, ty, value, Rewrite { is_patch, ..Rewrite::whole(entity) }, &mut kept) {
+            return None;
+        }
+        Some(if kept == value { slot.value } else { Span::push_slice(&mut self.scene.bytes, &kept) })
     }
 
     /// Fits what is inherited too, since the save may have removed its targets.
@@ -65,7 +69,8 @@ impl Composer<'_> {
     fn fit(&mut self, slots: Span, row: u32) -> Span {
         self.working.clear();
         self.working.extend_from_slice(&self.scene.slots[slots.range()]);
-        let (mut kept, mut is_changed) = (Vec::new(), false);
+        let mut kept = Vec::new();
+        let mut is_changed = false;
         for index in 0..self.working.len() {
             let slot = self.working[index];
             let fitted = self.fitted(slot);
@@ -83,12 +88,10 @@ impl Composer<'_> {
         let token = if is_own { slot.origin.token } else { self.scene.origin_of(row).token };
         self.problem(Severity::Warning, token, row, |this| {
             let name = &this.schema[slot.definition].name;
-            Diagnostic::warning(
-                Code::InvalidValue,
-                format!("a field of `{name}` has no value, so what holds it is left out"),
-            )
-            .at_component(name)
-            .hint("give the field a default, or make it an option")
+            Diagnostic::warning(Code::InvalidValue, format!("a field of `{name}` has no value"))
+                .with_consequence("what holds it is left out")
+                .at_component(name)
+                .hint("give the field a default, or make it an option")
         });
     }
 }

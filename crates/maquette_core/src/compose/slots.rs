@@ -46,9 +46,10 @@ impl Composer<'_> {
                 Ok(index) => {
                     slot.is_faulty |= self.working[index].is_faulty;
                     slot.value = self.merge(&self.working[index].clone(), slot.value);
-                    match self.layer.is_save && self.fitted(slot).is_none() {
-                        true => self.left_out(&slot, row),
-                        false => self.working[index] = slot,
+                    if self.layer.is_save && self.fitted(slot).is_none() {
+                        self.left_out(&slot, row)
+                    } else {
+                        self.working[index] = slot
                     }
                 }
                 Err(_) if write.target.is_some() => self.working.push(slot),
@@ -70,7 +71,7 @@ impl Composer<'_> {
         Span::push_slice(&mut self.scene.slots, &self.working)
     }
 
-    /// A component that another one brings along is inherited too.
+    /// Whether another of the entity's components brings this one along, which counts as inheriting it.
     fn is_required(&self, definition: DefinitionRef) -> bool {
         self.schema.required_value(definition, self.working.iter().map(|slot| slot.definition)).is_some()
     }
@@ -91,7 +92,7 @@ impl Composer<'_> {
         self.working.retain(|_| is_dropped.next() == Some(false));
     }
 
-    fn nothing_inherited(&mut self, write: &Write, row: u32, is_blind: bool, outcome: &str) {
+    fn nothing_inherited(&mut self, write: &Write, row: u32, is_blind: bool, consequence: &str) {
         if is_blind {
             return;
         }
@@ -102,16 +103,17 @@ impl Composer<'_> {
                 Operation::Patch => "to add the component, write it under `components`",
                 _ => "take it out of `remove`",
             };
-            Diagnostic::warning(Code::Orphan, format!("the entity inherits no {what}`{name}`, so {outcome}"))
+            Diagnostic::warning(Code::Orphan, format!("the entity inherits no {what}`{name}`"))
+                .with_consequence(consequence)
                 .at_component(name)
                 .hint(hint)
         });
     }
 
     /// The offset of a pair's target, or 0 for what is no pair. `None` if the target is not there.
-    fn target(&mut self, write: &Write, row: u32, outcome: &str) -> Option<i32> {
+    fn target(&mut self, write: &Write, row: u32, consequence: &str) -> Option<i32> {
         let Some(address) = write.target else { return Some(0) };
-        match self.resolve(address, row, Within { definition: Some(write.definition), field: None }, outcome) {
+        match self.resolve(address, row, Within { definition: Some(write.definition), field: None }, consequence) {
             Found::Row(target) => Some(target as i32 - row as i32),
             _ => None,
         }
@@ -129,31 +131,34 @@ impl Composer<'_> {
     fn resolve_entities(&mut self, write: &Write, row: u32) -> Span {
         let resolved = self.map_entities(write.definition, write.value, |this, word, is_optional, field| {
             let EntityWord::Written(address) = word else { return word };
-            let outcome = if is_optional { "this field is null" } else { "this field has no target" };
+            let consequence = if is_optional { "this field is null" } else { "this field has no target" };
             let within = Within { definition: Some(write.definition), field: Some(field) };
-            match this.resolve(AddressRef(address), row, within, outcome) {
+            match this.resolve(AddressRef(address), row, within, consequence) {
                 Found::Row(target) => EntityWord::Offset(target as i32 - row as i32),
                 Found::Orphan => EntityWord::Gone,
-                // That has been reported as an error, and one error is enough.
+                // The address has been reported as an error, and one error is enough.
                 Found::Nothing | Found::Unknown => EntityWord::Offset(0),
             }
         });
         resolved.unwrap_or(write.value)
     }
 
-    /// A copy of a value with its entity fields changed, if any does change. An optional one that is gone becomes `null`.
+    /// A copy of a value with its entity fields changed, if any does change. An optional one that is gone becomes
+    /// `null`.
     pub(super) fn map_entities(
         &mut self,
         definition: DefinitionRef,
         value: Span,
         mut map: impl FnMut(&mut Self, EntityWord, bool, &value::FieldPath) -> EntityWord,
     ) -> Option<Span> {
-        let (schema, ty) = (self.schema, self.schema[definition].ty);
+        let schema = self.schema;
+        let ty = self.schema[definition].ty;
         if !schema[ty].contains.entities {
             return None;
         }
         let old: SmallVec<[u8; 64]> = self.scene.bytes[value.range()].into();
-        let (start, mut copied) = (self.scene.bytes.len(), 0);
+        let start = self.scene.bytes.len();
+        let mut copied = 0;
         value::visit(schema, ty, &old, |leaf, field| {
             let Leaf::Entity { at, word, is_optional } = leaf else { return };
             let mapped = map(self, EntityWord::decode(word), is_optional, field);
@@ -196,7 +201,9 @@ impl Composer<'_> {
                 _ => word,
             });
             is_changed |= value.is_some() || target != Some(slot.target);
-            self.working.extend(target.map(|target| Slot { value: value.unwrap_or(slot.value), target, ..slot }));
+            if let Some(target) = target {
+                self.working.push(Slot { value: value.unwrap_or(slot.value), target, ..slot });
+            }
         }
         self.working.sort_by_key(key);
         self.working.dedup_by_key(|slot| key(slot));

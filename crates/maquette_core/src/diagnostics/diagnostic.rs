@@ -1,4 +1,4 @@
-//! One problem.
+//! One problem: its code, its message, and its place as fields that programs can read.
 
 use std::{fmt, ops::Range};
 
@@ -144,13 +144,15 @@ pub(crate) struct Excerpt {
 }
 
 /// One problem, with as much of its place as is known.
+///
+/// The end of the place, the cycle and the consequence are neither in its JSON nor in a pack's warnings.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Diagnostic {
     /// The kind of problem.
     pub code: Code,
     /// Whether it stops the work.
     pub severity: Severity,
-    /// What is wrong.
+    /// What is wrong, for people. Whatever a program may need of it is in the other fields.
     pub message: String,
     /// The file, counted from the project.
     pub file: Option<String>,
@@ -170,6 +172,21 @@ pub struct Diagnostic {
     pub hint: Option<String>,
     /// The lower-level errors behind it, nearest first.
     pub causes: Vec<String>,
+    /// The line on which the faulty text ends.
+    #[serde(skip)]
+    pub end_line: Option<u32>,
+    /// The column just past the faulty text. Of an array or an object, only the opening bracket counts.
+    #[serde(skip)]
+    pub end_column: Option<u32>,
+    /// In a list of operations, the number of the one concerned, from 1.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub operation: Option<usize>,
+    /// For a circle of parents or of scenes, their addresses or references in order, each once.
+    #[serde(skip)]
+    pub cycle: Vec<String>,
+    /// What is done about the problem, such as `this override is skipped`. The message ends with it.
+    #[serde(skip)]
+    pub consequence: Option<String>,
     #[serde(skip)]
     pub(crate) excerpt: Option<Excerpt>,
 }
@@ -190,6 +207,11 @@ impl Diagnostic {
             via: Vec::new(),
             hint: None,
             causes: Vec::new(),
+            end_line: None,
+            end_column: None,
+            operation: None,
+            cycle: Vec::new(),
+            consequence: None,
             excerpt: None,
         }
     }
@@ -202,6 +224,30 @@ impl Diagnostic {
     /// The same problem, as one that the work goes on past.
     pub fn into_warning(self) -> Self {
         Self { severity: Severity::Warning, ..self }
+    }
+
+    /// An error for things that form a circle. The message is `problem`, followed by the circle.
+    pub(crate) fn circle(code: Code, problem: &str, cycle: Vec<String>) -> Self {
+        let closed: Vec<&str> = cycle.iter().chain(cycle.first()).map(String::as_str).collect();
+        let message = format!("{problem}: {}", closed.join(" → "));
+        Self { cycle, ..Self::error(code, message) }
+    }
+
+    /// Says what is done about the problem, at the end of the message and in [`consequence`](Self::consequence).
+    pub fn with_consequence(self, consequence: impl Into<String>) -> Self {
+        let consequence = consequence.into();
+        Self { message: format!("{}, so {consequence}", self.message), consequence: Some(consequence), ..self }
+    }
+
+    /// The message without its [`consequence`](Self::consequence), for a caller that does something else about it.
+    pub fn problem(&self) -> &str {
+        let Some(consequence) = &self.consequence else { return &self.message };
+        self.message.strip_suffix(&format!(", so {consequence}")).unwrap_or(&self.message)
+    }
+
+    /// Names the operation of a list, from 1.
+    pub fn in_operation(self, number: usize) -> Self {
+        Self { operation: Some(number), ..self }
     }
 
     /// Adds a likely fix.

@@ -22,36 +22,50 @@ impl Report {
 
 fn group(diagnostic: &Diagnostic) -> Group<'_> {
     let level = if diagnostic.is_error() { Level::ERROR } else { Level::WARNING };
-    let mut group = Group::with_title(level.primary_title(&diagnostic.message).id(diagnostic.code.as_str()));
+    let title = match diagnostic.operation {
+        Some(number) => format!("operation {number}: {}", diagnostic.message),
+        None => diagnostic.message.clone(),
+    };
+    let mut group = Group::with_title(level.primary_title(title).id(diagnostic.code.as_str()));
     if let Some(file) = &diagnostic.file {
-        let mut origin = Origin::path(printable(file));
+        let origin = Origin::path(printable(file));
         if let (Some(excerpt), Some(line), Some(column)) = (&diagnostic.excerpt, diagnostic.line, diagnostic.column) {
             let snippet = Snippet::source(&excerpt.text)
                 .line_start(line as usize)
                 .annotation(AnnotationKind::Primary.span(excerpt.marked.clone()));
-            origin = origin.line(line as usize).char_column(column as usize);
             // A snippet counts its own column, which is wrong for a line that was cut.
-            group = match excerpt.is_cut {
-                true => group.element(origin).element(snippet),
-                false => group.element(snippet.path(printable(file))),
+            group = if excerpt.is_cut {
+                group.element(origin.line(line as usize).char_column(column as usize)).element(snippet)
+            } else {
+                group.element(snippet.path(printable(file)))
             };
         } else {
             group = group.element(origin);
         }
     }
+    for note in notes(diagnostic) {
+        group = group.element(Level::NOTE.message(printable(&note)));
+    }
+    if let Some(hint) = &diagnostic.hint {
+        group = group.element(Level::HELP.message(printable(hint)));
+    }
+    group
+}
+
+/// The lines below the excerpt: the place in the scene, the way to the file, and the causes.
+fn notes(diagnostic: &Diagnostic) -> Vec<String> {
     let place: Vec<String> =
         [("entity", &diagnostic.entity), ("component", &diagnostic.component), ("field", &diagnostic.field)]
             .into_iter()
             .filter_map(|(what, name)| Some(format!("{what} `{}`", name.as_ref()?)))
             .collect();
-    let metadata = (!place.is_empty())
-        .then(|| format!("in {}", place.join(", ")))
-        .into_iter()
-        .chain(diagnostic.via.iter().rev().map(|via| format!("reached from `{}` in {}", via.entity, via.file)))
-        .chain(diagnostic.causes.iter().map(|cause| format!("caused by: {cause}")));
-    group
-        .elements(metadata.map(|note| Level::NOTE.message(printable(&note))))
-        .elements(diagnostic.hint.iter().map(|hint| Level::HELP.message(printable(hint))))
+    let mut notes = Vec::new();
+    if !place.is_empty() {
+        notes.push(format!("in {}", place.join(", ")));
+    }
+    notes.extend(diagnostic.via.iter().rev().map(|via| format!("reached from `{}` in {}", via.entity, via.file)));
+    notes.extend(diagnostic.causes.iter().map(|cause| format!("caused by: {cause}")));
+    notes
 }
 
 /// Text from a user's file, made safe for a terminal.

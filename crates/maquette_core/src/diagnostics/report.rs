@@ -1,4 +1,4 @@
-//! The outcome of an operation.
+//! The outcome of an operation: its status, with its errors and warnings. This is the error type of every crate.
 
 use std::fmt;
 
@@ -9,12 +9,12 @@ use crate::limits;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, serde::Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Status {
-    /// It was carried out, perhaps with warnings.
+    /// The operation was carried out, perhaps with warnings.
     #[default]
     Success,
-    /// It was called off, and changed nothing.
+    /// The operation was called off, and changed nothing.
     Cancelled,
-    /// It met an error, and changed nothing.
+    /// The operation met an error, and changed nothing.
     Failed,
 }
 
@@ -30,6 +30,25 @@ impl Report {
     /// The report of an operation that was called off.
     pub fn cancelled() -> Self {
         Self { status: Status::Cancelled, ..Self::default() }
+    }
+
+    /// The report of a call that cannot be carried out, with a likely fix.
+    pub fn invalid_call(message: impl Into<String>, hint: impl Into<String>) -> Self {
+        Diagnostic::error(Code::InvalidCall, message).hint(hint).into()
+    }
+
+    /// The same problems as warnings, for a caller that goes on past them.
+    pub fn into_warnings(self) -> Self {
+        let diagnostics = self.diagnostics.into_iter().map(Diagnostic::into_warning).collect();
+        Self { status: Status::Success, diagnostics, truncated: self.truncated }
+    }
+
+    /// The same problems, as those of one operation of a list, counted from 1.
+    pub fn in_operation(mut self, number: usize) -> Self {
+        for diagnostic in &mut self.diagnostics {
+            diagnostic.operation = Some(number);
+        }
+        self
     }
 
     /// How the operation ended.
@@ -64,8 +83,10 @@ impl Report {
         }
         if self.diagnostics.len() == limits::DIAGNOSTICS {
             self.truncated = true;
-            let warning = diagnostic.is_error().then(|| self.diagnostics.iter().rposition(|kept| !kept.is_error()));
-            let Some(warning) = warning.flatten() else { return };
+            if !diagnostic.is_error() {
+                return;
+            }
+            let Some(warning) = self.diagnostics.iter().rposition(|kept| !kept.is_error()) else { return };
             self.diagnostics.remove(warning);
         }
         self.diagnostics.push(diagnostic);
@@ -80,7 +101,7 @@ impl Report {
 
     /// Like [`merge`](Self::merge), without the problems that this report has already, however they were reached.
     pub fn merge_new(&mut self, mut other: Report) {
-        let place = |it: &Diagnostic| (it.code, it.file.clone(), it.line, it.column, it.message.clone());
+        let place = |it: &Diagnostic| (it.code, it.file.clone(), it.line, it.column, it.operation, it.message.clone());
         let known: hashbrown::HashSet<_> = self.diagnostics.iter().map(place).collect();
         other.diagnostics.retain(|diagnostic| !known.contains(&place(diagnostic)));
         self.merge(other);
@@ -98,7 +119,9 @@ impl Report {
 
 impl Extend<Diagnostic> for Report {
     fn extend<I: IntoIterator<Item = Diagnostic>>(&mut self, diagnostics: I) {
-        diagnostics.into_iter().for_each(|diagnostic| self.push(diagnostic));
+        for diagnostic in diagnostics {
+            self.push(diagnostic);
+        }
     }
 }
 
@@ -107,6 +130,12 @@ impl From<Diagnostic> for Report {
         let mut report = Self::default();
         report.push(diagnostic);
         report
+    }
+}
+
+impl From<Box<Diagnostic>> for Report {
+    fn from(diagnostic: Box<Diagnostic>) -> Self {
+        Self::from(*diagnostic)
     }
 }
 

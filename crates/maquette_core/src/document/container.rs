@@ -22,7 +22,7 @@ pub struct Container {
 pub struct Item {
     /// The space and comments in front, from the end of the line before.
     pub lead: String,
-    /// The key as it is written, up to the value. It is empty in an array.
+    /// The key as it is written, up to the value. Empty in an array.
     pub head: String,
     /// The value as it is written.
     pub value: String,
@@ -63,7 +63,8 @@ impl Item {
 
     /// Takes the comments in front that a blank line sets apart. They head a section, rather than this item.
     pub(super) fn take_heading(&mut self) -> String {
-        let (mut at, mut end) = (0, 0);
+        let mut at = 0;
+        let mut end = 0;
         for comment in comments(&self.lead) {
             at += self.lead[at..].find(comment).unwrap_or_default() + comment.len();
             let space = &self.lead[at..self.lead.len() - self.lead[at..].trim_start().len()];
@@ -87,7 +88,8 @@ impl Container {
         let bytes = text.as_bytes();
         let is_array = *bytes.first().filter(|first| matches!(first, b'{' | b'['))? == b'[';
         let mut container = Self { is_array, ..Self::default() };
-        let (mut gap, mut at) = (1, space_end(text, 1));
+        let mut gap = 1;
+        let mut at = space_end(text, 1);
         loop {
             let (same_line, rest) = text[gap..at].split_at(line_end(&text[gap..at]));
             *container.items.last_mut().map_or(&mut container.opening, |last| &mut last.trail) = same_line.into();
@@ -103,7 +105,8 @@ impl Container {
             container.has_last_comma = bytes.get(at) == Some(&b',');
             if container.has_last_comma {
                 item.after = text[gap..at].into();
-                (gap, at) = (at + 1, space_end(text, at + 1));
+                gap = at + 1;
+                at = space_end(text, at + 1);
             }
             container.items.push(item);
         }
@@ -126,18 +129,23 @@ impl Container {
         // An edit can put something behind a comment that runs to the end of its line.
         let push_after = |text: &mut String, before: &str, space: &str| {
             let is_open = !before.is_empty() && comments(before).last().is_some_and(|last| last.starts_with("//"));
-            text.extend((is_open && !space.starts_with(['\r', '\n'])).then_some('\n'));
+            if is_open && !space.starts_with(['\r', '\n']) {
+                text.push('\n');
+            }
             text.push_str(space);
         };
         text.push(if self.is_array { '[' } else { '{' });
         text.push_str(&self.opening);
-        let (mut items, mut before) = (items.peekable(), &self.opening);
+        let mut items = items.peekable();
+        let mut before = &self.opening;
         while let Some(item) = items.next() {
             push_after(text, before, &item.lead);
             text.push_str(&item.head);
             value(item, text);
             text.push_str(&item.after);
-            text.extend((self.has_last_comma || items.peek().is_some()).then_some(','));
+            if self.has_last_comma || items.peek().is_some() {
+                text.push(',');
+            }
             text.push_str(&item.trail);
             before = &item.trail;
         }
@@ -188,7 +196,8 @@ pub(super) fn space_end(text: &str, mut at: usize) -> usize {
 }
 
 pub(super) fn value_end(text: &str, mut at: usize) -> usize {
-    let (bytes, mut depth) = (text.as_bytes(), 0);
+    let bytes = text.as_bytes();
+    let mut depth = 0;
     while let Some(byte) = bytes.get(at) {
         at += 1;
         match byte {

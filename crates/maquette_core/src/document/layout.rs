@@ -39,9 +39,10 @@ impl Style {
     pub(super) fn lay_out(&self, text: &str, indent: &str, column: Option<usize>, out: &mut String) {
         let Some(container) = Container::cut(text) else { return out.push_str(text) };
         let start = out.len();
-        let end = match container.items.is_empty() {
-            true => Some(usize::MAX),
-            false => column.map(|column| start + WIDTH.saturating_sub(column)),
+        let end = if container.items.is_empty() {
+            Some(usize::MAX)
+        } else {
+            column.map(|column| start + WIDTH.saturating_sub(column))
         };
         if end.is_some_and(|end| on_line(&container, 2, end, out)) {
             return;
@@ -53,13 +54,16 @@ impl Style {
         for (index, item) in container.items.iter().enumerate() {
             let key = item.written_key();
             let after_key = item.head[key.len()..].to_owned();
-            let is_apart = self.above(&item.lead, &inner, index > 0, out);
-            out.extend(is_apart.then_some(self.newline));
+            if self.above(&item.lead, &inner, index > 0, out) {
+                out.push_str(self.newline);
+            }
             self.above(&after_key, &inner, false, out);
             out.extend([self.newline, &inner, key, if key.is_empty() { "" } else { ": " }]);
             let column = inner.len() + key.len() + 2;
             self.lay_out(&item.value, &inner, (!is_listing(&item.key())).then_some(column), out);
-            out.extend((index + 1 < container.items.len()).then_some(','));
+            if index + 1 < container.items.len() {
+                out.push(',');
+            }
             beside(&format!("{}\n{}", item.after, item.trail), out);
         }
         self.above(&container.closing, &inner, !container.items.is_empty(), out);
@@ -71,21 +75,28 @@ impl Style {
         let mut rest = space;
         for comment in comments(space) {
             let (before, after) = rest.split_once(comment).unwrap_or_default();
-            out.extend((may_part && before.matches('\n').count() > 1).then_some(self.newline));
+            if may_part && before.matches('\n').count() > 1 {
+                out.push_str(self.newline);
+            }
             out.extend([self.newline, indent, comment.trim_end()]);
-            (rest, may_part) = (after, true);
+            rest = after;
+            may_part = true;
         }
         may_part && rest.matches('\n').count() > 1
     }
 }
 
+/// Appends the comments in `space` to the present line.
 fn beside(space: &str, out: &mut String) {
     // Behind `//`, the line breaks of another comment would end both.
     let (lines, blocks): (Vec<_>, Vec<_>) = comments(space).partition(|comment| comment.starts_with("//"));
-    blocks.into_iter().chain(lines).for_each(|comment| out.extend([" ", comment.trim_end()]));
+    for comment in blocks.into_iter().chain(lines) {
+        out.extend([" ", comment.trim_end()]);
+    }
 }
 
-/// Gives up at a comment, once `out` is longer than `end`, or where objects are nested more than `objects` deep.
+/// Appends a container on one line. Gives up at a comment, once `out` is longer than `end`, or where objects are nested
+/// more than `objects` deep.
 fn on_line(container: &Container, objects: usize, end: usize, out: &mut String) -> bool {
     let is_spaced = !container.is_array && !container.items.is_empty();
     let Some(objects) = objects.checked_sub(is_spaced.into()) else { return false };

@@ -2,6 +2,17 @@
 //!
 //! A [`Document`] knows where the entities are and nothing of what they mean. It keeps comments, order, spacing, line
 //! ends and encoding, so an untouched one gives back the bytes that it was read from.
+//!
+//! ```
+//! use maquette_core::document::{Document, Matching};
+//! use serde_json::json;
+//!
+//! let text = r#"{ "maquette": 1, "entities": { "a": { "name": "Old" /* mine */ } } }"#;
+//! let mut document = Document::read(text.as_bytes(), "main.scene.json")?;
+//! document.set_entry(Some("a"), &json!({ "name": "New" }), Matching::Keys);
+//! assert_eq!(document.text(), text.replace("Old", "New"));
+//! # Ok::<(), maquette_core::Report>(())
+//! ```
 
 mod container;
 mod layout;
@@ -10,13 +21,19 @@ mod words;
 
 use std::sync::Arc;
 
+#[doc(hidden)]
 pub use container::{Container, Item, comments, split_file};
 use hashbrown::HashMap;
-pub use layout::{Style, pretty};
+#[doc(hidden)]
+pub use layout::Style;
+pub use layout::pretty;
 use rayon::prelude::*;
 use serde_json::Value;
-pub use update::{Matching, same};
+pub use update::Matching;
+#[doc(hidden)]
+pub use update::same;
 
+#[doc(hidden)]
 pub use crate::json::value_of;
 use crate::{AssetKind, Code, Diagnostic, Project, Reference, Report, json, limits};
 
@@ -33,7 +50,7 @@ pub struct Document {
     order: Vec<Arc<str>>,
     entities: HashMap<Arc<str>, Item>,
     journal: Vec<Step>,
-    /// Made when first needed.
+    /// The index behind [`mentioning`](Self::mentioning), made when first needed.
     words: Option<words::Words>,
 }
 
@@ -59,7 +76,7 @@ impl Encoding {
 #[derive(Clone, Debug)]
 struct Frame {
     prefix: String,
-    /// Its member `entities` stands in for `list`.
+    /// The top level. Its member `entities` stands in for `list`.
     root: Container,
     list: Container,
     suffix: String,
@@ -101,7 +118,8 @@ impl Document {
         let mut count = 0;
         let mut check = || {
             json::parse_streaming(&text, ENTITIES, &mut |_, body| {
-                (are_objects, count) = (are_objects && body.members().is_some(), count + 1)
+                are_objects &= body.members().is_some();
+                count += 1;
             })
         };
         // Cutting makes nonsense of bad text, but nothing worse, so it need not wait for the check.
@@ -118,6 +136,7 @@ impl Document {
             return Err(refuse("this scene is from a newer Maquette", "update Maquette").into());
         }
         if !parsed.repeated.is_empty() || document.entities.len() < count {
+            // A key stands twice. The full reader reports each with its place.
             json::read(bytes, file)?;
         }
         Ok(document)
@@ -126,32 +145,32 @@ impl Document {
     /// Reads one of a project's scenes.
     pub fn of_scene(project: &Project, scene: &Reference) -> Result<Self, Report> {
         if AssetKind::of_file(scene.path()) == Some(AssetKind::Model) || project.is_pack() {
-            let fixed = Diagnostic::error(
-                Code::InvalidCall,
+            return Err(Report::invalid_call(
                 format!("`{scene}` is a model or is packed, so it has no text to change"),
-            );
-            return Err(fixed
-                .hint("override its entities in an instance or a variant; a model cannot be unpacked")
-                .into());
+                "override its entities in an instance or a variant; a model cannot be unpacked",
+            ));
         }
-        let path = project.path_of(scene).map_err(|diagnostic| *diagnostic)?;
+        let path = project.path_of(scene)?;
         Self::read(&project.read(&path)?, &path)
     }
 
     fn of_valid(text: &str, encoding: Encoding) -> Self {
         let (prefix, body) = text.split_at(container::space_end(text, 0));
         let mut list = Container::default();
-        let cut = Container::cut_with(body, |item, at| match item.key() == ENTITIES {
-            true => {
+        let cut = Container::cut_with(body, |item, at| {
+            if item.key() == ENTITIES {
                 let inside = body.get(at..).unwrap_or_default();
                 let len;
                 (list, len) = Container::cut_with(inside, |_, at| container::value_end(inside, at)).unwrap_or_default();
                 at + len
+            } else {
+                container::value_end(body, at)
             }
-            false => container::value_end(body, at),
         });
         let (mut root, len) = cut.unwrap_or_default();
-        root.items.iter_mut().filter(|item| item.key() == ENTITIES).for_each(|item| item.value = "{}".into());
+        for item in root.items.iter_mut().filter(|item| item.key() == ENTITIES) {
+            item.value = "{}".into();
+        }
         let items = std::mem::take(&mut list.items);
         let order: Vec<Arc<str>> = items.iter().map(|item| item.key().into()).collect();
         let is_crlf = text.find('\n').is_some_and(|end| text[..end].ends_with('\r'));
@@ -172,11 +191,14 @@ impl Document {
         let Frame { prefix, root, list, suffix } = &self.frame;
         let len: usize =
             self.entities.values().map(|it| it.lead.len() + it.head.len() + it.value.len() + it.trail.len() + 1).sum();
-        let (mut text, mut items) =
-            (String::with_capacity(len + 4096) + prefix, self.order.iter().map(|key| &self.entities[key]));
-        root.join_items(root.items.iter(), &mut text, |item, text| match item.key() == ENTITIES {
-            true => list.join_items(&mut items, text, |item, text| text.push_str(&item.value)),
-            false => text.push_str(&item.value),
+        let mut text = String::with_capacity(len + 4096) + prefix;
+        let mut items = self.order.iter().map(|key| &self.entities[key]);
+        root.join_items(root.items.iter(), &mut text, |item, text| {
+            if item.key() == ENTITIES {
+                list.join_items(&mut items, text, |item, text| text.push_str(&item.value))
+            } else {
+                text.push_str(&item.value)
+            }
         });
         text + suffix
     }
@@ -200,16 +222,21 @@ impl Document {
     /// The file's bytes in the standard layout. Comments, order, line ends and encoding stay.
     pub fn formatted(&self) -> Vec<u8> {
         let style = Style { newline: self.style.newline, ..Style::default() };
-        let (Frame { prefix, suffix, .. }, whole) = (&self.frame, self.text());
+        let Frame { prefix, suffix, .. } = &self.frame;
+        let whole = self.text();
         let mut text = String::new();
         let is_apart = style.above(prefix, "", false, &mut text);
-        text.extend([style.newline; 2].into_iter().take(1 + usize::from(is_apart)));
+        text.push_str(style.newline);
+        if is_apart {
+            text.push_str(style.newline);
+        }
         style.lay_out(&whole[prefix.len()..whole.len() - suffix.len()], "", None, &mut text);
         style.above(suffix, "", true, &mut text);
         self.encode([text.trim_start(), style.newline].concat())
     }
 
     /// How the file ends and indents its lines.
+    #[doc(hidden)]
     pub fn style(&self) -> &Style {
         &self.style
     }
@@ -220,6 +247,7 @@ impl Document {
     }
 
     /// An entity as it is written, with its comments.
+    #[doc(hidden)]
     pub fn item(&self, key: &str) -> Option<&Item> {
         self.entities.get(key)
     }
@@ -241,13 +269,13 @@ impl Document {
                 let mut item = old.clone();
                 self.style.update(&mut item, &indent, value, matching);
                 if item != *old {
-                    self.carry_out(Step::Replace(key.clone(), item));
+                    self.apply(Step::Replace(key.clone(), item));
                 }
             }
             None => {
                 self.open_list();
                 let item = self.style.item(&self.lead(), &self.list_indent(), Some(key), value);
-                self.carry_out(Step::Insert(self.order.len(), key.into(), item));
+                self.apply(Step::Insert(self.order.len(), key.into(), item));
             }
         }
     }
@@ -260,17 +288,19 @@ impl Document {
         if !same(&old, &value) {
             let mut frame = self.frame.clone();
             self.style.change_container(&mut frame.root, "", &old, &value, matching);
-            self.carry_out(Step::Frame(frame.into()));
+            self.apply(Step::Frame(frame.into()));
         }
     }
 
-    /// Adds an entity as it is written elsewhere, under a key that is free. It goes in front of `before`, or last.
+    /// Adds an entity as it is written elsewhere, under a key that is free, in front of `before`, or last.
+    #[doc(hidden)]
     pub fn insert(&mut self, key: &str, mut item: Item, before: Option<&str>) {
         self.open_list();
         let lead = self.lead();
         item.take_heading();
         item.set_key(key);
-        let (from, to) = (format!("\n{}", item.indent().unwrap_or_default()), lead.trim_start_matches('\r'));
+        let from = format!("\n{}", item.indent().unwrap_or_default());
+        let to = lead.trim_start_matches('\r');
         for text in [&mut item.lead, &mut item.head, &mut item.value, &mut item.after, &mut item.trail] {
             let moved = text.replace("\r\n", "\n").replace(&from, if to.contains('\n') { to } else { &from });
             *text = moved.replace('\n', self.style.newline);
@@ -279,10 +309,11 @@ impl Document {
             item.lead = lead;
         }
         let place = before.and_then(|before| self.place_of(before)).unwrap_or(self.order.len());
-        self.carry_out(Step::Insert(place, key.into(), item));
+        self.apply(Step::Insert(place, key.into(), item));
     }
 
     /// Removes an entity with its comments, and gives it. Comments that head a section stay.
+    #[doc(hidden)]
     pub fn remove(&mut self, key: &str) -> Option<Item> {
         let place = self.place_of(key)?;
         Some(self.remove_at(place))
@@ -292,7 +323,10 @@ impl Document {
     pub fn remove_all(&mut self, keys: &[&str]) {
         const FEW: usize = 64;
         if keys.len() <= FEW {
-            return keys.iter().for_each(|key| _ = self.remove(key));
+            for key in keys {
+                self.remove(key);
+            }
+            return;
         }
         let gone: hashbrown::HashSet<&str> = keys.iter().copied().collect();
         let mut kept = Vec::new();
@@ -300,14 +334,14 @@ impl Document {
         // From the end, where nothing has to close the gap.
         while let Some(key) = self.order.last().cloned() {
             kept.push((self.entities[&key].clone(), key));
-            self.carry_out(Step::Remove(self.order.len() - 1));
+            self.apply(Step::Remove(self.order.len() - 1));
         }
         for (mut item, key) in kept.into_iter().rev() {
             if gone.contains(&*key) {
                 heading += &item.take_heading();
             } else {
                 item.lead.insert_str(0, &std::mem::take(&mut heading));
-                self.carry_out(Step::Insert(self.order.len(), key, item));
+                self.apply(Step::Insert(self.order.len(), key, item));
             }
         }
         self.keep_heading(&heading, self.order.len());
@@ -315,7 +349,7 @@ impl Document {
 
     fn remove_at(&mut self, place: usize) -> Item {
         let mut item = self.entities[&self.order[place]].clone();
-        self.carry_out(Step::Remove(place));
+        self.apply(Step::Remove(place));
         self.keep_heading(&item.take_heading(), place);
         item
     }
@@ -326,48 +360,52 @@ impl Document {
             Some(next) => {
                 let mut item = self.entities[&next].clone();
                 item.lead.insert_str(0, heading);
-                self.carry_out(Step::Replace(next, item));
+                self.apply(Step::Replace(next, item));
             }
             None => {
                 let mut frame = self.frame.clone();
                 frame.list.closing.insert_str(0, heading);
-                self.carry_out(Step::Frame(frame.into()));
+                self.apply(Step::Frame(frame.into()));
             }
         }
         if self.order.is_empty() && self.frame.list.has_last_comma {
             let mut frame = self.frame.clone();
             frame.list.has_last_comma = false;
-            self.carry_out(Step::Frame(frame.into()));
+            self.apply(Step::Frame(frame.into()));
         }
     }
 
     /// Sorts things by the places of their entities.
+    #[doc(hidden)]
     pub fn sort_like<T>(&self, things: &mut [T], key: impl Fn(&T) -> &str) {
         const FEW: usize = 16;
-        match things.len() {
-            0..=FEW => things.sort_by_cached_key(|thing| self.place_of(key(thing))),
-            _ => {
-                let places: HashMap<&str, usize> = self.keys().zip(0..).collect();
-                things.sort_by_cached_key(|thing| places.get(key(thing)).copied());
-            }
+        if things.len() <= FEW {
+            things.sort_by_cached_key(|thing| self.place_of(key(thing)));
+        } else {
+            let places: HashMap<&str, usize> = self.keys().zip(0..).collect();
+            things.sort_by_cached_key(|thing| places.get(key(thing)).copied());
         }
     }
 
     /// Puts the comments that `old` had inside, and that the entity no longer has, in front of it.
+    #[doc(hidden)]
     pub fn rescue_comments(&mut self, key: &str, old: &Item) {
         let Some((key, item)) = self.entities.get_key_value(key) else { return };
         let lost =
             container::texts_and_comments(&old.value).filter(|it| it.starts_with('/') && !item.value.contains(it));
         let line = [self.style.newline, item.indent().unwrap_or_default()].concat();
-        let lead = lost.fold(item.lead.clone(), |lead, comment| [&lead, comment, &line].concat());
+        let mut lead = item.lead.clone();
+        for comment in lost {
+            lead.extend([comment, &line]);
+        }
         if lead != item.lead {
-            self.carry_out(Step::Replace(key.clone(), Item { lead, ..item.clone() }));
+            self.apply(Step::Replace(key.clone(), Item { lead, ..item.clone() }));
         }
     }
 
     /// Becomes another document, as one change.
     pub fn replace(&mut self, other: Self) {
-        self.carry_out(Step::Whole(other.into()));
+        self.apply(Step::Whole(other.into()));
     }
 
     /// Sorts the entities by a key for each present place.
@@ -375,11 +413,12 @@ impl Document {
         let mut places: Vec<usize> = (0..self.order.len()).collect();
         if !places.is_sorted_by_key(|place| key(*place)) {
             places.sort_by_key(|place| key(*place));
-            self.carry_out(Step::Order(places.into_iter().map(|place| self.order[place].clone()).collect()));
+            self.apply(Step::Order(places.into_iter().map(|place| self.order[place].clone()).collect()));
         }
     }
 
-    /// The entities that may have an address with one of these first keys, sorted. It may give some that do not.
+    /// The entities that may have an address with one of these first keys, sorted. Some of them may not have one.
+    #[doc(hidden)]
     pub fn mentioning<'a>(&mut self, keys: impl IntoIterator<Item = &'a str>) -> Vec<String> {
         let keys: hashbrown::HashSet<&str> = keys.into_iter().collect();
         if keys.is_empty() {
@@ -421,11 +460,12 @@ impl Document {
         if !self.frame.list.closing.contains('\n') {
             let mut frame = self.frame.clone();
             frame.list.closing = [frame.list.closing.trim_end(), self.style.newline, &self.list_indent()].concat();
-            self.carry_out(Step::Frame(frame.into()));
+            self.apply(Step::Frame(frame.into()));
         }
     }
 
     /// How many changes [`take_changes`](Self::take_changes) would give.
+    #[doc(hidden)]
     pub fn change_count(&self) -> usize {
         self.journal.len()
     }
@@ -438,11 +478,14 @@ impl Document {
     /// Takes back the latest changes, to the byte. Gives the way back from that in turn.
     pub fn revert(&mut self, changes: Changes) -> Changes {
         let earlier = std::mem::take(&mut self.journal);
-        changes.0.into_iter().rev().for_each(|step| self.carry_out(step));
+        for step in changes.0.into_iter().rev() {
+            self.apply(step);
+        }
         Changes(std::mem::replace(&mut self.journal, earlier))
     }
 
-    fn carry_out(&mut self, step: Step) {
+    /// Makes one change, and notes its way back. Every change goes through here.
+    fn apply(&mut self, step: Step) {
         if let (Some(words), Step::Replace(key, item) | Step::Insert(_, key, item)) = (&mut self.words, &step) {
             words.note(key, &item.value);
         }

@@ -41,7 +41,8 @@ impl Style {
 
     /// The value of an item that starts a line, in the standard layout.
     fn laid_out(&self, item: &Item) -> Option<String> {
-        let (indent, mut text) = (item.indent()?, String::new());
+        let indent = item.indent()?;
+        let mut text = String::new();
         self.lay_out(
             &item.value,
             indent,
@@ -80,7 +81,8 @@ impl Style {
         new: &Value,
         matching: Matching,
     ) {
-        let (olds, news) = (parts(old), parts(new));
+        let olds = parts(old);
+        let news = parts(new);
         let partners = partners(&olds, &news, matching);
         let lead = self.lead_in(container, container.items.last(), indent);
         let first_lead = container.items.first().map(|first| first.lead.clone());
@@ -100,10 +102,15 @@ impl Style {
         let mut heading = String::new();
         for (index, mut item) in std::mem::take(&mut container.items).into_iter().enumerate() {
             if let Some(&(key, value)) = kept[index] {
-                key.filter(|_| key != olds[index].0).into_iter().for_each(|key| item.set_key(key));
-                match indent.is_empty() && !same(olds[index].1, value) {
-                    true => self.update(&mut item, indent, value, matching),
-                    false => self.change(&mut item, indent, olds[index].1, value, matching),
+                if let Some(key) = key
+                    && Some(key) != olds[index].0
+                {
+                    item.set_key(key);
+                }
+                if indent.is_empty() && !same(olds[index].1, value) {
+                    self.update(&mut item, indent, value, matching)
+                } else {
+                    self.change(&mut item, indent, olds[index].1, value, matching)
                 }
                 item.lead.insert_str(0, &std::mem::take(&mut heading));
                 items.push(item);
@@ -122,7 +129,8 @@ impl Style {
         if items.is_empty() {
             container.has_last_comma = false;
             if !container.opening.contains('/') && !container.closing.contains('/') {
-                (container.opening, container.closing) = Default::default();
+                container.opening.clear();
+                container.closing.clear();
             }
         }
         container.items = items;
@@ -140,7 +148,9 @@ impl Style {
     /// A new member, or with no key a new item of an array.
     pub fn item(&self, lead: &str, indent: &str, key: Option<&str>, value: &Value) -> Item {
         let mut item = Item { lead: lead.into(), ..Item::default() };
-        key.into_iter().for_each(|key| item.set_key(key));
+        if let Some(key) = key {
+            item.set_key(key);
+        }
         let indent = item.indent().unwrap_or(indent).to_owned();
         self.write(&mut item, &indent, value);
         item

@@ -7,12 +7,12 @@ use rayon::prelude::*;
 
 use super::{container::texts_and_comments, value_of};
 
-/// For each first key of a text in quotes, the entities that have or once had that text. It is in several
+/// For each first key of a text in quotes, the entities that have or once had that text. The index is in several
 /// parts, which threads fill side by side.
 #[derive(Clone, Debug, Default)]
 pub(super) struct Words(Vec<HashMap<Box<str>, Vec<Arc<str>>>>);
 
-/// The format's own words, which nearly every entity has. Listing those would cost more than it saves.
+/// Whether nearly every entity has a word. Listing those would cost more than it saves.
 fn is_common(word: &str) -> bool {
     matches!(word, "components" | "patch" | "parent" | "instance" | "Transform" | "translation" | "rotation" | "scale")
 }
@@ -45,13 +45,15 @@ impl Words {
             if !is_common(word) {
                 match self.0[0].get_mut(word) {
                     Some(keys) => keys.push(key.clone()),
-                    None => _ = self.0[0].insert(word.into(), vec![key.clone()]),
+                    None => {
+                        self.0[0].insert(word.into(), vec![key.clone()]);
+                    }
                 }
             }
         }
     }
 
-    /// Those of `all` that may have the word.
+    /// The entities among `all` that may have the word.
     pub fn entities<'a>(&'a self, word: &'a str, all: &'a [Arc<str>]) -> impl Iterator<Item = &'a Arc<str>> {
         self.0.iter().filter_map(move |part| part.get(word)).flatten().chain(if is_common(word) { all } else { &[] })
     }

@@ -12,6 +12,8 @@ use std::{
 
 use serde::{Deserialize, Serialize};
 
+use crate::Report;
+
 const NAME: &str = ".maquette-journal";
 
 /// A file's size and time, or `None` if there is none.
@@ -52,7 +54,7 @@ impl Step {
     }
 }
 
-/// It is locked while its writer lives, and deleted with this.
+/// A journal on disk. The file is locked while this lives, and is deleted when this is dropped.
 pub(super) struct Journal(PathBuf, #[allow(dead_code, reason = "it holds the lock")] File);
 
 impl Journal {
@@ -60,12 +62,13 @@ impl Journal {
         project.join(NAME).exists()
     }
 
-    /// It replaces an earlier one in a single step.
-    pub fn write(project: &Path, steps: Vec<Step>) -> io::Result<Self> {
+    /// Writes a project's journal. An earlier one is replaced in a single step.
+    pub fn write(project: &Path, steps: impl Iterator<Item = io::Result<Step>>) -> io::Result<Self> {
+        let steps = steps.collect::<io::Result<_>>()?;
         // Some file systems keep times only to two seconds.
         let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs();
-        let (path, time) =
-            (project.canonicalize()?.join(NAME), SystemTime::UNIX_EPOCH + Duration::from_secs(now / 2 * 2 - 2));
+        let path = project.canonicalize()?.join(NAME);
+        let time = SystemTime::UNIX_EPOCH + Duration::from_secs(now / 2 * 2 - 2);
         let content =
             postcard::to_stdvec(&Content { origin: (path.clone(), time), steps }).map_err(io::Error::other)?;
         let file = super::stage(&path, &content)?;
@@ -78,30 +81,41 @@ impl Journal {
 
 impl Drop for Journal {
     fn drop(&mut self) {
+        // A journal that stays behind has no step that is still due, and the next opening deletes it.
         _ = fs::remove_file(&self.0);
     }
 }
 
-/// Ends the change that a killed process has left in a project, if any.
-pub fn finish_interrupted(project: &Path) {
-    _ = finish(project);
+/// Ends the change that a killed process has left in a project, if any. If that fails, the journal stays for another
+/// try.
+pub fn finish_interrupted(project: &Path) -> Result<(), Report> {
+    let Some((lock, steps)) = open_abandoned(project) else { return Ok(()) };
+    for Step { from, to, expected } in steps {
+        let outcome = match from {
+            _ if state_of(&to) != expected => continue,
+            Some(from) if state_of(&from).is_some() => fs::rename(from, &to),
+            None if expected.is_some() => fs::remove_file(&to),
+            _ => continue,
+        };
+        outcome.map_err(|error| {
+            super::unwritable(&to, &error)
+                .hint("an interrupted change must be finished; check the folder's permissions")
+        })?;
+    }
+    drop(Journal(project.join(NAME), lock));
+    Ok(())
 }
 
-fn finish(project: &Path) -> Option<()> {
-    let (mut file, mut bytes) = (File::open(project.join(NAME)).ok()?, Vec::new());
+/// Locks and reads a project's journal. `None` if there is none, if its writer is still at work, or if it came with a
+/// copy of the project.
+fn open_abandoned(project: &Path) -> Option<(File, Vec<Step>)> {
+    let mut file = File::open(project.join(NAME)).ok()?;
     file.try_lock().ok()?;
+    let mut bytes = Vec::new();
     file.read_to_end(&mut bytes).ok()?;
-    let (Content { origin, steps }, path) =
-        (postcard::from_bytes(&bytes).ok()?, project.canonicalize().ok()?.join(NAME));
-    // Its writer may have replaced or deleted it before the lock was free.
+    let Content { origin, steps } = postcard::from_bytes(&bytes).ok()?;
+    let path = project.canonicalize().ok()?.join(NAME);
+    // The writer may have replaced or deleted the journal before the lock was free.
     let is_current = origin == (path.clone(), file.metadata().ok()?.modified().ok()?) && fs::read(&path).ok()? == bytes;
-    for Step { from, to, expected } in is_current.then_some(steps)? {
-        match from {
-            _ if state_of(&to) != expected => {}
-            Some(from) if state_of(&from).is_some() => fs::rename(from, to).ok()?,
-            None if expected.is_some() => fs::remove_file(to).ok()?,
-            _ => {}
-        }
-    }
-    fs::remove_file(path).ok()
+    is_current.then_some((file, steps))
 }

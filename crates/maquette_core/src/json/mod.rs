@@ -10,7 +10,7 @@ pub(crate) use tape::{Json, Node, Tape, Token};
 pub use text::decode;
 pub(crate) use text::{locate, point_at};
 
-use crate::{Code, Diagnostic, Report, diagnostics::Origin, diagnostics::Problems};
+use crate::{Code, Diagnostic, Report};
 
 /// Reads a JSON file by the rules of scene files: comments, trailing commas and byte order marks are fine, and a key
 /// that stands twice is an error. `file` names it in diagnostics.
@@ -18,14 +18,12 @@ pub fn read(bytes: &[u8], file: &str) -> Result<serde_json::Value, Report> {
     let unreadable = |diagnostic: Box<Diagnostic>| Report::from(diagnostic.in_file(file));
     let text = decode(bytes).map_err(unreadable)?;
     let parsed = parse(&text).map_err(unreadable)?;
-    let mut problems = Problems::default();
-    for (token, key) in &parsed.repeated {
-        problems.push(Origin { token: *token, ..Origin::default() }, repeated_key(key));
-    }
-    let report = problems.locate(|_, diagnostics| {
-        diagnostics.for_each(|diagnostic| diagnostic.file = Some(file.into()));
-        Some(text.to_string())
-    });
+    let mut repeated: Vec<(Token, Diagnostic)> =
+        parsed.repeated.iter().map(|(token, key)| (*token, repeated_key(key).in_file(file))).collect();
+    repeated.sort_by_key(|(token, _)| *token);
+    locate(&text, repeated.iter_mut().map(|(token, diagnostic)| (*token, diagnostic)));
+    let mut report = Report::default();
+    report.extend(repeated.into_iter().map(|(_, diagnostic)| diagnostic));
     report.into_result(parsed.tape.root().to_value())
 }
 
@@ -54,15 +52,20 @@ pub(crate) fn paths(text: &str, tokens: &[Token]) -> Vec<Vec<String>> {
             }
         }
     }
-    let (mut wanted, mut found) = (tokens.to_vec(), HashMap::new());
+    let mut wanted = tokens.to_vec();
+    let mut found = HashMap::new();
     wanted.sort();
-    parse(text).iter().for_each(|parsed| search(parsed.tape.root(), &mut Vec::new(), &wanted, &mut found));
+    // Text that is no JSON has no paths, and its syntax error is reported by whoever read it.
+    if let Ok(parsed) = parse(text) {
+        search(parsed.tape.root(), &mut Vec::new(), &wanted, &mut found);
+    }
     tokens.iter().map(|token| found.get(token).cloned().unwrap_or_default()).collect()
 }
 
 /// Appends text as a JSON string.
 #[inline]
 pub fn quote(out: &mut Vec<u8>, text: &str) {
+    // Unlike `any`, a fold has no early exit, which lets the compiler vectorise it.
     if text.bytes().fold(false, |needs_escape, byte| needs_escape | matches!(byte, ..b' ' | b'"' | b'\\')) {
         return serde_json::to_writer(out, text).expect("text always serializes to memory");
     }

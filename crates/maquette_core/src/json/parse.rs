@@ -26,12 +26,13 @@ pub(crate) fn parse_streaming(text: &str, key: &str, on_member: OnMember) -> Res
     run(text, Some(Stream { key, on_member }))
 }
 
-/// The parser takes `/*/` for a whole comment, and text editors for the start of one.
+/// Refuses `/*/`, since the parser takes that for a whole comment, and text editors for the start of one.
 fn refuse_unclear_comments(text: &str) -> Result<(), Box<Diagnostic>> {
     if !text.contains("/*/") {
         return Ok(());
     }
-    let (mut scanner, mut has_more) = (jsonc_parser::Scanner::new(text, &Default::default()), true);
+    let mut scanner = jsonc_parser::Scanner::new(text, &Default::default());
+    let mut has_more = true;
     while has_more {
         has_more = matches!(scanner.scan(), Ok(Some(_)));
         let at = scanner.token_start();
@@ -51,13 +52,14 @@ fn run(text: &str, stream: Option<Stream>) -> Result<Parsed, Box<Diagnostic>> {
     let mut parser = serde_json_lenient::Deserializer::from_str(text);
     parser.disable_recursion_limit();
     let mut state = State { tape: Tape::default(), repeated: Vec::new(), too_deep: false, stream };
-    match (Value { state: &mut state, depth: 0, streamed: false }).deserialize(&mut parser).and_then(|()| parser.end())
-    {
+    let root = Value { state: &mut state, depth: 0, streamed: false };
+    match root.deserialize(&mut parser).and_then(|()| parser.end()) {
         Ok(()) => Ok(Parsed { tape: state.tape, repeated: state.repeated }),
         Err(error) => Err(Box::new(explain(text, &error, state.too_deep))),
     }
 }
 
+/// Turns the parser's error into a diagnostic, with a hint for the mistakes that people commonly make.
 fn explain(text: &str, error: &serde_json_lenient::Error, too_deep: bool) -> Diagnostic {
     let line_start: usize = text.split_inclusive('\n').take(error.line().saturating_sub(1)).map(str::len).sum();
     let at = text.floor_char_boundary((line_start + error.column()).saturating_sub(1));

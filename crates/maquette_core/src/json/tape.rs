@@ -1,4 +1,4 @@
-//! A parsed JSON value as one flat list.
+//! A parsed JSON value as one flat list of nodes, which takes two allocations where a tree would take one for each.
 
 use crate::span::Span;
 
@@ -109,7 +109,8 @@ impl<'a> Json<'a> {
         let Node::Object { len, .. } = self.node() else { return None };
         let mut next = self.first_inside();
         Some((0..len).map(move |_| {
-            let (key, value) = (next, next.following());
+            let key = next;
+            let value = next.following();
             next = value.following();
             (key.as_str().unwrap_or_default(), key, value)
         }))

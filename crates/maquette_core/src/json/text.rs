@@ -1,8 +1,8 @@
-//! A file's text, and places in it.
+//! Decodes a file's text, and turns places in it into the lines, columns and excerpts of diagnostics.
 
 use std::{borrow::Cow, ops::Range};
 
-use jsonc_parser::{Scanner, ScannerOptions, tokens::Token as ScanResult};
+use jsonc_parser::{Scanner, ScannerOptions, tokens::Token as Scanned};
 
 use super::Token;
 use crate::{Code, Diagnostic, diagnostics::Excerpt};
@@ -32,7 +32,7 @@ pub(crate) fn locate<'a>(text: &str, diagnostics: impl Iterator<Item = (Token, &
     for (token, diagnostic) in diagnostics.filter(|(_, diagnostic)| diagnostic.line.is_none()) {
         while counted <= token.0 {
             let Ok(Some(scanned)) = scanner.scan() else { return };
-            use ScanResult::{Boolean, Null, Number, OpenBrace, OpenBracket, String};
+            use Scanned::{Boolean, Null, Number, OpenBrace, OpenBracket, String};
             counted +=
                 u32::from(matches!(scanned, OpenBrace | OpenBracket | String(_) | Number(_) | Boolean(_) | Null));
         }
@@ -59,7 +59,9 @@ impl Place {
         for (index, character) in text[self.offset..range.start].char_indices() {
             self.column += 1;
             if character == '\n' {
-                (self.line, self.column, self.line_start) = (self.line + 1, 1, self.offset + index + 1);
+                self.line += 1;
+                self.column = 1;
+                self.line_start = self.offset + index + 1;
             }
         }
         self.offset = range.start;
@@ -68,6 +70,13 @@ impl Place {
         let end = range.start + after.find(['\r', '\n']).unwrap_or(after.len());
         diagnostic.line = Some(self.line);
         diagnostic.column = Some(self.column);
+        let marked = &text[range.clone()];
+        let (end_line, end_column) = match marked.rsplit_once('\n') {
+            Some((_, last)) => (self.line + marked.matches('\n').count() as u32, 1 + last.chars().count() as u32),
+            None => (self.line, self.column + marked.chars().count() as u32),
+        };
+        diagnostic.end_line = Some(end_line);
+        diagnostic.end_column = Some(end_column);
         diagnostic.excerpt = Some(Excerpt {
             text: text[start..end].into(),
             marked: range.start - start..range.end.min(end) - start,

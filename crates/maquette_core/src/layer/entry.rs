@@ -5,40 +5,11 @@ use smallvec::SmallVec;
 use super::{AddressRef, Entry, Instance, LinkKind, Operation, Write, read::LayerReader};
 use crate::{
     AssetKind, Code, Diagnostic, Severity, did_you_mean,
+    format::{self, Place},
     json::{self, Json},
     schema::{DefinitionRef, Role},
     span::Span,
 };
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Position {
-    Root,
-    Entity,
-    Override,
-}
-
-use Position::{Entity, Override, Root};
-
-/// Each key, and where it may stand. The commonest come first, since they are searched in order.
-const KEYS: [(&str, &[Position]); 17] = [
-    ("components", &[Root, Entity, Override]),
-    ("parent", &[Entity, Override]),
-    ("name", &[Root, Entity, Override]),
-    ("instance", &[Root, Entity]),
-    ("overrides", &[Root, Entity]),
-    ("patch", &[Root, Entity, Override]),
-    ("relations", &[Root, Entity, Override]),
-    ("remove", &[Root, Entity, Override]),
-    ("before", &[Entity, Override]),
-    ("removed", &[Override]),
-    ("maquette", &[Root]),
-    ("$schema", &[Root]),
-    ("entities", &[Root]),
-    ("resources", &[Root]),
-    ("depends", &[Root]),
-    ("moved", &[Root]),
-    ("save", &[Root]),
-];
 
 impl LayerReader<'_> {
     pub(super) fn own_entity(&mut self, key: Json, body: Json) {
@@ -48,7 +19,7 @@ impl LayerReader<'_> {
             let hint = "a key is any text without `/` or `@`, other than `.`; to nest entities, use `parent`";
             self.invalid(key, format!("`{name}` cannot be an entity's key"), hint);
         }
-        let entry = Entry { key: self.entity.0, ..self.entry(Entity, key, body) };
+        let entry = Entry { key: self.entity.0, ..self.entry(Place::Entity, key, body) };
         self.layer.entities.push(entry);
     }
 
@@ -57,6 +28,7 @@ impl LayerReader<'_> {
         self.problem(at.token(), Diagnostic::error(Code::InvalidScene, message).hint(hint));
     }
 
+    /// Passes `found` on, and reports it if the JSON does not have the shape that is `expected`.
     #[inline]
     pub(super) fn shaped<T>(&mut self, json: Json, found: Option<T>, expected: &str) -> Option<T> {
         if found.is_none() {
@@ -69,29 +41,30 @@ impl LayerReader<'_> {
         self.shaped(json, json.members(), "an object").into_iter().flatten()
     }
 
-    /// A data asset's file has a `type`, and a `value` of that type.
+    /// Reads a data asset's file, which has a `type`, and a `value` of that type.
     pub(super) fn data_asset(&mut self, root: Json) {
         const HINT: &str = r#"write `{ "maquette": 1, "type": "Name", "value": { … } }`"#;
-        for (name, key, _) in
-            self.members(root).filter(|(name, ..)| !["maquette", "$schema", "type", "value"].contains(name))
-        {
+        for (name, key, _) in self.members(root).filter(|(name, ..)| !format::DATA_ASSET_KEYS.contains(name)) {
             self.invalid(key, format!("unknown key `{name}`"), HINT);
         }
         let (Some(of), Some(value)) = (root.get("type"), root.get("value")) else {
             return self.invalid(root, "a data asset needs `type` and `value`", HINT);
         };
-        let definition = self
-            .shaped(of, of.as_str(), "the name of an asset type")
-            .and_then(|name| self.definition(name, of, &[Role::Asset]));
-        definition.and_then(|definition| self.value(definition, value));
+        if let Some(name) = self.shaped(of, of.as_str(), "the name of an asset type")
+            && let Some(definition) = self.definition(name, of, &[Role::Asset])
+        {
+            self.value(definition, value);
+        }
     }
 
-    pub(super) fn entry(&mut self, position: Position, key: Json, body: Json) -> Entry {
+    pub(super) fn entry(&mut self, place: Place, key: Json, body: Json) -> Entry {
         let mut entry = Entry { token: key.token(), ..Entry::default() };
-        let (mut remove, mut patch, mut components, mut relations, mut overrides) = (None, None, None, None, None);
+        // The keys about values are read after the loop, since they apply in a fixed order whatever the file's.
+        let [mut remove, mut patch, mut components, mut relations] = [None; 4];
+        let mut overrides = None;
         for (name, key, json) in self.members(body) {
-            if !KEYS.iter().any(|(known, positions)| *known == name && positions.contains(&position)) {
-                self.misplaced(position, name, key);
+            if !format::key(name).is_some_and(|key| key.places.contains(&place)) {
+                self.misplaced(place, name, key);
                 continue;
             }
             match name {
@@ -109,8 +82,10 @@ impl LayerReader<'_> {
                 "instance" => entry.instance = self.instance(json),
                 "removed" => entry.is_removed = self.shaped(json, json.as_bool(), "true or false") == Some(true),
                 "save" => self.layer.is_save = self.shaped(json, json.as_bool(), "true or false") == Some(true),
-                // Its members have been streamed already.
-                "entities" => _ = self.members(json),
+                // The entities have been streamed already, so only the shape is left to check.
+                "entities" => {
+                    self.shaped(json, json.members(), "an object");
+                }
                 "depends" => self.depends(json),
                 "moved" => self.moved(json),
                 "resources" => {
@@ -122,17 +97,25 @@ impl LayerReader<'_> {
             }
         }
         let start = self.layer.writes.len();
-        remove.into_iter().for_each(|json| self.removals(json));
-        patch.into_iter().for_each(|json| self.values(json, Role::Component, Operation::Patch));
-        components.into_iter().for_each(|json| self.values(json, Role::Component, Operation::Set));
-        relations.into_iter().for_each(|json| self.values(json, Role::Relation, Operation::Set));
+        if let Some(json) = remove {
+            self.removals(json);
+        }
+        if let Some(json) = patch {
+            self.values(json, Role::Component, Operation::Patch);
+        }
+        if let Some(json) = components {
+            self.values(json, Role::Component, Operation::Set);
+        }
+        if let Some(json) = relations {
+            self.values(json, Role::Relation, Operation::Set);
+        }
         entry.writes = Span::between(start, self.layer.writes.len());
         // What an entity's own `instantiate` fields bring has keys that start with `@`.
-        let are_grafts = |json: Json| {
+        let are_field_instances = |json: Json| {
             json.members().is_some_and(|mut all| all.len() > 0 && all.all(|(key, ..)| key.starts_with('@')))
         };
         match overrides {
-            Some((key, json)) if entry.instance == Instance::None && !are_grafts(json) => {
+            Some((key, json)) if entry.instance == Instance::None && !are_field_instances(json) => {
                 self.invalid(key, "`overrides` needs an `instance` beside it", "add `instance`, or use `components`");
             }
             Some((_, json)) => entry.overrides = self.overrides(json),
@@ -142,21 +125,27 @@ impl LayerReader<'_> {
     }
 
     #[cold]
-    fn misplaced(&mut self, position: Position, name: &str, key: Json) {
-        let place =
-            |position: &Position| ["at the top of the file", "in an entity", "in an override"][*position as usize];
-        if let Some((_, positions)) = KEYS.iter().find(|(known, _)| *known == name) {
+    fn misplaced(&mut self, place: Place, name: &str, key: Json) {
+        let describe = |place: &Place| match place {
+            Place::Root => "at the top of the file",
+            Place::Entity => "in an entity",
+            Place::Override => "in an override",
+        };
+        if let Some(known) = format::key(name) {
             let hint = match name {
                 "entities" => "list all entities at the top of the file, and nest them with `parent`".into(),
-                _ => format!("it belongs {}", positions.iter().map(place).collect::<Vec<_>>().join(" or ")),
+                _ => format!("it belongs {}", known.places.iter().map(describe).collect::<Vec<_>>().join(" or ")),
             };
-            return self.invalid(key, format!("`{name}` cannot stand {}", place(&position)), hint);
+            return self.invalid(key, format!("`{name}` cannot stand {}", describe(&place)), hint);
         }
-        let allowed = KEYS.iter().filter(|(_, positions)| positions.contains(&position)).map(|(known, _)| *known);
-        let schema = self.surroundings.schema;
-        let hint = (schema.find(name).map(|found| format!("put it under `{}`", schema[found].role.key())))
-            .or_else(|| did_you_mean(name, allowed.clone()))
-            .unwrap_or_else(|| format!("the keys here are: {}", allowed.collect::<Vec<_>>().join(", ")));
+        let allowed: Vec<&str> = format::names(|key| key.places.contains(&place)).collect();
+        let schema = self.context.schema;
+        let hint = match schema.find(name) {
+            Some(found) => format!("put it under `{}`", schema[found].role.key()),
+            None => {
+                did_you_mean(name, &allowed).unwrap_or_else(|| format!("the keys here are: {}", allowed.join(", ")))
+            }
+        };
         self.invalid(key, format!("unknown key `{name}`"), hint);
     }
 
@@ -181,7 +170,7 @@ impl LayerReader<'_> {
             if address == "." {
                 self.invalid(key, "`.` is not a key of `overrides`", "the entry itself patches the source's root");
             } else if self.is_address(address, key) {
-                let entry = Entry { key: self.entity.1, ..self.entry(Override, key, body) };
+                let entry = Entry { key: self.entity.1, ..self.entry(Place::Override, key, body) };
                 self.layer.overrides.push(entry);
             }
         }
@@ -210,9 +199,9 @@ impl LayerReader<'_> {
     }
 
     fn definition(&mut self, name: &str, at: Json, roles: &[Role]) -> Option<DefinitionRef> {
-        let schema = self.surroundings.schema;
+        let schema = self.context.schema;
         let found = schema.usable(name, roles);
-        let severity = if self.surroundings.skips_unknown { Severity::Warning } else { Severity::Error };
+        let severity = if self.context.skips_unknown { Severity::Warning } else { Severity::Error };
         if found.is_none() && self.problems.has_room(severity) {
             self.problem(at.token(), schema.explain_unusable(name, roles));
         }
@@ -227,7 +216,8 @@ impl LayerReader<'_> {
                 None => (text, None, &[Role::Component, Role::Relation][..]),
             };
             if let Some(definition) = self.definition(name, item, roles) {
-                let (token, operation) = (item.token(), Operation::Remove);
+                let token = item.token();
+                let operation = Operation::Remove;
                 let target = target.map(|target| self.address(target, token));
                 let value = Span::default();
                 self.layer.writes.push(Write { operation, definition, target, value, token, is_faulty: false });
@@ -240,7 +230,7 @@ impl LayerReader<'_> {
         for (name, key, body) in self.members(json) {
             let Some(definition) = self.definition(name, key, &[role]) else { continue };
             if seen.iter().any(|(other, spelling)| *other == definition && *spelling != name) {
-                self.problem(key.token(), json::two_spellings(name, &self.surroundings.schema[definition].name));
+                self.problem(key.token(), json::two_spellings(name, &self.context.schema[definition].name));
             }
             seen.push((definition, name));
             if role == Role::Relation {

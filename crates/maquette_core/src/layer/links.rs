@@ -8,7 +8,7 @@ use crate::{
     schema::Usage,
 };
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum LinkKind {
     /// `instance`.
     Instance,
@@ -62,12 +62,13 @@ impl<'a> Linker<'a> {
         resolved.clone()?.of_kind(kind)
     }
 
-    /// The name of the type that a data asset says it is of.
+    /// The name of the type that a data asset says it is of. `None` if it cannot be read, which the reading of that
+    /// file reports.
     pub fn data_type(&mut self, asset: &Reference) -> Option<&str> {
         let read = || {
-            json::read(&self.project.read(&self.project.path_of(asset).ok()?).ok()?, "").ok()?["type"]
-                .as_str()
-                .map(String::from)
+            let path = self.project.path_of(asset).ok()?;
+            let file = json::read(&self.project.read(&path).ok()?, &path).ok()?;
+            file["type"].as_str().map(String::from)
         };
         self.data_types.entry(asset.clone()).or_insert_with(read).as_deref()
     }

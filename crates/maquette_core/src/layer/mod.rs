@@ -5,7 +5,7 @@ mod links;
 mod read;
 
 pub(crate) use links::{Link, LinkKind};
-pub(crate) use read::{Reading, Surroundings, read};
+pub(crate) use read::{ReadContext, Reading, read};
 
 use crate::{Reference, json::Token, schema::DefinitionRef, span::Span};
 

@@ -2,14 +2,15 @@
 
 use super::{
     Address, AddressRef, Instance, Layer, LinkKind,
-    entry::Position,
     links::{Link, Linker},
 };
 use crate::{
     AssetKind, Code, DATA_EXTENSION, Diagnostic, Project, Reference, Severity,
-    diagnostics::{FileId, Origin, Problems},
+    diagnostics::too_many_bytes,
+    format::Place,
     json::{self, Json, Token},
     limits,
+    problems::{FileId, Origin, Problems},
     schema::{DefinitionRef, Schema, TypeRef, Usage},
     span::Span,
     value::{self, Context, EntityWord, Leaf},
@@ -17,7 +18,7 @@ use crate::{
 
 /// What reading a file depends on.
 #[derive(Clone, Copy)]
-pub(crate) struct Surroundings<'a> {
+pub(crate) struct ReadContext<'a> {
     pub project: &'a Project,
     pub schema: &'a Schema,
     pub skips_unknown: bool,
@@ -37,16 +38,16 @@ pub(crate) struct Reading {
     pub problems: Problems,
 }
 
-pub(crate) fn read(surroundings: Surroundings, bytes: &[u8]) -> Reading {
+pub(crate) fn read(context: ReadContext, bytes: &[u8]) -> Reading {
     let unreadable = |token, diagnostic| {
         let mut problems = Problems::default();
-        problems.push(Origin { file: surroundings.file, token }, diagnostic);
+        problems.push(Origin { file: context.file, token }, diagnostic);
         Reading { problems, ..Reading::default() }
     };
     let mut reader = LayerReader {
-        surroundings,
+        context,
         layer: Layer::default(),
-        linker: Linker::new(surroundings.project, surroundings.reference),
+        linker: Linker::new(context.project, context.reference),
         problems: Problems::default(),
         entity: (Span::default(), Span::default()),
         definition: None,
@@ -77,29 +78,30 @@ pub(crate) fn read(surroundings: Surroundings, bytes: &[u8]) -> Reading {
         }
     }
     reader.entity = Default::default();
-    let is_data = surroundings.reference.as_str().ends_with(DATA_EXTENSION);
-    match is_data {
-        true => reader.data_asset(root),
-        false => reader.layer.root = reader.entry(Position::Root, root, root),
+    let is_data = context.reference.as_str().ends_with(DATA_EXTENSION);
+    if is_data {
+        reader.data_asset(root)
+    } else {
+        reader.layer.root = reader.entry(Place::Root, root, root)
     }
     for (token, key) in &parsed.repeated {
-        reader.problems.push(Origin { file: surroundings.file, token: *token }, json::repeated_key(key));
+        reader.problems.push(Origin { file: context.file, token: *token }, json::repeated_key(key));
     }
     let LayerReader { mut layer, linker, value_bytes, mut problems, .. } = reader;
     if layer.is_save {
-        problems.soften();
+        problems.downgrade_for_save();
         layer.entities.retain(|entry| entry.instance != Instance::Broken);
     }
     // Names are spawned too.
     let value_bytes = value_bytes + layer.text.len() as u64;
     if value_bytes >= limits::VALUE_BYTES {
-        return unreadable(Token::default(), crate::limits::too_many_bytes(value_bytes));
+        return unreadable(Token::default(), too_many_bytes(value_bytes));
     }
     Reading { layer: (!is_data).then_some(layer), assets: linker.assets(), links: linker.links, value_bytes, problems }
 }
 
 pub(super) struct LayerReader<'a> {
-    pub surroundings: Surroundings<'a>,
+    pub context: ReadContext<'a>,
     pub layer: Layer,
     pub linker: Linker<'a>,
     pub problems: Problems,
@@ -122,13 +124,13 @@ impl LayerReader<'_> {
 
     #[cold]
     pub fn problem(&mut self, token: Token, mut diagnostic: Diagnostic) {
-        if self.surroundings.skips_unknown && matches!(diagnostic.code, Code::UnknownType | Code::UnknownField) {
+        if self.context.skips_unknown && matches!(diagnostic.code, Code::UnknownType | Code::UnknownField) {
             diagnostic.severity = Severity::Warning;
         }
         if let Some(definition) = self.definition {
-            diagnostic.component = Some(self.surroundings.schema[definition].name.clone());
+            diagnostic.component = Some(self.context.schema[definition].name.clone());
         }
-        let origin = Origin { file: self.surroundings.file, token };
+        let origin = Origin { file: self.context.file, token };
         self.problems.push(origin, diagnostic.at_entity(Self::entity_address(&self.layer, self.entity)));
     }
 
@@ -140,23 +142,23 @@ impl LayerReader<'_> {
 
     /// Resolves a reference and counts it. Gives the number of its link, if it is to a scene.
     pub fn refer(&mut self, written: &str, kind: AssetKind, link: LinkKind, token: Token) -> Option<u32> {
-        let entity = || Self::entity_address(&self.layer, self.entity);
-        let linked = self.linker.resolve(written, kind).map(|to| self.linker.link(to, link, token, entity));
-        linked.map_err(|diagnostic| self.problem(token, *diagnostic)).ok()?
+        match self.linker.resolve(written, kind) {
+            Ok(to) => self.linker.link(to, link, token, || Self::entity_address(&self.layer, self.entity)),
+            Err(diagnostic) => {
+                self.problem(token, *diagnostic);
+                None
+            }
+        }
     }
 
     fn refer_all(&mut self, ty: TypeRef, whole: &[u8], token: Token) {
-        if self.surroundings.schema[ty].contains.assets {
-            value::visit(self.surroundings.schema, ty, whole, |leaf, _| {
+        if self.context.schema[ty].contains.assets {
+            value::visit(self.context.schema, ty, whole, |leaf, _| {
                 if let Leaf::Asset(reference, _, usage) = leaf
                     && value::Inline::parse(reference).is_none()
                 {
-                    self.refer(
-                        reference,
-                        if usage.needs_scene() { AssetKind::Scene } else { AssetKind::Any },
-                        LinkKind::Field(usage),
-                        token,
-                    );
+                    let kind = if usage.needs_scene() { AssetKind::Scene } else { AssetKind::Any };
+                    self.refer(reference, kind, LinkKind::Field(usage), token);
                 }
             });
         }
@@ -168,21 +170,22 @@ impl LayerReader<'_> {
                 self.shaped(item, item.as_str(), "an asset reference").filter(|text| !text.is_empty())
             {
                 self.refer(written, AssetKind::Any, LinkKind::Field(Usage::Load), item.token());
-                self.layer
-                    .depends
-                    .extend(self.linker.resolve(written, AssetKind::Any).map(|asset| (asset, item.token())));
+                // A reference that does not resolve has just been reported.
+                if let Ok(asset) = self.linker.resolve(written, AssetKind::Any) {
+                    self.layer.depends.push((asset, item.token()));
+                }
             }
         }
     }
 
-    /// Packs a value into the layer. Gives its place, and whether part of it was left out for an error.
+    /// Encodes a value into the layer. Gives its place, and whether part of it was left out for an error.
     pub fn value(&mut self, definition: DefinitionRef, json: Json) -> Option<(Span, bool)> {
-        let schema = self.surroundings.schema;
+        let schema = self.context.schema;
         let ty = schema[definition].ty;
         let mut packed = std::mem::take(&mut self.packed);
         packed.clear();
         self.definition = Some(definition);
-        let outcome = value::read(schema, ty, json, &mut packed, self);
+        let outcome = value::encode(schema, ty, json, &mut packed, self);
         self.value_bytes += packed.len() as u64 + outcome.left_to_defaults;
         let is_kept = outcome.has_value && self.value_bytes < limits::VALUE_BYTES;
         if is_kept && schema[ty].contains.assets {
@@ -210,20 +213,17 @@ impl Context for LayerReader<'_> {
     }
 
     fn asset(&mut self, written: &str, wanted: value::Wanted, _: Token) -> Result<Reference, Box<Diagnostic>> {
-        let (schema, asset) = (self.surroundings.schema, self.linker.resolve(written, wanted.kind)?);
+        let schema = self.context.schema;
+        let asset = self.linker.resolve(written, wanted.kind)?;
         let Some(of) = wanted.of.filter(|_| asset.as_str().ends_with(DATA_EXTENSION)) else { return Ok(asset) };
-        match self
-            .linker
-            .data_type(&asset)
-            .filter(|found| schema.find(found).is_some_and(|found| schema.find(of) != Some(found)))
+        if let Some(found) = self.linker.data_type(&asset)
+            && schema.find(found).is_some_and(|found| schema.find(of) != Some(found))
         {
-            Some(found) => {
-                let wrong =
-                    Diagnostic::error(Code::InvalidReference, format!("`{asset}` is a `{found}`, and not a `{of}`"));
-                Err(Box::new(wrong.hint("name an asset of that type")))
-            }
-            None => Ok(asset),
+            let wrong =
+                Diagnostic::error(Code::InvalidReference, format!("`{asset}` is a `{found}`, and not a `{of}`"));
+            return Err(Box::new(wrong.hint("name an asset of that type")));
         }
+        Ok(asset)
     }
 
     fn report(&mut self, token: Token, diagnostic: Diagnostic) {

@@ -2,10 +2,9 @@
 
 use serde_json::Value;
 
-use super::Library;
+use super::{Library, packed};
 use crate::{
     AssetKind, Code, DATA_EXTENSION, Diagnostic, Reference, Report, json,
-    pack::scene::{Head, encode},
     schema::{DefinitionRef, Role},
     value::{self, EntityWord},
 };
@@ -19,28 +18,41 @@ impl Library {
             Some(AssetKind::Model) => project.model(asset)?.files(project).into_iter().flatten().collect(),
             kind if kind == Some(AssetKind::Scene) || asset.as_str().ends_with(DATA_EXTENSION) => {
                 let file = self.file(asset);
-                let (mut files, mut open) = (file.read(self).assets.clone(), Vec::new());
+                let mut files = file.read(self).assets.clone();
                 if file.read(self).problems.has_errors() {
-                    open.push(json::read(&file.bytes(self)?, &project.path_of(asset).unwrap_or_default())?);
-                }
-                while let Some(value) = open.pop() {
-                    match value {
-                        Value::String(text) if text.contains(['.', '-']) => {
-                            files.extend(project.resolve(&text, Some(asset)))
-                        }
-                        Value::Array(items) => open.extend(items),
-                        Value::Object(members) => open.extend(members.into_values()),
-                        _ => {}
-                    }
+                    let content = json::read(&file.bytes(self)?, &project.path_of(asset)?)?;
+                    files.extend(self.assets_named_in(content, asset));
                 }
                 files
             }
             _ => Vec::new(),
         };
-        files.iter_mut().for_each(|file| *file = file.with_part(None));
+        for file in &mut files {
+            *file = file.with_part(None);
+        }
         files.sort();
         files.dedup();
         Ok(files)
+    }
+
+    /// Each text in `content` that names an asset, counted from the file `from`.
+    fn assets_named_in(&self, content: Value, from: &Reference) -> Vec<Reference> {
+        let mut assets = Vec::new();
+        let mut open = vec![content];
+        while let Some(value) = open.pop() {
+            match value {
+                // A path has a dot, and an ID a hyphen.
+                Value::String(text) if text.contains(['.', '-']) => {
+                    if let Ok(asset) = self.project.resolve(&text, Some(from)) {
+                        assets.push(asset);
+                    }
+                }
+                Value::Array(items) => open.extend(items),
+                Value::Object(members) => open.extend(members.into_values()),
+                _ => {}
+            }
+        }
+        assets
     }
 
     /// The type and the whole [packed](crate::value) value of a data asset, from the bytes of its file. Relative
@@ -52,35 +64,26 @@ impl Library {
             .schema
             .usable(name, &[Role::Asset])
             .ok_or_else(|| self.schema.explain_unusable(name, &[Role::Asset]))?;
-        let (ty, mut whole, mut is_whole) = (self.schema[of].ty, Vec::new(), true);
+        let ty = self.schema[of].ty;
+        let mut whole = Vec::new();
+        let mut is_whole = true;
         let written = self.encode_value(ty, &file["value"], asset, &mut |_| Some(EntityWord::Unset.encode()))?;
         value::complete(&self.schema, ty, self.schema[ty].default_value(), &written, &mut whole);
         value::visit(&self.schema, ty, &whole, |leaf, _| is_whole &= !matches!(leaf, value::Leaf::Gap));
-        let gap = || {
-            Diagnostic::error(Code::InvalidValue, format!("this `{name}` leaves out a field with no default"))
-                .hint("set it")
-                .into()
-        };
-        is_whole.then_some((of, whole)).ok_or_else(gap)
+        if !is_whole {
+            let message = format!("this `{name}` leaves out a field with no default");
+            return Err(Diagnostic::error(Code::InvalidValue, message).hint("set it").into());
+        }
+        Ok((of, whole))
     }
 
     /// A scene composed and in binary form, as a pack holds it.
+    #[doc(hidden)]
     pub fn encode(&self, scene: &Reference) -> Result<Vec<u8>, Report> {
         let loaded = self.load_alone(scene, true)?;
-        let (file, path) = (self.file(scene), self.project.path_of(scene).ok());
-        let (read, own) = (
-            file.read(self),
-            loaded.report.diagnostics().iter().filter(|warning| warning.file == path && warning.code != Code::Budget),
-        );
-        let (links, sources, types) = Default::default();
-        let head = Head {
-            links,
-            sources,
-            types,
-            entities: read.entities,
-            value_bytes: read.value_bytes,
-            warnings: own.cloned().collect(),
-        };
-        Ok(encode(&self.schema, loaded.scene.composed(), &read.links, head))
+        let path = Some(self.project.path_of(scene)?);
+        // The budgets are checked again when the pack is loaded.
+        let warnings = loaded.report.diagnostics().iter().filter(|it| it.file == path && it.code != Code::Budget);
+        Ok(packed::encode(&self.schema, loaded.scene.composed(), self.file(scene).read(self), warnings)?)
     }
 }

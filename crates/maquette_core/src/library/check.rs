@@ -4,7 +4,7 @@ use super::{
     Library,
     walk::{Reach, Walk},
 };
-use crate::{DATA_EXTENSION, Reference, Report, SCENE_EXTENSION, project::MANIFEST};
+use crate::{DATA_EXTENSION, Report, SCENE_EXTENSION, project::MANIFEST};
 
 /// What [`Library::check`] found.
 #[derive(Clone, Debug)]
@@ -23,18 +23,25 @@ impl Library {
         let assets = self.project.assets(&mut report);
         let with_ending = |ending: &'static str| assets.iter().filter(move |asset| asset.as_str().ends_with(ending));
         let scenes: Vec<_> = with_ending(SCENE_EXTENSION).collect();
-        _ = self.project.catalog().map_err(|unread| report.merge(unread));
-        let is_in_doubt = |asset: &&Reference| self.project.is_pack() && !asset.as_str().ends_with(SCENE_EXTENSION);
-        for path in assets.iter().filter(is_in_doubt).filter_map(|asset| self.project.path_of(asset).ok()) {
-            _ = self.project.read(&path).map_err(|damaged| report.merge(damaged));
+        if let Err(unread) = self.project.catalog() {
+            report.merge(unread);
         }
-        let default_scene = self.project.manifest().default_scene.as_ref().filter(|scene| !scene.is_empty());
-        let default_scene = default_scene.and_then(|scene| {
-            let in_manifest = |missing: Report| {
-                report.extend(missing.diagnostics().iter().map(|diagnostic| diagnostic.clone().in_file(MANIFEST)));
-            };
-            self.find(scene).map_err(in_manifest).ok()
-        });
+        if self.project.is_pack() {
+            // Reading a file checks its digest. The scenes are read below.
+            for asset in assets.iter().filter(|asset| !asset.as_str().ends_with(SCENE_EXTENSION)) {
+                let bytes = self.project.path_of(asset).map_err(Report::from).and_then(|path| self.project.read(&path));
+                if let Err(damaged) = bytes {
+                    report.merge(damaged);
+                }
+            }
+        }
+        let mut default_scene = None;
+        if let Some(written) = self.project.manifest().default_scene.as_ref().filter(|scene| !scene.is_empty()) {
+            match self.find(written) {
+                Ok(scene) => default_scene = Some(scene),
+                Err(missing) => report.extend(missing.diagnostics().iter().map(|it| it.clone().in_file(MANIFEST))),
+            }
+        }
         let mut walk = Walk::new(
             self,
             scenes.iter().copied().chain(with_ending(DATA_EXTENSION)).map(|file| self.file(file)),

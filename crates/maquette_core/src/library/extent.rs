@@ -2,7 +2,8 @@
 
 use crate::{
     Code, Diagnostic,
-    limits::{self, SPLIT, too_many_bytes},
+    diagnostics::{too_many_bytes, too_many_entities},
+    limits,
 };
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -22,18 +23,15 @@ impl Extent {
     }
 
     pub fn over_limit(self) -> Option<Diagnostic> {
-        let limit = |message: String, hint| Some(Diagnostic::error(Code::Limit, message).hint(hint));
         if self.depth > limits::INSTANCE_DEPTH {
-            limit(
-                format!("instances are nested more than {} deep here", limits::INSTANCE_DEPTH),
-                "merge some of these scenes",
-            )
+            let message = format!("instances are nested more than {} deep here", limits::INSTANCE_DEPTH);
+            Some(Diagnostic::error(Code::Limit, message).hint("merge some of these scenes"))
         } else if self.entities > limits::ENTITIES {
-            let message =
-                format!("this scene expands to {} entities, and the limit is {}", self.entities, limits::ENTITIES);
-            limit(message, SPLIT)
+            Some(too_many_entities(self.entities))
+        } else if self.value_bytes >= limits::VALUE_BYTES {
+            Some(too_many_bytes(self.value_bytes))
         } else {
-            (self.value_bytes >= limits::VALUE_BYTES).then(|| too_many_bytes(self.value_bytes))
+            None
         }
     }
 }

@@ -2,16 +2,15 @@
 
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
-use super::Library;
+use super::{
+    Library,
+    packed::{self, Decoded},
+};
 use crate::{
     AssetKind, Reference, Report, Stamp,
     compose::{self, Composed},
-    diagnostics::{FileId, Origin, Problems},
-    layer::{self, Layer, Link, Reading, Surroundings},
-    pack::{
-        self,
-        scene::{Decoded, Head},
-    },
+    layer::{self, Layer, Link, ReadContext, Reading},
+    problems::{FileId, Origin, Problems},
 };
 
 pub(super) struct SceneFile {
@@ -25,7 +24,7 @@ pub(super) struct SceneFile {
 
 #[derive(Default)]
 pub(super) struct Read {
-    /// Composing takes it.
+    /// What the file says, until composing takes it.
     content: Mutex<Option<Content>>,
     pub links: Vec<Link>,
     pub assets: Vec<Reference>,
@@ -58,11 +57,13 @@ impl SceneFile {
 
     pub fn read(&self, library: &Library) -> &Read {
         self.read.get_or_init(|| {
-            // Taken first, so that a change while it is read shows later.
+            // The stamp is taken first, so that a change while the file is read shows later.
             let stamp = self.given.is_none().then(|| library.project.stamp(&self.reference));
             let read = self.reading(library).unwrap_or_else(|report| {
                 let mut read = Read::default();
-                report.diagnostics().iter().for_each(|it| read.problems.push(self.nowhere(), it.clone()));
+                for it in report.diagnostics().iter() {
+                    read.problems.push(self.nowhere(), it.clone());
+                }
                 read
             });
             Read { stamp, ..read }
@@ -74,9 +75,10 @@ impl SceneFile {
     }
 
     pub fn bytes(&self, library: &Library) -> Result<Arc<Vec<u8>>, Report> {
-        let from_project =
-            || library.project.read(&library.project.path_of(&self.reference).map_err(|unknown| *unknown)?);
-        self.given.clone().map_or_else(from_project, Ok)
+        match &self.given {
+            Some(bytes) => Ok(bytes.clone()),
+            None => library.project.read(&library.project.path_of(&self.reference)?),
+        }
     }
 
     /// What has been read of it so far.
@@ -90,25 +92,31 @@ impl SceneFile {
 
     fn reading(&self, library: &Library) -> Result<Read, Report> {
         let Library { project, schema, skips_unknown, .. } = library;
-        let (reference, file, skips_unknown) = (&self.reference, self.id, *skips_unknown);
-        let surroundings = Surroundings { project, schema, skips_unknown, reference, file };
+        let reference = &self.reference;
+        let file = self.id;
+        let skips_unknown = *skips_unknown;
+        let context = ReadContext { project, schema, skips_unknown, reference, file };
         if self.given.is_none() && AssetKind::of_file(reference.path()) == Some(AssetKind::Model) {
             let scale = project.catalog()?.at(reference.with_part(None).as_str()).and_then(|record| record.scale);
-            let (model, mut missing) = (project.model(reference)?, Report::default());
+            let model = project.model(reference)?;
+            let mut missing = Report::default();
             missing.extend(model.files(project).into_iter().filter_map(|file| Some(*file.err()?)));
             let text = missing.into_result(model)?.scene_text(reference, scale.unwrap_or(1.0));
-            return Ok(layer::read(surroundings, text.as_bytes()).into());
+            return Ok(layer::read(context, text.as_bytes()).into());
         }
         let bytes = self.bytes(library)?;
-        if self.given.is_some() || !project.is_pack() || !bytes.starts_with(pack::scene::MAGIC) {
-            return Ok(layer::read(surroundings, &bytes).into());
+        if self.given.is_some() || !project.is_pack() || !bytes.starts_with(packed::MAGIC) {
+            return Ok(layer::read(context, &bytes).into());
         }
-        let Decoded { head, composed } =
-            pack::scene::decode(library, (reference, file), &bytes).map_err(|unread| *unread)?;
-        let (links, problems, Head { entities, value_bytes, .. }) = (head.links(), head.problems(file), &head);
-        let (entities, value_bytes) = (*entities, *value_bytes);
-        let content = Mutex::new(Some(Content::Composed(composed.into(), head.sources)));
-        Ok(Read { content, links, entities, value_bytes, problems, ..Read::default() })
+        let Decoded { head, composed } = packed::decode(library, (reference, file), &bytes)?;
+        Ok(Read {
+            links: head.links(),
+            problems: head.problems(file).ok_or_else(|| packed::unreadable(reference))?,
+            entities: head.entities,
+            value_bytes: head.value_bytes,
+            content: Mutex::new(Some(Content::Composed(composed.into(), head.sources))),
+            ..Read::default()
+        })
     }
 
     /// The scenes that it is made of, if it has been read.
@@ -116,7 +124,7 @@ impl SceneFile {
         self.read.get().into_iter().flat_map(|read| &read.links).filter(|link| link.kind.nests()).map(|link| &link.to)
     }
 
-    /// `sources` gives the composed scene for each link.
+    /// Composes the file, unless that has been done. `sources` gives the composed scene for each link.
     pub fn compose(
         &self,
         library: &Library,

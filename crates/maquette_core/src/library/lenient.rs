@@ -27,7 +27,7 @@ pub struct LenientScene {
 /// A problem, with its place in the JSON.
 #[derive(Clone, Debug)]
 pub struct Fault {
-    /// The problem. It has no file and no line.
+    /// The problem, with no file and no line.
     pub diagnostic: Diagnostic,
     /// The keys and indices that lead to it from the top of the file.
     pub path: Vec<String>,
@@ -36,23 +36,26 @@ pub struct Fault {
 impl Library {
     /// Composes a scene in spite of its errors. Required fields may be left to the files that place it.
     /// With `bytes`, those stand in for the file's.
+    #[doc(hidden)]
     pub fn compose_lenient(&self, scene: &Reference, bytes: Option<Vec<u8>>) -> LenientScene {
-        let file = bytes.map_or_else(|| self.file(scene), |bytes| super::unfiled(scene, Arc::new(bytes)));
+        let file = bytes.map_or_else(|| self.file(scene), |bytes| super::from_bytes(scene, Arc::new(bytes)));
         let mut walk = Walk::new(self, [file.clone()], Reach::Parts);
         let composed = walk.scene(0, true);
         let (found, tokens): (Vec<Diagnostic>, Vec<Token>) = walk.problems.in_file(file.id).unzip();
-        let paths =
-            (!tokens.is_empty()).then(|| Some(json::paths(&json::decode(&file.bytes(self).ok()?).ok()?, &tokens)));
-        let faults = found
-            .into_iter()
-            .zip(paths.flatten().unwrap_or_default())
-            .map(|(diagnostic, path)| Fault { diagnostic, path })
-            .collect();
+        let mut faults = Vec::new();
+        // A file that cannot be read as text has no paths. The report says why.
+        if !tokens.is_empty()
+            && let Ok(bytes) = file.bytes(self)
+            && let Ok(text) = json::decode(&bytes)
+        {
+            let paths = json::paths(&text, &tokens);
+            faults.extend(found.into_iter().zip(paths).map(|(diagnostic, path)| Fault { diagnostic, path }));
+        }
         LenientScene { scene: composed, report: walk.report(), faults }
     }
 
-    /// Checks a value as a file would spell it, and [packs](crate::value) it. Relative references count from `file`.
-    /// `entity` gives the content of an entity field for an address.
+    /// Checks a value as a file would spell it, and gives it [packed](crate::value). Relative references count from
+    /// `file`. `entity` gives the content of an entity field for an address.
     pub fn encode_value(
         &self,
         ty: TypeRef,
@@ -60,10 +63,10 @@ impl Library {
         file: Option<&Reference>,
         entity: &mut dyn FnMut(&str) -> Option<u64>,
     ) -> Result<Vec<u8>, Report> {
-        let parsed = json::parse(&value.to_string()).map_err(|diagnostic| *diagnostic)?;
+        let parsed = json::parse(&value.to_string())?;
         let mut context = InCode { library: self, file, entity, report: Report::default() };
         let mut packed = Vec::new();
-        value::read(&self.schema, ty, parsed.tape.root(), &mut packed, &mut context);
+        value::encode(&self.schema, ty, parsed.tape.root(), &mut packed, &mut context);
         context.report.into_result(packed)
     }
 }

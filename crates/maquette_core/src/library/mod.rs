@@ -7,6 +7,8 @@ mod extent;
 mod fields;
 mod file;
 mod lenient;
+mod packed;
+mod stored;
 mod walk;
 
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
@@ -18,20 +20,19 @@ pub use lenient::{Fault, LenientScene};
 use walk::{Reach, Walk};
 
 use crate::{
-    AssetKind, Diagnostic, Project, Reference, Report, Scene,
-    diagnostics::{FileId, Problems},
-    json,
+    AssetKind, Diagnostic, Project, Reference, Report, Scene, json,
     layer::LinkKind,
+    problems::{FileId, Problems},
     schema::{Schema, SchemaBuilder, Usage},
 };
 
-/// A project's scenes, read and composed on demand and then kept. It can be shared between threads.
+/// A project's scenes, read and composed on demand and then kept. A library can be shared between threads.
 pub struct Library {
     project: Project,
     schema: Arc<Schema>,
     declared: OnceLock<Option<Schema>>,
     skips_unknown: bool,
-    forgives: bool,
+    allows_errors: bool,
     files: Mutex<Files>,
 }
 
@@ -44,7 +45,7 @@ struct Files {
 }
 
 /// The number of a scene that is given as bytes. No other file can refer to such a scene, so they all share it.
-const UNFILED: FileId = FileId(u32::MAX);
+const FROM_BYTES: FileId = FileId(u32::MAX);
 
 /// A scene that is fit to spawn, with the warnings that it drew.
 #[derive(Clone, Debug)]
@@ -69,7 +70,7 @@ impl Library {
             schema,
             declared: OnceLock::new(),
             skips_unknown: false,
-            forgives: false,
+            allows_errors: false,
             files: Mutex::default(),
         }
     }
@@ -80,13 +81,13 @@ impl Library {
     }
 
     /// Makes loading give a scene in spite of its errors, without the faulty parts. The errors stay in its report.
-    pub fn allow_errors(self, forgives: bool) -> Self {
-        Self { forgives, ..self }
+    pub fn allow_errors(self, allows_errors: bool) -> Self {
+        Self { allows_errors, ..self }
     }
 
     /// Whether a scene with this report counts as loaded.
     pub fn accepts(&self, report: &Report) -> bool {
-        self.forgives || report.is_success()
+        self.allows_errors || report.is_success()
     }
 
     fn loaded(&self, scene: Option<Scene>, report: Report) -> Result<Loaded, Report> {
@@ -114,7 +115,8 @@ impl Library {
             .map_err(|wrong| Report::from(*wrong))
     }
 
-    /// The types as the project's own files have them, whatever this library's are.
+    /// The types as the project's own files have them, whatever this library's are. `None` if those files
+    /// are faulty, which makes a pack that needs them stale.
     pub(crate) fn declared_schema(&self) -> Option<&Schema> {
         self.declared.get_or_init(|| SchemaBuilder::default().with_view_types().build(&self.project).ok()).as_ref()
     }
@@ -127,7 +129,7 @@ impl Library {
     /// Like [`load`](Self::load), for a scene that is not among the project's files, and that is not kept. It is read
     /// as if it were the file `scene`.
     pub fn load_bytes(&self, scene: &Reference, bytes: Arc<Vec<u8>>) -> Result<Loaded, Report> {
-        self.load_file(unfiled(scene, bytes))
+        self.load_file(from_bytes(scene, bytes))
     }
 
     /// Like [`load`](Self::load), but checks only the scenes that this one is made of. With `is_placed`, it may leave
@@ -150,7 +152,9 @@ impl Library {
         let mut files = self.files();
         let mut users: HashMap<Reference, Vec<Reference>> = HashMap::new();
         for file in files.kept.values() {
-            file.nested().for_each(|inner| users.entry(inner.clone()).or_default().push(file.reference.clone()));
+            for inner in file.nested() {
+                users.entry(inner.clone()).or_default().push(file.reference.clone());
+            }
         }
         let mut stale: Vec<Reference> = scenes.into_iter().collect();
         let mut seen = HashSet::new();
@@ -183,10 +187,12 @@ impl Library {
                 files.kept.insert(file.id, file);
             }
         }
+        // The lock is released first, since freeing large scenes takes long.
         drop(files);
     }
 
     /// Turns problems that a later stage found in a scene's values into a report.
+    #[doc(hidden)]
     pub fn locate(&self, problems: Problems) -> Report {
         problems.locate(|file, diagnostics| self.describe(file, diagnostics))
     }
@@ -195,9 +201,14 @@ impl Library {
     fn describe(&self, file: FileId, diagnostics: &mut dyn Iterator<Item = &mut Diagnostic>) -> Option<String> {
         let reference = self.files().references.get(file.0 as usize)?.clone();
         let path = self.project.path_of(&reference).ok()?;
-        diagnostics.for_each(|diagnostic| _ = diagnostic.file.get_or_insert_with(|| path.clone()));
-        // A model is no text that a scene's tokens could point into.
-        (AssetKind::of_file(&path) != Some(AssetKind::Model) && !self.project.is_pack()).then_some(())?;
+        for diagnostic in diagnostics {
+            diagnostic.file.get_or_insert_with(|| path.clone());
+        }
+        // A model or a binary scene is no text that tokens could point into.
+        if AssetKind::of_file(&path) == Some(AssetKind::Model) || self.project.is_pack() {
+            return None;
+        }
+        // If the file can no longer be read, its diagnostics go without lines.
         json::decode(&self.project.read(&path).ok()?).ok().map(Into::into)
     }
 
@@ -215,6 +226,6 @@ impl Library {
     }
 }
 
-fn unfiled(scene: &Reference, bytes: Arc<Vec<u8>>) -> Arc<SceneFile> {
-    Arc::new(SceneFile::new(scene.clone(), UNFILED, Some(bytes)))
+fn from_bytes(scene: &Reference, bytes: Arc<Vec<u8>>) -> Arc<SceneFile> {
+    Arc::new(SceneFile::new(scene.clone(), FROM_BYTES, Some(bytes)))
 }

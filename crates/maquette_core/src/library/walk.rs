@@ -5,14 +5,14 @@ use std::sync::Arc;
 use hashbrown::HashMap;
 use rayon::prelude::*;
 
-use super::{Library, UNFILED, extent::Extent, file::SceneFile};
+use super::{FROM_BYTES, Library, extent::Extent, file::SceneFile};
 use crate::{
     Code, DATA_EXTENSION, Diagnostic, Report, Scene, Via,
     compose::Composed,
-    diagnostics::{FileId, Origin, Problems},
     json,
     layer::{Link, LinkKind},
     limits,
+    problems::{FileId, Origin, Problems},
     schema::Usage,
 };
 
@@ -26,11 +26,11 @@ pub(super) struct Walk<'a> {
 /// Which references a walk follows.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Reach {
-    /// Those that bring entities in.
+    /// The references that bring entities in.
     Parts,
-    /// All but lazy ones.
+    /// All references but lazy ones.
     Needs,
-    /// All. The roots are not known to be spawned, and a lazy reference counts as spawning its scene.
+    /// All references. The roots are not known to be spawned, and a lazy reference counts as spawning its scene.
     Survey,
 }
 
@@ -42,13 +42,13 @@ pub(super) struct Node {
     targets: Vec<Option<usize>>,
     state: State,
     extent: Extent,
-    /// It is over a limit, or is made of a scene that is.
+    /// Whether the scene is over a limit, or is made of a scene that is.
     is_refused: bool,
-    /// It is a part of a scene that is refused, so expanding it would spend what the limit is there to save.
+    /// Whether the scene is part of a refused one. Expanding it would spend what the limit is there to save.
     is_spared: bool,
-    /// It is an instance in another scene.
+    /// Whether the scene is an instance in another scene.
     pub is_placed: bool,
-    /// It is spawned on its own.
+    /// Whether the scene is spawned on its own.
     pub is_spawned: bool,
     composed: Option<Arc<Composed>>,
 }
@@ -67,45 +67,66 @@ impl<'a> Walk<'a> {
             let root = walk.node(root, None);
             walk.nodes[root].is_spawned = reach != Reach::Survey;
         }
+        walk.read_all(reach);
+        let inner_first = walk.measure_all();
+        walk.compose_all(inner_first);
+        walk
+    }
+
+    /// Reads every file that can be reached, in waves whose files are read side by side.
+    fn read_all(&mut self, reach: Reach) {
         let mut next = 0;
-        while next < walk.nodes.len() {
-            let wave = next..walk.nodes.len();
-            let unread: Vec<_> = walk.nodes[wave.clone()].iter().filter(|node| node.file.peek().is_none()).collect();
-            in_parallel(&unread, |node| _ = node.file.read(library));
+        while next < self.nodes.len() {
+            let wave = next..self.nodes.len();
+            let unread: Vec<_> = self.nodes[wave.clone()].iter().filter(|node| node.file.peek().is_none()).collect();
+            in_parallel(&unread, |node| {
+                node.file.read(self.library);
+            });
             next = wave.end;
-            wave.for_each(|node| walk.follow_links(node, reach));
+            for node in wave {
+                self.follow_links(node, reach);
+            }
         }
+    }
+
+    /// Finds circles and limits. Gives the nodes that may be composed, each after those that it is made of.
+    fn measure_all(&mut self) -> Vec<usize> {
         let mut inner_first = Vec::new();
-        (0..walk.nodes.len()).for_each(|node| walk.measure_from(node, &mut inner_first));
+        for node in 0..self.nodes.len() {
+            self.measure_from(node, &mut inner_first);
+        }
         for &outer in inner_first.iter().rev() {
-            if walk.nodes[outer].is_refused || walk.nodes[outer].is_spared {
-                for inner in walk.nested(outer).map(|(_, inner)| inner).collect::<Vec<_>>() {
-                    walk.nodes[inner].is_spared = true;
+            if self.nodes[outer].is_refused || self.nodes[outer].is_spared {
+                for inner in self.nested(outer).map(|(_, inner)| inner).collect::<Vec<_>>() {
+                    self.nodes[inner].is_spared = true;
                 }
             }
         }
+        inner_first.retain(|&node| !(self.nodes[node].is_refused || self.nodes[node].is_spared));
+        inner_first
+    }
+
+    fn compose_all(&mut self, nodes: Vec<usize>) {
         // A scene is deeper than each that it is made of, so those of one depth do not wait for each other.
-        inner_first.retain(|&node| !(walk.nodes[node].is_refused || walk.nodes[node].is_spared));
         let mut waves: Vec<(u32, usize)> =
-            inner_first.into_iter().map(|node| (walk.nodes[node].extent.depth, node)).collect();
+            nodes.into_iter().map(|node| (self.nodes[node].extent.depth, node)).collect();
         waves.sort();
         for wave in waves.chunk_by(|a, b| a.0 == b.0) {
-            let fresh: Vec<_> = wave.iter().filter(|(_, node)| !walk.nodes[*node].file.is_composed()).collect();
-            in_parallel(&fresh, |(_, node)| walk.compose(*node));
+            let fresh: Vec<_> = wave.iter().filter(|(_, node)| !self.nodes[*node].file.is_composed()).collect();
+            in_parallel(&fresh, |(_, node)| self.compose(*node));
             for &(_, node) in wave {
-                let file = walk.nodes[node].file.clone();
-                if let Some((composed, problems)) = file.compose(library, Vec::new) {
-                    walk.nodes[node].composed = Some(composed.clone());
-                    walk.problems.extend(problems);
-                } else if library.project.is_pack()
-                    && !walk.problems.has_errors()
+                let file = self.nodes[node].file.clone();
+                if let Some((composed, problems)) = file.compose(self.library, Vec::new) {
+                    self.nodes[node].composed = Some(composed.clone());
+                    self.problems.extend(problems);
+                } else if self.library.project.is_pack()
+                    && !self.problems.has_errors()
                     && !file.reference.as_str().ends_with(DATA_EXTENSION)
                 {
-                    walk.fail(node, None, crate::pack::scene::unreadable(&file.reference));
+                    self.fail(node, None, super::packed::unreadable(&file.reference));
                 }
             }
         }
-        walk
     }
 
     fn node(&mut self, file: Arc<SceneFile>, reached_from: Option<(usize, usize)>) -> usize {
@@ -168,7 +189,8 @@ impl<'a> Walk<'a> {
         let mut stack = vec![(start, 0)];
         self.nodes[start].state = State::Open;
         while let Some((node, next_link)) = stack.last_mut() {
-            let (node, number) = (*node, *next_link);
+            let node = *node;
+            let number = *next_link;
             *next_link += 1;
             let Some(link) = self.links(node).get(number) else {
                 self.measure(node);
@@ -185,13 +207,12 @@ impl<'a> Walk<'a> {
                 State::Open => {
                     let link = link.clone();
                     if self.problems.has_room(crate::Severity::Error) {
-                        let circle =
-                            stack.iter().map(|(node, _)| *node).skip_while(|&node| node != inner).chain([inner]);
-                        let names: Vec<_> = circle.map(|node| self.nodes[node].file.reference.as_str()).collect();
-                        let message = format!("these scenes contain each other: {}", names.join(" → "));
+                        let circle = stack.iter().map(|(node, _)| *node).skip_while(|&node| node != inner);
+                        let scenes = circle.map(|node| self.nodes[node].file.reference.to_string()).collect();
+                        let circle = Diagnostic::circle(Code::InstanceCycle, "these scenes contain each other", scenes);
                         let hint =
                             "remove one of the instances; a scene that spawns itself later can use the usage `prepare`";
-                        self.fail(node, Some(&link), Diagnostic::error(Code::InstanceCycle, message).hint(hint));
+                        self.fail(node, Some(&link), circle.hint(hint));
                     }
                     self.nodes[node].targets[number] = None;
                 }
@@ -203,18 +224,25 @@ impl<'a> Walk<'a> {
     fn measure(&mut self, node: usize) {
         let read = self.nodes[node].file.read(self.library);
         let mut extent = Extent { entities: read.entities, value_bytes: read.value_bytes, depth: 0 };
-        let mut crossed_at = extent.over_limit().map(|_| None);
+        let mut is_over = extent.over_limit().is_some();
+        // The link whose instances first took the scene past a limit.
+        let mut crossed_at = None;
         let mut holds_refused = false;
         for (link, inner) in self.nested(node) {
             holds_refused |= self.nodes[inner].is_refused;
             extent.add_instances(self.nodes[inner].extent, link.count);
-            crossed_at = crossed_at.or_else(|| extent.over_limit().map(|_| Some(link.clone())));
+            if !is_over && extent.over_limit().is_some() {
+                is_over = true;
+                crossed_at = Some(link.clone());
+            }
         }
-        if let Some(diagnostic) = extent.over_limit().filter(|_| !holds_refused) {
-            self.fail(node, crossed_at.clone().flatten().as_ref(), diagnostic);
+        if !holds_refused && let Some(diagnostic) = extent.over_limit() {
+            self.fail(node, crossed_at.as_ref(), diagnostic);
         }
         let node = &mut self.nodes[node];
-        (node.extent, node.state, node.is_refused) = (extent, State::Measured, holds_refused || crossed_at.is_some());
+        node.extent = extent;
+        node.state = State::Measured;
+        node.is_refused = holds_refused || is_over;
     }
 
     fn compose(&self, node: usize) {
@@ -235,7 +263,8 @@ impl<'a> Walk<'a> {
     pub fn scenes(&mut self, choose: impl Fn(&Node) -> Option<bool>) -> Vec<Option<Scene>> {
         let chosen: Vec<(&Node, bool)> = self.nodes.iter().filter_map(|node| Some((node, choose(node)?))).collect();
         let checked = in_parallel(&chosen, |(node, excuses_unset)| {
-            let (schema, mut problems) = (self.library.schema.clone(), Problems::default());
+            let schema = self.library.schema.clone();
+            let mut problems = Problems::default();
             let scene =
                 node.composed.clone().map(|composed| Scene::checked(schema, composed, *excuses_unset, &mut problems));
             if let Some(over) = scene.as_ref().and_then(|scene| super::budget::check(&self.library.project, scene)) {
@@ -243,7 +272,9 @@ impl<'a> Walk<'a> {
             }
             (scene, problems)
         });
-        checked.iter().for_each(|(_, problems)| self.problems.extend(problems));
+        for (_, problems) in &checked {
+            self.problems.extend(problems);
+        }
         checked.into_iter().map(|(scene, _)| scene).collect()
     }
 
@@ -262,14 +293,16 @@ impl<'a> Walk<'a> {
                 .collect();
             via.reverse();
             let mut diagnostics: Vec<_> = diagnostics.collect();
-            diagnostics.iter_mut().for_each(|diagnostic| diagnostic.via.clone_from(&via));
+            for diagnostic in &mut diagnostics {
+                diagnostic.via.clone_from(&via);
+            }
             let mut diagnostics = diagnostics.into_iter();
             let Some(given) = &self.nodes[node].file.given else {
                 return self.library.describe(file, &mut diagnostics);
             };
-            diagnostics.for_each(|diagnostic| {
+            for diagnostic in diagnostics {
                 diagnostic.file = Some(format!("<bytes of {}>", self.nodes[node].file.reference))
-            });
+            }
             json::decode(given).ok().map(Into::into)
         })
     }
@@ -278,14 +311,14 @@ impl<'a> Walk<'a> {
     pub fn finish(mut self) -> Report {
         let report = self.report();
         if !report.is_success() {
-            let reached = self.nodes.iter().filter(|node| node.file.id != UNFILED);
+            let reached = self.nodes.iter().filter(|node| node.file.id != FROM_BYTES);
             self.library.forget(reached.map(|node| node.file.reference.clone()));
         }
         report
     }
 }
 
-/// A single item is not worth waking another thread.
+/// Maps items on all threads. A single item is not worth waking another thread.
 fn in_parallel<T: Sync, U: Send>(items: &[T], work: impl Fn(&T) -> U + Sync + Send) -> Vec<U> {
     if items.len() > 1 { items.par_iter().map(work).collect() } else { items.iter().map(work).collect() }
 }

@@ -6,8 +6,7 @@ use hashbrown::HashMap;
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
-use super::AssetKind;
-use crate::{Code, Diagnostic, Report, json, limits};
+use crate::{AssetKind, Code, Diagnostic, Report, json, limits};
 
 /// Where a project keeps its catalog.
 pub const CATALOG: &str = ".maquette/catalog.jsonl";
@@ -23,7 +22,7 @@ impl AssetId {
         Uuid::try_parse(text).ok().filter(|_| matches!(text.len(), 32 | 36)).map(Self)
     }
 
-    /// The same text always gives the same ID.
+    /// An ID that is made from a text, so that the same text gives the same ID on every machine.
     pub fn derived(from: &str) -> Self {
         Self(Uuid::new_v8(xxhash_rust::xxh3::xxh3_128(from.as_bytes()).to_be_bytes()))
     }
@@ -77,21 +76,26 @@ impl Record {
         self.kind = if path.ends_with('/') { "folder" } else { kind.name() }.into();
         self.scale = self.scale.or(Some(1.0)).filter(|_| self.kind == AssetKind::Model.name());
         let former = std::mem::replace(&mut self.path, path);
-        self.was.extend((!former.is_empty() && !self.was.contains(&former)).then_some(former));
+        if !former.is_empty() && !self.was.contains(&former) {
+            self.was.push(former);
+        }
         self.was.retain(|former| *former != self.path);
     }
 
     /// Takes over the names of another that has turned out to be the same asset.
-    fn absorb(&mut self, mut other: Record) {
+    fn merge(&mut self, mut other: Record) {
         if other.was.contains(&self.id.to_string()) && !self.was.contains(&other.id.to_string()) {
             std::mem::swap(&mut self.id, &mut other.id);
         }
         if other.rescaled > self.rescaled {
-            (self.scale, self.rescaled) = (other.scale, other.rescaled);
+            self.scale = other.scale;
+            self.rescaled = other.rescaled;
         }
         for name in other.was.into_iter().chain([other.path, other.id.to_string()]) {
             let is_known = name == self.path || name == self.id.to_string() || self.was.contains(&name);
-            self.was.extend((!is_known).then_some(name));
+            if !is_known {
+                self.was.push(name);
+            }
         }
     }
 
@@ -135,7 +139,7 @@ impl Catalog {
         Ok(Self::of(records))
     }
 
-    /// Records with one ID, or with one present path, become one.
+    /// A catalog of records. Those with one ID, or with one present path, become one.
     pub fn of(mut records: Vec<Record>) -> Self {
         // A move outranks any other change, since only it says where the file is.
         records.sort_by_cached_key(|it| (Reverse((it.was.len() + 1 - it.ids().count(), it.edit)), it.gone, it.id));
@@ -144,20 +148,27 @@ impl Catalog {
             let same_path = catalog.by_path.get(&record.path).filter(|_| !record.gone);
             let known = record.ids().find_map(|id| catalog.by_id.get(&id)).or(same_path).copied();
             let number = known.unwrap_or(catalog.records.len());
-            record.ids().for_each(|id| _ = catalog.by_id.entry(id).or_insert(number));
+            for id in record.ids() {
+                catalog.by_id.entry(id).or_insert(number);
+            }
             if known.is_some() {
                 catalog.overruled.push(record.clone());
-                catalog.records[number].absorb(record);
+                catalog.records[number].merge(record);
             } else {
-                catalog.by_path.extend((!record.gone).then(|| (record.path.clone(), number)));
+                if !record.gone {
+                    catalog.by_path.insert(record.path.clone(), number);
+                }
                 catalog.records.push(record);
             }
         }
         for (number, record) in catalog.records.iter().enumerate() {
             let formers = record.was.iter().filter(|former| AssetId::parse(former).is_none());
-            formers
-                .chain(record.gone.then_some(&record.path))
-                .for_each(|path| _ = catalog.by_path.entry_ref(path).or_insert(number));
+            for path in formers {
+                catalog.by_path.entry_ref(path).or_insert(number);
+            }
+            if record.gone {
+                catalog.by_path.entry_ref(&record.path).or_insert(number);
+            }
         }
         catalog
     }
@@ -166,11 +177,16 @@ impl Catalog {
     pub fn text(&self) -> String {
         let mut records: Vec<&Record> = self.records.iter().collect();
         records.sort_unstable_by_key(|record| (&record.path, record.id));
-        let lines = records.into_iter().map(|record| serde_json::to_string(record).unwrap_or_default() + "\n");
-        [format!("{{\"maquette_catalog\":{}}}\n", limits::FORMAT_VERSION)].into_iter().chain(lines).collect()
+        let mut text = format!("{{\"maquette_catalog\":{}}}\n", limits::FORMAT_VERSION);
+        for record in records {
+            text += &serde_json::to_string(record).expect("a record always serializes to memory");
+            text.push('\n');
+        }
+        text
     }
 
     /// The lines that lost to another for the same asset, as a merge leaves them.
+    #[doc(hidden)]
     pub fn overruled(&self) -> &[Record] {
         &self.overruled
     }
@@ -201,8 +217,16 @@ impl Catalog {
         self.at(path).cloned().unwrap_or_else(|| {
             let ids = (0..).map(|taken| AssetId::derived(&format!("{path}\0{taken}")));
             let id = ids.into_iter().find(|id| self.by_id(*id).is_none()).expect("the IDs never run out");
-            let (path_was, kind, scale, rescaled, was, gone, edit) = Default::default();
-            let mut record = Record { id, path: path_was, kind, scale, rescaled, was, gone, edit };
+            let mut record = Record {
+                id,
+                path: String::new(),
+                kind: String::new(),
+                scale: None,
+                rescaled: 0,
+                was: Vec::new(),
+                gone: false,
+                edit: 0,
+            };
             record.set_path(path.into());
             record
         })

@@ -1,4 +1,4 @@
-//! `maquette.toml`.
+//! A project's settings, as `maquette.toml` holds them.
 
 use std::collections::BTreeMap;
 
@@ -40,14 +40,20 @@ pub struct Budgets {
 
 impl Budgets {
     /// A warning, if `what` has too many lights, mesh instances or materials, counted in that order.
+    #[doc(hidden)]
     pub fn exceeded_by(&self, what: &str, counts: [usize; 3]) -> Option<Diagnostic> {
         let budgets = [(self.lights, "lights"), (self.mesh_instances, "mesh instances"), (self.materials, "materials")];
-        let over = |((budget, name), count): ((Option<usize>, &str), usize)| {
-            budget.filter(|budget| count > *budget).map(|budget| format!("{count} {name} on a budget of {budget}"))
-        };
-        let over: Vec<String> = budgets.into_iter().zip(counts).filter_map(over).collect();
+        let mut over = Vec::new();
+        for ((budget, name), count) in budgets.into_iter().zip(counts) {
+            if let Some(budget) = budget.filter(|&budget| count > budget) {
+                over.push(format!("{count} {name} on a budget of {budget}"));
+            }
+        }
+        if over.is_empty() {
+            return None;
+        }
         let warning = Diagnostic::warning(Code::Budget, format!("{what} has {}", over.join(", and ")));
-        (!over.is_empty()).then(|| warning.hint("use fewer, or raise `[budgets]` in maquette.toml"))
+        Some(warning.hint("use fewer, or raise `[budgets]` in maquette.toml"))
     }
 }
 

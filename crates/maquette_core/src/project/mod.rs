@@ -2,9 +2,8 @@
 
 mod catalog;
 mod manifest;
-mod reference;
+mod model;
 mod resolve;
-mod source;
 
 use std::{
     io,
@@ -15,18 +14,19 @@ use std::{
 pub use catalog::{AssetId, CATALOG, Catalog, Record};
 use hashbrown::{HashMap, HashSet};
 pub use manifest::{Budgets, MANIFEST, Manifest};
-pub use reference::{AssetKind, DATA_EXTENSION, Reference, SCENE_EXTENSION};
-pub use source::{Folder, Memory, Source, Stamp};
+pub use model::{Model, ModelPart};
 
 use crate::{
-    Code, Diagnostic, Model, Report, did_you_mean, limits,
+    AssetKind, Code, Diagnostic, Folder, Reference, Report, SCENE_EXTENSION, Source, Stamp, did_you_mean, files,
+    limits,
     pack::{self, Pack},
+    source::join,
 };
 
 /// The ending of a types file's name.
 pub const TYPES_EXTENSION: &str = ".types.json";
 
-/// The file in which the editor notes the scene that was last open. It stays out of git.
+/// The file in which the editor notes the scene that was last open. The file stays out of git.
 pub const LAST_OPEN: &str = ".maquette/local/last-open.txt";
 
 /// A folder of scenes, types and assets, or a pack of one. Clones share what has been looked up.
@@ -57,14 +57,11 @@ impl Project {
     pub fn around(file: &Path) -> Option<Self> {
         let file = std::path::absolute(file).ok()?;
         let folders = || file.ancestors().skip(1);
-        let with_types = || {
-            folders()
-                .filter_map(|folder| Self::open(folder).ok())
-                .find(|it| it.types_files().is_ok_and(|all| !all.is_empty()))
-        };
-        folders()
-            .find(|folder| folder.join(MANIFEST).is_file())
-            .map_or_else(with_types, |folder| Self::open(folder).ok())
+        if let Some(folder) = folders().find(|folder| folder.join(MANIFEST).is_file()) {
+            return Self::open(folder).ok();
+        }
+        let has_types = |project: &Self| project.types_files().is_ok_and(|all| !all.is_empty());
+        folders().filter_map(|folder| Self::open(folder).ok()).find(has_types)
     }
 
     /// The reference to a file on disk, if it lies in the asset root or in a realm.
@@ -83,15 +80,19 @@ impl Project {
             let missing = Diagnostic::error(Code::NotFound, format!("there is no folder `{}`", folder.display()));
             return Err(missing.hint("name the project's folder, or make one with `maquette new`").into());
         }
-        source.folder().into_iter().for_each(crate::files::finish_interrupted);
-        let (source, pack): (Arc<dyn Source>, _) = match source.read(pack::INDEX) {
-            Ok(index) => Pack::open(source, &index).map(Arc::new).map(|pack| (pack.clone() as _, Some(pack)))?,
-            Err(_) => (Arc::new(source), None),
+        if let Some(folder) = source.folder() {
+            files::finish_interrupted(folder)?;
+        }
+        let (source, pack): (Arc<dyn Source>, _) = match read_if_present(&source, pack::INDEX)? {
+            Some(index) => {
+                let pack = Arc::new(Pack::open(source, &index)?);
+                (pack.clone(), Some(pack))
+            }
+            None => (Arc::new(source), None),
         };
-        let manifest = match source.read(MANIFEST) {
-            Ok(bytes) => Manifest::parse(&bytes).map_err(|diagnostic| diagnostic.in_file(MANIFEST))?,
-            Err(error) if error.kind() == io::ErrorKind::NotFound => Manifest::default(),
-            Err(error) => return Err(unreadable(MANIFEST, &error).into()),
+        let manifest = match read_if_present(&*source, MANIFEST)? {
+            Some(bytes) => Manifest::parse(&bytes).map_err(|diagnostic| diagnostic.in_file(MANIFEST))?,
+            None => Manifest::default(),
         };
         Ok(Self { source, manifest: Arc::new(manifest), pack, kept: Arc::default() })
     }
@@ -138,12 +139,14 @@ impl Project {
     }
 
     /// The scene that was last open in the editor, if it still exists.
+    #[doc(hidden)]
     pub fn last_open(&self) -> Option<String> {
         let written = String::from_utf8_lossy(&self.source.read(LAST_OPEN).ok()?).trim().to_owned();
         self.resolve(&written, None).ok().map(|_| written)
     }
 
-    /// The scene to start with: the one asked for, else `default_scene`, else the last open in the editor, else the first.
+    /// The scene to start with: the one asked for, else `default_scene`, else the last open in the editor, else the
+    /// first.
     pub fn startup_scene(&self, asked: Option<&str>) -> Result<String, Report> {
         let first = || self.scenes(&mut Report::default()).first().map(Reference::to_string);
         let named =
@@ -178,17 +181,19 @@ impl Project {
     /// Like [`assets`](Self::assets), with the [folders](Reference::is_folder).
     pub fn assets_and_folders(&self, report: &mut Report) -> Vec<Reference> {
         let realms = self.manifest.realms.iter().map(|(realm, folder)| (format!("//{realm}/"), folder));
-        let (mut seen, is_alone) = (HashSet::new(), self.manifest.realms.is_empty());
+        let mut seen = HashSet::new();
+        let is_alone = self.manifest.realms.is_empty();
         let mut assets = Vec::new();
         // Realms first: where one lies inside the asset root, its files belong to it.
         for (prefix, folder) in realms.chain([(String::new(), &self.manifest.assets)]) {
             match self.source.walk_with_folders(folder) {
-                Ok(paths) => assets.extend(
-                    (without_own_files(folder, paths)
-                        .iter()
-                        .filter(|path| is_alone || seen.insert(join(folder, path))))
-                    .map(|path| Reference::from_canonical(&format!("{prefix}{path}"))),
-                ),
+                Ok(paths) => {
+                    for path in without_own_files(folder, paths) {
+                        if is_alone || seen.insert(join(folder, &path)) {
+                            assets.push(Reference::from_canonical(&format!("{prefix}{path}")));
+                        }
+                    }
+                }
                 Err(error) if error.kind() == io::ErrorKind::NotFound => report.push(
                     Diagnostic::error(Code::NotFound, format!("there is no folder `{folder}`"))
                         .in_file(MANIFEST)
@@ -212,8 +217,8 @@ impl Project {
         let mut folder = root.to_owned();
         for step in reference.path().split_inclusive('/') {
             // A listing may be older than the file, so a miss looks again.
-            if !self.listing(&folder, false).contains(step) {
-                let names = self.listing(&folder, true);
+            if !self.listing(&folder, false)?.contains(step) {
+                let names = self.listing(&folder, true)?;
                 if !names.contains(step) {
                     return Err(Box::new(self.not_found(reference, &folder, step, &names)));
                 }
@@ -239,13 +244,19 @@ impl Project {
         })
     }
 
-    fn listing(&self, folder: &str, again: bool) -> Arc<HashSet<String>> {
+    /// The names in a folder, as last listed or with `again` as they are now. A missing folder has none.
+    fn listing(&self, folder: &str, again: bool) -> Result<Arc<HashSet<String>>, Box<Diagnostic>> {
         let mut listings = self.kept.listings.lock().unwrap_or_else(PoisonError::into_inner);
-        if again {
-            listings.remove(folder);
+        if !again && let Some(names) = listings.get(folder) {
+            return Ok(names.clone());
         }
-        let list = || Arc::new(self.source.list(folder).unwrap_or_default().into_iter().collect());
-        listings.entry_ref(folder).or_insert_with(list).clone()
+        let names: Arc<HashSet<String>> = match self.source.list(folder) {
+            Ok(names) => Arc::new(names.into_iter().collect()),
+            Err(error) if is_absence(&error) => Arc::default(),
+            Err(error) => return Err(Box::new(unreadable(folder, &error))),
+        };
+        listings.insert(folder.into(), names.clone());
+        Ok(names)
     }
 
     fn not_found(&self, reference: &Reference, folder: &str, step: &str, names: &HashSet<String>) -> Diagnostic {
@@ -267,6 +278,19 @@ pub fn read_file(source: &dyn Source, path: &str) -> Result<Arc<Vec<u8>>, Report
     source.read(path).map_err(|error| unreadable(path, &error).into())
 }
 
+/// Like [`read_file`], but a missing file is no error.
+pub fn read_if_present(source: &dyn Source, path: &str) -> Result<Option<Arc<Vec<u8>>>, Report> {
+    match source.read(path) {
+        Ok(bytes) => Ok(Some(bytes)),
+        Err(error) if is_absence(&error) => Ok(None),
+        Err(error) => Err(unreadable(path, &error).into()),
+    }
+}
+
+fn is_absence(error: &io::Error) -> bool {
+    matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory)
+}
+
 /// Of the paths below a root, those that are assets: no descriptors, no settings or types, and nothing in a pack.
 fn without_own_files(root: &str, mut paths: Vec<String>) -> Vec<String> {
     let is_pack = |folder: &&str| folder.ends_with('/');
@@ -281,11 +305,8 @@ fn without_own_files(root: &str, mut paths: Vec<String>) -> Vec<String> {
     paths
 }
 
-fn join(folder: &str, path: &str) -> String {
-    if folder.is_empty() { path.into() } else { format!("{folder}/{path}") }
-}
-
 fn unreadable(path: &str, error: &io::Error) -> Diagnostic {
+    // A pack's source gives its own diagnostic inside the error.
     if let Some(told) = error.get_ref().and_then(|inner| inner.downcast_ref::<Report>()?.diagnostics().first()) {
         return told.clone();
     }

@@ -1,12 +1,9 @@
 //! From a reference as it is written to the asset that it means today.
 
-use std::{
-    io,
-    sync::{Arc, PoisonError},
-};
+use std::sync::{Arc, PoisonError};
 
-use super::{AssetId, AssetKind, CATALOG, Catalog, Project, Reference, unreadable};
-use crate::{Code, Diagnostic, Model, Report};
+use super::{AssetId, CATALOG, Catalog, Model, Project, read_if_present};
+use crate::{AssetKind, Code, Diagnostic, Reference, Report};
 
 impl Project {
     /// Finds the asset that a path, a former path or an ID names. `./` and `../` count from the file `from`.
@@ -37,17 +34,17 @@ impl Project {
     /// The catalog. A project without one has an empty one.
     pub fn catalog(&self) -> Result<Arc<Catalog>, Report> {
         let mut kept = self.kept.catalog.lock().unwrap_or_else(PoisonError::into_inner);
-        let read = || match self.source.read(CATALOG) {
-            Ok(bytes) => Catalog::parse(&bytes).map(Arc::new),
-            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(Arc::default()),
-            Err(error) => Err(unreadable(CATALOG, &error).into()),
+        let read = || match read_if_present(&*self.source, CATALOG)? {
+            Some(bytes) => Catalog::parse(&bytes).map(Arc::new),
+            None => Ok(Arc::default()),
         };
         kept.get_or_insert_with(read).clone()
     }
 
-    /// The structure of a glTF file. It is kept while the file stays the same.
+    /// The structure of a glTF file, which is kept while the file stays the same.
     pub fn model(&self, reference: &Reference) -> Result<Arc<Model>, Report> {
-        let (file, stamp) = (reference.with_part(None), self.stamp(reference));
+        let file = reference.with_part(None);
+        let stamp = self.stamp(reference);
         let models = || self.kept.models.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some((_, model)) = models().get(&file).filter(|(known, _)| *known == stamp) {
             return Ok(model.clone());
@@ -57,10 +54,15 @@ impl Project {
         Ok(model)
     }
 
-    /// Like [`model`](Self::model), but does not look whether the file has changed. `None` for any other asset.
+    /// Like [`model`](Self::model), but does not look whether the file has changed. `None` for any other asset, and
+    /// for a model that cannot be read.
+    #[doc(hidden)]
     pub fn known_model(&self, file: &Reference) -> Option<Arc<Model>> {
         let known = self.kept.models.lock().unwrap_or_else(PoisonError::into_inner).get(file).map(|(_, it)| it.clone());
-        known.or_else(|| self.model(Some(file).filter(|it| it.kind() == Some(AssetKind::Model))?).ok())
+        if known.is_some() || file.kind() != Some(AssetKind::Model) {
+            return known;
+        }
+        self.model(file).ok()
     }
 
     /// The ID of a catalogued asset, or of a part of one.
@@ -72,53 +74,59 @@ impl Project {
     fn by_id(&self, id: AssetId) -> Result<Reference, Box<Diagnostic>> {
         let catalog = self.catalog().map_err(first)?;
         if let Some(record) = catalog.by_id(id) {
-            return self.whereabouts(record);
+            return self.find_record(record);
         }
         // The IDs of parts, and of files that are not catalogued yet, are derived and stand in no line.
         let mut kept = self.kept.derived_ids.lock().unwrap_or_else(PoisonError::into_inner);
-        let derived = kept.get_or_insert_with(|| {
-            let mut derived = hashbrown::HashMap::new();
-            for asset in self.assets(&mut Report::default()) {
-                let record = catalog.record_for(asset.as_str());
-                let model = Some(&asset).filter(|it| AssetKind::of_file(it.path()) == Some(AssetKind::Model));
-                let model = model.and_then(|asset| self.model(asset).ok());
-                for id in record.was.iter().filter_map(|former| AssetId::parse(former)).chain([record.id]) {
-                    let parts = model.iter().flat_map(|model| model.parts());
-                    derived.extend(parts.map(|part| (id.of_part(&part.name), asset.with_part(Some(&part.name)))));
-                }
-                derived.insert(record.id, asset);
-            }
-            derived
-        });
+        let derived = kept.get_or_insert_with(|| self.derive_ids(&catalog));
         derived.get(&id).cloned().ok_or_else(|| {
             let unknown = Diagnostic::error(Code::NotFound, format!("no asset has the ID `{id}`"));
             Box::new(unknown.hint("`maquette assets list` shows the IDs"))
         })
     }
 
+    /// Every ID that an asset or a part of a model has. What cannot be read has none, and is reported where it is used.
+    fn derive_ids(&self, catalog: &Catalog) -> hashbrown::HashMap<AssetId, Reference> {
+        let mut derived = hashbrown::HashMap::new();
+        for asset in self.assets(&mut Report::default()) {
+            let record = catalog.record_for(asset.as_str());
+            if AssetKind::of_file(asset.path()) == Some(AssetKind::Model)
+                && let Ok(model) = self.model(&asset)
+            {
+                for id in record.was.iter().filter_map(|former| AssetId::parse(former)).chain([record.id]) {
+                    for part in model.parts() {
+                        derived.insert(id.of_part(&part.name), asset.with_part(Some(&part.name)));
+                    }
+                }
+            }
+            derived.insert(record.id, asset);
+        }
+        derived
+    }
+
     fn by_former_path(&self, written: &str, from: Option<&Reference>) -> Result<Option<Reference>, Box<Diagnostic>> {
         let catalog = self.catalog().map_err(first)?;
         // A relative reference may have been written where its file once stood.
-        let homes =
-            from.and_then(|from| catalog.at(from.as_str())).into_iter().flat_map(|record| record.was.iter().rev());
-        let homes =
-            homes.filter(|home| AssetId::parse(home).is_none()).map(|home| Some(Reference::from_canonical(home)));
-        for reference in
-            [from.cloned()].into_iter().chain(homes).filter_map(|home| Reference::parse(written, home.as_ref()).ok())
-        {
+        let mut homes = vec![from.cloned()];
+        if let Some(record) = from.and_then(|from| catalog.at(from.as_str())) {
+            let paths = record.was.iter().rev().filter(|former| AssetId::parse(former).is_none());
+            homes.extend(paths.map(|path| Some(Reference::from_canonical(path))));
+        }
+        for home in homes {
+            let Ok(reference) = Reference::parse(written, home.as_ref()) else { continue };
             if self.find(&reference).is_ok() {
                 return Ok(Some(reference));
             }
             let record = catalog.by_any_path(reference.with_part(None).as_str());
             if let Some(record) = record.filter(|record| record.gone || !record.was.is_empty()) {
-                return self.whereabouts(record).map(|file| Some(file.with_part(reference.part())));
+                return self.find_record(record).map(|file| Some(file.with_part(reference.part())));
             }
         }
         Ok(None)
     }
 
-    /// After a merge the file may be at a path that the catalog takes for a former one.
-    fn whereabouts(&self, record: &super::Record) -> Result<Reference, Box<Diagnostic>> {
+    /// Where a record's file is. After a merge it may be at a path that the catalog takes for a former one.
+    fn find_record(&self, record: &super::Record) -> Result<Reference, Box<Diagnostic>> {
         let catalog = self.catalog().map_err(first)?;
         let is_its_own = |path: &&String| catalog.at(path).is_none_or(|other| other.id == record.id);
         let paths = [&record.path].into_iter().chain(record.was.iter().filter(|_| !record.gone)).filter(is_its_own);
@@ -139,6 +147,7 @@ fn first(report: Report) -> Box<Diagnostic> {
         report.diagnostics().first().cloned().unwrap_or_else(|| Diagnostic::error(Code::Io, "it could not be read"));
     let place = found.file.filter(|file| file == CATALOG).map(|file| format!("{file}:{}: ", found.line.unwrap_or(1)));
     let mut told = Diagnostic::error(found.code, place.unwrap_or_default() + &found.message);
-    (told.hint, told.causes) = (found.hint, found.causes);
+    told.hint = found.hint;
+    told.causes = found.causes;
     Box::new(told)
 }

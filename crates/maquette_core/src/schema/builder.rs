@@ -5,11 +5,15 @@ use std::sync::Arc;
 use hashbrown::HashMap;
 
 use super::{
-    Colour, Contains, DefaultValue, Definition, DefinitionRef, Kind, Schema, Type, TypeRef, Usage,
+    Colour, Contains, Definition, DefinitionRef, Kind, Schema, Type, TypeRef,
     declare::{self, TypesFile},
     defaults,
 };
-use crate::{Project, Report, diagnostics::Origin, diagnostics::Problems, json};
+use crate::{
+    Project, Report, json,
+    problems::{Origin, Problems},
+    types::DefaultValue,
+};
 
 /// Where the default of a type from code comes from.
 #[derive(Clone, Debug)]
@@ -18,7 +22,7 @@ pub enum Initial {
     Derived,
     /// This [packed](crate::value) value.
     Packed(Arc<[u8]>),
-    /// It has none.
+    /// The type has no default.
     Missing,
 }
 
@@ -145,7 +149,9 @@ impl SchemaBuilder {
             let bytes = project.read(&name)?;
             files.push(TypesFile { name, bytes, is_builtin: false });
         }
-        files.extend(self.has_view_types.then(TypesFile::view));
+        if self.has_view_types {
+            files.push(TypesFile::view());
+        }
         self.finish(&files)
     }
 
@@ -157,57 +163,14 @@ impl SchemaBuilder {
     fn finish(mut self, files: &[TypesFile]) -> Result<Schema, Report> {
         declare::read(&mut self, files);
         self.schema.index_names(&self.settled);
-        defaults::settle(&mut self);
+        defaults::resolve(&mut self);
         let report = self.problems.locate(|file, diagnostics| {
             let file = &files[file.0 as usize];
-            diagnostics.for_each(|diagnostic| diagnostic.file = Some(file.name.clone()));
+            for diagnostic in diagnostics {
+                diagnostic.file = Some(file.name.clone());
+            }
             json::decode(&file.bytes).ok().map(Into::into)
         });
         report.into_result(self.schema)
-    }
-}
-
-impl Schema {
-    /// Refuses, with `reason`, each definition that `allowed` rejects.
-    pub fn restrict(&mut self, reason: &str, allowed: impl Fn(&Definition) -> bool) {
-        for definition in self.definitions.iter_mut().filter(|definition| !allowed(definition)) {
-            definition.refused.get_or_insert_with(|| reason.into());
-        }
-    }
-}
-
-/// Works out [`Contains`] by spreading it from each type to those that contain it, since types may form circles.
-pub(super) fn note_holdings(types: &mut [Type]) {
-    let mut containers = vec![Vec::new(); types.len()];
-    for (index, ty) in types.iter_mut().enumerate() {
-        let kind = &ty.kind;
-        kind.parts().iter().for_each(|part| containers[part.0 as usize].push(index));
-        let fields = if let Kind::Struct(fields) = kind { &fields[..] } else { &[] };
-        ty.contains = Contains {
-            entities: matches!(kind, Kind::Entity),
-            assets: matches!(kind, Kind::Asset(..)),
-            instances: matches!(kind, Kind::Asset(_, Usage::Instantiate)),
-            scenes: matches!(kind, Kind::Asset(_, Usage::Prepare | Usage::Shared)),
-            gaps: ty.default_value().is_none() || fields.iter().any(|field| field.required),
-            transients: fields.iter().any(|field| field.metadata.transient),
-        };
-    }
-    let mut changed: Vec<usize> = (0..types.len()).collect();
-    while let Some(index) = changed.pop() {
-        let inner = types[index].contains;
-        for &container in &containers[index] {
-            let before = types[container].contains;
-            types[container].contains = Contains {
-                entities: before.entities | inner.entities,
-                assets: before.assets | inner.assets,
-                instances: before.instances | inner.instances,
-                scenes: before.scenes | inner.scenes,
-                gaps: before.gaps | inner.gaps,
-                transients: before.transients | inner.transients,
-            };
-            if types[container].contains != before {
-                changed.push(container);
-            }
-        }
     }
 }

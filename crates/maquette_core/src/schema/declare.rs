@@ -1,4 +1,4 @@
-//! Reads types files.
+//! Reads types files into a [`SchemaBuilder`].
 
 use std::sync::Arc;
 
@@ -9,17 +9,16 @@ use super::{
     Usage, Variant, builder::Stated,
 };
 use crate::{
-    AssetKind, Code, Diagnostic,
-    diagnostics::{FileId, Origin},
-    did_you_mean,
+    AssetKind, Code, Diagnostic, did_you_mean,
     json::{self, Json, Tape},
     limits,
+    problems::{FileId, Origin},
 };
 
 const BUILTIN: FileId = FileId(0);
 const ROOT_KEYS: [&str; 7] = ["maquette_types", "$schema", "components", "relations", "resources", "assets", "types"];
 const SHAPE_KEYS: [&str; 9] = ["type", "struct", "enum", "tuple", "array", "list", "map", "option", "asset"];
-const NOTE_KEYS: [&str; 7] = ["default", "was", "doc", "path", "transient", "required", "requires"];
+const METADATA_KEYS: [&str; 7] = ["default", "was", "doc", "path", "transient", "required", "requires"];
 const PLAIN_TYPES: [(&str, Kind); 3] = [("string", Kind::Text), ("entity", Kind::Entity), ("any", Kind::Any)];
 
 pub(super) struct TypesFile {
@@ -37,7 +36,7 @@ impl TypesFile {
         }
     }
 
-    /// A test in `maquette_view` generates it.
+    /// The drawing and physics components. A test in `maquette_view` generates the file.
     pub fn view() -> Self {
         Self { bytes: Arc::new(include_bytes!("view.types.json").into()), ..Self::builtin() }
     }
@@ -61,7 +60,8 @@ pub(super) fn read(builder: &mut SchemaBuilder, files: &[TypesFile]) {
     let tapes: Vec<_> =
         (0..).map(FileId).zip(files).filter_map(|(id, file)| Some((id, reader.open(id, file)?))).collect();
     // The built-in types are settled first, so that a project's own `srgba` cannot reshape the built-in `color`.
-    let (is_builtin, mut builtin_names) = (|file: FileId| files[file.0 as usize].is_builtin, HashMap::new());
+    let is_builtin = |file: FileId| files[file.0 as usize].is_builtin;
+    let mut builtin_names = HashMap::new();
     for group in tapes.chunk_by(|a, b| !is_builtin(a.0) && !is_builtin(b.0)) {
         // The view's types come last, and see none of the project's.
         if group[0].0 != BUILTIN && is_builtin(group[0].0) {
@@ -71,18 +71,23 @@ pub(super) fn read(builder: &mut SchemaBuilder, files: &[TypesFile]) {
         // Every name first, so that neither the order of files nor the order within one matters.
         let mut bodies = Vec::new();
         for (file, tape) in group {
-            (reader.file, reader.tape) = (*file, tape.clone());
+            reader.file = *file;
+            reader.tape = tape.clone();
             for (name, key, body) in reader.section(tape.root(), "types") {
-                bodies.extend(reader.name_type(name, key, body).map(|ty| (*file, tape, ty, body)));
+                if let Some(ty) = reader.name_type(name, key, body) {
+                    bodies.push((*file, tape, ty, body));
+                }
             }
         }
         for (file, tape, ty, body) in bodies {
-            (reader.file, reader.tape) = (file, tape.clone());
+            reader.file = file;
+            reader.tape = tape.clone();
             let declared = reader.declared_type(body);
             reader.builder.wrap(ty, declared.ty, if declared.required { Initial::Missing } else { Initial::Derived });
         }
         for (file, tape) in group {
-            (reader.file, reader.tape) = (*file, tape.clone());
+            reader.file = *file;
+            reader.tape = tape.clone();
             for role in Role::ALL {
                 for (name, key, body) in reader.section(tape.root(), role.key()) {
                     reader.define(role, name, key, body, &files[file.0 as usize]);
@@ -105,7 +110,9 @@ impl FromCode {
     fn of(builder: &SchemaBuilder) -> Self {
         let mut from_code = Self { by_path: HashMap::new(), game_by_name: HashMap::new() };
         for (id, definition) in builder.schema.definitions() {
-            from_code.by_path.extend(definition.path.clone().map(|path| (path, id)));
+            if let Some(path) = &definition.path {
+                from_code.by_path.insert(path.clone(), id);
+            }
             if definition.provider == Provider::Game {
                 for name in definition.metadata.was.iter().chain([&definition.name]) {
                     from_code.game_by_name.entry_ref(name).or_default().push(id);
@@ -166,7 +173,13 @@ impl Reader<'_> {
         let start = Origin { file: id, ..Origin::default() };
         let parsed = json::decode(&file.bytes).and_then(|text| json::parse(&text));
         let problems = &mut self.builder.problems;
-        let parsed = parsed.map_err(|diagnostic| problems.push(start, *diagnostic)).ok();
+        let parsed = match parsed {
+            Ok(parsed) => Some(parsed),
+            Err(diagnostic) => {
+                problems.push(start, *diagnostic);
+                None
+            }
+        };
         for (token, key) in parsed.iter().flat_map(|parsed| &parsed.repeated) {
             problems.push(Origin { file: id, token: *token }, json::repeated_key(key));
         }
@@ -228,8 +241,8 @@ impl Reader<'_> {
             return self.fail(key, format!("`{name}` cannot name a {}", role.noun()), "use a name without `@`");
         }
         let spellings: HashSet<&str> = path.into_iter().chain([name]).collect();
-        for spelling in spellings.into_iter().filter(|_| !is_builtin) {
-            if let Some(first) = self.declared.insert(spelling.into(), file.name.clone()) {
+        for spelling in spellings {
+            if !is_builtin && let Some(first) = self.declared.insert(spelling.into(), file.name.clone()) {
                 let hint = format!("it is first declared in {first}; remove or rename one of them");
                 return self.fail(key, format!("`{spelling}` is declared twice"), hint);
             }
@@ -254,7 +267,9 @@ impl Reader<'_> {
                     refused: None,
                 };
                 let id = self.builder.define(definition);
-                self.from_code.by_path.extend(self.builder.schema[id].path.clone().map(|path| (path, id)));
+                if let Some(path) = &self.builder.schema[id].path {
+                    self.from_code.by_path.insert(path.clone(), id);
+                }
                 for (required, _, value) in requires.map(|requires| self.members(requires)).unwrap_or_default() {
                     self.builder.requirements.push((id, required.into(), self.stated(value)));
                 }
@@ -310,18 +325,19 @@ impl Reader<'_> {
                 "required" => declared.required = self.expect(value, value.as_bool(), "true or false") == Some(true),
                 "requires" => declared.requires = Some(value),
                 "of" if shape == "asset" => {
-                    let of = self.expect(value, value.as_str(), "the name of an asset type");
-                    of.into_iter().for_each(|of| self.builder.mark_asset(declared.ty, of));
+                    if let Some(of) = self.expect(value, value.as_str(), "the name of an asset type") {
+                        self.builder.mark_asset(declared.ty, of);
+                    }
                 }
-                "was" | "doc" | "transient" => self.note(name, value, &mut declared.metadata),
+                "was" | "doc" | "transient" => self.read_metadata(name, value, &mut declared.metadata),
                 _ if name == shape || (shape, name) == ("asset", "usage") || (shape, name) == ("map", "key") => {}
-                _ => self.unknown(key, "key", name, &NOTE_KEYS),
+                _ => self.unknown(key, "key", name, &METADATA_KEYS),
             }
         }
         declared
     }
 
-    fn note(&mut self, name: &str, value: Json, metadata: &mut Metadata) {
+    fn read_metadata(&mut self, name: &str, value: Json, metadata: &mut Metadata) {
         match name {
             "was" => {
                 let names = value.items().and_then(|items| items.map(|item| item.as_str().map(String::from)).collect());
@@ -392,7 +408,7 @@ impl Reader<'_> {
 
     fn variant(&mut self, name: &str, body: Json) -> Variant {
         let mut metadata = Metadata::default();
-        // A unit variant is `null`, or a wrapper around `null` when it has notes.
+        // A unit variant is `null`, or a wrapper around `null` when it has metadata.
         if !body.get("type").unwrap_or(body).is_null() {
             let Declared { ty, metadata, .. } = self.declared_type(body);
             return Variant { name: name.into(), payload: Some(ty), metadata };
@@ -400,7 +416,7 @@ impl Reader<'_> {
         for (name, key, value) in body.members().into_iter().flatten() {
             match name {
                 "type" => {}
-                "was" | "doc" | "transient" => self.note(name, value, &mut metadata),
+                "was" | "doc" | "transient" => self.read_metadata(name, value, &mut metadata),
                 _ => self.unknown(key, "key", name, &["was", "doc"]),
             }
         }

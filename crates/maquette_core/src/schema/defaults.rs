@@ -2,32 +2,38 @@
 
 use std::sync::Arc;
 
-use super::{DefaultValue, DefinitionRef, Initial, Kind, Role, SchemaBuilder, TypeRef, builder::Stated};
+use super::{DefinitionRef, Initial, Kind, Role, SchemaBuilder, TypeRef, builder::Stated};
 use crate::{
     Code, Diagnostic, Reference,
-    diagnostics::{FileId, Origin, Problems},
     json::Token,
     limits,
+    problems::{FileId, Origin, Problems},
+    types::DefaultValue,
     value::{self, Context, EntityWord, Patcher, Writer},
 };
 
 const MOST_OPTIONS: usize = 8;
 
-pub(super) fn settle(builder: &mut SchemaBuilder) {
+/// Finishes the builder's types: wrappers get their shapes, and everything gets its default.
+pub(super) fn resolve(builder: &mut SchemaBuilder) {
     let all = (0..builder.drafts.len() as u32).map(TypeRef);
-    let mut settler = Settler { open: vec![false; all.len()], depth: 0, requirements: Vec::new(), builder };
-    all.clone().for_each(|ty| settler.unwrap(ty));
-    all.clone().for_each(|ty| settler.check_options(ty));
-    for ty in all {
-        settler.check_map_key(ty);
-        settler.default(ty);
+    let mut resolver = Resolver { open: vec![false; all.len()], depth: 0, requirements: Vec::new(), builder };
+    for ty in all.clone() {
+        resolver.resolve_wrapper(ty);
     }
-    settler.settle_requirements();
-    super::builder::note_holdings(&mut settler.builder.schema.types);
-    settler.refuse_required_instances();
+    for ty in all.clone() {
+        resolver.check_options(ty);
+    }
+    for ty in all {
+        resolver.check_map_key(ty);
+        resolver.default(ty);
+    }
+    resolver.resolve_requirements();
+    super::contains::fill_in(&mut resolver.builder.schema.types);
+    resolver.refuse_required_instances();
 }
 
-struct Settler<'a> {
+struct Resolver<'a> {
     builder: &'a mut SchemaBuilder,
     /// The types whose defaults are being worked out.
     open: Vec<bool>,
@@ -36,14 +42,14 @@ struct Settler<'a> {
     requirements: Vec<(DefinitionRef, DefinitionRef, Origin)>,
 }
 
-impl Settler<'_> {
+impl Resolver<'_> {
     fn fail(&mut self, ty: TypeRef, message: impl Into<String>, hint: &str) {
         let origin = self.builder.drafts[ty.0 as usize].origin.unwrap_or_default();
         self.builder.problems.push(origin, Diagnostic::error(Code::InvalidTypes, message).hint(hint));
     }
 
     /// Gives a wrapper the shape of what it wraps.
-    fn unwrap(&mut self, ty: TypeRef) {
+    fn resolve_wrapper(&mut self, ty: TypeRef) {
         let chain = std::iter::successors(Some(ty), |ty| self.builder.drafts[ty.0 as usize].wraps);
         let chain: Vec<TypeRef> = chain.take(limits::JSON_DEPTH as usize).collect();
         if chain.len() == limits::JSON_DEPTH as usize {
@@ -70,7 +76,7 @@ impl Settler<'_> {
         }
     }
 
-    /// An option takes no level of JSON, so nothing else would bound a chain of them.
+    /// Refuses a long chain of options. An option takes no level of JSON, so nothing else would bound a chain of them.
     fn check_options(&mut self, ty: TypeRef) {
         let schema = &self.builder.schema;
         let inner = |ty: &TypeRef| if let Kind::Option(inner) = schema[*ty].kind { Some(inner) } else { None };
@@ -92,15 +98,17 @@ impl Settler<'_> {
                 );
                 return None;
             }
-            (self.open[index], self.depth) = (true, self.depth + 1);
-            let bytes = self.work_out(ty);
-            (self.open[index], self.depth) = (false, self.depth - 1);
+            self.open[index] = true;
+            self.depth += 1;
+            let bytes = self.compute(ty);
+            self.open[index] = false;
+            self.depth -= 1;
             self.builder.schema.types[index].default = bytes.map_or(DefaultValue::Missing, DefaultValue::Packed);
         }
         if let DefaultValue::Packed(bytes) = &self.builder.schema[ty].default { Some(bytes.clone()) } else { None }
     }
 
-    fn work_out(&mut self, ty: TypeRef) -> Option<Arc<[u8]>> {
+    fn compute(&mut self, ty: TypeRef) -> Option<Arc<[u8]>> {
         let draft = self.builder.drafts[ty.0 as usize].clone();
         match (draft.initial, draft.wraps, draft.stated) {
             (Initial::Packed(bytes), ..) => Some(bytes),
@@ -109,7 +117,8 @@ impl Settler<'_> {
             (Initial::Derived, Some(inner), None) => self.default(inner),
             (Initial::Derived, Some(inner), Some(stated)) => {
                 let json = stated.tape.at(stated.index);
-                // Only an object is patched over the inner default. Asking for less lets a recursive enum state its way out.
+                // Only an object is patched over the inner default. Asking for less lets a recursive enum state its way
+                // out.
                 let base = json.members().and_then(|_| self.default(inner));
                 self.stated(ty, base.as_deref(), &stated)
             }
@@ -171,7 +180,7 @@ impl Settler<'_> {
     fn stated(&mut self, ty: TypeRef, base: Option<&[u8]>, stated: &Stated) -> Option<Arc<[u8]>> {
         let mut written = Vec::new();
         let mut context = InTypesFile { problems: &mut self.builder.problems, file: stated.origin.file };
-        let read = value::read(&self.builder.schema, ty, stated.tape.at(stated.index), &mut written, &mut context);
+        let read = value::encode(&self.builder.schema, ty, stated.tape.at(stated.index), &mut written, &mut context);
         if !read.is_clean {
             return None;
         }
@@ -190,7 +199,8 @@ impl Settler<'_> {
         }
     }
 
-    /// An instance belongs to the file that sets its field, and no file sets a required value.
+    /// Refuses `instantiate` fields in required values. An instance belongs to the file that sets its field, and no
+    /// file sets a required value.
     fn refuse_required_instances(&mut self) {
         let SchemaBuilder { schema, problems, .. } = &mut *self.builder;
         for &(by, required, origin) in &self.requirements {
@@ -208,7 +218,7 @@ impl Settler<'_> {
         }
     }
 
-    fn settle_requirements(&mut self) {
+    fn resolve_requirements(&mut self) {
         for (by, name, stated) in std::mem::take(&mut self.builder.requirements) {
             let schema = &self.builder.schema;
             let Some(required) = schema.find(&name).filter(|&found| schema[found].role == Role::Component) else {

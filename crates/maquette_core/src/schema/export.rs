@@ -3,65 +3,50 @@
 use hashbrown::{HashMap, HashSet};
 use serde_json::{Map, Value, json};
 
-use super::{DefinitionRef, Kind, Metadata, Provider, Role, Scalar, Schema, TypeRef, Usage};
+use super::{Definition, Kind, Metadata, Provider, Role, Scalar, Schema, TypeRef, Usage};
 use crate::{limits, value};
 
-impl Schema {
-    /// A types file that declares every usable definition that came from code, so that tools know them without it.
-    pub fn to_types_file(&self) -> String {
-        let mut exporter = Exporter { schema: self, names: HashMap::new(), taken: HashSet::new(), waiting: Vec::new() };
-        exporter.taken.extend(
-            Scalar::ALL.iter().map(|scalar| scalar.name()).chain(["string", "entity", "any"]).map(String::from),
-        );
-        let mut exported: Vec<_> = self.definitions.iter().filter(|d| d.provider != Provider::TypesFile).collect();
-        exported.retain(|d| d.refused.is_none() && !d.path.as_deref().is_some_and(is_built_in));
-        exported.sort_by_key(|definition| &definition.name);
-        let mut file = Map::from_iter([("maquette_types".into(), limits::FORMAT_VERSION.into())]);
-        for role in Role::ALL {
-            let section = exported.iter().filter(|definition| definition.role == role).map(|definition| {
-                let mut wrapper = metadata(&definition.metadata);
-                wrapper.extend(definition.path.clone().map(|path| ("path".into(), path.into())));
-                let requires: Map<_, _> = (definition.requires.iter().filter(|(required, _)| {
-                    self[*required].refused.is_none() && !self[self[*required].ty].contains.entities
-                }))
-                .filter_map(|(required, value)| {
-                    Some((self.name_for_export(*required), self.spell(self[*required].ty, value)?))
-                })
-                .collect();
-                if !requires.is_empty() {
-                    wrapper.insert("requires".into(), requires.into());
-                }
-                (definition.name.clone(), wrap(exporter.body(definition.ty), wrapper))
-            });
-            file.insert(role.key().into(), section.collect::<Map<_, _>>().into());
+/// A types file that declares every usable definition that came from code, so that tools know them without it.
+pub fn to_types_file(schema: &Schema) -> String {
+    let mut exporter = Exporter { schema, names: HashMap::new(), taken: HashSet::new(), waiting: Vec::new() };
+    exporter
+        .taken
+        .extend(Scalar::ALL.iter().map(|scalar| scalar.name()).chain(["string", "entity", "any"]).map(String::from));
+    let mut exported: Vec<_> = schema.definitions.iter().filter(|it| it.provider != Provider::TypesFile).collect();
+    exported.retain(|it| it.refused.is_none() && !it.path.as_deref().is_some_and(is_built_in));
+    exported.sort_by_key(|definition| &definition.name);
+    let mut file = Map::from_iter([("maquette_types".into(), limits::FORMAT_VERSION.into())]);
+    for role in Role::ALL {
+        let mut section = Map::new();
+        for definition in exported.iter().filter(|definition| definition.role == role) {
+            section.insert(definition.name.clone(), exporter.definition(definition));
         }
-        let mut types = Map::new();
-        while let Some(ty) = exporter.waiting.pop() {
-            let body = exporter.body(ty);
-            types.insert(exporter.names[&ty].clone(), body);
-        }
-        types.sort_keys();
-        file.insert("types".into(), types.into());
-        crate::document::pretty(&file.into())
+        file.insert(role.key().into(), section.into());
     }
+    let mut types = Map::new();
+    while let Some(ty) = exporter.waiting.pop() {
+        let body = exporter.body(ty);
+        types.insert(exporter.names[&ty].clone(), body);
+    }
+    types.sort_keys();
+    file.insert("types".into(), types.into());
+    crate::document::pretty(&file.into())
+}
 
-    /// An engine's type goes by its path, since a game's may take its name.
-    fn name_for_export(&self, definition: DefinitionRef) -> String {
-        let definition = &self[definition];
-        definition.path.as_ref().filter(|_| definition.provider == Provider::Engine).unwrap_or(&definition.name).clone()
-    }
+/// The name by which a types file refers to a definition. An engine's goes by its path, since a game's may take its
+/// name.
+fn exported_name(definition: &Definition) -> String {
+    definition.path.as_ref().filter(|_| definition.provider == Provider::Engine).unwrap_or(&definition.name).clone()
+}
 
-    /// A value as a file would write it. `None` if it needs an entity where none can be left out.
-    pub(super) fn spell(&self, ty: TypeRef, packed: &[u8]) -> Option<Value> {
-        let mut text = Vec::new();
-        value::write_json(self, ty, packed, &mut |_| None, &mut text);
-        let mut is_spelled = true;
-        value::visit(self, ty, packed, |leaf, path| {
-            let is_entity = matches!(leaf, value::Leaf::Entity { .. });
-            is_spelled &= !is_entity || matches!(path, value::FieldPath::Name(..));
-        });
-        serde_json::from_slice(&text).ok().filter(|_| is_spelled)
-    }
+/// A value as a types file would write it. `None` if it needs an entity where none can be left out.
+pub(super) fn stated_json(schema: &Schema, ty: TypeRef, packed: &[u8]) -> Option<Value> {
+    let mut can_be_written = true;
+    value::visit(schema, ty, packed, |leaf, path| {
+        let is_entity = matches!(leaf, value::Leaf::Entity { .. });
+        can_be_written &= !is_entity || matches!(path, value::FieldPath::Name(..));
+    });
+    can_be_written.then(|| value::to_json(schema, ty, packed, &mut |_| None))
 }
 
 struct Exporter<'a> {
@@ -73,8 +58,30 @@ struct Exporter<'a> {
 }
 
 impl Exporter<'_> {
+    fn definition(&mut self, definition: &Definition) -> Value {
+        let schema = self.schema;
+        let mut wrapper = metadata(&definition.metadata);
+        if let Some(path) = &definition.path {
+            wrapper.insert("path".into(), path.as_str().into());
+        }
+        let mut requires = Map::new();
+        for (required, value) in &definition.requires {
+            let required = &schema[*required];
+            if required.refused.is_none()
+                && !schema[required.ty].contains.entities
+                && let Some(value) = stated_json(schema, required.ty, value)
+            {
+                requires.insert(exported_name(required), value);
+            }
+        }
+        if !requires.is_empty() {
+            wrapper.insert("requires".into(), requires.into());
+        }
+        wrap(self.body(definition.ty), wrapper)
+    }
+
     /// A type where another uses it.
-    fn mention(&mut self, ty: TypeRef) -> Value {
+    fn type_use(&mut self, ty: TypeRef) -> Value {
         let Some(name) = self.schema[ty].name.as_ref().filter(|_| self.schema[ty].colour.is_none()) else {
             return self.body(ty);
         };
@@ -93,9 +100,13 @@ impl Exporter<'_> {
         let mut wrapper = Map::new();
         match schema[ty].default_value() {
             Some(default) if schema[ty].states_default && schema[ty].name.is_some() => {
-                wrapper.extend(schema.spell(ty, default).map(|default| ("default".into(), default)));
+                if let Some(default) = stated_json(schema, ty, default) {
+                    wrapper.insert("default".into(), default);
+                }
             }
-            None if schema[ty].name.is_some() => _ = wrapper.insert("required".into(), true.into()),
+            None if schema[ty].name.is_some() => {
+                wrapper.insert("required".into(), true.into());
+            }
             _ => {}
         }
         wrap(shape, wrapper)
@@ -108,29 +119,31 @@ impl Exporter<'_> {
             Kind::Entity => "entity".into(),
             Kind::Any => "any".into(),
             Kind::Asset(kind, _) if let Some(of) = self.schema.asset_type(ty) => {
-                json!({ "asset": kind.name(), "of": self.schema.name_for_export(of) })
+                json!({ "asset": kind.name(), "of": exported_name(&self.schema[of]) })
             }
             Kind::Asset(kind, Usage::Load) => json!({ "asset": kind.name() }),
             Kind::Asset(kind, usage) => json!({ "asset": kind.name(), "usage": usage.name() }),
-            Kind::Option(inner) => json!({ "option": self.mention(*inner) }),
-            Kind::List(item) => json!({ "list": self.mention(*item) }),
+            Kind::Option(inner) => json!({ "option": self.type_use(*inner) }),
+            Kind::List(item) => json!({ "list": self.type_use(*item) }),
             Kind::Map { key, value } if matches!(self.schema[*key].kind, Kind::Text) => {
-                json!({ "map": self.mention(*value) })
+                json!({ "map": self.type_use(*value) })
             }
-            Kind::Map { key, value } => json!({ "map": self.mention(*value), "key": self.mention(*key) }),
-            Kind::Array(item, len) => json!({ "array": [self.mention(*item), len] }),
-            Kind::Tuple(items) => json!({ "tuple": items.iter().map(|item| self.mention(*item)).collect::<Value>() }),
+            Kind::Map { key, value } => json!({ "map": self.type_use(*value), "key": self.type_use(*key) }),
+            Kind::Array(item, len) => json!({ "array": [self.type_use(*item), len] }),
+            Kind::Tuple(items) => json!({ "tuple": items.iter().map(|item| self.type_use(*item)).collect::<Value>() }),
             Kind::Struct(fields) => {
                 let fields = fields.iter().map(|field| {
                     let mut wrapper = metadata(&field.metadata);
-                    wrapper.extend(field.required.then(|| ("required".into(), true.into())));
-                    (&field.name, wrap(self.mention(field.ty), wrapper))
+                    if field.required {
+                        wrapper.insert("required".into(), true.into());
+                    }
+                    (&field.name, wrap(self.type_use(field.ty), wrapper))
                 });
                 json!({ "struct": fields.collect::<Value>() })
             }
             Kind::Enum(variants) => {
                 let variants = variants.iter().map(|variant| {
-                    let payload = variant.payload.map_or(Value::Null, |payload| self.mention(payload));
+                    let payload = variant.payload.map_or(Value::Null, |payload| self.type_use(payload));
                     (&variant.name, wrap(payload, metadata(&variant.metadata)))
                 });
                 json!({ "enum": variants.collect::<Value>() })
@@ -141,9 +154,15 @@ impl Exporter<'_> {
 
 fn metadata(metadata: &Metadata) -> Map<String, Value> {
     let mut wrapper = Map::new();
-    wrapper.extend(metadata.doc.clone().map(|doc| ("doc".into(), doc.into())));
-    wrapper.extend((!metadata.was.is_empty()).then(|| ("was".into(), metadata.was.clone().into())));
-    wrapper.extend(metadata.transient.then(|| ("transient".into(), true.into())));
+    if let Some(doc) = &metadata.doc {
+        wrapper.insert("doc".into(), doc.as_str().into());
+    }
+    if !metadata.was.is_empty() {
+        wrapper.insert("was".into(), metadata.was.clone().into());
+    }
+    if metadata.transient {
+        wrapper.insert("transient".into(), true.into());
+    }
     wrapper
 }
 

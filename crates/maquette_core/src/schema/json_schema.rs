@@ -3,95 +3,82 @@
 use hashbrown::HashMap;
 use serde_json::{Map, Value, json};
 
-use super::{Kind, Metadata, Role, Scalar, Schema, TypeRef};
-use crate::{limits, value::Reader};
+use super::{Kind, Metadata, Role, Scalar, Schema, TypeRef, export::stated_json};
+use crate::{
+    format::{self, Content, Key, Place},
+    limits,
+    value::Reader,
+};
 
-impl Schema {
-    /// A JSON Schema (draft 7) with which text editors complete and validate scene files.
-    pub fn to_json_schema(&self) -> String {
-        let mut writer = SchemaWriter { schema: self, numbers: HashMap::new(), waiting: Vec::new() };
-        let mut definitions = Map::new();
-        for role in Role::ALL.into_iter().filter(|role| *role != Role::Asset) {
-            let mut usable: Vec<_> =
-                self.definitions.iter().filter(|d| d.role == role && d.refused.is_none()).collect();
-            usable.sort_by_key(|definition| &definition.name);
-            let mut properties = Map::new();
-            for definition in usable {
-                let mut value = writer.mention(definition.ty);
-                if role == Role::Relation {
-                    value = json!({ "type": "object", "additionalProperties": value });
-                }
-                add_member(&mut properties, &definition.name, &definition.metadata, value.clone());
-                if let Some(path) = definition.path.as_ref().filter(|path| **path != definition.name) {
-                    properties.insert(path.clone(), json!({ "allOf": [value], "doNotSuggest": true }));
-                }
-            }
-            definitions.insert(role.key().into(), closed_object(properties));
-        }
-        while let Some(ty) = writer.waiting.pop() {
-            let body = writer.body(ty);
-            definitions.insert(format!("type{}", writer.numbers[&ty]), body);
-        }
-        let needs_instance = json!({ "overrides": { "anyOf": [
-            { "required": ["instance"] },
-            { "properties": { "overrides": { "propertyNames": { "pattern": "^@" } } } },
-        ] } });
-        let mut entity = closed_object(entry_keys(&["instance", "overrides", "parent", "before"]));
-        entity["dependencies"] = needs_instance.clone();
-        let mut root = entry_keys(&["instance", "overrides"]);
-        root.extend(object(json!({
-            "maquette": { "const": limits::FORMAT_VERSION, "description": "The format's version." },
-            "$schema": { "type": "string" },
-            "entities": {
-                "description": "The file's own entities, by key. Nest them with `parent`.",
-                "type": "object",
-                "propertyNames": { "pattern": "^[^/@]+$", "not": { "const": "." } },
-                "additionalProperties": entity,
-            },
-            "resources": { "$ref": "#/definitions/resources" },
-            "depends": { "type": "array", "items": { "type": "string" }, "description": "More assets to load with the scene." },
-            "moved": { "type": "object", "additionalProperties": { "type": "string" }, "description": "Former addresses, and the present ones." },
-            "save": { "type": "boolean", "description": "Marks a save game." },
-        })));
-        definitions.insert("override".into(), closed_object(entry_keys(&["parent", "before", "removed"])));
-        let mut file =
-            object(json!({ "$schema": "http://json-schema.org/draft-07/schema#", "title": "Maquette scene" }));
-        file.extend(object(closed_object(root)));
-        file.extend(object(json!({
-            "required": ["maquette"],
-            "dependencies": needs_instance,
-            "allowComments": true,
-            "allowTrailingCommas": true,
-            "definitions": definitions,
-        })));
-        crate::document::pretty(&file.into())
+/// A JSON Schema (draft 7) with which text editors complete and validate scene files.
+pub fn to_json_schema(schema: &Schema) -> String {
+    let mut writer = SchemaWriter { schema, numbers: HashMap::new(), waiting: Vec::new() };
+    let mut definitions = Map::new();
+    for role in Role::ALL.into_iter().filter(|role| *role != Role::Asset) {
+        definitions.insert(role.key().into(), writer.section(role));
     }
+    while let Some(ty) = writer.waiting.pop() {
+        let body = writer.body(ty);
+        definitions.insert(format!("type{}", writer.numbers[&ty]), body);
+    }
+    definitions.insert("override".into(), entry(Place::Override));
+    let mut file = object(json!({ "$schema": "http://json-schema.org/draft-07/schema#", "title": "Maquette scene" }));
+    file.extend(object(entry(Place::Root)));
+    file.extend(object(json!({
+        "required": ["maquette"],
+        "dependencies": overrides_need_an_instance(),
+        "allowComments": true,
+        "allowTrailingCommas": true,
+        "definitions": definitions,
+    })));
+    crate::document::pretty(&file.into())
 }
 
-/// The keys that roots, entities and overrides share, and some more.
-fn entry_keys(more: &[&str]) -> Map<String, Value> {
-    let text = |description: &str| json!({ "type": "string", "description": description });
-    let mut keys = object(json!({
-        "name": text("The display name."),
-        "components": { "$ref": "#/definitions/components" },
-        "patch": { "$ref": "#/definitions/components" },
-        "relations": { "$ref": "#/definitions/relations" },
-        "remove": { "type": "array", "items": text("An inherited \"Type\", or one pair as \"Type@address\".") },
-    }));
-    let others = object(json!({
-        "instance": text("The scene that this entity is the root of."),
-        "overrides": {
-            "description": "Changes to the source's entities, by their address in the source.",
+/// The exception is for keys that start with `@`, which name what an entry's own `instantiate` fields bring.
+fn overrides_need_an_instance() -> Value {
+    json!({ "overrides": { "anyOf": [
+        { "required": ["instance"] },
+        { "properties": { "overrides": { "propertyNames": { "pattern": "^@" } } } },
+    ] } })
+}
+
+/// The root, an entity or an override. The keys that only the root has come last.
+fn entry(place: Place) -> Value {
+    let mut keys: Vec<&Key> = format::KEYS.iter().filter(|key| key.places.contains(&place)).collect();
+    keys.sort_by_key(|key| (key.places == [Place::Root], key.content));
+    closed_object(keys.into_iter().map(|key| (key.name.into(), content_of(key))).collect())
+}
+
+fn content_of(key: &Key) -> Value {
+    let described = |shape| annotated(shape, "description", (!key.doc.is_empty()).then(|| key.doc.into()));
+    let text = json!({ "type": "string" });
+    match key.content {
+        Content::Version => described(json!({ "const": limits::FORMAT_VERSION })),
+        Content::Text | Content::Scene | Content::Address => described(text),
+        Content::Flag => described(json!({ "type": "boolean" })),
+        Content::Components | Content::Patches => json!({ "$ref": "#/definitions/components" }),
+        Content::Relations => json!({ "$ref": "#/definitions/relations" }),
+        Content::Resources => json!({ "$ref": "#/definitions/resources" }),
+        Content::Removals => json!({ "type": "array", "items": described(text) }),
+        Content::Assets => described(json!({ "type": "array", "items": text })),
+        Content::Moves => described(json!({ "type": "object", "additionalProperties": text })),
+        Content::Overrides => json!({
+            "description": key.doc,
             "type": "object",
             "propertyNames": { "not": { "const": "." } },
             "additionalProperties": { "$ref": "#/definitions/override" },
-        },
-        "parent": text("The parent's address."),
-        "before": text("The address of the sibling to stand in front of."),
-        "removed": { "type": "boolean", "description": "Drops the entity, and whatever stands below it." },
-    }));
-    keys.extend(others.into_iter().filter(|(key, _)| more.contains(&key.as_str())));
-    keys
+        }),
+        Content::Entities => {
+            let mut entity = entry(Place::Entity);
+            entity["dependencies"] = overrides_need_an_instance();
+            json!({
+                "description": key.doc,
+                "type": "object",
+                "propertyNames": { "pattern": "^[^/@]+$", "not": { "const": "." } },
+                "additionalProperties": entity,
+            })
+        }
+    }
 }
 
 fn object(value: Value) -> Map<String, Value> {
@@ -126,7 +113,28 @@ struct SchemaWriter<'a> {
 }
 
 impl SchemaWriter<'_> {
-    fn mention(&mut self, ty: TypeRef) -> Value {
+    /// The usable definitions of one role, by name.
+    fn section(&mut self, role: Role) -> Value {
+        let mut usable: Vec<_> =
+            self.schema.definitions.iter().filter(|it| it.role == role && it.refused.is_none()).collect();
+        usable.sort_by_key(|definition| &definition.name);
+        let mut properties = Map::new();
+        for definition in usable {
+            let mut value = self.type_use(definition.ty);
+            if role == Role::Relation {
+                value = json!({ "type": "object", "additionalProperties": value });
+            }
+            add_member(&mut properties, &definition.name, &definition.metadata, value.clone());
+            if let Some(path) = definition.path.as_ref().filter(|path| **path != definition.name) {
+                properties.insert(path.clone(), json!({ "allOf": [value], "doNotSuggest": true }));
+            }
+        }
+        closed_object(properties)
+    }
+
+    /// A type where another uses it: inline if it has no parts, and otherwise by reference, since types may form
+    /// circles.
+    fn type_use(&mut self, ty: TypeRef) -> Value {
         if self.schema[ty].kind.parts().is_empty() {
             return self.body(ty);
         }
@@ -164,15 +172,15 @@ impl SchemaWriter<'_> {
             Kind::Asset(kind, _) => {
                 json!({ "type": "string", "description": format!("An asset of kind `{}`.", kind.name()) })
             }
-            Kind::Option(inner) => json!({ "anyOf": [self.mention(*inner), { "type": "null" }] }),
-            Kind::List(item) => json!({ "type": "array", "items": self.mention(*item) }),
-            Kind::Map { value, .. } => json!({ "type": "object", "additionalProperties": self.mention(*value) }),
+            Kind::Option(inner) => json!({ "anyOf": [self.type_use(*inner), { "type": "null" }] }),
+            Kind::List(item) => json!({ "type": "array", "items": self.type_use(*item) }),
+            Kind::Map { value, .. } => json!({ "type": "object", "additionalProperties": self.type_use(*value) }),
             Kind::Array(item, len) => {
-                json!({ "type": "array", "items": self.mention(*item), "minItems": len, "maxItems": len })
+                json!({ "type": "array", "items": self.type_use(*item), "minItems": len, "maxItems": len })
             }
             Kind::Tuple(items) if items.is_empty() => json!({ "type": ["null", "array"], "maxItems": 0 }),
             Kind::Tuple(items) => {
-                let types: Value = items.iter().map(|item| self.mention(*item)).collect();
+                let types: Value = items.iter().map(|item| self.type_use(*item)).collect();
                 json!({ "type": "array", "items": types, "minItems": items.len(), "maxItems": items.len() })
             }
             Kind::Struct(fields) => {
@@ -182,28 +190,30 @@ impl SchemaWriter<'_> {
                 for (index, field) in fields.iter().enumerate() {
                     let default = defaults.as_mut().filter(|(mask, _)| mask.has(index));
                     let default =
-                        default.and_then(|(_, reader)| schema.spell(field.ty, reader.value(schema, field.ty)));
+                        default.and_then(|(_, reader)| stated_json(schema, field.ty, reader.value(schema, field.ty)));
                     add_member(
                         &mut properties,
                         &field.name,
                         &field.metadata,
-                        annotated(self.mention(field.ty), "default", default),
+                        annotated(self.type_use(field.ty), "default", default),
                     );
                 }
                 closed_object(properties)
             }
             Kind::Enum(variants) => {
-                let (mut units, mut properties) = (Vec::new(), Map::new());
+                let mut units = Vec::new();
+                let mut properties = Map::new();
                 for variant in variants.iter() {
                     match variant.payload {
                         Some(payload) => {
-                            add_member(&mut properties, &variant.name, &variant.metadata, self.mention(payload))
+                            add_member(&mut properties, &variant.name, &variant.metadata, self.type_use(payload))
                         }
                         None => units.extend([&variant.name].into_iter().chain(&variant.metadata.was)),
                     }
                 }
                 let mut holding = closed_object(properties);
-                (holding["minProperties"], holding["maxProperties"]) = (1.into(), 1.into());
+                holding["minProperties"] = 1.into();
+                holding["maxProperties"] = 1.into();
                 if units.is_empty() { holding } else { json!({ "anyOf": [{ "enum": units }, holding] }) }
             }
         }

@@ -1,15 +1,15 @@
 //! Reads and writes the parts of a packed value.
 
-use crate::schema::{Kind, Schema, TypeRef};
+use crate::types::{Kind, Schema, TypeRef};
 
 /// What an entity field holds in a scene.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum EntityWord {
     /// The target's row minus the owner's. An instance's rows stay together, so this holds wherever it is placed.
     Offset(i32),
-    /// No layer has set it.
+    /// No layer has set the field.
     Unset,
-    /// Its target was removed, or its address is an orphan.
+    /// The target was removed, or its address is an orphan.
     Gone,
     /// An address that is not looked up yet, by its number in the file.
     Written(u32),
@@ -54,7 +54,7 @@ impl Mask<'_> {
     }
 }
 
-/// A cursor over a packed value. It panics on bytes that are not of the type that the caller follows.
+/// A cursor over a packed value. Its methods panic on bytes that are not of the type that the caller follows.
 #[derive(Clone, Copy, Debug)]
 pub struct Reader<'a> {
     rest: &'a [u8],
@@ -127,8 +127,12 @@ impl<'a> Reader<'a> {
 
     fn skip(&mut self, schema: &Schema, ty: TypeRef) {
         match &schema[ty].kind {
-            Kind::Scalar(scalar) => _ = self.raw(scalar.size()),
-            Kind::Entity => _ = self.entity(),
+            Kind::Scalar(scalar) => {
+                self.raw(scalar.size());
+            }
+            Kind::Entity => {
+                self.entity();
+            }
             Kind::Text | Kind::Any | Kind::Asset(..) => {
                 let len = self.count();
                 self.raw(len);
@@ -149,7 +153,11 @@ impl<'a> Reader<'a> {
                     self.skip(schema, *value);
                 }
             }
-            Kind::Tuple(items) => items.iter().for_each(|item| self.skip(schema, *item)),
+            Kind::Tuple(items) => {
+                for item in items.iter() {
+                    self.skip(schema, *item);
+                }
+            }
             Kind::Struct(fields) => {
                 let mask = self.mask(fields.len());
                 for (_, field) in fields.iter().enumerate().filter(|(index, _)| mask.has(*index)) {
@@ -166,8 +174,14 @@ impl<'a> Reader<'a> {
 
     fn skip_items(&mut self, schema: &Schema, item: TypeRef, len: usize) {
         match schema[item].kind {
-            Kind::Scalar(scalar) => _ = self.raw(scalar.size() * len),
-            _ => (0..len).for_each(|_| self.skip(schema, item)),
+            Kind::Scalar(scalar) => {
+                self.raw(scalar.size() * len);
+            }
+            _ => {
+                for _ in 0..len {
+                    self.skip(schema, item);
+                }
+            }
         }
     }
 }
@@ -214,7 +228,9 @@ impl<'a> Writer<'a> {
     #[inline]
     pub fn mask(&mut self, fields: usize) -> usize {
         let at = self.bytes.len();
-        (0..fields.div_ceil(8)).for_each(|_| self.bytes.push(0));
+        for _ in 0..fields.div_ceil(8) {
+            self.bytes.push(0);
+        }
         at
     }
 

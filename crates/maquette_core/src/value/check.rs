@@ -1,8 +1,8 @@
-//! Checks packed values that come from outside.
+//! Checks packed values that come from a pack, whose bytes may be anything.
 
 use crate::{
     limits,
-    schema::{Kind, Scalar, Schema, TypeRef},
+    types::{Kind, Scalar, Schema, TypeRef},
 };
 
 /// Whether the bytes are just one value of the type, so that no [`Reader`](super::Reader) panics on them.
@@ -14,6 +14,7 @@ fn count(rest: &mut &[u8]) -> Option<usize> {
     Some(u32::from_le_bytes(rest.split_off(..size_of::<u32>())?.try_into().ok()?) as usize)
 }
 
+/// Steps over one value. `None` if the bytes are none of this type, or are nested more than `depth` deep.
 fn skip(schema: &Schema, ty: TypeRef, rest: &mut &[u8], depth: u32) -> Option<()> {
     let depth = depth.checked_sub(1)?;
     let items = |rest: &mut &[u8], parts: &[TypeRef], len: usize| match (parts, &schema[parts[0]].kind) {

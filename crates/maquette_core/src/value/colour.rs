@@ -1,7 +1,7 @@
-//! The short spellings of a colour.
+//! Encodes the short spellings of a colour: `"#rrggbb"`, and an array of channels.
 
 use super::Writer;
-use crate::schema::Colour;
+use crate::types::Colour;
 
 /// Red, green, blue and alpha from `#rrggbb` or `#rrggbbaa`, in the space of `colour`.
 pub(super) fn from_hex(colour: Colour, text: &str) -> Option<[f32; 4]> {
@@ -20,6 +20,7 @@ pub(super) fn from_hex(colour: Colour, text: &str) -> Option<[f32; 4]> {
     Some(channels)
 }
 
+/// Appends a colour with every channel set. For Bevy's `Color`, that is its first variant, sRGB.
 pub(super) fn write(colour: Colour, channels: [f32; 4], out: &mut Writer) {
     if colour == Colour::Any {
         out.count(0);

@@ -1,7 +1,7 @@
-//! The difference between values, by the rules of patching.
+//! The difference between packed values, by the rules of patching.
 
 use super::{Reader, Writer};
-use crate::schema::{Field, Kind, Schema, TypeRef};
+use crate::types::{Field, Schema, TypeRef, patching::Patching};
 
 /// Appends the smallest patch that turns `old` into `new`, if they differ. A field that `new` leaves out is no change.
 pub fn diff(schema: &Schema, ty: TypeRef, old: &[u8], new: &[u8], out: &mut Vec<u8>) -> bool {
@@ -9,9 +9,8 @@ pub fn diff(schema: &Schema, ty: TypeRef, old: &[u8], new: &[u8], out: &mut Vec<
         return false;
     }
     let start = out.len();
-    let differs = match (&schema[ty].kind, shared_inside(schema, ty, &[old, new])) {
-        // Half a colour over another would be one that nobody chose.
-        (Kind::Struct(fields), _) if schema[ty].colour.is_none() => {
+    let differs = match (Patching::of_change(schema, ty), shared_inside(schema, ty, &[old, new])) {
+        (Patching::ByField(fields), _) => {
             let mask = Writer::new(out).mask(fields.len());
             let pairs = parts(schema, fields, old).zip(parts(schema, fields, new));
             for (index, (field, pair)) in fields.iter().zip(pairs).enumerate() {
@@ -44,8 +43,8 @@ pub fn merge3(schema: &Schema, ty: TypeRef, [old, new, live]: [&[u8]; 3], keeps_
     if old == new || old == live {
         return out.extend_from_slice(if old == new { live } else { new });
     }
-    match (&schema[ty].kind, shared_inside(schema, ty, &[old, new, live])) {
-        (Kind::Struct(fields), _) if schema[ty].colour.is_none() => {
+    match (Patching::of_change(schema, ty), shared_inside(schema, ty, &[old, new, live])) {
+        (Patching::ByField(fields), _) => {
             out.extend_from_slice(&live[..fields.len().div_ceil(8)]);
             let changes = parts(schema, fields, old).zip(parts(schema, fields, new));
             for ((field, change), live) in fields.iter().zip(changes).zip(parts(schema, fields, live)) {
@@ -69,10 +68,10 @@ pub fn merge3(schema: &Schema, ty: TypeRef, [old, new, live]: [&[u8]; 3], keeps_
 /// If all values are filled options or the same variant, the type inside and the bytes before it.
 fn shared_inside(schema: &Schema, ty: TypeRef, values: &[&[u8]]) -> Option<(TypeRef, usize)> {
     let mut first = Reader::new(values[0]);
-    let (inner, skip) = match &schema[ty].kind {
-        Kind::Option(inner) if first.flag() => (*inner, 1),
-        Kind::Enum(variants) if schema[ty].colour.is_none() => (variants[first.count()].payload?, size_of::<u32>()),
-        _ => return None,
+    let (inner, skip) = match Patching::of_change(schema, ty) {
+        Patching::WithinOption(inner) if first.flag() => (inner, 1),
+        Patching::WithinVariant(variants) => (variants[first.count()].payload?, size_of::<u32>()),
+        Patching::Whole | Patching::ByField(_) | Patching::WithinOption(_) => return None,
     };
     values.iter().all(|value| value[..skip] == values[0][..skip]).then_some((inner, skip))
 }

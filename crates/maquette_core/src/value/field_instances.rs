@@ -1,7 +1,7 @@
 //! The instances that a value's `instantiate` fields ask for.
 
-use super::{Leaf, visit};
-use crate::schema::{DefinitionRef, Schema, Usage};
+use super::{FieldPathBuf, Leaf, visit};
+use crate::types::{DefinitionRef, Schema, Usage};
 
 /// An `instantiate` field that is set.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -12,16 +12,16 @@ pub struct FieldInstance {
     pub scene: String,
 }
 
-/// Those of a whole value, sorted.
+/// The instances that a whole value asks for, sorted.
 pub fn field_instances(schema: &Schema, definition: DefinitionRef, whole: &[u8]) -> Vec<FieldInstance> {
-    let mut grafts = Vec::new();
+    let mut instances = Vec::new();
     visit(schema, schema[definition].ty, whole, |leaf, field| {
         if let Leaf::Asset(scene, _, Usage::Instantiate) = leaf {
-            grafts.push(FieldInstance { steps: field.steps(), scene: scene.into() });
+            instances.push(FieldInstance { steps: field.steps(), scene: scene.into() });
         }
     });
-    grafts.sort();
-    grafts
+    instances.sort();
+    instances
 }
 
 impl FieldInstance {
@@ -34,13 +34,14 @@ impl FieldInstance {
         let mut ty = definition.ty;
         for step in &self.steps {
             let Some((inner, member)) = schema[schema.inside_options(ty)].kind.step(step) else { break };
-            // A map's key is any text, and must not pass for two steps or two keys.
-            let escaped = step.replace('%', "%25").replace('.', "%2E").replace('/', "%2F").replace('@', "%40");
-            let names = [&escaped].into_iter().chain(member.into_iter().flat_map(|(_, metadata)| &metadata.was));
-            keys = names
-                .flat_map(|name| keys.iter().map(move |key| format!("{key}.{name}")))
-                .take(MOST_SPELLINGS)
-                .collect();
+            let formers = member.map_or(&[][..], |(_, metadata)| &metadata.was);
+            let mut longer = Vec::new();
+            for name in [step].into_iter().chain(formers) {
+                let name = FieldPathBuf::from_iter([name]).in_address();
+                longer.extend(keys.iter().map(|key| format!("{key}.{name}")));
+            }
+            longer.truncate(MOST_SPELLINGS);
+            keys = longer;
             ty = inner;
         }
         keys

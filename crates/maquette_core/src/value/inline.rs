@@ -1,4 +1,5 @@
-//! A data asset that is written in its field. It is held where a reference would be, and is shared with all equal ones.
+//! A data asset that is written in its field. Its text is held where a reference would be, and is shared with all equal
+//! ones.
 
 /// The name of an asset type, and a value of it as JSON with references from the asset root.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

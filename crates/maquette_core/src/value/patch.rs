@@ -1,7 +1,7 @@
-//! The rules of patching: one layer over another, and all layers over the defaults.
+//! Patches packed values: one layer over another, and all layers over the defaults.
 
 use super::{Reader, Writer};
-use crate::schema::{DefaultValue, Kind, Schema, TypeRef};
+use crate::types::{DefaultValue, Kind, Schema, TypeRef, patching::Patching};
 
 /// Appends the whole value that results when `value` is patched over `start`, which is usually the type's default.
 pub fn complete(schema: &Schema, ty: TypeRef, start: Option<&[u8]>, value: &[u8], out: &mut Vec<u8>) {
@@ -49,8 +49,7 @@ impl<'a> Patcher<'a> {
     /// Patches over the type's own default. The result is whole, so nothing below it shows through again.
     fn restart(&mut self, ty: TypeRef, value: &mut Reader) {
         let schema = self.schema;
-        let is_patched = matches!(schema[ty].kind, Kind::Struct(_) | Kind::Option(_) | Kind::Enum(_));
-        if is_patched && matches!(schema[ty].default, DefaultValue::Pending) {
+        if !Patching::of(schema, ty).is_whole() && matches!(schema[ty].default, DefaultValue::Pending) {
             self.pending.get_or_insert(ty);
         }
         let default = schema[ty].default_value().filter(|_| self.out.position() <= self.most);
@@ -60,8 +59,8 @@ impl<'a> Patcher<'a> {
     fn patch(&mut self, ty: TypeRef, below: Option<&[u8]>, value: &mut Reader, mode: Mode) {
         let schema = self.schema;
         let mut below = below.map(Reader::new);
-        match &schema[ty].kind {
-            Kind::Struct(fields) => {
+        match Patching::of(schema, ty) {
+            Patching::ByField(fields) => {
                 let written = value.mask(fields.len());
                 let inherited = below.as_mut().map(|below| below.mask(fields.len()));
                 let mask = self.out.mask(fields.len());
@@ -77,15 +76,15 @@ impl<'a> Patcher<'a> {
                     self.out.mark(mask, index);
                 }
             }
-            Kind::Option(inner) => {
+            Patching::WithinOption(inner) => {
                 let is_some = value.flag();
                 self.out.flag(is_some);
                 if is_some {
                     let below = below.and_then(|mut below| below.flag().then_some(below));
-                    self.payload(*inner, below, value, mode);
+                    self.payload(inner, below, value, mode);
                 }
             }
-            Kind::Enum(variants) => {
+            Patching::WithinVariant(variants) => {
                 let index = value.count();
                 self.out.count(index);
                 if let Some(payload) = variants[index].payload {
@@ -93,15 +92,28 @@ impl<'a> Patcher<'a> {
                     self.payload(payload, below, value, mode);
                 }
             }
-            // The rest is replaced whole, so its items start from their own defaults.
-            Kind::List(item) if mode == Mode::Complete => {
+            Patching::Whole if mode == Mode::Complete => self.replace(ty, value),
+            Patching::Whole => self.out.raw(value.value(schema, ty)),
+        }
+    }
+
+    /// Completes a value that replaces the one below it. Its items start from their own defaults.
+    #[inline]
+    fn replace(&mut self, ty: TypeRef, value: &mut Reader) {
+        let schema = self.schema;
+        match &schema[ty].kind {
+            Kind::List(item) => {
                 let len = value.count();
                 self.out.count(len);
                 self.items(*item, len, value);
             }
-            Kind::Array(item, len) if mode == Mode::Complete => self.items(*item, *len as usize, value),
-            Kind::Tuple(items) if mode == Mode::Complete => items.iter().for_each(|item| self.restart(*item, value)),
-            Kind::Map { key, value: item } if mode == Mode::Complete => {
+            Kind::Array(item, len) => self.items(*item, *len as usize, value),
+            Kind::Tuple(items) => {
+                for item in items.iter() {
+                    self.restart(*item, value);
+                }
+            }
+            Kind::Map { key, value: item } => {
                 let len = value.count();
                 self.out.count(len);
                 for _ in 0..len {
@@ -113,6 +125,8 @@ impl<'a> Patcher<'a> {
         }
     }
 
+    /// Patches the content of an option or a variant. `below` is `None` if the layer below had `null` or another
+    /// variant.
     fn payload(&mut self, ty: TypeRef, below: Option<Reader>, value: &mut Reader, mode: Mode) {
         match below {
             Some(mut below) => self.patch(ty, Some(below.raw(below.remaining())), value, mode),
@@ -123,7 +137,11 @@ impl<'a> Patcher<'a> {
     fn items(&mut self, item: TypeRef, len: usize, value: &mut Reader) {
         match self.schema[item].kind {
             Kind::Scalar(scalar) => self.out.raw(value.raw(scalar.size() * len)),
-            _ => (0..len).for_each(|_| self.restart(item, value)),
+            _ => {
+                for _ in 0..len {
+                    self.restart(item, value);
+                }
+            }
         }
     }
 }

@@ -1,9 +1,9 @@
 //! Copies a value with other entities, and without what cannot be kept.
 
 use super::{FieldPath, Reader, Writer};
-use crate::schema::{Kind, Schema, TypeRef};
+use crate::types::{Kind, Schema, TypeRef};
 
-type Respell<'a> = &'a dyn Fn(&str) -> Option<String>;
+type MapAsset<'a> = &'a dyn Fn(&str) -> Option<String>;
 
 /// How to [`rewrite`] a value.
 pub struct Rewrite<'a> {
@@ -15,16 +15,16 @@ pub struct Rewrite<'a> {
     /// Whether to leave out transient fields, which makes the result a patch.
     pub drops_transients: bool,
     /// The new text of an asset field. With `None`, it is left out in the same way as an entity field.
-    pub asset: Option<Respell<'a>>,
+    pub asset: Option<MapAsset<'a>>,
 }
 
 impl<'a> Rewrite<'a> {
-    /// For a whole value.
+    /// The rule for a whole value, which is left out if one of its fields is.
     pub fn whole(entity: &'a mut dyn FnMut(u64, &FieldPath) -> Option<u64>) -> Self {
         Self { entity, is_patch: false, drops_transients: false, asset: None }
     }
 
-    /// For a patch.
+    /// The rule for a patch, which can do without any field.
     pub fn patch(entity: &'a mut dyn FnMut(u64, &FieldPath) -> Option<u64>) -> Self {
         Self { is_patch: true, ..Self::whole(entity) }
     }
@@ -45,17 +45,28 @@ struct Rewriter<'a, 'b> {
 impl Rewriter<'_, '_> {
     /// Reads the whole value, whatever becomes of it.
     fn value(&mut self, ty: TypeRef, path: &FieldPath) -> bool {
-        let (schema, start) = (self.schema, self.out.position());
+        let schema = self.schema;
+        let start = self.out.position();
         let contains = schema[ty].contains;
         let may_change = contains.entities
             || contains.gaps
             || (contains.transients && self.rule.drops_transients)
             || (contains.assets && self.rule.asset.is_some());
         let is_kept = match &schema[ty].kind {
-            Kind::Entity => (self.rule.entity)(self.reader.entity(), path).map(|word| self.out.entity(word)).is_some(),
-            Kind::Asset(..) if let Some(asset) = self.rule.asset => {
-                asset(self.reader.text()).map(|text| self.out.text(&text)).is_some()
-            }
+            Kind::Entity => match (self.rule.entity)(self.reader.entity(), path) {
+                Some(word) => {
+                    self.out.entity(word);
+                    true
+                }
+                None => false,
+            },
+            Kind::Asset(..) if let Some(asset) = self.rule.asset => match asset(self.reader.text()) {
+                Some(text) => {
+                    self.out.text(&text);
+                    true
+                }
+                None => false,
+            },
             Kind::Option(inner) if may_change => {
                 let is_some = self.reader.flag();
                 self.out.flag(is_some);
@@ -70,11 +81,14 @@ impl Rewriter<'_, '_> {
             Kind::Array(item, len) if may_change => self.all(std::iter::repeat_n(*item, *len as usize), path),
             Kind::Tuple(items) if may_change => self.all(items.iter().copied(), path),
             Kind::Struct(fields) if may_change => {
-                let (set, mask) = (self.reader.mask(fields.len()), self.out.mask(fields.len()));
+                let set = self.reader.mask(fields.len());
+                let mask = self.out.mask(fields.len());
                 let mut is_whole = true;
                 for (index, field) in fields.iter().enumerate() {
                     if self.rule.drops_transients && field.metadata.transient && !field.required {
-                        _ = set.has(index).then(|| self.reader.value(schema, field.ty));
+                        if set.has(index) {
+                            self.reader.value(schema, field.ty);
+                        }
                     } else if set.has(index) && self.value(field.ty, &FieldPath::Name(path, &field.name)) {
                         self.out.mark(mask, index);
                     } else {
@@ -99,19 +113,30 @@ impl Rewriter<'_, '_> {
         is_kept
     }
 
+    /// The items of an array or a tuple. All are read, also after one that cannot be kept.
     fn all(&mut self, types: impl Iterator<Item = TypeRef>, path: &FieldPath) -> bool {
-        types.enumerate().filter(|(index, ty)| !self.value(*ty, &FieldPath::Index(path, *index))).count() == 0
+        let mut are_kept = true;
+        for (index, ty) in types.enumerate() {
+            are_kept &= self.value(ty, &FieldPath::Index(path, index));
+        }
+        are_kept
     }
 
     /// A list or a map, each of whose items has these parts.
     fn counted(&mut self, parts: &[TypeRef], path: &FieldPath) -> bool {
-        let (count_at, mut count) = (self.out.position(), 0);
+        let count_at = self.out.position();
+        let mut count = 0;
         self.out.count(0);
         for index in 0..self.reader.count() {
             let start = self.out.position();
-            match parts.iter().filter(|ty| !self.value(**ty, &FieldPath::Index(path, index))).count() {
-                0 => count += 1,
-                _ => self.out.rewind(start),
+            let mut is_kept = true;
+            for &ty in parts {
+                is_kept &= self.value(ty, &FieldPath::Index(path, index));
+            }
+            if is_kept {
+                count += 1;
+            } else {
+                self.out.rewind(start);
             }
         }
         self.out.recount(count_at, count);

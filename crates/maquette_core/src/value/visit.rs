@@ -3,7 +3,7 @@
 use super::{FieldPath, Reader};
 use crate::{
     AssetKind,
-    schema::{Kind, Schema, TypeRef, Usage},
+    types::{Kind, Schema, TypeRef, Usage},
 };
 
 /// Something in a value that points out of it, or is missing from it.
@@ -13,7 +13,7 @@ pub enum Leaf<'a> {
     Entity {
         /// The position of its eight bytes in the value.
         at: usize,
-        /// Those bytes.
+        /// What the field holds.
         word: u64,
         /// Whether it stands directly in an option, whose flag is then the byte before.
         is_optional: bool,
@@ -24,7 +24,7 @@ pub enum Leaf<'a> {
     Gap,
 }
 
-/// Calls `found` for each leaf of a value, in order. It does not look for gaps in a type whose whole values have none.
+/// Calls `found` for each leaf of a value, in order. Gaps are not looked for in a type whose whole values have none.
 pub fn visit<'a>(schema: &Schema, ty: TypeRef, value: &'a [u8], mut found: impl FnMut(Leaf<'a>, &FieldPath)) {
     Walk { schema, reader: Reader::new(value), len: value.len(), found: &mut found }.value(ty, &FieldPath::Root, false);
 }
@@ -45,7 +45,9 @@ impl Walk<'_, '_> {
             return;
         }
         match &schema[ty].kind {
-            Kind::Scalar(_) | Kind::Text | Kind::Any => _ = self.reader.value(schema, ty),
+            Kind::Scalar(_) | Kind::Text | Kind::Any => {
+                self.reader.value(schema, ty);
+            }
             Kind::Entity => {
                 let at = self.len - self.reader.remaining();
                 (self.found)(Leaf::Entity { at, word: self.reader.entity(), is_optional }, path);
@@ -68,7 +70,7 @@ impl Walk<'_, '_> {
             Kind::Map { key, value } => {
                 for index in 0..self.reader.count() {
                     let path = match schema[*key].kind {
-                        Kind::Text => FieldPath::Name(path, { self.reader }.text()),
+                        Kind::Text => FieldPath::Name(path, self.reader.clone().text()),
                         _ => FieldPath::Index(path, index),
                     };
                     self.value(*key, &path, false);

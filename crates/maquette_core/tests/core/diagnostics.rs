@@ -157,3 +157,20 @@ fn check_excuses_a_required_field_that_every_placement_sets() {
     );
     assert_eq!(check(""), ["invalid-value"]);
 }
+
+#[test]
+fn what_a_program_needs_of_a_message_is_in_a_field() {
+    let first = |members: &str| {
+        let files = memory(&[("main.scene.json", &scene(members)), ("empty.scene.json", r#"{ "maquette": 1 }"#)]);
+        load(files).diagnostics()[0].clone()
+    };
+    let circle = first(r#""entities": { "a → b": { "parent": "c: d" }, "c: d": { "parent": "a → b" } }"#);
+    assert_eq!(circle.cycle, ["a → b", "c: d"]);
+    assert_eq!(first(r#""instance": "main.scene.json""#).cycle, ["main.scene.json"]);
+
+    let orphan = first(r#""instance": "empty.scene.json", "overrides": { "x, so é": {} }"#);
+    assert_eq!(orphan.message, "`empty.scene.json` has no entity `x, so é`, so this override is skipped");
+    assert_eq!(orphan.problem(), "`empty.scene.json` has no entity `x, so é`");
+    assert_eq!(orphan.consequence.as_deref(), Some("this override is skipped"));
+    assert_eq!((orphan.end_line, orphan.end_column), (orphan.line, orphan.column.map(|start| start + 9)));
+}

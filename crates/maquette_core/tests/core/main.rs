@@ -3,6 +3,7 @@
 
 mod diagnostics;
 mod files;
+mod json_values;
 mod limits;
 mod references;
 mod types_files;

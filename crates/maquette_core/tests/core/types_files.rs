@@ -18,7 +18,8 @@ fn build(members: &str) -> Result<Schema, Report> {
 /// The default of the component `X`.
 fn default_of(members: &str) -> String {
     let schema = build(members).unwrap();
-    let (ty, mut json) = (schema[schema.find("X").unwrap()].ty, Vec::new());
+    let ty = schema[schema.find("X").unwrap()].ty;
+    let mut json = Vec::new();
     value::write_json(&schema, ty, schema[ty].default_value().unwrap(), &mut |_| None, &mut json);
     String::from_utf8(json).unwrap().replace(' ', "")
 }

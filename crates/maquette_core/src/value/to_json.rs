@@ -1,11 +1,11 @@
-//! Spells a packed value as JSON.
+//! Writes a packed value as JSON.
 
 use serde::Serialize;
 
 use super::Reader;
-use crate::schema::{Kind, Scalar, Schema, TypeRef};
+use crate::types::{Kind, Scalar, Schema, TypeRef};
 
-/// Appends a value as JSON on one line. `address` spells each entity field. One that it cannot spell is left out of its
+/// Appends a value as JSON on one line. `address` gives each entity field's text. A field with none is left out of its
 /// struct, and is `null` elsewhere.
 pub fn write_json(
     schema: &Schema,
@@ -14,7 +14,7 @@ pub fn write_json(
     address: &mut dyn FnMut(u64) -> Option<String>,
     out: &mut Vec<u8>,
 ) {
-    Speller { schema, reader: Reader::new(value), address, out }.value(ty);
+    JsonWriter { schema, reader: Reader::new(value), address, out }.value(ty);
 }
 
 /// Like [`write_json`], as a tree.
@@ -34,14 +34,14 @@ pub fn default_json(schema: &Schema, ty: TypeRef) -> Option<serde_json::Value> {
     schema[ty].default_value().map(|packed| to_json(schema, ty, packed, &mut |_| None))
 }
 
-struct Speller<'a> {
+struct JsonWriter<'a> {
     schema: &'a Schema,
     reader: Reader<'a>,
     address: &'a mut dyn FnMut(u64) -> Option<String>,
     out: &'a mut Vec<u8>,
 }
 
-impl Speller<'_> {
+impl JsonWriter<'_> {
     fn put(&mut self, value: &(impl Serialize + ?Sized)) {
         serde_json::to_writer(&mut *self.out, value).expect("scalars and text always serialize to memory");
     }
@@ -62,10 +62,13 @@ impl Speller<'_> {
                 let address = (self.address)(self.reader.entity());
                 self.put(&address);
             }
-            Kind::Option(inner) => match self.reader.flag() {
-                true => self.value(*inner),
-                false => self.put(&()),
-            },
+            Kind::Option(inner) => {
+                if self.reader.flag() {
+                    self.value(*inner)
+                } else {
+                    self.put(&())
+                }
+            }
             Kind::List(item) => {
                 let len = self.reader.count();
                 self.items(std::iter::repeat_n(*item, len));
@@ -130,7 +133,9 @@ impl Speller<'_> {
         let is_empty = !self.out.ends_with(b", ");
         self.out.pop_if(|last| *last == b' ');
         self.out.pop_if(|last| *last == b',');
-        self.out.extend((bracket == b'}' && !is_empty).then_some(b' '));
+        if bracket == b'}' && !is_empty {
+            self.out.push(b' ');
+        }
         self.out.push(bracket);
     }
 

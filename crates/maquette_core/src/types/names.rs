@@ -57,12 +57,13 @@ impl Schema {
 
     /// Fills the table of names, and renames to its path each definition that loses its short name.
     /// `settled` lists the names that a types file gave to a definition.
-    pub(super) fn index_names(&mut self, settled: &[(String, DefinitionRef)]) {
+    pub(crate) fn index_names(&mut self, settled: &[(String, DefinitionRef)]) {
         let mut claims: HashMap<String, (Claim, Vec<DefinitionRef>)> = HashMap::new();
         let mut claim = |name: &str, strength: Claim, by: DefinitionRef| {
             let (best, claimants) = claims.entry_ref(name).or_insert((strength, Vec::new()));
             if strength > *best {
-                (*best, *claimants) = (strength, Vec::new());
+                *best = strength;
+                *claimants = Vec::new();
             }
             if strength == *best && !claimants.contains(&by) {
                 claimants.push(by);
@@ -73,8 +74,12 @@ impl Schema {
         }
         for (by, definition) in self.definitions() {
             claim(&definition.name, Claim::Short { is_settled: false, provider: definition.provider }, by);
-            definition.path.iter().for_each(|path| claim(path, Claim::Path, by));
-            definition.metadata.was.iter().for_each(|former| claim(former, Claim::Former, by));
+            if let Some(path) = &definition.path {
+                claim(path, Claim::Path, by);
+            }
+            for former in &definition.metadata.was {
+                claim(former, Claim::Former, by);
+            }
         }
         self.names = claims
             .into_iter()
@@ -85,7 +90,7 @@ impl Schema {
         for index in 0..self.definitions.len() {
             let keeps_name = self.find(&self.definitions[index].name) == Some(DefinitionRef(index as u32));
             let definition = &mut self.definitions[index];
-            if let (false, Some(path)) = (keeps_name, &definition.path) {
+            if !keeps_name && let Some(path) = &definition.path {
                 definition.name.clone_from(path);
             }
         }

@@ -2,8 +2,8 @@
 
 use hashbrown::HashSet;
 
-use super::{Code, Diagnostic, Report, Severity};
 use crate::{
+    Code, Diagnostic, Report, Severity,
     json::{self, Token},
     limits,
 };
@@ -12,7 +12,7 @@ use crate::{
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub(crate) struct FileId(pub u32);
 
-/// Where something was written. It is cheap to keep, and becomes a line and a column only for a diagnostic.
+/// Where something was written. An origin is cheap to keep, and becomes a line and a column only for a diagnostic.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Origin {
     pub(crate) file: FileId,
@@ -50,13 +50,14 @@ impl Problems {
     }
 
     /// Makes a warning of each error that a content update can cause in a save.
-    pub(crate) fn soften(&mut self) {
+    pub(crate) fn downgrade_for_save(&mut self) {
         use Code::{InvalidReference, InvalidValue, NotFound, ParentCycle, UnknownEntity, UnknownField, UnknownType};
         for (_, diagnostic) in self.found.iter_mut().filter(|(_, diagnostic)| diagnostic.is_error()) {
             if let UnknownType | UnknownField | InvalidValue | NotFound | InvalidReference | UnknownEntity
             | ParentCycle = diagnostic.code
             {
-                (diagnostic.severity, self.errors) = (Severity::Warning, self.errors - 1);
+                diagnostic.severity = Severity::Warning;
+                self.errors -= 1;
             }
         }
     }

@@ -1,4 +1,4 @@
-//! Checks JSON against a type and packs it.
+//! Checks JSON against a type and encodes it as a packed value.
 
 use smallvec::SmallVec;
 
@@ -6,7 +6,7 @@ use super::{FieldPath, Writer, colour};
 use crate::{
     AssetKind, Code, Diagnostic, Reference, did_you_mean,
     json::{self, Json, Node, Token},
-    schema::{Colour, Field, Kind, Metadata, Scalar, Schema, TypeRef, Variant},
+    types::{Colour, Field, Kind, Scalar, Schema, TypeRef, Variant, patching::position},
 };
 
 /// What an asset field takes.
@@ -34,17 +34,24 @@ pub(crate) struct Outcome {
     pub left_to_defaults: u64,
 }
 
-pub(crate) fn read(schema: &Schema, ty: TypeRef, json: Json, out: &mut Vec<u8>, context: &mut impl Context) -> Outcome {
+/// Appends the packed form of `json`, and tells `context` of each problem.
+pub(crate) fn encode(
+    schema: &Schema,
+    ty: TypeRef,
+    json: Json,
+    out: &mut Vec<u8>,
+    context: &mut impl Context,
+) -> Outcome {
     let start = out.len();
-    let mut packer = Packer { schema, out: Writer::new(out), context, is_clean: true, left_to_defaults: 0 };
-    let has_value = packer.value(ty, json, &FieldPath::Root).is_some();
+    let mut encoder = Encoder { schema, out: Writer::new(out), context, is_clean: true, left_to_defaults: 0 };
+    let has_value = encoder.value(ty, json, &FieldPath::Root).is_some();
     if !has_value {
-        packer.out.rewind(start);
+        encoder.out.rewind(start);
     }
-    Outcome { has_value, is_clean: packer.is_clean, left_to_defaults: packer.left_to_defaults }
+    Outcome { has_value, is_clean: encoder.is_clean, left_to_defaults: encoder.left_to_defaults }
 }
 
-struct Packer<'a, C> {
+struct Encoder<'a, C> {
     schema: &'a Schema,
     out: Writer<'a>,
     context: &'a mut C,
@@ -52,7 +59,7 @@ struct Packer<'a, C> {
     left_to_defaults: u64,
 }
 
-impl<C: Context> Packer<'_, C> {
+impl<C: Context> Encoder<'_, C> {
     #[cold]
     fn fail<T>(&mut self, at: Json, path: &FieldPath, diagnostic: Diagnostic) -> Option<T> {
         self.is_clean &= diagnostic.code == Code::UnknownField;
@@ -86,13 +93,15 @@ impl<C: Context> Packer<'_, C> {
             Kind::Any => self.out.text(&json.to_value().to_string()),
             Kind::Entity => {
                 let address = json.as_str().or_else(|| self.expected(json, path, "an entity's address"))?;
-                let word = self.context.entity(address, json.token());
-                let word = word.map_or_else(|error| self.fail(json, path, *error), Some)?;
-                self.out.entity(word);
+                match self.context.entity(address, json.token()) {
+                    Ok(word) => self.out.entity(word),
+                    Err(error) => return self.fail(json, path, *error),
+                }
             }
             Kind::Asset(..) if let Some(of) = schema.asset_type(ty).filter(|_| json.as_str().is_none()) => {
-                // It is packed here for its checks and its references, and then held as text.
-                let (start, mut text) = (self.out.position(), Vec::new());
+                // An inline asset is encoded for its checks and its references, and then held as text.
+                let start = self.out.position();
+                let mut text = Vec::new();
                 self.value(schema[of].ty, json, path)?;
                 super::write_json(schema, schema[of].ty, self.out.since(start), &mut |_| None, &mut text);
                 self.out.rewind(start);
@@ -103,13 +112,11 @@ impl<C: Context> Packer<'_, C> {
                     "" => self.out.text(""),
                     written => {
                         let kind = if usage.needs_scene() { AssetKind::Scene } else { *kind };
-                        let reference = self.context.asset(
-                            written,
-                            Wanted { kind, of: schema[ty].asset_of.as_deref() },
-                            json.token(),
-                        );
-                        let reference = reference.map_or_else(|error| self.fail(json, path, *error), Some)?;
-                        self.out.text(reference.as_str());
+                        let wanted = Wanted { kind, of: schema[ty].asset_of.as_deref() };
+                        match self.context.asset(written, wanted, json.token()) {
+                            Ok(reference) => self.out.text(reference.as_str()),
+                            Err(error) => return self.fail(json, path, *error),
+                        }
                     }
                 }
             }
@@ -228,12 +235,13 @@ impl<C: Context> Packer<'_, C> {
     }
 
     /// A list or a map, less the items that are faulty.
-    fn counted<T>(&mut self, items: impl Iterator<Item = T>, mut pack: impl FnMut(&mut Self, T) -> Option<()>) {
-        let (count_at, mut count) = (self.out.position(), 0);
+    fn counted<T>(&mut self, items: impl Iterator<Item = T>, mut encode: impl FnMut(&mut Self, T) -> Option<()>) {
+        let count_at = self.out.position();
+        let mut count = 0;
         self.out.count(0);
         for item in items {
             let start = self.out.position();
-            match pack(self, item) {
+            match encode(self, item) {
                 Some(()) => count += 1,
                 None => self.out.rewind(start),
             }
@@ -257,7 +265,7 @@ impl<C: Context> Packer<'_, C> {
         let mut found: SmallVec<[(usize, Json, Json); 8]> = SmallVec::new();
         let mut likely = 0;
         for (name, key, value) in members {
-            match position(fields, likely, name, |field| (&field.name, &field.metadata)) {
+            match position(fields, likely, name) {
                 Some(index) => {
                     found.push((index, key, value));
                     likely = index + 1;
@@ -278,7 +286,8 @@ impl<C: Context> Packer<'_, C> {
         let mask = self.out.mask(fields.len());
         let mut previous = None;
         for (index, key, value) in found {
-            let (field, start) = (&fields[index], self.out.position());
+            let field = &fields[index];
+            let start = self.out.position();
             let path = FieldPath::Name(path, &field.name);
             if previous.replace(index) == Some(index) {
                 self.fail::<()>(key, &path, json::two_spellings(key.as_str().unwrap_or_default(), &field.name));
@@ -298,7 +307,7 @@ impl<C: Context> Packer<'_, C> {
             (_, Some((name, key, payload))) => (name, key, Some(payload)),
             _ => return self.expected(json, path, "one variant, as \"Name\" or {\"Name\": …}"),
         };
-        let Some(index) = position(variants, 0, name, |variant| (&variant.name, &variant.metadata)) else {
+        let Some(index) = position(variants, 0, name) else {
             let unknown = Diagnostic::error(Code::InvalidValue, format!("unknown variant `{name}`"));
             return self.fail(at, path, unknown.hint(choices(name, "variants", variants.iter().map(|v| &v.name))));
         };
@@ -314,15 +323,7 @@ impl<C: Context> Packer<'_, C> {
     }
 }
 
-/// Finds a field or a variant by its name or a former one. Files mostly keep the declared order, so `likely` goes first.
-#[inline]
-fn position<T>(members: &[T], likely: usize, name: &str, names: impl Fn(&T) -> (&String, &Metadata)) -> Option<usize> {
-    (likely..members.len())
-        .chain(0..likely)
-        .find(|&index| names(&members[index]).0 == name)
-        .or_else(|| members.iter().position(|member| names(member).1.was.iter().any(|former| former == name)))
-}
-
+/// A hint for an unknown name: the nearest of `names`, or else a list of them.
 #[cold]
 fn choices<'a>(written: &str, what: &str, names: impl ExactSizeIterator<Item = &'a String> + Clone) -> String {
     const MOST_LISTED: usize = 12;

@@ -19,7 +19,7 @@ pub(super) fn relative_reference(uri: &str) -> Option<String> {
 impl Model {
     /// The model as a `.glb` that needs no other file. What Maquette does not know in it stays as it is.
     pub fn self_contained(&self, project: &Project) -> Result<Vec<u8>, Report> {
-        let path = project.path_of(&self.reference).map_err(|unknown| *unknown)?;
+        let path = project.path_of(&self.reference)?;
         let invalid = |problem: &str| invalid(project, &self.reference, problem);
         let (mut json, mut chunk) = open(&project.read(&path)?).map_err(|problem| invalid(&problem))?;
         let fetch = |uri: &str| match file_at(project, &self.reference, uri) {
@@ -50,10 +50,11 @@ impl Model {
                 ["buffer", "byteOffset", "byteLength"].map(|key| view[key].as_u64().unwrap_or_default());
             let buffer = buffers.get(buffer as usize).filter(|(_, size)| offset.saturating_add(len) <= *size);
             let (start, _) = buffer.ok_or_else(|| invalid("one of its buffers is shorter than it says"))?;
-            (view["buffer"], view["byteOffset"]) = (0.into(), (start + offset).into());
+            view["buffer"] = 0.into();
+            view["byteOffset"] = (start + offset).into();
         }
         for image in json.get_mut("images").and_then(Value::as_array_mut).into_iter().flatten() {
-            // Its part keeps the name that its file gave it.
+            // The image is about to lose its URI, so the name that its part took from that is written down.
             image["name"] = super::names::image_stem(image).into();
             let Some(Value::String(uri)) = image.as_object_mut().and_then(|image| image.shift_remove("uri")) else {
                 continue;
@@ -61,11 +62,13 @@ impl Model {
             let bytes = fetch(&uri)?;
             let kinds = [(&b"\xff\xd8"[..], "jpeg"), (b"RIFF", "webp"), (b"\xabKTX", "ktx2"), (b"DDS ", "vnd-ms.dds")];
             let kind = kinds.iter().find(|(start, _)| bytes.starts_with(start)).map_or("png", |(_, kind)| kind);
-            (image["mimeType"], image["bufferView"]) = (format!("image/{kind}").into(), views.len().into());
+            image["mimeType"] = format!("image/{kind}").into();
+            image["bufferView"] = views.len().into();
             views.push(json!({ "buffer": 0, "byteOffset": append(&bytes), "byteLength": bytes.len() }));
         }
         if !views.is_empty() {
-            (json["bufferViews"], json["buffers"]) = (views.into(), json!([{ "byteLength": all.len() }]));
+            json["bufferViews"] = views.into();
+            json["buffers"] = json!([{ "byteLength": all.len() }]);
         }
         let header = Header { magic: *b"glTF", version: 2, length: 0 };
         let glb =

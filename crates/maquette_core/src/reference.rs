@@ -1,4 +1,4 @@
-//! The names of assets.
+//! What assets are called: references in their one spelling, and the kinds that their endings show.
 
 use std::{fmt, sync::Arc};
 

@@ -12,8 +12,8 @@ fn stem(name: Option<&str>, unnamed: &str) -> String {
     name.replace(['/', '@', '#'], "_")
 }
 
-/// Each thing has a stem, and then ever more particular traits. It gets the stem alone if no other has that, and
-/// otherwise a mark of the first trait that sets it apart.
+/// Distinct names for things that each have a stem and ever more particular traits. A thing gets the stem alone if no
+/// other has that, and otherwise a mark of the first trait that sets it apart.
 fn distinct<const N: usize>(things: Vec<(String, [String; N])>) -> Vec<String> {
     let marked = |stem: &str, traits: &[String]| match traits {
         [] => stem.to_owned(),
@@ -22,7 +22,9 @@ fn distinct<const N: usize>(things: Vec<(String, [String; N])>) -> Vec<String> {
     let choices: Vec<Vec<String>> =
         things.iter().map(|(stem, traits)| (0..=N).map(|len| marked(stem, &traits[..len])).collect()).collect();
     let mut counts = HashMap::<&str, usize>::new();
-    choices.iter().flatten().for_each(|choice| *counts.entry(choice).or_default() += 1);
+    for choice in choices.iter().flatten() {
+        *counts.entry(choice).or_default() += 1;
+    }
     let mut twins = HashMap::<&str, usize>::new();
     let name = |choices: &'_ Vec<String>| choices.iter().position(|choice| counts[&**choice] == 1);
     let names = choices.iter().map(|choices| match name(choices) {
@@ -36,22 +38,25 @@ fn distinct<const N: usize>(things: Vec<(String, [String; N])>) -> Vec<String> {
     names.collect()
 }
 
-/// `None` if a node has two parents, or is its own ancestor.
+/// The key of each node. `None` if a node has two parents, or is its own ancestor.
 pub(super) fn of_nodes(document: &Document) -> Option<Vec<String>> {
     let nodes: Vec<_> = document.nodes().collect();
     let mut parents = vec![None; nodes.len()];
     for (parent, child) in nodes.iter().flat_map(|node| node.children().map(|child| (node.index(), child.index()))) {
-        parents[child].replace(parent).is_none().then_some(())?;
+        if parents[child].replace(parent).is_some() {
+            return None;
+        }
     }
     let stems: Vec<String> =
         nodes.iter().map(|node| stem(node.name().or(node.mesh().and_then(|it| it.name())), "node")).collect();
-    let mut lines: Vec<Option<u64>> = vec![None; nodes.len()];
+    // For each node, a hash of its own stem and those of its ancestors.
+    let mut ancestries: Vec<Option<u64>> = vec![None; nodes.len()];
     let mut open: Vec<(usize, u64)> =
         (0..nodes.len()).filter(|&node| parents[node].is_none()).map(|root| (root, 0)).collect();
     while let Some((node, above)) = open.pop() {
-        let line = xxhash_rust::xxh3::xxh3_64_with_seed(stems[node].as_bytes(), above);
-        lines[node] = Some(line);
-        open.extend(nodes[node].children().map(|child| (child.index(), line)));
+        let ancestry = xxhash_rust::xxh3::xxh3_64_with_seed(stems[node].as_bytes(), above);
+        ancestries[node] = Some(ancestry);
+        open.extend(nodes[node].children().map(|child| (child.index(), ancestry)));
     }
     let things = nodes.iter().map(|node| {
         let mut children: Vec<&str> = node.children().map(|child| &*stems[child.index()]).collect();
@@ -59,7 +64,7 @@ pub(super) fn of_nodes(document: &Document) -> Option<Vec<String>> {
         let mesh = node.mesh().map(|mesh| mesh.name().unwrap_or_default());
         let place = |node: usize| format!("{:?}", nodes[node].transform().matrix());
         let traits = [
-            format!("{} {mesh:?} {}", lines[node.index()]?, node.camera().is_some()),
+            format!("{} {mesh:?} {}", ancestries[node.index()]?, node.camera().is_some()),
             format!("{children:?}"),
             place(node.index()) + &parents[node.index()].map(place).unwrap_or_default(),
         ];
@@ -122,10 +127,12 @@ pub(super) fn of_parts(document: &Document, json: &Value, node_keys: &[String]) 
     }
 
     let mut uses = HashMap::<usize, Vec<String>>::new();
-    for (name, (slot, texture)) in
-        material_names.iter().zip(&materials).flat_map(|(name, it)| it.1.iter().map(move |slot| (name, slot)))
-    {
-        image_of(*texture).into_iter().for_each(|image| uses.entry(image).or_default().push(format!("{name} {slot}")));
+    for (name, (_, slots)) in material_names.iter().zip(&materials) {
+        for (slot, texture) in slots {
+            if let Some(image) = image_of(*texture) {
+                uses.entry(image).or_default().push(format!("{name} {slot}"));
+            }
+        }
     }
     let mut seen = HashSet::new();
     let textures = (0..document.textures().len()).filter_map(|texture| Some((texture, image_of(texture)?)));
@@ -143,7 +150,9 @@ pub(super) fn of_parts(document: &Document, json: &Value, node_keys: &[String]) 
 type Settings = (Vec<String>, Vec<(String, usize)>);
 
 fn settings_of(material: &Value) -> Settings {
-    let (mut settings, mut slots, mut open) = (Vec::new(), Vec::new(), vec![("", material)]);
+    let mut settings = Vec::new();
+    let mut slots = Vec::new();
+    let mut open = vec![("", material)];
     while let Some((key, value)) = open.pop() {
         match (value.as_object(), value["index"].as_u64()) {
             (_, Some(texture)) => slots.push((key.into(), texture as usize)),

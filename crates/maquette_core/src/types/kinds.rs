@@ -1,4 +1,4 @@
-//! What a schema is made of.
+//! What a schema is made of: types with their kinds, and the definitions that files name.
 
 use std::sync::Arc;
 
@@ -72,7 +72,7 @@ impl Scalar {
 /// What must have happened to an asset before the entity that refers to it is ready.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
 pub enum Usage {
-    /// It is loaded.
+    /// The asset is loaded.
     #[default]
     Load,
     /// The scene is prepared, so that it can be spawned at once.
@@ -81,7 +81,7 @@ pub enum Usage {
     Shared,
     /// The scene is instantiated below the entity.
     Instantiate,
-    /// It is only checked to exist.
+    /// The asset is only checked to exist.
     Lazy,
 }
 
@@ -157,19 +157,13 @@ impl Kind {
         }
     }
 
-    /// The type that one step of a field's path leads to, and the notes of that field or variant.
+    /// The type that one step of a field's path leads to and, for a field or a variant, its present name and metadata.
     /// An option takes no step, so look inside it first.
     pub fn step(&self, step: &str) -> Option<(TypeRef, Option<(&str, &Metadata)>)> {
-        let is_named =
-            |name: &str, metadata: &Metadata| name == step || metadata.was.iter().any(|former| former == step);
         match self {
-            Self::Struct(fields) => fields
-                .iter()
-                .find(|field| is_named(&field.name, &field.metadata))
-                .map(|field| (field.ty, Some((&*field.name, &field.metadata)))),
-            Self::Enum(variants) => {
-                let variant = variants.iter().find(|variant| is_named(&variant.name, &variant.metadata))?;
-                Some((variant.payload?, Some((&*variant.name, &variant.metadata))))
+            Self::Struct(_) | Self::Enum(_) => {
+                let member = self.member(step)?;
+                Some((member.ty?, Some((member.name, member.metadata))))
             }
             Self::Tuple(items) => Some((*items.get(step.parse::<usize>().ok()?)?, None)),
             Self::List(item) | Self::Array(item, _) | Self::Map { value: item, .. } => Some((*item, None)),
@@ -185,7 +179,7 @@ pub struct Metadata {
     pub was: Vec<String>,
     /// What it means, for editors.
     pub doc: Option<String>,
-    /// It may be authored, but is never read back into a file.
+    /// Whether the value may be authored, but is never read back into a file.
     pub transient: bool,
 }
 
@@ -196,7 +190,7 @@ pub struct Field {
     pub name: String,
     /// Its type.
     pub ty: TypeRef,
-    /// It has no default, so some layer must set it.
+    /// Whether the field has no default, so that some layer must set it.
     pub required: bool,
     /// Former names and the like.
     pub metadata: Metadata,
@@ -234,7 +228,7 @@ impl Colour {
     }
 }
 
-/// What a value of a type may hold, at any depth. It lets most values skip most walks.
+/// What a value of a type may hold, at any depth. Knowing that lets most values skip most walks.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Contains {
     /// Entity fields.

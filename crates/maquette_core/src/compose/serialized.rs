@@ -7,15 +7,15 @@ use serde::{Deserialize, Serialize};
 use super::{Composed, Inside, Member, ROOT, Row, Slot};
 use crate::{
     Reference,
-    diagnostics::{FileId, Origin},
     json::Token,
-    schema::Schema,
+    problems::{FileId, Origin},
+    schema::{Role, Schema},
     span::Span,
     value::{self, EntityWord, Leaf},
 };
 
 #[derive(Serialize, Deserialize)]
-pub(crate) struct Plain {
+pub(crate) struct SerializedScene {
     is_save: bool,
     depends: Vec<String>,
     moved: Vec<(String, String)>,
@@ -31,10 +31,10 @@ pub(crate) struct Plain {
 }
 
 impl Composed {
-    pub fn to_plain(&self) -> Plain {
+    pub fn to_serialized(&self) -> SerializedScene {
         let mut moved: Vec<_> = self.moved.clone().into_iter().collect();
         moved.sort();
-        Plain {
+        SerializedScene {
             is_save: self.is_save,
             depends: self.depends.iter().map(|(asset, _)| asset.to_string()).collect(),
             moved,
@@ -49,26 +49,29 @@ impl Composed {
         }
     }
 
-    /// Its slots must have valid definitions and well-formed values. `None` if the rest makes no sense.
-    pub fn from_plain(
+    /// Checks and rebuilds a scene whose slots have valid definitions and well-formed values. `None` if the rest makes
+    /// no sense.
+    pub fn from_serialized(
         schema: &Schema,
         (scene, file): (&Reference, FileId),
-        plain: Plain,
+        serialized: SerializedScene,
         is_in_order: bool,
     ) -> Option<Self> {
-        let Plain { is_save, depends, moved, base, rows, order, members, resources, mut slots, text, bytes } = plain;
+        let SerializedScene { is_save, depends, moved, base, rows, order, members, resources, mut slots, text, bytes } =
+            serialized;
         let is_there = |row: u32| rows.get(row as usize).is_some_and(|row| !row.is_removed);
         let mut check_slots = |span: Span, row: u32| {
-            let slots = slots.get_mut(span.range())?;
+            let Some(slots) = slots.get_mut(span.range()) else { return false };
             if !is_in_order {
                 slots.sort_unstable_by_key(|slot| (slot.definition, slot.target));
             }
             let mut is_sound = slots.is_sorted_by(|a, b| (a.definition, a.target) < (b.definition, b.target));
             for slot in slots.iter().filter(|_| is_there(row)) {
-                let (definition, is_resource) = (&schema[slot.definition], span == resources);
+                let definition = &schema[slot.definition];
+                let is_resource = span == resources;
                 is_sound &= is_there(row.wrapping_add_signed(slot.target))
-                    && is_resource == (definition.role == crate::schema::Role::Resource);
-                is_sound &= slot.target == 0 || definition.role == crate::schema::Role::Relation;
+                    && is_resource == (definition.role == Role::Resource);
+                is_sound &= slot.target == 0 || definition.role == Role::Relation;
                 if schema[definition.ty].contains.entities {
                     value::visit(schema, definition.ty, &bytes[slot.value.range()], |leaf, _| {
                         if let Leaf::Entity { word, .. } = leaf
@@ -79,12 +82,16 @@ impl Composed {
                     });
                 }
             }
-            is_sound.then_some(())
+            is_sound
         };
-        check_slots(resources, ROOT).filter(|()| is_there(ROOT))?;
+        if !is_there(ROOT) || !check_slots(resources, ROOT) {
+            return None;
+        }
         for (number, row) in (0..).zip(&rows) {
             let has_parent = if row.is_removed { (row.parent as usize) < rows.len() } else { is_there(row.parent) };
-            check_slots(row.slots, number).filter(|()| has_parent && text.get(row.name.range()).is_some())?;
+            if !has_parent || text.get(row.name.range()).is_none() || !check_slots(row.slots, number) {
+                return None;
+            }
         }
         let are_members_sound = members.is_sorted_by_key(|member| member.row)
             && members
@@ -119,7 +126,7 @@ impl Composed {
         })
     }
 
-    /// `None` unless they are just those that its rows were copied from.
+    /// Gives the scene its sources. `None` unless they are just those that its rows were copied from.
     pub fn with_sources(mut self, sources: Vec<Arc<Composed>>) -> Option<Self> {
         let len = |inside: Inside| match inside {
             Inside::Nothing => Some(1),
@@ -128,7 +135,10 @@ impl Composed {
         };
         let mut end = len(self.base)?;
         for aliases in self.members.chunk_by(|a, b| (a.row, a.inside) == (b.row, b.inside)) {
-            end = (aliases[0].row as usize == end).then_some(end + len(aliases[0].inside)?)?;
+            if aliases[0].row as usize != end {
+                return None;
+            }
+            end += len(aliases[0].inside)?;
         }
         self.sources = sources;
         (end == self.rows.len()).then_some(self)
@@ -145,7 +155,8 @@ fn is_tree(rows: &[Row]) -> bool {
     (1..rows.len() as u32).all(|start| {
         let mut at = start as usize;
         while reached_by[at] == 0 {
-            (reached_by[at], at) = (start, rows[at].parent as usize);
+            reached_by[at] = start;
+            at = rows[at].parent as usize;
         }
         reached_by[at] != start
     })

@@ -1,52 +1,27 @@
 //! A composed scene, checked as something to spawn on its own.
 
+mod check;
+
 use std::sync::Arc;
 
 use crate::{
-    Code, Diagnostic, Reference, Report, Severity, Stamp,
+    Code, Diagnostic, Reference, Report, Stamp,
     address::join,
-    compose::{Composed, ROOT, Slot},
-    diagnostics::{Origin, Problems},
-    limits,
-    schema::{DefinitionRef, Provider, Role, Schema},
-    value::{self, EntityWord, Leaf},
+    compose::{Composed, ROOT, Slot, Tree},
+    problems::{Origin, Problems},
+    schema::{DefinitionRef, Role, Schema},
+    value::{self, EntityWord},
 };
-
-/// The key of the level in a save game. The save's resources patch that level's.
-pub const LEVEL_KEY: &str = "+level";
 
 /// An entity of a [`Scene`]. Rows count from the root's 0, and those of removed entities are not used again.
 pub type Row = u32;
 
-/// A scene with every instance expanded and every override applied. It is cheap to clone.
+/// A scene with every instance expanded and every override applied. Clones are cheap.
 #[derive(Clone, Debug)]
 pub struct Scene {
     schema: Arc<Schema>,
     composed: Arc<Composed>,
     tree: Arc<Tree>,
-}
-
-/// For each row, its first child and its next sibling. The root's row stands for none.
-#[derive(Debug)]
-pub(crate) struct Tree {
-    links: Vec<(Row, Row)>,
-    /// Each row's place in the order that siblings keep. Empty if that is the row.
-    ranks: Vec<u32>,
-    len: usize,
-}
-
-impl Tree {
-    fn of(composed: &Composed) -> Self {
-        let mut ranks = vec![0; composed.order.as_ref().map_or(0, Vec::len)];
-        composed.order.iter().flatten().zip(0..).for_each(|(&row, rank)| ranks[row as usize] = rank);
-        let mut tree = Self { links: vec![(ROOT, ROOT); composed.rows.len()], ranks, len: 1 };
-        for row in composed.ordered_rows().rev().filter(|&row| row != ROOT && !composed.rows[row as usize].is_removed) {
-            let parent = composed.rows[row as usize].parent as usize;
-            tree.links[row as usize].1 = std::mem::replace(&mut tree.links[parent].0, row);
-            tree.len += 1;
-        }
-        tree
-    }
 }
 
 /// A component, a pair of a relation, or a resource.
@@ -90,6 +65,7 @@ impl<'a> Value<'a> {
     }
 
     /// The outermost place that wrote it.
+    #[doc(hidden)]
     pub fn origin(&self) -> Origin {
         self.slot.origin
     }
@@ -164,12 +140,16 @@ impl Scene {
     }
 
     /// What those files list under `depends`.
+    #[doc(hidden)]
     pub fn depends(&self) -> impl Iterator<Item = &(Reference, Origin)> {
         self.parts().into_iter().flat_map(|part| &part.depends)
     }
 
+    /// The scene and all that it is made of, each once.
     fn parts(&self) -> Vec<&Composed> {
-        let (mut parts, mut seen, mut next) = (vec![&*self.composed], hashbrown::HashSet::new(), 0);
+        let mut parts = vec![&*self.composed];
+        let mut seen = hashbrown::HashSet::new();
+        let mut next = 0;
         while let Some(part) = parts.get(next) {
             parts.extend(part.sources.iter().filter(|source| seen.insert(source.file)).map(|source| &**source));
             next += 1;
@@ -199,7 +179,8 @@ impl Scene {
                 return Some((child, depth + 1));
             }
             while self.tree.links[row as usize].1 == ROOT {
-                (row, depth) = (self.parent(row)?, depth - 1);
+                row = self.parent(row)?;
+                depth -= 1;
             }
             Some((self.tree.links[row as usize].1, depth))
         })
@@ -227,8 +208,8 @@ impl Scene {
 
     /// A packed value of the entity at `row` as JSON, with addresses in its entity fields.
     pub fn to_json(&self, row: Row, definition: DefinitionRef, packed: &[u8]) -> serde_json::Value {
-        let address = &mut |word| Some(self.address(crate::value::EntityWord::decode(word).row_from(row)?));
-        crate::value::to_json(self.schema(), self.schema()[definition].ty, packed, address)
+        let address = &mut |word| Some(self.address(EntityWord::decode(word).row_from(row)?));
+        value::to_json(self.schema(), self.schema()[definition].ty, packed, address)
     }
 
     /// An entity's display name.
@@ -265,7 +246,7 @@ impl Scene {
         self.composed.source_of(row).map(|source| &source.reference)
     }
 
-    /// That scene itself. Its rows stand in this one from `row` on.
+    /// The [`source`](Self::source) of an entity, composed. Its rows stand in this one from `row` on.
     pub fn source_scene(&self, row: Row) -> Option<Scene> {
         self.composed.source_of(row).map(|source| Self::new(self.schema.clone(), source.clone()))
     }
@@ -276,11 +257,13 @@ impl Scene {
     }
 
     /// The keys and rows of the entities that the file itself lists.
+    #[doc(hidden)]
     pub fn own_rows(&self) -> impl Iterator<Item = (&str, Row)> {
         self.composed.own_rows()
     }
 
     /// Whether a variant of this scene may not use a key.
+    #[doc(hidden)]
     pub fn has_key(&self, key: &str) -> bool {
         self.composed.has_key(key)
     }
@@ -291,6 +274,7 @@ impl Scene {
     }
 
     /// A number by which an entity stands among whichever siblings it is given.
+    #[doc(hidden)]
     pub fn rank(&self, row: Row) -> u32 {
         *self.tree.ranks.get(row as usize).unwrap_or(&row)
     }
@@ -327,94 +311,19 @@ impl Scene {
 
     /// A number below [`values_numbers`](Self::values_numbers) that entities share when they inherit the same values
     /// unchanged, so that work on those can be done once. `None` for an entity with no values.
+    #[doc(hidden)]
     pub fn values_number(&self, row: Row) -> Option<usize> {
         let slots = self.composed.rows[row as usize].slots;
         (slots.len > 0).then_some(slots.start as usize)
     }
 
     /// The bound of [`values_number`](Self::values_number).
+    #[doc(hidden)]
     pub fn values_numbers(&self) -> usize {
         self.composed.slots.len()
     }
 
     fn values_in<'a>(&'a self, slots: &'a [Slot]) -> Values<'a> {
         Values { scene: self, all: slots, rest: slots.iter() }
-    }
-
-    /// Finds what only the outermost scene can decide: too deep a tree, and required fields with no value.
-    fn check(&self, excuses_unset: bool, problems: &mut Problems) {
-        let mut is_checked = vec![false; self.values_numbers()];
-        let mut whole = Vec::new();
-        for (row, depth) in self.walk() {
-            if depth > limits::PARENT_DEPTH {
-                let message = format!("this entity has more than {} levels of parents", limits::PARENT_DEPTH);
-                let too_deep = Diagnostic::error(Code::Limit, message).at_entity(self.address(row));
-                return problems.push(self.composed.origin_of(row), too_deep.hint("flatten the hierarchy"));
-            }
-            if self.values_number(row).is_some_and(|number| !std::mem::replace(&mut is_checked[number], true)) {
-                self.values(row).for_each(|value| self.check_value(row, value, excuses_unset, &mut whole, problems));
-                self.check_required(row, excuses_unset, problems);
-            }
-        }
-        self.resources().for_each(|value| self.check_value(ROOT, value, excuses_unset, &mut whole, problems));
-    }
-
-    fn check_value(&self, row: Row, value: Value, excuses_unset: bool, whole: &mut Vec<u8>, problems: &mut Problems) {
-        let definition = &self.schema[value.definition()];
-        let contains = self.schema[definition.ty].contains;
-        if !(contains.entities || contains.gaps) || value.slot.is_faulty {
-            return;
-        }
-        whole.clear();
-        value.complete(whole);
-        self.check_whole((row, value.origin()), value.definition(), whole, excuses_unset, problems);
-    }
-
-    /// Bevy makes what Rust types require. What declared ones require has only the value that its types file gives.
-    fn check_required(&self, row: Row, excuses_unset: bool, problems: &mut Problems) {
-        for value in self.values(row).filter(|value| self.schema[value.definition()].provider == Provider::TypesFile) {
-            for (required, whole) in &self.schema[value.definition()].requires {
-                if self.values(row).all(|written| written.definition() != *required) {
-                    self.check_whole((row, value.origin()), *required, whole, excuses_unset, problems);
-                }
-            }
-        }
-    }
-
-    fn check_whole(
-        &self,
-        (row, origin): (Row, Origin),
-        definition: DefinitionRef,
-        whole: &[u8],
-        excuses_unset: bool,
-        problems: &mut Problems,
-    ) {
-        let definition = &self.schema[definition];
-        value::visit(&self.schema, definition.ty, whole, |leaf, field| {
-            let (code, problem, hint) = match leaf {
-                Leaf::Entity { word, .. } if word == EntityWord::Gone.encode() => (
-                    Code::UnknownEntity,
-                    "must name an entity, but its target is gone",
-                    "point it at another entity, or remove the component",
-                ),
-                Leaf::Entity { word, .. } if word == EntityWord::Unset.encode() && !excuses_unset => (
-                    Code::InvalidValue,
-                    "must name an entity, but is not set",
-                    "set it to an address here, or wherever this scene is placed",
-                ),
-                Leaf::Gap if !excuses_unset => (
-                    Code::InvalidValue,
-                    "is not set, and has no default",
-                    "set it, or give the Rust type a `Default` and `#[reflect(Default)]`",
-                ),
-                _ => return,
-            };
-            if problems.has_room(Severity::Error) {
-                let name = format!("{}.{field}", definition.name);
-                let message = format!("in `{}`, `{}` {problem}", self.reference(), name.trim_end_matches('.'));
-                let diagnostic = Diagnostic::error(code, message).at_entity(self.address(row)).hint(hint);
-                problems.push(origin, diagnostic.at_component(&definition.name).at_field(field));
-            }
-        });
     }
 }

@@ -14,7 +14,7 @@ use std::{
 
 use crate::{Code, Diagnostic, Report, files, limits};
 
-/// The state of a file. It differs once the file has changed.
+/// The state of a file, which differs once the file has changed.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
 pub struct Stamp(u64);
 
@@ -193,10 +193,11 @@ impl Memory {
 
     /// A copy of all the files of another source that are not hidden, such as those of a pack.
     pub fn copy_of(source: &dyn Source) -> io::Result<Self> {
-        source
-            .walk("")?
-            .into_iter()
-            .try_fold(Self::default(), |copy, path| Ok(copy.with(&path, source.read(&path)?.to_vec())))
+        let copy = Self::default();
+        for path in source.walk("")? {
+            copy.insert(&path, source.read(&path)?.to_vec());
+        }
+        Ok(copy)
     }
 
     /// Deletes a file.
@@ -205,7 +206,7 @@ impl Memory {
     }
 
     fn below(&self, folder: &str) -> Vec<String> {
-        let prefix = super::join(folder, "");
+        let prefix = join(folder, "");
         let files = self.0.read().unwrap_or_else(PoisonError::into_inner);
         files.range(prefix.clone()..).map_while(|(path, _)| Some(path.strip_prefix(&prefix)?.to_owned())).collect()
     }
@@ -221,8 +222,12 @@ impl Source for Memory {
         for (path, bytes) in files {
             match bytes {
                 Some(bytes) if all.get(path).is_some_and(|held| held.bytes == *bytes) => {}
-                Some(bytes) => _ = all.insert(path.clone(), Held::new(bytes.clone())),
-                None => _ = all.remove(path),
+                Some(bytes) => {
+                    all.insert(path.clone(), Held::new(bytes.clone()));
+                }
+                None => {
+                    all.remove(path);
+                }
             }
         }
         Ok(())
@@ -238,7 +243,9 @@ impl Source for Memory {
 
     fn list(&self, folder: &str) -> io::Result<Vec<String>> {
         let mut names = self.below(folder);
-        names.iter_mut().for_each(|path| path.truncate(path.find('/').map_or(path.len(), |slash| slash + 1)));
+        for path in &mut names {
+            path.truncate(path.find('/').map_or(path.len(), |slash| slash + 1));
+        }
         names.dedup();
         Ok(names)
     }
@@ -246,4 +253,9 @@ impl Source for Memory {
     fn walk(&self, folder: &str) -> io::Result<Vec<String>> {
         Ok(self.below(folder).into_iter().filter(|path| !path.split('/').any(|step| step.starts_with('.'))).collect())
     }
+}
+
+/// The path of something in a folder of a [`Source`].
+pub(crate) fn join(folder: &str, path: &str) -> String {
+    if folder.is_empty() { path.into() } else { format!("{folder}/{path}") }
 }

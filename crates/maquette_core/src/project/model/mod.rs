@@ -6,14 +6,15 @@ mod names;
 use gltf::{Document, Glb, Node};
 use serde_json::{Map, Value, json};
 
-use crate::{AssetKind, Code, Diagnostic, Project, Reference, Report, did_you_mean, limits};
+use crate::{AssetKind, Code, Diagnostic, Project, Reference, Report, did_you_mean, limits, types::TRANSFORM_PATH};
 
 /// The part that stands for all of a model's geometry.
 pub const GEOMETRY: &str = "Geometry";
 /// The key of the entity that holds an import scale other than 1.
 const SCALE_KEY: &str = "~scale";
 
-/// Those that change nothing but materials and lights, and that Bevy draws.
+/// The `KHR_` extensions that a model may require: those that change nothing but materials and lights, and that Bevy
+/// draws.
 const READ_EXTENSIONS: &str = "lights_punctual materials_anisotropy materials_clearcoat materials_emissive_strength \
     materials_ior materials_specular materials_transmission materials_unlit materials_volume texture_transform";
 
@@ -23,10 +24,10 @@ pub struct Model {
     reference: Reference,
     document: Document,
     node_keys: Vec<String>,
-    /// By node.
+    /// Whether each node has a light.
     are_lit: Vec<bool>,
     parts: Vec<ModelPart>,
-    /// By name, by label, and by a label's first step.
+    /// The numbers of the parts: by name, by label, and by a label's first step.
     part_numbers: hashbrown::HashMap<String, usize>,
 }
 
@@ -51,7 +52,9 @@ fn open(bytes: &[u8]) -> Result<(Value, Option<Vec<u8>>), String> {
     }
     // The library subtracts the header from this length unchecked.
     let length = bytes.get(8..12).map(|length| u32::from_le_bytes([length[0], length[1], length[2], length[3]]));
-    length.filter(|length| *length >= 12).ok_or("its header is damaged")?;
+    if length.is_none_or(|length| length < 12) {
+        return Err("its header is damaged".into());
+    }
     let glb = Glb::from_slice(bytes).map_err(|error| error.to_string())?;
     Ok((serde_json::from_slice(&glb.json).map_err(|error| error.to_string())?, glb.bin.map(Into::into)))
 }
@@ -67,7 +70,7 @@ fn invalid(project: &Project, reference: &Reference, problem: &str) -> Report {
 
 impl Model {
     pub(crate) fn read(project: &Project, reference: &Reference) -> Result<Self, Report> {
-        let path = project.path_of(reference).map_err(|unknown| *unknown)?;
+        let path = project.path_of(reference)?;
         let invalid = |problem: String| invalid(project, reference, &problem);
         let (mut json, _) = open(&project.read(&path)?).map_err(invalid)?;
         let is_read =
@@ -86,13 +89,15 @@ impl Model {
         let primitives = items(&json["meshes"]).flat_map(|mesh| items(&mesh["primitives"]));
         let channels = items(&json["animations"]).flat_map(|clip| items(&clip["channels"]));
         let positions = primitives.map(|it| (&it["attributes"]["POSITION"], "accessors"));
-        let indices = positions.chain(channels.map(|it| (&it["target"]["node"], "nodes")));
-        if let Some((_, list)) =
-            { indices }.find(|(index, list)| index.as_u64() >= Some(items(&json[list]).count() as u64))
-        {
-            return Err(invalid(format!("an index into its {list} is out of range")));
+        for (index, list) in positions.chain(channels.map(|it| (&it["target"]["node"], "nodes"))) {
+            if index.as_u64() >= Some(items(&json[list]).count() as u64) {
+                return Err(invalid(format!("an index into its {list} is out of range")));
+            }
         }
-        json.as_object_mut().map(|members| members.shift_remove("extensionsRequired"));
+        // The library would refuse the extensions that it does not read itself.
+        if let Value::Object(members) = &mut json {
+            members.shift_remove("extensionsRequired");
+        }
         let root = serde::Deserialize::deserialize(&json).map_err(|error| invalid(error.to_string()))?;
         let document = Document::from_json(root).map_err(|error| invalid(error.to_string()))?;
         let node_keys = names::of_nodes(&document).ok_or_else(|| invalid("its nodes form no tree".into()))?;
@@ -166,29 +171,30 @@ impl Model {
         let named = reference.part().and_then(|part| self.document.scenes().nth(self.part(part)?.index));
         let scene = named.or_else(|| self.document.default_scene()).or_else(|| self.document.scenes().next());
         let mut entities = Map::new();
-        let top = (scale != 1.0).then(|| {
-            entities.insert(
-                SCALE_KEY.into(),
-                json!({ "components": { crate::schema::TRANSFORM_PATH: { "scale": [scale, scale, scale] } } }),
-            );
-            SCALE_KEY
-        });
+        let mut top = None;
+        if scale != 1.0 {
+            let components = json!({ TRANSFORM_PATH: { "scale": [scale, scale, scale] } });
+            entities.insert(SCALE_KEY.into(), json!({ "components": components }));
+            top = Some(SCALE_KEY);
+        }
         let mut open: Vec<(Node, Option<&str>)> =
             scene.iter().flat_map(|scene| scene.nodes()).map(|node| (node, top)).collect();
         open.reverse();
         while let Some((node, parent)) = open.pop() {
-            let (key, (translation, rotation, scale)) = (&self.node_keys[node.index()], node.transform().decomposed());
+            let key = &self.node_keys[node.index()];
+            let (translation, rotation, scale) = node.transform().decomposed();
             // A matrix that flattens an axis has no rotation to be found.
             let rotation = if rotation.iter().all(|it| it.is_finite()) { rotation } else { [0.0, 0.0, 0.0, 1.0] };
             let transform = json!({ "translation": translation, "rotation": rotation, "scale": scale });
-            let (name, parent) = (node.name().filter(|name| !name.is_empty()).unwrap_or(key), parent.unwrap_or("."));
+            let name = node.name().filter(|name| !name.is_empty()).unwrap_or(key);
+            let parent = parent.unwrap_or(".");
             entities.insert(
                 key.clone(),
-                json!({ "name": name, "parent": parent, "components": { crate::schema::TRANSFORM_PATH: transform } }),
+                json!({ "name": name, "parent": parent, "components": { TRANSFORM_PATH: transform } }),
             );
             open.extend(node.children().collect::<Vec<_>>().into_iter().rev().map(|child| (child, Some(&**key))));
         }
-        let components = json!({ crate::schema::TRANSFORM_PATH: {}, "maquette::Model": self.reference.as_str() });
+        let components = json!({ TRANSFORM_PATH: {}, "maquette::Model": self.reference.as_str() });
         json!({ "maquette": limits::FORMAT_VERSION, "components": components, "entities": entities }).to_string()
     }
 }

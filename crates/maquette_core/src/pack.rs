@@ -1,6 +1,16 @@
 //! A pack: a project's files, converted for loading and named by their IDs, with an index that lists them.
-
-pub(crate) mod scene;
+//!
+//! `maquette pack` writes one, and [`Project::open`](crate::Project::open) opens it like the project that it was made
+//! from. The [`Index`] is for programs that ship or fetch a pack's files themselves.
+//!
+//! ```
+//! use maquette_core::{Memory, Project, pack};
+//!
+//! let index = pack::Index::default().bytes();
+//! assert!(pack::Index::parse(&index)?.entries.is_empty());
+//! assert!(Project::from_source(Memory::default().with(pack::INDEX, index))?.is_pack());
+//! # Ok::<(), maquette_core::Report>(())
+//! ```
 
 use std::{io, sync::Arc};
 
@@ -15,7 +25,7 @@ pub const INDEX: &str = "maquette.pack";
 pub const DATA: &str = "data";
 
 const MAGIC: &[u8] = b"Maquette pack\n";
-/// It covers the index and the binary scenes.
+/// The version of the layout of the index and of the binary scenes.
 const VERSION: u8 = 1;
 
 /// What tells a file's content from any other.
@@ -42,9 +52,9 @@ pub struct Entry {
     pub path: String,
     /// Its file's name in [`DATA`].
     pub name: String,
-    /// That of the file.
+    /// The digest of the file.
     pub digest: Digest,
-    /// That of what the file was made from, so that it need not be made again.
+    /// The digest of what the file was made from, so that it need not be made again.
     pub input: Digest,
 }
 
@@ -81,16 +91,21 @@ impl Index {
 /// A pack, seen as the project that it was made from. Each file is checked as it is read.
 pub(crate) struct Pack {
     files: Box<dyn Source>,
-    /// It has the texts, and an empty file for each entry.
+    /// The project's listing: the texts, and an empty file for each entry.
     tree: Memory,
     entries: HashMap<String, Entry>,
 }
 
 impl Pack {
     pub fn open(files: impl Source, index: &[u8]) -> Result<Self, Report> {
-        let (Index { texts, entries }, tree) = (Index::parse(index)?, Memory::default());
-        entries.iter().for_each(|entry| tree.insert(&entry.path, []));
-        texts.into_iter().for_each(|(path, bytes)| tree.insert(path, bytes));
+        let Index { texts, entries } = Index::parse(index)?;
+        let tree = Memory::default();
+        for entry in &entries {
+            tree.insert(&entry.path, []);
+        }
+        for (path, bytes) in texts {
+            tree.insert(path, bytes);
+        }
         Ok(Self {
             files: Box::new(files),
             tree,

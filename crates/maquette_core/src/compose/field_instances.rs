@@ -16,9 +16,9 @@ use crate::{
 };
 
 impl Composer<'_> {
-    /// Adds and removes the instances that a change's fields ask for. It runs before the change is applied, since the
+    /// Adds and removes the instances that a change's fields ask for. This runs before the change is applied, since the
     /// file's addresses may lead into them.
-    pub(super) fn graft(&mut self, change: &Change) {
+    pub(super) fn update_field_instances(&mut self, change: &Change) {
         let schema = self.schema;
         let writes = &self.layer.writes[change.entry.writes.range()];
         let instantiates = |write: &Write| {
@@ -40,34 +40,42 @@ impl Composer<'_> {
                     (Operation::Set, None) => Some(step.value),
                 };
             }
-            let old = self.grafts_in(write.definition, inherited.map(|slot| slot.value));
-            let new = self.grafts_in(write.definition, value);
+            let old = self.field_instances_in(write.definition, inherited.map(|slot| slot.value));
+            let new = self.field_instances_in(write.definition, value);
             let owner = self.scene.address_of(change.row);
-            for graft in old.iter().filter(|graft| new.binary_search(graft).is_err()) {
-                if let Found::Row(row) = self.look_up(&join(&owner, &graft.keys(schema, write.definition)[0])) {
-                    self.ungrafted.push((row, change.row));
+            for instance in old.iter().filter(|instance| new.binary_search(instance).is_err()) {
+                if let Found::Row(row) = self.look_up(&join(&owner, &instance.keys(schema, write.definition)[0])) {
+                    self.dropped_instances.push((row, change.row));
                 }
             }
-            let mut added: Vec<&FieldInstance> = new.iter().filter(|graft| old.binary_search(graft).is_err()).collect();
+            let mut added: Vec<&FieldInstance> =
+                new.iter().filter(|instance| old.binary_search(instance).is_err()).collect();
             // Items of a list stand in their order: `.2` before `.10`.
-            added.sort_by_key(|graft| {
-                graft.steps.iter().map(|step| step.parse().map_err(|_| step)).collect::<Vec<Result<u32, _>>>()
+            added.sort_by_key(|instance| {
+                instance.steps.iter().map(|step| step.parse().map_err(|_| step)).collect::<Vec<Result<u32, _>>>()
             });
-            for graft in added {
-                self.add_graft((change.row, &owner), &graft.keys(schema, write.definition), &graft.scene, write);
+            for instance in added {
+                self.add_field_instance(
+                    (change.row, &owner),
+                    &instance.keys(schema, write.definition),
+                    &instance.scene,
+                    write,
+                );
             }
         }
     }
 
     /// The instances that a value asks for, sorted.
-    fn grafts_in(&self, definition: DefinitionRef, value: Option<Span>) -> Vec<FieldInstance> {
+    fn field_instances_in(&self, definition: DefinitionRef, value: Option<Span>) -> Vec<FieldInstance> {
         let Some(value) = value else { return Vec::new() };
-        let (schema, ty, mut whole) = (self.schema, self.schema[definition].ty, Vec::new());
+        let schema = self.schema;
+        let ty = self.schema[definition].ty;
+        let mut whole = Vec::new();
         value::complete(schema, ty, schema[ty].default_value(), &self.scene.bytes[value.range()], &mut whole);
         value::field_instances(schema, definition, &whole)
     }
 
-    fn add_graft(&mut self, (owner, address): (u32, &str), keys: &[String], scene: &str, write: &Write) {
+    fn add_field_instance(&mut self, (owner, address): (u32, &str), keys: &[String], scene: &str, write: &Write) {
         let link = self.links.iter().position(|link| link.kind.nests() && link.to.as_str() == scene);
         let row = self.scene.rows.len() as u32;
         let name = Span::push_text(&mut self.scene.text, &keys[0]);
@@ -81,10 +89,11 @@ impl Composer<'_> {
 
     /// Takes whatever other entities stand in the instances that this file replaced or unset, and puts them at the same
     /// address in the new instance, or else below the owner. Gives the new row of each old one that has a successor.
-    pub(super) fn rescue_from_grafts(&mut self) -> HashMap<u32, u32> {
-        let (mut successors, mut owners) = (HashMap::new(), HashMap::new());
-        for (first, owner) in std::mem::take(&mut self.ungrafted) {
-            for row in first..first + self.scene.source_of(first).map_or(1, |source| source.rows.len() as u32) {
+    pub(super) fn rescue_from_dropped_instances(&mut self) -> HashMap<u32, u32> {
+        let mut successors = HashMap::new();
+        let mut owners = HashMap::new();
+        for (first, owner) in std::mem::take(&mut self.dropped_instances) {
+            for row in self.scene.rows_of(first) {
                 owners.insert(row, owner);
                 if let Found::Row(successor) = self.look_up(&self.scene.address_of(row))
                     && successor != row

@@ -1,0 +1,197 @@
+//! A composed scene in the binary form of a pack. Its values name their types, so any program with types of those names
+//! can read it.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use super::{
+    file::Read,
+    stored::{StoredLinkKind, StoredWarning},
+};
+use crate::{
+    Code, Diagnostic, Library, Reference,
+    compose::{Composed, SerializedScene},
+    json::{self, Token},
+    layer::Link,
+    problems::{FileId, Origin, Problems},
+    schema::{DefinitionRef, Role, Schema},
+    span::Span,
+    value::{self, Context},
+};
+
+/// The first bytes of a binary scene. No text starts so.
+pub(super) const MAGIC: &[u8] = b"\xffMaquette scene";
+
+/// What a binary scene says besides its rows. The layout has no names, so the order of the fields is the format.
+#[derive(Serialize, Deserialize)]
+pub(super) struct Head {
+    /// For each [`Link`]: the reference, the kind, the count and the entity.
+    links: Vec<(String, StoredLinkKind, u64, String)>,
+    /// The link to each of the scene's sources.
+    pub sources: Vec<u32>,
+    /// The name and the [shape](Schema::shape) of each type that its slots number.
+    types: Vec<(String, u64)>,
+    pub entities: u64,
+    pub value_bytes: u64,
+    warnings: Vec<StoredWarning>,
+}
+
+pub(super) fn encode<'a>(
+    schema: &Schema,
+    composed: &Composed,
+    file: &Read,
+    warnings: impl Iterator<Item = &'a Diagnostic>,
+) -> Result<Vec<u8>, Box<Diagnostic>> {
+    let mut serialized = composed.to_serialized();
+    let mut used: Vec<DefinitionRef> = serialized.slots.iter().map(|slot| slot.definition).collect();
+    used.sort_unstable();
+    used.dedup();
+    for slot in &mut serialized.slots {
+        slot.definition = DefinitionRef(used.partition_point(|other| *other < slot.definition) as u32);
+    }
+    let link_to =
+        |source: &Arc<Composed>| file.links.iter().position(|link| link.kind.nests() && link.to == source.reference);
+    let store_link = |link: &Link| (link.to.to_string(), link.kind.into(), link.count, link.entity.clone());
+    let head = Head {
+        links: file.links.iter().map(store_link).collect(),
+        sources: composed.sources.iter().map(|source| link_to(source).unwrap_or_default() as u32).collect(),
+        types: used.into_iter().map(|it| (schema[it].name.clone(), schema.shape(it))).collect(),
+        entities: file.entities,
+        value_bytes: file.value_bytes,
+        warnings: warnings.map(StoredWarning::of).collect::<Result<_, _>>()?,
+    };
+    Ok(postcard::to_extend(&(head, serialized), MAGIC.to_vec()).expect("a scene always serializes to memory"))
+}
+
+/// A scene that still lacks its sources.
+pub(crate) struct Decoded {
+    pub head: Head,
+    pub composed: Composed,
+}
+
+pub(crate) fn unreadable(scene: &Reference) -> Diagnostic {
+    Diagnostic::error(Code::InvalidPack, format!("`{scene}` is damaged in the pack")).hint("pack the project again")
+}
+
+pub(crate) fn decode(
+    library: &Library,
+    (scene, file): (&Reference, FileId),
+    bytes: &[u8],
+) -> Result<Decoded, Box<Diagnostic>> {
+    let schema = &**library.schema();
+    let (head, mut serialized): (Head, SerializedScene) =
+        postcard::from_bytes(&bytes[MAGIC.len()..]).map_err(|_| unreadable(scene))?;
+    let stale = |name: &str, why: &str| {
+        let message = format!("the pack is stale: `{scene}` has a `{name}`, {why}");
+        Box::new(
+            Diagnostic::error(Code::StalePack, message)
+                .at_component(name)
+                .hint("export the types, and pack the project again"),
+        )
+    };
+    let mut types = Vec::new();
+    for (name, shape) in &head.types {
+        let Some(present) = schema.usable(name, &Role::ALL) else {
+            return Err(Box::new(schema.explain_unusable(name, &Role::ALL)));
+        };
+        let former = if schema.shape(present) == *shape {
+            None
+        } else {
+            let former = former_type(library, name, *shape, present);
+            Some(former.ok_or_else(|| stale(name, "and that type has changed"))?)
+        };
+        types.push((present, former));
+    }
+    for (number, slot) in serialized.slots.iter_mut().enumerate() {
+        let &(present, former) = types.get(slot.definition.index()).ok_or_else(|| unreadable(scene))?;
+        slot.definition = present;
+        slot.origin = Origin { file, token: Token(number as u32) };
+        let (written_by, written_as) = former.unwrap_or((schema, present));
+        let value = serialized
+            .bytes
+            .get(slot.value.range())
+            .filter(|it| value::is_well_formed(written_by, written_by[written_as].ty, it));
+        let value = value.ok_or_else(|| unreadable(scene))?;
+        if former.is_some() {
+            let converted = convert(value, (written_by, written_as), (schema, present));
+            let converted =
+                converted.map_err(|why| stale(&schema[present].name, &format!("which no longer fits: {why}")))?;
+            slot.value = Span::push_slice(&mut serialized.bytes, &converted);
+        }
+    }
+    let is_in_order = types.is_sorted_by_key(|(present, _)| *present);
+    let composed =
+        Composed::from_serialized(schema, (scene, file), serialized, is_in_order).ok_or_else(|| unreadable(scene))?;
+    Ok(Decoded { head, composed })
+}
+
+/// The type that a pack's values were written with, as its own types files have it, if they can be converted from that.
+fn former_type<'a>(
+    library: &'a Library,
+    name: &str,
+    shape: u64,
+    present: DefinitionRef,
+) -> Option<(&'a Schema, DefinitionRef)> {
+    let ours = &**library.schema();
+    let theirs = library.declared_schema()?;
+    let former = theirs.find(name)?;
+    let is_that_type = theirs.shape(former) == shape && theirs[former].role == ours[present].role;
+    // What an `instantiate` field brings has been composed in already, and cannot follow a change.
+    let has_instances = theirs[theirs[former].ty].contains.instances || ours[ours[present].ty].contains.instances;
+    (is_that_type && !has_instances).then_some((theirs, former))
+}
+
+impl Head {
+    pub fn links(&self) -> Vec<Link> {
+        let link = |(to, kind, count, entity): &(String, StoredLinkKind, u64, String)| Link {
+            to: Reference::from_canonical(to),
+            kind: (*kind).into(),
+            count: *count,
+            token: Token::NONE,
+            entity: entity.clone(),
+        };
+        self.links.iter().map(link).collect()
+    }
+
+    /// The warnings that the scene drew when it was packed. `None` if one has a code that no pack holds.
+    pub fn problems(&self, file: FileId) -> Option<Problems> {
+        let mut problems = Problems::default();
+        for (number, warning) in (0..).zip(&self.warnings) {
+            problems.push(Origin { file, token: Token(number) }, warning.diagnostic()?);
+        }
+        Some(problems)
+    }
+}
+
+/// Maps fields and variants by their names, by way of JSON.
+fn convert(
+    value: &[u8],
+    (theirs, former): (&Schema, DefinitionRef),
+    (ours, present): (&Schema, DefinitionRef),
+) -> Result<Vec<u8>, String> {
+    let mut text = Vec::new();
+    let mut packed = Vec::new();
+    let mut context = Converting(None);
+    value::write_json(theirs, theirs[former].ty, value, &mut |word| Some(word.to_string()), &mut text);
+    let parsed = json::parse(&String::from_utf8_lossy(&text)).map_err(|diagnostic| diagnostic.message)?;
+    value::encode(ours, ours[present].ty, parsed.tape.root(), &mut packed, &mut context);
+    context.0.map_or(Ok(packed), Err)
+}
+
+/// The context of a conversion, which keeps the first problem's message.
+struct Converting(Option<String>);
+
+impl Context for Converting {
+    fn entity(&mut self, word: &str, _: Token) -> Result<u64, Box<Diagnostic>> {
+        word.parse().map_err(|_| Box::new(Diagnostic::error(Code::InvalidValue, "text has become an entity field")))
+    }
+
+    fn asset(&mut self, written: &str, wanted: value::Wanted, _: Token) -> Result<Reference, Box<Diagnostic>> {
+        Reference::from_canonical(written).of_kind(wanted.kind)
+    }
+
+    fn report(&mut self, _: Token, diagnostic: Diagnostic) {
+        self.0.get_or_insert(diagnostic.message);
+    }
+}
