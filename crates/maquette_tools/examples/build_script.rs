@@ -17,9 +17,11 @@ fn folder(argument: usize, variable: &str) -> PathBuf {
 }
 
 fn main() -> Result<(), Report> {
-    let (game, out) = (folder(1, "CARGO_MANIFEST_DIR"), folder(2, "OUT_DIR"));
+    let game = folder(1, "CARGO_MANIFEST_DIR");
+    let out = folder(2, "OUT_DIR");
     let library = Library::open(Project::open(&game)?)?;
-    let (project, catalog) = (library.project(), library.project().catalog()?);
+    let project = library.project();
+    let catalog = library.project().catalog()?;
     for input in [project.manifest().assets.clone()].into_iter().chain(project.types_files()?) {
         println!("cargo::rerun-if-changed={}", game.join(input).display());
     }

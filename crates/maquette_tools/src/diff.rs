@@ -6,17 +6,19 @@ use hashbrown::HashMap;
 use maquette_core::{
     address,
     document::{Document, same},
-    internal::order,
+    internal::{format, order},
+    value::FieldPathBuf,
 };
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use crate::entry::{SECTIONS, members};
+use crate::entry::members;
 
 /// One thing that differs.
 #[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
 pub struct Difference {
-    /// How.
+    /// How it differs.
     pub kind: DifferenceKind,
     /// The entity's address. For an override, it leads into the instance.
     pub entity: String,
@@ -64,7 +66,7 @@ impl fmt::Display for Difference {
     }
 }
 
-/// Layout, comments and the spelling of numbers make no difference.
+/// The differences between two versions of a file. Layout, comments and the spelling of numbers make no difference.
 pub fn diff(old: &Document, new: &Document) -> Vec<Difference> {
     let mut found = Vec::new();
     let root = |document: &Document| document.entry(None).unwrap_or_default();
@@ -76,23 +78,32 @@ pub fn diff(old: &Document, new: &Document) -> Vec<Difference> {
             found.push(at(key).between(None, new.entry(Some(key)).as_ref()));
             continue;
         };
-        found.extend((stays.next() == Some(false)).then(|| at(key)));
+        if stays.next() == Some(false) {
+            found.push(at(key));
+        }
         if new.item(key).is_some_and(|new| new.value != item.value) {
             let [old, new] = [old, new].map(|document| document.entry(Some(key)).unwrap_or_default());
             entries(key, &old, &new, &mut found);
         }
     }
-    found.extend(
-        old.keys()
-            .filter(|key| new.item(key).is_none())
-            .map(|key| at(key).between(old.entry(Some(key)).as_ref(), None)),
-    );
+    for key in old.keys().filter(|key| new.item(key).is_none()) {
+        found.push(at(key).between(old.entry(Some(key)).as_ref(), None));
+    }
     found
 }
 
+/// A difference of an entity as a whole, which counts as a reordering until it is given values.
 fn at(entity: &str) -> Difference {
-    let (key, component, target, field, old, new) = Default::default();
-    Difference { kind: DifferenceKind::Reordered, entity: entity.into(), key, component, target, field, old, new }
+    Difference {
+        kind: DifferenceKind::Reordered,
+        entity: entity.into(),
+        key: None,
+        component: None,
+        target: None,
+        field: None,
+        old: None,
+        new: None,
+    }
 }
 
 impl Difference {
@@ -116,6 +127,7 @@ fn differing<'a>(
     present.chain(gone).filter(|(_, old, new)| !old.zip(*new).is_some_and(|(old, new)| same(old, new)))
 }
 
+/// Adds the differences between two versions of one entry.
 pub(crate) fn entries(entity: &str, old: &Value, new: &Value, found: &mut Vec<Difference>) {
     for (key, before, after) in differing(old, new).filter(|(key, ..)| *key != "entities") {
         let under = || Difference { key: Some(key.clone()), ..at(entity) };
@@ -125,18 +137,20 @@ pub(crate) fn entries(entity: &str, old: &Value, new: &Value, found: &mut Vec<Di
             match &**key {
                 "overrides" => entries(&address::join(entity, name), old, new, found),
                 "moved" => found.push(Difference { field: Some(name.clone()), ..under() }.between(before, after)),
-                "relations" => differing(old, new).for_each(|(target, before, after)| {
-                    fields(Difference { target: Some(target.clone()), ..value() }, before, after, found);
-                }),
+                "relations" => {
+                    for (target, before, after) in differing(old, new) {
+                        fields(Difference { target: Some(target.clone()), ..value() }, before, after, found);
+                    }
+                }
                 // A patch that comes or goes does so field by field.
                 "patch" if members(old).chain(members(new)).next().is_some() => {
                     fields(value(), before.or(Some(&json!({}))), after.or(Some(&json!({}))), found);
                 }
-                _ if SECTIONS.contains(&&**key) => fields(value(), before, after, found),
+                _ if format::is_section(key) => fields(value(), before, after, found),
                 _ => {}
             }
         }
-        if !(SECTIONS.contains(&&**key) || matches!(&**key, "overrides" | "moved")) {
+        if !(format::is_section(key) || matches!(&**key, "overrides" | "moved")) {
             found.push(under().between(before, after));
         }
     }
@@ -146,7 +160,11 @@ fn fields(place: Difference, old: Option<&Value>, new: Option<&Value>, found: &m
     let objects = old.zip(new).filter(|(old, new)| old.is_object() && new.is_object() && !are_other_variants(old, new));
     let Some((old, new)) = objects else { return found.push(place.between(old, new)) };
     for (name, old, new) in differing(old, new) {
-        let field = place.field.as_ref().map_or(name.clone(), |above| format!("{above}.{name}"));
+        let step = FieldPathBuf::from_iter([name]);
+        let field = match &place.field {
+            Some(above) => format!("{above}.{step}"),
+            None => step.to_string(),
+        };
         fields(Difference { field: Some(field), ..place.clone() }, old, new, found);
     }
 }

@@ -1,16 +1,16 @@
-//! The little that is asked of git.
+//! Sets up git's merge driver, and reads older versions of scenes for `maquette diff`.
 
 use std::{
     path::{Path, PathBuf},
     process::Command,
 };
 
-use maquette_core::{Code, Diagnostic, Report, SCENE_EXTENSION, files};
+use maquette_core::{Code, Diagnostic, Folder, Report, SCENE_EXTENSION, files, internal::read_if_present};
 
 /// What a project's `.gitattributes` needs.
 pub const GIT_ATTRIBUTES: &str = "*.scene.json merge=maquette\n";
 
-/// Git quotes the path that it puts in for `%P`.
+/// The merge driver's command. Git itself quotes the path that it puts in for `%P`.
 const DRIVER: &str = "maquette merge %O %A %B %P";
 
 fn git(folder: &Path, arguments: &[&str]) -> Result<Vec<u8>, Report> {
@@ -34,13 +34,13 @@ pub fn set_up_git(project: &Path) -> Result<(), Report> {
     git(project, &["config", "--local", "merge.maquette.name", "Maquette scenes"])?;
     git(project, &["config", "--local", "merge.maquette.driver", DRIVER])?;
     let path = project.join(".gitattributes");
-    let mut text = match path.exists() {
-        true => maquette_core::read_file(&maquette_core::Folder(project.into()), ".gitattributes")?.to_vec(),
-        false => Vec::new(),
-    };
+    let mut text =
+        read_if_present(&Folder(project.into()), ".gitattributes")?.map_or(Vec::new(), |bytes| bytes.to_vec());
     for line in GIT_ATTRIBUTES.lines() {
         if !String::from_utf8_lossy(&text).lines().any(|known| known.trim() == line) {
-            text.extend(text.last().is_some_and(|last| *last != b'\n').then_some(b'\n'));
+            if text.last().is_some_and(|last| *last != b'\n') {
+                text.push(b'\n');
+            }
             text.extend([line, "\n"].concat().bytes());
         }
     }
@@ -54,8 +54,13 @@ fn commit(folder: &Path, revision: &str) -> Result<String, Report> {
 
 /// A file as a revision has it. `None` if it is not in there. `file` counts from `folder`, which must exist.
 pub fn read_revision(folder: &Path, file: &Path, revision: &str) -> Result<Option<Vec<u8>>, Report> {
-    let object = format!("{}:./{}", commit(folder, revision)?, file.to_string_lossy().replace('\\', "/"));
-    Ok(git(folder, &["cat-file", "blob", &object]).ok())
+    let commit = commit(folder, revision)?;
+    let file = format!("./{}", file.to_string_lossy().replace('\\', "/"));
+    // `cat-file` fails alike for a missing file and a damaged repository, so the listing tells them apart.
+    if git(folder, &["--literal-pathspecs", "ls-tree", "--name-only", &commit, "--", &file])?.is_empty() {
+        return Ok(None);
+    }
+    git(folder, &["cat-file", "blob", &format!("{commit}:{file}")]).map(Some)
 }
 
 /// The scenes below a folder that differ from a revision, or that git does not track yet. They count from the folder.

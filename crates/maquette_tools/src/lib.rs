@@ -1,5 +1,5 @@
 //! Changes a Maquette project without loss: edits with undo, diff, merge, formatting, migration, the asset
-//! catalog and, with the feature `convert`, packs and exports. It needs no ECS.
+//! catalog and, with the feature `convert`, packs and exports. No ECS is needed.
 //!
 //! ```
 //! use maquette_core::Memory;
@@ -14,41 +14,74 @@
 //! # Ok::<(), maquette_core::Report>(())
 //! ```
 
-mod aim;
-pub mod assets;
+// Helpers that know no operation: writing several files at once, asking git, and the operations as plain data.
+mod batch;
+mod git;
+mod operation;
+
+// The root, an entity or an override as JSON: its keys, its parts and its references.
+mod entry;
+
+// Whole files, compared, laid out, merged and migrated.
 mod compare;
 mod diff;
-mod editor;
-mod entry;
-mod git;
-mod mentions;
+mod format;
 pub mod merge;
 mod migrate;
-mod operation;
-mod rewrite;
-mod sheet;
+
+// The operations on scenes, and what they share.
+mod edit;
+
+// The catalog, and the operations on files.
+pub mod assets;
+
+// Open documents with their history, which the editor and `maquette edit` work through.
+mod editor;
+
+// Packs and exports.
 #[cfg(feature = "convert")]
 pub mod ship;
-mod values;
 
 pub use assets::{Assets, Uses, scan};
+pub use batch::WriteMode;
 pub use diff::{Difference, DifferenceKind, diff};
-pub use editor::{
-    Applied, DiskChanges, Editor, Explanation, Layer, Overlay, Provenance, Side, UnappliedData, WholeValue,
-};
+pub use edit::Layer;
+pub use editor::{Applied, DiskChanges, Editor, Explanation, Overlay, Provenance, Side, UnappliedData, WholeValue};
+pub use format::{format_file, format_project};
 pub use git::{GIT_ATTRIBUTES, changed_since, read_revision, set_up_git};
 pub use migrate::{FormerName, Migrated, migrate};
 pub use operation::{Edit, Operation, Part, Property};
-pub use rewrite::{WriteMode, format_file, format_project};
 #[cfg(feature = "convert")]
 pub use ship::{PackOptions, load_asset, pack};
-pub use values::{field_of, patch_for};
+
+/// The former home of [`Library::field_of`](maquette_core::Library::field_of).
+#[doc(hidden)]
+pub fn field_of<'a>(
+    schema: &maquette_core::schema::Schema,
+    ty: maquette_core::schema::TypeRef,
+    whole: &'a serde_json::Value,
+    field: &str,
+) -> Result<&'a serde_json::Value, maquette_core::Report> {
+    maquette_core::value::json::get(schema, ty, whole, maquette_core::value::FieldPathBuf::parse(field).steps())
+}
+
+/// The former home of [`Library::patch_for`](maquette_core::Library::patch_for).
+#[doc(hidden)]
+pub fn patch_for(
+    library: &maquette_core::Library,
+    ty: maquette_core::schema::TypeRef,
+    whole: &serde_json::Value,
+    field: &str,
+    value: serde_json::Value,
+) -> Result<serde_json::Value, maquette_core::Report> {
+    library.patch_for(ty, whole, field, value)
+}
 
 /// What the other Maquette crates need and users do not. It may change in any release.
 #[doc(hidden)]
 pub mod internal {
     pub use crate::{
         assets::folder_of,
-        sheet::{SceneEdit, space::scene_space},
+        edit::{SceneEdit, scene_space},
     };
 }

@@ -4,22 +4,22 @@ use hashbrown::HashSet;
 use maquette_core::{
     Code, Diagnostic, Library, Report,
     document::{Document, Matching},
-    internal::json,
+    internal::{format, json},
     schema::{DefinitionRef, Kind, Provider, Schema, TypeRef},
+    value::FieldPathBuf,
 };
 use serde::Serialize;
 use serde_json::Value;
 
 use crate::{
     WriteMode,
-    entry::{SECTIONS, members, removal},
-    mentions,
-    rewrite::{rewrite_all, scene_paths},
-    values::present,
+    batch::{rewrite_all, scene_paths},
+    entry::{self, members, references, removal},
 };
 
 /// What [`migrate`] did.
 #[derive(Clone, Debug, Default, Serialize)]
+#[non_exhaustive]
 pub struct Migrated {
     /// The paths of the scenes that had former names.
     pub files: Vec<String>,
@@ -29,6 +29,7 @@ pub struct Migrated {
 
 /// One `was`.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
 pub struct FormerName {
     /// The type, field or variant, as a path from a component, relation or resource.
     pub name: String,
@@ -37,9 +38,10 @@ pub struct FormerName {
 }
 
 /// Rewrites the former names in all of a project's scenes, or in none.
-pub fn migrate(library: &Library, writing: WriteMode) -> Result<Migrated, Report> {
-    let (project, schema) = (library.project(), &**library.schema());
-    let files = rewrite_all(project.source(), scene_paths(project)?, writing, |document, path| {
+pub fn migrate(library: &Library, mode: WriteMode) -> Result<Migrated, Report> {
+    let project = library.project();
+    let schema = &**library.schema();
+    let files = rewrite_all(project.source(), scene_paths(project)?, mode, |document, path| {
         migrate_file(schema, document, path)
     })?;
     let mut in_types = HashSet::new();
@@ -56,7 +58,7 @@ fn migrate_file(schema: &Schema, mut document: Document, path: &str) -> Result<V
     for key in [None].into_iter().chain(document.keys().map(|key| Some(key.to_owned()))).collect::<Vec<_>>() {
         let mut entry = document.entry(key.as_deref()).unwrap_or_default();
         renamer.entry(&mut entry);
-        mentions::readdress(schema, &mut entry, |address| Some(present_address(schema, address)));
+        references::readdress(schema, &mut entry, |address| Some(present_address(schema, address)));
         if let Some(name) = renamer.twice {
             let twice =
                 Diagnostic::error(Code::Syntax, format!("`{name}` stands twice in one object, under two of its names"));
@@ -76,20 +78,29 @@ fn present_type<'a>(schema: &'a Schema, name: &'a str) -> (&'a str, Option<Defin
     (renamed.map_or(name, |definition| &definition.name), found)
 }
 
-/// The key of what an `instantiate` field brings has the names of its type and field.
+/// An address with the present names of types and fields, which stand in the keys of what `instantiate` fields bring.
 fn present_address(schema: &Schema, address: &str) -> String {
-    let key = |key: &str| {
-        let Some(mut steps) = key.strip_prefix('@').map(|path| path.split('.')) else { return key.to_owned() };
-        let (name, definition) = present_type(schema, steps.next().unwrap_or_default());
-        let mut ty = definition.map(|definition| schema[definition].ty);
-        steps.fold(format!("@{name}"), |path, step| {
-            let kind = ty.map(|ty| &schema[schema.inside_options(ty)].kind);
-            let step = kind.map_or(step, |kind| present(kind, step));
-            ty = kind.and_then(|kind| kind.step(step)).map(|(ty, _)| ty);
-            format!("{path}.{step}")
-        })
-    };
-    address.split('/').map(key).collect::<Vec<_>>().join("/")
+    address.split('/').map(|key| present_key(schema, key)).collect::<Vec<_>>().join("/")
+}
+
+fn present_key(schema: &Schema, key: &str) -> String {
+    let Some(key) = key.strip_prefix('@') else { return key.into() };
+    let mut steps = key.split('.');
+    let (name, definition) = present_type(schema, steps.next().unwrap_or_default());
+    let mut present = format!("@{name}");
+    let mut ty = definition.map(|definition| schema[definition].ty);
+    // Each step is taken on its own, so that one that keeps its name also keeps its spelling.
+    for written in steps {
+        let kind = ty.map(|ty| &schema[schema.inside_options(ty)].kind);
+        let step = FieldPathBuf::parse(written).steps().concat();
+        present.push('.');
+        match kind.and_then(|kind| kind.member(&step)) {
+            Some(member) => present += &FieldPathBuf::from_iter([member.name]).in_address(),
+            None => present += written,
+        }
+        ty = kind.and_then(|kind| kind.type_at(&step));
+    }
+    present
 }
 
 struct Renamer<'a> {
@@ -111,22 +122,29 @@ impl Renamer<'_> {
 
     fn entry(&mut self, entry: &mut Value) {
         let schema = self.schema;
-        for item in
-            entry.get_mut("remove").and_then(Value::as_array_mut).into_iter().flatten().filter(|it| it.is_string())
-        {
-            let (name, target) = removal(item.as_str().unwrap_or_default());
-            *item = [present_type(schema, name).0].into_iter().chain(target).collect::<Vec<_>>().join("@").into();
+        if let Some(Value::Array(items)) = entry.get_mut("remove") {
+            for item in items {
+                *item = match item.as_str().map(removal) {
+                    Some((name, Some(target))) => format!("{}@{target}", present_type(schema, name).0).into(),
+                    Some((name, None)) => present_type(schema, name).0.into(),
+                    None => continue,
+                };
+            }
         }
         if let Some((name, Some(of))) = entry["type"].as_str().map(|name| present_type(schema, name)) {
             entry["type"] = name.into();
-            entry.get_mut("value").into_iter().for_each(|value| self.value(schema[of].ty, value));
+            if let Some(value) = entry.get_mut("value") {
+                self.value(schema[of].ty, value);
+            }
         }
-        for section in SECTIONS {
+        for section in format::sections() {
             self.rekey(entry.get_mut(section), |this, name, value| {
                 let (name, definition) = present_type(schema, name);
                 match (definition.map(|definition| schema[definition].ty), value) {
                     (Some(ty), Value::Object(pairs)) if section == "relations" => {
-                        pairs.values_mut().for_each(|it| this.value(ty, it))
+                        for data in pairs.values_mut() {
+                            this.value(ty, data);
+                        }
                     }
                     (Some(ty), value) => this.value(ty, value),
                     (None, _) => {}
@@ -145,15 +163,21 @@ impl Renamer<'_> {
         let ty = schema.inside_options(ty);
         let kind = &schema[schema.asset_type(ty).filter(|_| !value.is_string()).map_or(ty, |of| schema[of].ty)].kind;
         match value {
-            Value::String(name) if matches!(kind, Kind::Enum(_)) => *name = present(kind, name).into(),
+            Value::String(name) if matches!(kind, Kind::Enum(_)) => *name = kind.present_name(name).into(),
             Value::Array(items) => {
                 for (index, item) in items.iter_mut().enumerate() {
-                    kind.step(&index.to_string()).into_iter().for_each(|(ty, _)| self.value(ty, item));
+                    if let Some(ty) = kind.type_at(&index.to_string()) {
+                        self.value(ty, item);
+                    }
                 }
             }
             _ => self.rekey(Some(value), |this, key, inner| {
-                let key = present(if let Kind::Map { key, .. } = kind { &schema[*key].kind } else { kind }, key);
-                kind.step(key).into_iter().for_each(|(ty, _)| this.value(ty, inner));
+                // The keys of a map may be variants.
+                let names = if let Kind::Map { key, .. } = kind { &schema[*key].kind } else { kind };
+                let key = names.present_name(key);
+                if let Some(ty) = kind.type_at(key) {
+                    this.value(ty, inner);
+                }
                 key.into()
             }),
         }
@@ -161,7 +185,9 @@ impl Renamer<'_> {
 }
 
 fn former_names(schema: &Schema) -> Vec<FormerName> {
-    let (mut found, mut seen, mut members_seen) = (Vec::new(), HashSet::new(), HashSet::new());
+    let mut found = Vec::new();
+    let mut seen = HashSet::new();
+    let mut members_seen = HashSet::new();
     let mut note = |name: &str, was: &[String]| {
         found.extend(was.iter().map(|was| FormerName { name: name.into(), was: was.clone() }))
     };
@@ -192,10 +218,16 @@ fn former_names(schema: &Schema) -> Vec<FormerName> {
 
 /// The keys and texts in the defaults and requirements of a types file, which may use former names too.
 fn words_in_values(json: &Value, is_value: bool, found: &mut HashSet<String>) {
-    found.extend(json.as_str().filter(|_| is_value).map(String::from));
-    json.as_array().into_iter().flatten().for_each(|item| words_in_values(item, is_value, found));
+    if is_value && let Some(text) = json.as_str() {
+        found.insert(text.into());
+    }
+    for item in entry::items(json) {
+        words_in_values(item, is_value, found);
+    }
     for (key, inner) in members(json) {
-        found.extend(is_value.then(|| key.clone()));
+        if is_value {
+            found.insert(key.clone());
+        }
         words_in_values(inner, is_value || key == "default" || key == "requires", found);
     }
 }

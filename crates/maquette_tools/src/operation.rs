@@ -1,6 +1,7 @@
-//! What can be done to a scene. The editor and `maquette edit` share these.
+//! The operations on a scene, as plain data that the editor builds and `maquette edit` reads from JSON. Each is
+//! path_after_move out by a file of `edit::operations`.
 
-use maquette_core::{Code, Diagnostic, Report, did_you_mean};
+use maquette_core::{Report, did_you_mean};
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::Value;
 
@@ -9,6 +10,7 @@ use serde_json::Value;
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "op", rename_all = "snake_case")]
 #[expect(missing_docs, reason = "each operation's text covers its fields")]
+#[non_exhaustive]
 pub enum Operation {
     /// Adds an entity, which with `instance` is an instance of that scene. Without a `key` it gets a new one.
     #[serde(alias = "place")]
@@ -36,7 +38,7 @@ pub enum Operation {
     Reorder { entity: String, before: Option<String> },
     /// Copies a subtree beside itself. References inside it point into the copy.
     Duplicate { entity: String, key: Option<String> },
-    /// Keeps a subtree for `Paste`, in this or another scene. It changes nothing. With `add`, what was kept stays too.
+    /// Keeps a subtree for `Paste`, in this or another scene, and changes nothing. With `add`, what was kept stays too.
     Copy {
         entity: String,
         #[serde(default)]
@@ -88,10 +90,39 @@ pub enum Operation {
     DropOrphans,
 }
 
+impl Operation {
+    /// The addresses that must name entities. Each is checked, and replaced by its present spelling, before the
+    /// operation is path_after_move out.
+    pub(crate) fn addresses_mut(&mut self) -> Vec<&mut String> {
+        match self {
+            Self::Delete { entity }
+            | Self::Rename { entity, .. }
+            | Self::Reorder { entity, .. }
+            | Self::Duplicate { entity, .. }
+            | Self::Copy { entity, .. }
+            | Self::Remove { entity, .. }
+            | Self::Revert { entity, .. }
+            | Self::Apply { entity, .. }
+            | Self::Unpack { entity }
+            | Self::Extract { entity, .. } => vec![entity],
+            Self::Reparent { entity, parent, .. } => vec![entity, parent],
+            Self::Set { entity, part, .. } => [entity].into_iter().chain(&mut part.target).collect(),
+            Self::Paste { parent, .. } => parent.iter_mut().collect(),
+            Self::Add { .. } | Self::Variant { .. } | Self::DropOrphans => Vec::new(),
+        }
+    }
+
+    /// Whether the entity may be one that the file removes, since that very removal can be reverted or applied.
+    pub(crate) fn takes_removed_entities(&self) -> bool {
+        matches!(self, Self::Revert { .. } | Self::Apply { .. })
+    }
+}
+
 fn root() -> String {
     ".".into()
 }
 
+/// Reads `null` as a value, where serde would take it for a missing one.
 fn even_null<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Value>, D::Error> {
     Value::deserialize(deserializer).map(Some)
 }
@@ -107,7 +138,7 @@ pub struct Part {
     pub target: Option<String>,
     /// A resource's name. Resources belong to the root.
     pub resource: Option<String>,
-    /// Names, indices and keys into the value, joined with dots.
+    /// Names, indices and keys into the value, spelled as a [`FieldPathBuf`](maquette_core::value::FieldPathBuf) is.
     pub field: Option<String>,
     /// Something other than a value.
     pub property: Option<Property>,
@@ -138,7 +169,12 @@ pub enum Property {
 
 impl Property {
     pub(crate) fn key(self) -> &'static str {
-        ["name", "parent", "before", "removed"][self as usize]
+        match self {
+            Self::Name => "name",
+            Self::Parent => "parent",
+            Self::Before => "before",
+            Self::Removed => "removed",
+        }
     }
 }
 
@@ -157,26 +193,27 @@ impl Edit {
     pub fn list(json: Value) -> Result<Vec<Self>, Report> {
         let all = if let Value::Array(all) = json { all } else { vec![json] };
         let mut report = Report::default();
-        let read = all.iter().enumerate().filter_map(|(index, json)| {
-            let invalid = |problem| Diagnostic::error(Code::InvalidCall, format!("operation {}: {problem}", index + 1));
-            Self::read(json).map_err(|(problem, hint)| report.push(invalid(problem).hint(hint))).ok()
-        });
-        let edits = read.collect();
+        let mut edits = Vec::new();
+        for (number, json) in (1..).zip(&all) {
+            match Self::read(json) {
+                Ok(edit) => edits.push(edit),
+                Err(invalid) => report.merge(invalid.in_operation(number)),
+            }
+        }
         report.into_result(edits)
     }
 
-    fn read(json: &Value) -> Result<Self, (String, String)> {
-        let help = || "`maquette edit --help` lists the operations".to_owned();
-        let edit = Self::deserialize(json).map_err(|error| (error.to_string(), help()))?;
-        // Serde cannot refuse unknown keys beside flattened ones.
-        let known = serde_json::to_value(&edit).unwrap_or_default();
-        match crate::entry::members(json).find(|(key, _)| known.get(key).is_none()) {
-            Some((key, _)) => {
-                let hint = did_you_mean(key, crate::entry::members(&known).map(|(known, _)| known));
-                Err((format!("unknown key `{key}`"), hint.unwrap_or_else(help)))
-            }
-            None => Ok(edit),
+    fn read(json: &Value) -> Result<Self, Report> {
+        const HINT: &str = "`maquette edit --help` lists the operations";
+        let edit = Self::deserialize(json).map_err(|error| Report::invalid_call(error.to_string(), HINT))?;
+        // Serde cannot refuse unknown keys beside flattened ones, so they are found by writing the edit out again.
+        if let (Value::Object(given), Value::Object(known)) = (json, serde_json::json!(edit))
+            && let Some(key) = given.keys().find(|key| !known.contains_key(*key))
+        {
+            let hint = did_you_mean(key, known.keys()).unwrap_or(HINT.into());
+            return Err(Report::invalid_call(format!("unknown key `{key}`"), hint));
         }
+        Ok(edit)
     }
 }
 
@@ -184,8 +221,4 @@ impl From<Operation> for Edit {
     fn from(operation: Operation) -> Self {
         Self { scene: None, operation }
     }
-}
-
-pub(crate) fn refuse<T>(problem: impl Into<String>, hint: impl Into<String>) -> Result<T, Report> {
-    Err(Diagnostic::error(Code::InvalidCall, problem).hint(hint).into())
 }

@@ -1,16 +1,19 @@
 //! Takes over the IDs that other engines keep in a descriptor beside each file.
 
 use hashbrown::HashMap;
-use maquette_core::{AssetId, Code, Diagnostic, Record, Reference, Report, internal::json};
+use maquette_core::{
+    AssetId, Code, Diagnostic, Record, Reference, Report,
+    internal::{json, read_if_present},
+};
 
 use super::{AssetChanges, Assets, Move, SIDECAR};
 
 /// What becomes of the descriptors once their IDs are in the catalog.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Descriptors {
-    /// They stay.
+    /// The descriptors stay.
     Keep,
-    /// They are deleted, with whatever else they say.
+    /// The descriptors are deleted, with whatever else they say.
     Delete,
 }
 
@@ -23,9 +26,11 @@ pub(super) fn id_in(descriptor: &[u8]) -> Option<AssetId> {
 
 /// How many files and folders have a descriptor whose ID the catalog lacks.
 pub fn count_descriptors(project: &maquette_core::Project) -> usize {
-    let (catalog, mut unread) = (project.catalog().ok(), Report::default());
+    let catalog = project.catalog().ok();
+    let mut unread = Report::default();
     let id = |asset: &Reference| {
-        id_in(&project.source().read(&(project.path_of(asset).ok()?.trim_end_matches('/').to_owned() + SIDECAR)).ok()?)
+        let descriptor = project.path_of(asset).ok()?.trim_end_matches('/').to_owned() + SIDECAR;
+        id_in(&project.source().read(&descriptor).ok()?)
     };
     let is_new = |id: &AssetId| catalog.as_ref().is_none_or(|catalog| catalog.by_id(*id).is_none());
     project.assets_and_folders(&mut unread).iter().filter_map(id).filter(is_new).count()
@@ -34,15 +39,18 @@ pub fn count_descriptors(project: &maquette_core::Project) -> usize {
 impl Assets {
     /// Gives each file and folder the ID that its `.meta` file has. The ID that it had before still leads to it.
     pub fn adopt(self, descriptors: Descriptors) -> Result<AssetChanges, Report> {
-        let (mut done, mut records, mut adopted, mut owners) =
-            (AssetChanges::default(), Vec::new(), Vec::new(), HashMap::new());
+        let mut done = AssetChanges::default();
+        let mut records = Vec::new();
+        let mut adopted = Vec::new();
+        let mut owners = HashMap::new();
         let mut all: Vec<&Record> = self.catalog.records().iter().filter(|record| !record.gone).collect();
         // Of a file and its copy, the original mostly has the shorter name.
         all.sort_by_key(|record| (record.path.len(), &record.path));
         for record in all {
-            let asset = self.project().path_of(&Reference::from_canonical(&record.path)).unwrap_or_default();
+            let asset = self.project().path_of(&Reference::from_canonical(&record.path))?;
             let file = asset.trim_end_matches('/').to_owned() + SIDECAR;
-            let Some(id) = self.project().read(&file).ok().and_then(|descriptor| id_in(&descriptor)) else { continue };
+            let Some(descriptor) = read_if_present(self.project().source(), &file)? else { continue };
+            let Some(id) = id_in(&descriptor) else { continue };
             let owner = *owners.entry(id).or_insert(self.catalog.by_id(id).unwrap_or(record));
             if owner.id != record.id {
                 let twice =

@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
-use maquette_core::{AssetKind, Record, Reference, Report};
+use maquette_core::{AssetKind, Record, Reference, Report, files::unwritable, internal::read_if_present};
 
-use super::{AssetChanges, Assets, Move, SIDECAR, adopt, carried, exists, is_within};
-use crate::rewrite::{Rewritten, is_document};
+use super::{AssetChanges, Assets, Move, SIDECAR, adopt, exists, is_within, path_after_move};
+use crate::batch::{FileChange, is_document};
 
 impl Assets {
     /// Copies a file or a folder, under new IDs. Relative references in the copy lead to the copies of what was copied
@@ -16,20 +16,25 @@ impl Assets {
         if self.on_disk(&to).exists() {
             return Err(exists(&to));
         }
-        let (project, mut done, mut records) = (self.project(), AssetChanges::default(), Vec::new());
-        let mut texts = self.respell_all(&from, &to, false, &mut done.report);
-        let path = |asset: &Reference| project.path_of(asset).unwrap_or_default();
+        let project = self.project();
+        let mut done = AssetChanges::default();
+        let mut records = Vec::new();
+        let mut texts = self.rewrite_all_references(&from, &to, false, &mut done.report);
+        let path = |asset: &Reference| project.path_of(asset);
         let mut pairs: Vec<[Reference; 2]> = (self.records_within(&from))
-            .map(|record| [&record.path, &carried(&record.path, &from, &to)].map(|it| Reference::from_canonical(it)))
+            .map(|record| {
+                [&record.path, &path_after_move(&record.path, &from, &to)].map(|it| Reference::from_canonical(it))
+            })
             .collect();
         let mut needed = Vec::new();
         for [model, home] in pairs.iter().filter(|[original, _]| original.kind() == Some(AssetKind::Model)) {
             let Ok(model) = project.model(model) else { continue };
             for (file, uri) in model.files(project).into_iter().zip(model.uris()) {
-                let (file, copy) = (file.map_err(|it| *it)?, Reference::parse(&uri, Some(home)).map_err(|it| *it)?);
-                match project.read(&path(&copy)) {
-                    Ok(there) if there != project.read(&path(&file))? => return Err(exists(&copy)),
-                    Err(_) if !is_within(file.as_str(), &from) => needed.push([file, copy]),
+                let file = file?;
+                let copy = Reference::parse(&uri, Some(home))?;
+                match read_if_present(project.source(), &path(&copy)?)? {
+                    Some(there) if there != project.read(&path(&file)?)? => return Err(exists(&copy)),
+                    None if !is_within(file.as_str(), &from) => needed.push([file, copy]),
                     _ => {}
                 }
             }
@@ -47,25 +52,32 @@ impl Assets {
             if original.is_folder() {
                 continue;
             }
-            let mut bytes = project.read(&path(&original))?;
+            let mut bytes = project.read(&path(&original)?)?;
             if is_document(&original) {
-                bytes = Arc::new(self.respell(
+                bytes = Arc::new(self.rewrite_references(
                     &bytes,
                     [&original, &copy],
-                    &|asset| carried(asset, &from, &to),
+                    &|asset| path_after_move(asset, &from, &to),
                     [&from, &to],
                 )?);
             }
-            texts.push(Rewritten { path: path(&copy), old: None, new: Some(bytes) });
+            texts.push(FileChange { path: path(&copy)?, old: None, new: Some(bytes) });
             // A descriptor would claim the original's ID for the copy.
-            let settings = project.read(&(path(&original) + SIDECAR)).ok().filter(|it| adopt::id_in(it).is_none());
-            texts.extend(settings.map(|it| Rewritten { path: path(&copy) + SIDECAR, old: None, new: Some(it) }));
+            if let Some(settings) = read_if_present(project.source(), &(path(&original)? + SIDECAR))?
+                && adopt::id_in(&settings).is_none()
+            {
+                texts.push(FileChange { path: path(&copy)? + SIDECAR, old: None, new: Some(settings) });
+            }
         }
         let folders: Vec<_> =
             records.iter().map(|it| Reference::from_canonical(&it.path)).filter(Reference::is_folder).collect();
-        let done = self.commit(records, &[], texts, done)?;
-        // Those that hold no file are not there yet.
-        folders.iter().for_each(|folder| _ = std::fs::create_dir_all(self.on_disk(folder)));
+        let mut done = self.commit(records, &[], texts, done)?;
+        // Writing the files has made only the folders that hold any.
+        for folder in folders.iter().map(|folder| self.on_disk(folder)) {
+            if let Err(error) = std::fs::create_dir_all(&folder) {
+                done.report.push(unwritable(&folder, &error).into_warning());
+            }
+        }
         Ok(done)
     }
 }

@@ -4,10 +4,11 @@ use maquette_core::{AssetId, AssetKind, Project, Reference, Report};
 use rayon::prelude::*;
 use serde::Serialize;
 
-use super::{trash::Trash, warnings};
+use super::trash::Trash;
 
 /// A file, a folder, or a part of a model.
 #[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
 pub struct AssetInfo {
     /// Its ID. One that is not catalogued yet will get this one.
     pub id: AssetId,
@@ -20,19 +21,17 @@ pub struct AssetInfo {
     pub scale: Option<f32>,
 }
 
-/// Lists the assets by path, each model followed by its parts, or else those in the trash. It writes nothing.
+/// Lists the assets by path, each model followed by its parts, or else those in the trash. Nothing is written.
 /// The report has a warning for each model that cannot be read.
 pub fn list_assets(project: &Project, in_trash: bool) -> Result<(Vec<AssetInfo>, Report), Report> {
-    let (catalog, mut report) = (project.catalog()?, Report::default());
-    let mut records: Vec<_> = match in_trash {
-        true => {
-            let trash = Trash::of(super::folder_of(project)?, &catalog);
-            let is_trashed = |it: &&_| trash.place_of(it).is_some();
-            catalog.records().iter().filter(|record| record.gone).filter(is_trashed).cloned().collect()
-        }
-        false => {
-            project.assets_and_folders(&mut report).iter().map(|asset| catalog.record_for(asset.as_str())).collect()
-        }
+    let catalog = project.catalog()?;
+    let mut report = Report::default();
+    let mut records: Vec<_> = if in_trash {
+        let trash = Trash::of(super::folder_of(project)?, &catalog);
+        let is_trashed = |it: &&_| trash.place_of(it).is_some();
+        catalog.records().iter().filter(|record| record.gone).filter(is_trashed).cloned().collect()
+    } else {
+        project.assets_and_folders(&mut report).iter().map(|asset| catalog.record_for(asset.as_str())).collect()
     };
     records.sort_by(|a, b| a.path.cmp(&b.path));
     let model = |path: Reference| (!in_trash && path.kind() == Some(AssetKind::Model)).then(|| project.model(&path));
@@ -41,8 +40,13 @@ pub fn list_assets(project: &Project, in_trash: bool) -> Result<(Vec<AssetInfo>,
     for (record, model) in records.into_iter().zip(models) {
         let path = Reference::from_canonical(&record.path);
         all.push(AssetInfo { id: record.id, path: path.clone(), kind: record.kind, scale: record.scale });
-        let Some(model) = model.and_then(|it| it.map_err(|unread| report.extend(warnings(unread))).ok()) else {
-            continue;
+        let model = match model {
+            Some(Ok(model)) => model,
+            Some(Err(unread)) => {
+                report.merge(unread.into_warnings());
+                continue;
+            }
+            None => continue,
         };
         for part in model.parts() {
             let kind = match part.kind {
@@ -51,7 +55,8 @@ pub fn list_assets(project: &Project, in_trash: bool) -> Result<(Vec<AssetInfo>,
                 AssetKind::Scene if model.document().scenes().len() == 1 => continue,
                 kind => kind.name(),
             };
-            let (id, path) = (record.id.of_part(&part.name), path.with_part(Some(&part.name)));
+            let id = record.id.of_part(&part.name);
+            let path = path.with_part(Some(&part.name));
             all.push(AssetInfo { id, path, kind: kind.into(), scale: None });
         }
     }

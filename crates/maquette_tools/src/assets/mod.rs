@@ -1,11 +1,24 @@
 //! The asset catalog, and the file operations that keep it true.
+//!
+//! ```
+//! use maquette_core::{Project, files};
+//! use maquette_tools::Assets;
+//!
+//! let folder = tempfile::tempdir().unwrap();
+//! let main = folder.path().join("main.scene.json");
+//! files::write(folder.path().join("gun.scene.json"), r#"{ "maquette": 1 }"#)?;
+//! files::write(&main, r#"{ "maquette": 1, "instance": "gun.scene.json" }"#)?;
+//! Assets::open(&Project::open(folder.path())?)?.move_to("gun.scene.json", "prefabs/")?;
+//! assert!(std::fs::read_to_string(main).unwrap().contains("prefabs/gun.scene.json"));
+//! # Ok::<(), maquette_core::Report>(())
+//! ```
 
 mod adopt;
 mod copy;
 mod list;
 mod moves;
 mod recognise;
-mod respell;
+mod references;
 mod scan;
 mod trash;
 mod uses;
@@ -19,22 +32,23 @@ pub use adopt::{Descriptors, count_descriptors};
 pub use list::{AssetInfo, list_assets};
 use maquette_core::{
     AssetId, AssetKind, CATALOG, Catalog, Code, Diagnostic, Library, MANIFEST, Project, Record, Reference, Report,
-    TYPES_EXTENSION, pack::INDEX,
+    TYPES_EXTENSION, internal::read_if_present, pack::INDEX,
 };
 pub use scan::{ScanResult, scan};
 use serde::Serialize;
 pub use uses::Uses;
 
-use crate::rewrite::{Rewritten, write_unless_changed};
+use crate::batch::{FileChange, is_document, write_unless_changed};
 
 /// The files that make git merge the catalog line by line, and leave out what is one machine's.
+#[doc(hidden)]
 pub const GIT_FILES: [(&str, &str); 2] =
     [(".maquette/.gitattributes", "catalog.jsonl merge=union\n"), (".maquette/.gitignore", "/local/\n/trash/\n")];
 
 /// The ending of a file that describes the asset beside it, for Bevy or for another engine.
 const SIDECAR: &str = ".meta";
 
-/// A project's folder, freshly [scanned](scan), for one operation. That is carried out whole or not at all.
+/// A project's folder, freshly [scanned](scan), for one operation. That is path_after_move out whole or not at all.
 pub struct Assets {
     library: Library,
     folder: PathBuf,
@@ -47,6 +61,7 @@ pub struct Assets {
 /// An asset's change of place. `from` is empty for what is new, and `to` for what has gone.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[expect(missing_docs, reason = "the type's text covers them")]
+#[non_exhaustive]
 pub struct Move {
     pub id: AssetId,
     pub from: String,
@@ -55,6 +70,7 @@ pub struct Move {
 
 /// What an operation did.
 #[derive(Clone, Debug, Default, Serialize)]
+#[non_exhaustive]
 pub struct AssetChanges {
     /// The files and folders that it concerned.
     pub assets: Vec<Move>,
@@ -70,16 +86,23 @@ pub struct AssetChanges {
 impl Assets {
     /// Scans a project, which writes its catalog if it has none.
     pub fn open(project: &Project) -> Result<Self, Report> {
-        let (folder, library) = (folder_of(project)?.into(), Library::open(project.clone())?);
+        let folder = folder_of(project)?.into();
+        let library = Library::open(project.clone())?;
         let report = scan(project)?.report;
-        Ok(Self { library, folder, catalog_bytes: project.read(CATALOG).ok(), catalog: project.catalog()?, report })
+        Ok(Self {
+            library,
+            folder,
+            catalog_bytes: read_if_present(project.source(), CATALOG)?,
+            catalog: project.catalog()?,
+            report,
+        })
     }
 
     /// Sets what a model's lengths are multiplied by wherever it is an instance.
     pub fn set_scale(self, model: &str, scale: f32) -> Result<AssetChanges, Report> {
-        let model = self.find(model)?.of_kind(AssetKind::Model).map_err(|wrong| *wrong)?;
+        let model = self.find(model)?.of_kind(AssetKind::Model)?;
         if !(scale.is_finite() && scale > 0.0) {
-            return Err(wrong_call(format!("{scale} is no import scale"), "give a number above 0"));
+            return Err(Report::invalid_call(format!("{scale} is no import scale"), "give a number above 0"));
         }
         let record = self.catalog.record_for(model.as_str());
         let record = Record { scale: Some(scale), rescaled: record.rescaled + 1, ..record };
@@ -103,9 +126,10 @@ impl Assets {
         }
         match self.catalog.at(asset.as_str()) {
             Some(_) => Ok(asset),
-            None => {
-                Err(wrong_call(format!("`{asset}` is no asset"), "hidden files, settings and descriptors are none"))
-            }
+            None => Err(Report::invalid_call(
+                format!("`{asset}` is no asset"),
+                "hidden files, settings and descriptors are none",
+            )),
         }
     }
 
@@ -118,11 +142,10 @@ impl Assets {
     /// Where `from` is to go. As in a shell, a folder or a name that ends in `/` means inside of that.
     fn destination(&self, from: &Reference, to: &str) -> Result<Reference, Report> {
         let name = from.as_str().trim_end_matches('/').rsplit('/').next().unwrap_or_default();
-        let inside = Reference::parse(&[to, name].join(if to.ends_with('/') { "" } else { "/" }), None)
-            .map_err(|invalid| *invalid)?;
+        let inside = Reference::parse(&[to, name].join(if to.ends_with('/') { "" } else { "/" }), None)?;
         let is_folder = self.on_disk(&inside).parent().is_some_and(Path::is_dir) || to.ends_with(['/', '\\']);
-        let to = if is_folder { inside } else { Reference::parse(to, None).map_err(|invalid| *invalid)? };
-        let path = self.project().path_of(&to).map_err(|unknown| *unknown)?;
+        let to = if is_folder { inside } else { Reference::parse(to, None)? };
+        let path = self.project().path_of(&to)?;
         let is_setting = !path.contains('/')
             && (path == MANIFEST || [TYPES_EXTENSION, ".schema.json"].iter().any(|it| path.ends_with(it)));
         let to = Reference::from_canonical(&format!("{to}{}", if from.is_folder() { "/" } else { "" }));
@@ -131,13 +154,16 @@ impl Assets {
             || is_setting
             || [SIDECAR, INDEX].iter().any(|it| path.ends_with(it))
         {
-            return Err(wrong_call(format!("`{to}` would be hidden, or be no asset"), "choose another name"));
+            return Err(Report::invalid_call(format!("`{to}` would be hidden, or be no asset"), "choose another name"));
         }
         if is_within(to.as_str(), from) {
-            return Err(wrong_call(format!("`{from}` cannot go into or onto itself"), "choose another place"));
+            return Err(Report::invalid_call(
+                format!("`{from}` cannot go into or onto itself"),
+                "choose another place",
+            ));
         }
-        if (to.kind(), crate::rewrite::is_document(&to)) != (from.kind(), crate::rewrite::is_document(from)) {
-            return Err(wrong_call(
+        if (to.kind(), is_document(&to)) != (from.kind(), is_document(from)) {
+            return Err(Report::invalid_call(
                 format!("`{to}` would be another kind of asset than `{from}`"),
                 "keep the name's ending",
             ));
@@ -149,17 +175,14 @@ impl Assets {
     fn check_free(&self, to: &Reference) -> Result<(), Report> {
         let path = self.on_disk(to);
         let mut names = path.parent().and_then(|folder| folder.read_dir().ok()).into_iter().flatten().flatten();
-        match names.any(|entry| Some(&*entry.file_name()) == path.file_name()) {
-            true => Err(exists(to)),
-            false => Ok(()),
-        }
+        if names.any(|entry| Some(&*entry.file_name()) == path.file_name()) { Err(exists(to)) } else { Ok(()) }
     }
 
     /// Refuses a folder that a realm is or lies in.
     fn check_no_realm_in(&self, asset: &Reference) -> Result<(), Report> {
         let folder = self.on_disk(asset);
         match self.project().manifest().realms.iter().find(|(_, root)| self.folder.join(root).starts_with(&folder)) {
-            Some((realm, _)) => Err(wrong_call(
+            Some((realm, _)) => Err(Report::invalid_call(
                 format!("`{asset}` holds the realm `{realm}`"),
                 "move the realm's folder, and change maquette.toml",
             )),
@@ -167,6 +190,8 @@ impl Assets {
         }
     }
 
+    /// Where an asset is on disk. One in an unknown realm gives the project's folder, so its place always counts as
+    /// taken.
     fn on_disk(&self, asset: &Reference) -> PathBuf {
         self.folder.join(self.project().path_of(asset).unwrap_or_default().trim_end_matches('/'))
     }
@@ -181,7 +206,7 @@ impl Assets {
         &self,
         mut records: Vec<Record>,
         renames: &[(PathBuf, PathBuf)],
-        mut texts: Vec<Rewritten>,
+        mut texts: Vec<FileChange>,
         mut done: AssetChanges,
     ) -> Result<AssetChanges, Report> {
         let sidecar = |path: &PathBuf| path.with_added_extension(&SIDECAR[1..]);
@@ -194,18 +219,22 @@ impl Assets {
         }
         let renames: Vec<_> = renames.iter().cloned().chain(sidecars).collect();
         done.files.extend(texts.iter().filter(|text| text.old.is_some()).map(|text| text.path.clone()));
-        records.iter_mut().for_each(|record| record.edit += 1);
+        for record in &mut records {
+            record.edit += 1;
+        }
         // Of two records with one ID the later counts.
         let folders = self.new_folders(&records);
         let catalog = Catalog::of([records, folders, self.catalog.records().to_vec()].concat());
         let new = Some(Arc::new(catalog.text().into()));
-        texts.push(Rewritten { path: CATALOG.into(), old: self.catalog_bytes.clone(), new });
+        texts.push(FileChange { path: CATALOG.into(), old: self.catalog_bytes.clone(), new });
         maquette_core::files::rename_all(&self.folder, &renames, || {
             write_unless_changed(self.project().source(), &texts)
         })?;
         self.project().refresh();
         // A scan notes what the files hold now, by which it knows them if they move. The operation stands without it.
-        _ = scan(self.project());
+        if let Err(unscanned) = scan(self.project()) {
+            done.report.merge(unscanned.into_warnings());
+        }
         done.report.merge(self.report.clone());
         done.assets.sort_by(|a, b| (&a.from, &a.to).cmp(&(&b.from, &b.to)));
         Ok(done)
@@ -233,7 +262,7 @@ fn folders_above(path: &str) -> impl Iterator<Item = &str> {
 }
 
 /// Where something is once the file or folder `from` has gone to `to`.
-pub(crate) fn carried(asset: &str, from: &Reference, to: &Reference) -> String {
+pub(crate) fn path_after_move(asset: &str, from: &Reference, to: &Reference) -> String {
     if is_within(asset, from) { format!("{to}{}", &asset[from.as_str().len()..]) } else { asset.into() }
 }
 
@@ -241,18 +270,9 @@ pub(crate) fn carried(asset: &str, from: &Reference, to: &Reference) -> String {
 pub fn folder_of(project: &Project) -> Result<&Path, Report> {
     project
         .folder()
-        .ok_or_else(|| wrong_call("this is a pack, or is not on disk".into(), "name the project's own folder"))
-}
-
-pub(crate) fn wrong_call(message: String, hint: &str) -> Report {
-    Diagnostic::error(Code::InvalidCall, message).hint(hint).into()
+        .ok_or_else(|| Report::invalid_call("this is a pack, or is not on disk", "name the project's own folder"))
 }
 
 fn exists(asset: &impl std::fmt::Display) -> Report {
     Diagnostic::error(Code::Exists, format!("`{asset}` exists already")).hint("move that away first").into()
-}
-
-/// The same problems, as warnings.
-pub(crate) fn warnings(report: Report) -> impl Iterator<Item = Diagnostic> {
-    report.diagnostics().to_vec().into_iter().map(Diagnostic::into_warning)
 }

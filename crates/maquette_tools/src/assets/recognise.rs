@@ -10,7 +10,7 @@ use super::folders_above;
 /// How many candidates a message names.
 const NAMED: usize = 8;
 
-/// By the paths of what is missing.
+/// Where the missing files are, or may be, by the paths that they had.
 #[derive(Default)]
 pub(super) struct Found<'a> {
     pub moved: HashMap<&'a str, &'a str>,
@@ -23,13 +23,16 @@ fn name(path: &str) -> &str {
     path.trim_end_matches('/').rsplit('/').next().unwrap_or_default()
 }
 
-/// The surest signs come first. A sign counts only where one missing and one new file share it.
+/// Pairs missing files with new ones, by the surest signs first. A sign counts only where one missing and one new file
+/// share it.
 pub(super) fn moves<'a>(missing: &[&'a Record], new: &[&'a str], before: Content, now: Content) -> Found<'a> {
-    let (mut found, is_new): (Found, HashSet<&str>) = (Found::default(), new.iter().copied().collect());
+    let mut found = Found::default();
+    let is_new: HashSet<&str> = new.iter().copied().collect();
     let old: Vec<&str> = missing.iter().map(|record| &*record.path).collect();
     let files =
         |paths: &[&'a str]| -> Vec<&'a str> { paths.iter().copied().filter(|path| !path.ends_with('/')).collect() };
-    let (old_files, new_files) = (files(&old), files(new));
+    let old_files = files(&old);
+    let new_files = files(new);
     let sides = [&old_files[..], &new_files];
     let content = |side: usize, path: &str| Some(([before, now][side](path)?, AssetKind::of_file(path)));
     found.pair(sides, |side, path| Some((content(side, path)?, name(path))));
@@ -60,17 +63,22 @@ pub(super) fn moves<'a>(missing: &[&'a Record], new: &[&'a str], before: Content
 }
 
 impl<'a> Found<'a> {
+    /// Pairs the missing (side 0) and new (side 1) paths that are still open, where just one of each has a sign.
     fn pair<K: Hash + Eq>(&mut self, sides: [&[&'a str]; 2], sign: impl Fn(usize, &'a str) -> Option<K>) {
         let settled: HashSet<&str> = self.moved.iter().flat_map(|(from, to)| [*from, *to]).collect();
         let mut groups = HashMap::<K, [Vec<&str>; 2]>::new();
         for (side, paths) in sides.into_iter().enumerate() {
             for path in paths.iter().filter(|path| !settled.contains(**path)) {
-                sign(side, path).into_iter().for_each(|sign| groups.entry(sign).or_default()[side].push(path));
+                if let Some(sign) = sign(side, path) {
+                    groups.entry(sign).or_default()[side].push(path);
+                }
             }
         }
         for [old, new] in groups.into_values() {
             match (&old[..], &new[..]) {
-                ([from], [to]) => _ = self.moved.insert(from, to),
+                ([from], [to]) => {
+                    self.moved.insert(from, to);
+                }
                 (_, []) => {}
                 _ => self.doubts.extend(old.iter().map(|from| (*from, new.iter().copied().take(NAMED).collect()))),
             }

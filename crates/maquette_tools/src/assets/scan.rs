@@ -5,19 +5,21 @@ use std::{path::Path, sync::Arc};
 use hashbrown::HashMap;
 use maquette_core::{
     AssetKind, CATALOG, Catalog, Code, Diagnostic, Project, Record, Reference, Report, Stamp, files,
+    internal::read_if_present,
     pack::{Digest, digest},
 };
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::{GIT_FILES, Move, folder_of, recognise, trash::Trash, warnings};
-use crate::rewrite::{Rewritten, write_unless_changed};
+use super::{GIT_FILES, Move, folder_of, recognise, trash::Trash};
+use crate::batch::{FileChange, write_unless_changed};
 
-/// What the files held at the last scan. It is one machine's, so that editing an asset changes nothing in git.
+/// What the files held at the last scan. This stays on one machine, so that editing an asset changes nothing in git.
 const SEEN: &str = ".maquette/local/seen";
 
 /// What a [`scan`] found.
 #[derive(Clone, Debug, Default, Serialize)]
+#[non_exhaustive]
 pub struct ScanResult {
     /// How many files and folders there are.
     pub assets: usize,
@@ -38,16 +40,20 @@ struct Seen<'a> {
 }
 
 /// Gives each new file and folder an ID, recognises those that were moved without the tools, and notes those that are
-/// gone. It writes the catalog if that changes, and no asset.
+/// gone. The catalog is written if it changes, and no asset is.
 pub fn scan(project: &Project) -> Result<ScanResult, Report> {
-    let (folder, source, mut report) = (folder_of(project)?, project.source(), Report::default());
+    let folder = folder_of(project)?;
+    let source = project.source();
+    let mut report = Report::default();
     project.refresh();
     let assets = project.assets_and_folders(&mut report);
     report.into_result(())?;
     let path = |asset: &Reference| project.path_of(asset).unwrap_or_default();
     let stamp = |asset: &Reference| if asset.is_folder() { Stamp::default() } else { source.stamp(&path(asset)) };
     let stamps: Vec<Stamp> = assets.par_iter().map(stamp).collect();
-    let (catalog_bytes, seen_bytes) = (source.read(CATALOG).ok(), source.read(SEEN).unwrap_or_default());
+    let catalog_bytes = read_if_present(source, CATALOG)?;
+    // The notes of the last scan are only a cache. Without them, every file is read again.
+    let seen_bytes = source.read(SEEN).unwrap_or_default();
     let seen: Seen = postcard::from_bytes(&seen_bytes).unwrap_or_default();
     let mut scanned = ScanResult { assets: assets.len(), ..ScanResult::default() };
     let files = || assets.iter().map(Reference::as_str).zip(stamps.iter().copied());
@@ -65,16 +71,21 @@ pub fn scan(project: &Project) -> Result<ScanResult, Report> {
     let contents: Vec<Option<Digest>> = assets.par_iter().zip(&stamps).map(content).collect();
     for (asset, content) in assets.iter().zip(&contents) {
         let former = before.get(asset.as_str()).map(|(_, former)| former);
-        scanned.edited.extend(former.is_some_and(|former| former != content).then(|| asset.clone()));
-        if former != Some(content) && asset.kind() == Some(AssetKind::Model) {
-            scanned.report.extend(project.model(asset).err().into_iter().flat_map(warnings));
+        if former.is_some_and(|former| former != content) {
+            scanned.edited.push(asset.clone());
+        }
+        if former != Some(content)
+            && asset.kind() == Some(AssetKind::Model)
+            && let Err(unread) = project.model(asset)
+        {
+            scanned.report.merge(unread.into_warnings());
         }
     }
     let present = assets.iter().map(Reference::as_str).zip(contents.iter().copied()).collect();
     let former_content = |path: &str| before.get(path).and_then(|(_, content)| *content);
     let text = update(folder, &*project.catalog()?, &present, &former_content, &mut scanned).text();
 
-    let mut texts = vec![Rewritten { path: CATALOG.into(), old: catalog_bytes, new: None }];
+    let mut texts = vec![FileChange { path: CATALOG.into(), old: catalog_bytes, new: None }];
     // Git may have given the lines other ends.
     let is_same = |old: &&Arc<Vec<u8>>| String::from_utf8_lossy(old).lines().eq(text.lines());
     let new = texts[0].old.as_ref().filter(is_same).cloned().unwrap_or_else(|| Arc::new(text.into()));
@@ -84,18 +95,21 @@ pub fn scan(project: &Project) -> Result<ScanResult, Report> {
     };
     texts[0].new = Some(new);
     let git_files = GIT_FILES.into_iter().filter(|(name, _)| !folder.join(name).exists());
-    texts.extend(git_files.map(|(name, text)| Rewritten {
+    texts.extend(git_files.map(|(name, text)| FileChange {
         path: name.into(),
         old: None,
         new: Some(Arc::new(text.into())),
     }));
     write_unless_changed(source, &texts)?;
     project.refresh();
-    let noted = files::write(folder.join(SEEN), postcard::to_stdvec(&seen).unwrap_or_default());
-    scanned.report.extend(noted.err().into_iter().flat_map(warnings));
+    let seen = postcard::to_stdvec(&seen).expect("text and numbers always serialize to memory");
+    if let Err(unwritten) = files::write(folder.join(SEEN), seen) {
+        scanned.report.merge(unwritten.into_warnings());
+    }
     Ok(scanned)
 }
 
+/// The catalog for the files that are `present`, given with the digests of their contents.
 fn update(
     folder: &Path,
     catalog: &Catalog,
@@ -129,9 +143,9 @@ fn update(
             None if record.path.ends_with('/') && !emptied.contains(&*record.path) => {}
             None => {
                 change(record, &record.path, "");
-                scanned
-                    .report
-                    .extend((!record.path.ends_with('/')).then(|| lost(record, found.doubts.get(&*record.path))));
+                if !record.path.ends_with('/') {
+                    scanned.report.push(lost(record, found.doubts.get(&*record.path)));
+                }
             }
         }
     }

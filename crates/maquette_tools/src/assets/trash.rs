@@ -34,7 +34,8 @@ impl<'a> Trash<'a> {
 impl Assets {
     /// Puts a file or a folder into the project's trash. Each file that still refers to it draws a warning.
     pub fn remove(self, asset: &str) -> Result<AssetChanges, Report> {
-        let (asset, uses) = (self.find(asset)?, Uses::of(&self.library));
+        let asset = self.find(asset)?;
+        let uses = Uses::of(&self.library);
         self.check_no_realm_in(&asset)?;
         let mut done = AssetChanges { report: uses.report().clone(), ..AssetChanges::default() };
         // Of several that had one path, the last to go has the highest count.

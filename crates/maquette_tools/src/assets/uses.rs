@@ -17,7 +17,9 @@ pub struct Uses {
 impl Uses {
     /// Reads every scene, data asset and model.
     pub fn of(library: &Library) -> Self {
-        let (project, mut uses, mut report) = (library.project(), Self::default(), Report::default());
+        let project = library.project();
+        let mut uses = Self::default();
+        let mut report = Report::default();
         uses.default_scene = project.manifest().default_scene.as_ref().and_then(|scene| library.find(scene).ok());
         let mut wave: BTreeSet<Reference> = project.assets(&mut report).into_iter().collect();
         wave.extend(uses.default_scene.iter().map(|scene| scene.with_part(None)));
@@ -26,13 +28,18 @@ impl Uses {
             for (asset, needs) in
                 wave.into_par_iter().map(|it| (it.clone(), library.references(&it))).collect::<Vec<_>>()
             {
-                let needs = needs.map_err(|unread| report.merge(unread)).unwrap_or_default();
-                needs.iter().for_each(|need| uses.users.entry(need.clone()).or_default().push(asset.clone()));
+                let needs = needs.unwrap_or_else(|unread| {
+                    report.merge(unread);
+                    Vec::new()
+                });
+                for need in &needs {
+                    uses.users.entry(need.clone()).or_default().push(asset.clone());
+                }
                 uses.needs.insert(asset, needs);
             }
             wave = uses.users.keys().filter(|need| !uses.needs.contains_key(*need)).cloned().collect();
         }
-        uses.report.extend(super::warnings(report));
+        uses.report = report.into_warnings();
         uses
     }
 
@@ -60,9 +67,11 @@ impl Uses {
         self.users.get(&asset.with_part(None)).map_or(&[], Vec::as_slice)
     }
 
-    /// These files, and all that they refer to at any remove. The references of a file that `is_opaque` are not followed.
+    /// These files, and all that they refer to, directly or not. The references of a file that `is_opaque` are not
+    /// followed.
     pub fn reach(&self, from: &[Reference], is_opaque: impl Fn(&Reference) -> bool) -> BTreeSet<Reference> {
-        let (mut reached, mut open) = (BTreeSet::new(), from.iter().map(|it| it.with_part(None)).collect::<Vec<_>>());
+        let mut reached = BTreeSet::new();
+        let mut open = from.iter().map(|it| it.with_part(None)).collect::<Vec<_>>();
         while let Some(asset) = open.pop() {
             if reached.insert(asset.clone()) && !is_opaque(&asset) {
                 open.extend_from_slice(self.needs(&asset));
@@ -71,16 +80,17 @@ impl Uses {
         reached
     }
 
-    /// The files that cannot be reached from some scenes. With none, those that neither another file nor `default_scene`
-    /// names. It refuses to guess past a scene that cannot be read.
+    /// The files that cannot be reached from some scenes. With none, those that neither another file nor
+    /// `default_scene` names. Fails if a scene cannot be read, since that may use any of them.
     pub fn unused(&self, from: &[Reference]) -> Result<Vec<Reference>, Report> {
-        let (mut unread, reached) = (Report::default(), self.reach(from, |_| false));
+        let mut unread = Report::default();
+        let reached = self.reach(from, |_| false);
         let is_blocking = |it: &&maquette_core::Diagnostic| !matches!(it.code, Code::Unsupported | Code::InvalidAsset);
-        let blocking = self.report.diagnostics().iter().filter(is_blocking).cloned();
-        unread.extend(blocking.map(|mut it| {
-            it.severity = maquette_core::Severity::Error;
-            it
-        }));
+        for warning in self.report.diagnostics().iter().filter(is_blocking) {
+            let mut error = warning.clone();
+            error.severity = maquette_core::Severity::Error;
+            unread.push(error);
+        }
         let is_used = |asset: &Reference| match from {
             [] => self.users(asset).iter().any(|user| user != asset) || self.default_scene.as_ref() == Some(asset),
             _ => reached.contains(asset),

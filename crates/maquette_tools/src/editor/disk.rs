@@ -1,18 +1,19 @@
 //! Keeps open documents in step with files that others change, and unsaved work safe from a crash.
 
-use std::{io::ErrorKind, sync::Arc};
+use std::sync::Arc;
 
-use maquette_core::{Code, Diagnostic, Reference, Report, Stamp, document::Document};
+use maquette_core::{Code, Diagnostic, Reference, Report, Stamp, document::Document, internal::read_if_present};
 
-use super::{Editor, Open};
-use crate::{assets::carried, merge};
+use super::{Editor, OpenFile, documents::Bytes};
+use crate::{assets::path_after_move, edit::Workspace, merge};
 
 /// What became of the files that have changed on disk.
 #[derive(Clone, Debug, Default)]
+#[non_exhaustive]
 pub struct DiskChanges {
-    /// Those that were read again, or merged with their unsaved changes.
+    /// The scenes that were read again, or merged with their unsaved changes.
     pub reloaded: Vec<Reference>,
-    /// Those whose unsaved changes clash with the file's. They cannot be saved until they are
+    /// The scenes whose unsaved changes clash with the file's. They cannot be saved until they are
     /// [settled](Editor::settle).
     pub conflicts: Vec<(Reference, Report)>,
 }
@@ -26,74 +27,74 @@ pub enum Side {
     Theirs,
 }
 
-type Bytes = Option<Arc<Vec<u8>>>;
-
 /// A scene, what its file held, and what it was changed to.
 type Unsaved = Vec<(String, Option<Vec<u8>>, Vec<u8>)>;
 
-impl Open {
-    fn bytes(&self) -> Bytes {
-        self.exists.then(|| Arc::new(self.document.bytes()))
-    }
-
-    fn is_unsaved(&self) -> bool {
-        self.may_be_unsaved && self.bytes() != self.saved
-    }
-}
-
 impl Editor {
-    /// The scenes that differ from their files.
-    pub fn unsaved(&self) -> Vec<Reference> {
-        self.files.iter().filter(|(_, file)| file.is_unsaved()).map(|(scene, _)| scene.clone()).collect()
-    }
-
-    /// Reads the open files again that have changed on disk, and merges them with their unsaved changes. It is one step
-    /// of the history.
+    /// Reads the open files again that have changed on disk, and merges them with their unsaved changes, as one step of
+    /// the history.
     pub fn follow_disk(&mut self) -> DiskChanges {
-        self.in_one_step(|this| Ok(this.follow_all())).unwrap_or_default()
+        self.in_one_step(|this| Ok(this.follow_all())).expect("the work gives no error")
     }
 
-    /// Like [`follow_disk`](Self::follow_disk), after [`Assets`](crate::Assets) has worked on the files, with the file or
-    /// folder that it has moved. That only respells references, so the history stays as it is.
+    /// Like [`follow_disk`](Self::follow_disk), after [`Assets`](crate::Assets) has worked on the files, with the file
+    /// or folder that it has moved. That only rewrites references, so the history stays as it is.
     pub fn follow_assets(&mut self, moved: Option<[&Reference; 2]>) -> DiskChanges {
         if let Some([from, to]) = moved {
-            // The two change places, so that the history of a deleted file stays apart from that of one that takes its name.
-            let carry = |scene: &Reference| {
-                let there = carried(scene.as_str(), from, to);
-                Reference::from_canonical(&if scene.as_str() == there { carried(&there, to, from) } else { there })
+            // The two change places, so that the history of a deleted file stays apart from that of one that takes its
+            // name.
+            let moved_path = |scene: &Reference| {
+                let there = path_after_move(scene.as_str(), from, to);
+                Reference::from_canonical(&if scene.as_str() == there {
+                    path_after_move(&there, to, from)
+                } else {
+                    there
+                })
             };
             for (scene, mut file) in std::mem::take(&mut self.files) {
-                if carry(&scene) != scene {
+                if moved_path(&scene) != scene {
                     self.overlay.unsaved.remove(&file.path);
-                    file.path = self.library.project().path_of(&carry(&scene)).unwrap_or(file.path);
-                    (file.is_hidden, file.stamp) = (true, Stamp::default());
+                    file.path = self.library.project().path_of(&moved_path(&scene)).unwrap_or(file.path);
+                    file.is_hidden = true;
+                    file.stamp = Stamp::default();
                 }
-                self.files.insert(carry(&scene), file);
+                self.files.insert(moved_path(&scene), file);
             }
             let steps = self.undo.iter_mut().chain(&mut self.redo);
-            steps.flat_map(|step| &mut step.0).for_each(|(scene, ..)| *scene = carry(scene));
+            for (scene, ..) in steps.flat_map(|step| &mut step.0) {
+                *scene = moved_path(scene);
+            }
         }
         let followed = self.follow_all();
-        self.files.values_mut().for_each(|file| _ = file.document.take_changes());
+        for file in self.files.values_mut() {
+            file.document.take_changes();
+        }
         followed
     }
 
     /// Has the open scenes composed again, since files that they name have come or gone.
     pub fn refresh(&mut self) {
         self.library.keep_only([]);
-        self.files.values_mut().for_each(|file| file.is_hidden = true);
+        for file in self.files.values_mut() {
+            file.is_hidden = true;
+        }
     }
 
     fn follow_all(&mut self) -> DiskChanges {
         self.library.forget_changed();
-        let (mut followed, below) = (DiskChanges::default(), self.overlay.below.clone());
-        let changed = self.files.iter_mut().filter_map(|(scene, file)| {
-            let stamp = below.stamp(&file.path);
-            (std::mem::replace(&mut file.stamp, stamp) != stamp).then(|| scene.clone())
-        });
-        for scene in changed.collect::<Vec<_>>() {
+        let mut changed = Vec::new();
+        for (scene, file) in &mut self.files {
+            let stamp = self.overlay.below.stamp(&file.path);
+            if stamp != file.stamp {
+                file.stamp = stamp;
+                changed.push(scene.clone());
+            }
+        }
+        let mut followed = DiskChanges::default();
+        for scene in changed {
             match self.follow(&scene) {
-                Ok(has_changed) => followed.reloaded.extend(has_changed.then_some(scene)),
+                Ok(true) => followed.reloaded.push(scene),
+                Ok(false) => {}
                 Err(report) => followed.conflicts.push((scene, report)),
             }
         }
@@ -101,16 +102,13 @@ impl Editor {
     }
 
     fn on_disk(&self, scene: &Reference) -> Result<Bytes, Report> {
-        let path = &self.files[scene].path;
-        match self.overlay.below.read(path) {
-            Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
-            Err(_) => maquette_core::read_file(&*self.overlay.below, path).map(Some),
-            Ok(bytes) => Ok(Some(bytes)),
-        }
+        read_if_present(&*self.overlay.below, &self.files[scene].path)
     }
 
+    /// Merges a file's content on disk into its open document. Gives whether that content had changed.
     fn follow(&mut self, scene: &Reference) -> Result<bool, Report> {
-        let (theirs, file) = (self.on_disk(scene)?, &self.files[scene]);
+        let theirs = self.on_disk(scene)?;
+        let file = &self.files[scene];
         if theirs == file.saved {
             return Ok(false);
         }
@@ -131,16 +129,20 @@ impl Editor {
         let is_other = content != file.bytes();
         let document = content.as_ref().filter(|_| is_other).map(|it| Document::read(it, &file.path)).transpose()?;
         self.touched.entry(scene.clone()).or_insert(file.exists);
-        document.into_iter().for_each(|document| file.document.replace(document));
-        (file.exists, file.saved, file.may_be_unsaved) = (content.is_some(), saved, true);
+        if let Some(document) = document {
+            file.document.replace(document);
+        }
+        file.exists = content.is_some();
+        file.saved = saved;
+        file.may_be_unsaved = true;
         file.is_hidden |= is_other;
         Ok(())
     }
 
-    /// Keeps one version of a scene, as one step of the history. That ends a conflict, or discards unsaved changes. Gives
-    /// the version that lost, if there was one.
+    /// Keeps one version of a scene, as one step of the history. That ends a conflict, or discards unsaved changes.
+    /// Gives the version that lost, if there was one.
     pub fn settle(&mut self, scene: &Reference, winner: Side) -> Result<Option<Arc<Vec<u8>>>, Report> {
-        let Some(ours) = self.files.get(scene).map(Open::bytes) else { return Ok(None) };
+        let Some(ours) = self.files.get(scene).map(OpenFile::bytes) else { return Ok(None) };
         let theirs = self.on_disk(scene)?;
         let (kept, lost) = if winner == Side::Ours { (ours, theirs.clone()) } else { (theirs.clone(), ours) };
         self.in_one_step(|this| this.put(scene, kept, theirs)).map(|()| lost)
@@ -151,7 +153,7 @@ impl Editor {
         let changed = self.files.iter().filter(|(_, file)| file.exists && file.is_unsaved());
         let all: Unsaved =
             changed.map(|(scene, it)| (scene.to_string(), it.saved.as_deref().cloned(), it.document.bytes())).collect();
-        postcard::to_stdvec(&all).ok().filter(|_| !all.is_empty())
+        (!all.is_empty()).then(|| postcard::to_stdvec(&all).expect("text and bytes always serialize to memory"))
     }
 
     /// Brings back unsaved changes as one step of the history, merged with what has happened to their files since.
@@ -160,7 +162,7 @@ impl Editor {
             |error| Diagnostic::error(Code::Io, "the unsaved work is damaged").caused_by(&error).hint("discard it");
         let all: Unsaved = postcard::from_bytes(work).map_err(damaged)?;
         let read = |(scene, base, ours): (String, Option<Vec<u8>>, Vec<u8>)| {
-            Ok::<_, Report>((Reference::parse(&scene, None).map_err(|it| *it)?, base, Document::read(&ours, &scene)?))
+            Ok::<_, Report>((Reference::parse(&scene, None)?, base, Document::read(&ours, &scene)?))
         };
         let all = all.into_iter().map(read).collect::<Result<Vec<_>, _>>()?;
         self.in_one_step(|this| {
@@ -168,9 +170,10 @@ impl Editor {
                 let exists = this.file(&scene).is_ok();
                 this.touched.insert(scene.clone(), exists);
                 this.create(&scene, ours)?;
-                this.files
-                    .entry(scene)
-                    .and_modify(|file| (file.saved, file.stamp) = (base.map(Arc::new), Stamp::default()));
+                if let Some(file) = this.files.get_mut(&scene) {
+                    file.saved = base.map(Arc::new);
+                    file.stamp = Stamp::default();
+                }
             }
             Ok(this.follow_all())
         })

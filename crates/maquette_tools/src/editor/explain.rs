@@ -1,39 +1,31 @@
-//! Where an entity's values come from.
+//! Says which file set each field of an entity, for the inspector and for `maquette explain`.
 
 use maquette_core::{
-    Diagnostic, Fault, Reference, Report, Scene, address,
-    schema::{DefinitionRef, Kind, Role, Schema, TypeRef},
+    Diagnostic, Fault, Reference, Report, Row, Scene, address,
+    internal::format,
+    schema::{DefinitionRef, Role, TypeRef, patching},
+    value::{
+        FieldPathBuf,
+        json::{self, Effect},
+    },
 };
 use serde::Serialize;
 use serde_json::Value;
 
 use super::Editor;
 use crate::{
-    Difference,
-    aim::{Aim, patched_kind},
-    diff,
-    entry::{self, members, removal},
-    sheet::{SceneEdit, composed, pointer, spelled, split_path},
-    values,
+    Difference, Layer, diff,
+    edit::{self, SceneEdit, Workspace, composed, whole_json},
+    entry::{self, items, members, pointer, removal, selector::Selector, split_path},
 };
-
-/// One of the files that have a say in an entity.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
-pub struct Layer {
-    /// The file.
-    pub scene: Reference,
-    /// The entity's address in it.
-    pub address: String,
-    /// The address of that file's root, in the outermost scene.
-    pub root: String,
-}
 
 /// An entity, and where each thing about it comes from.
 #[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
 pub struct Explanation {
     /// Its address.
     pub entity: String,
-    /// Outermost first.
+    /// The files that have a say in it, outermost first.
     pub layers: Vec<Layer>,
     /// Its name, its parent, and each field of its values. For the root, those of the resources too.
     pub fields: Vec<Provenance>,
@@ -47,17 +39,19 @@ pub struct Explanation {
 
 /// A component, a pair or a resource.
 #[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
 pub struct WholeValue {
     /// What it is a value of.
     pub definition: DefinitionRef,
     /// For a pair, its target.
     pub target: Option<String>,
-    /// With nothing left out.
+    /// The value, with nothing left out.
     pub value: Value,
 }
 
 /// Something that a file keeps in spite of a problem, such as an unknown component or an orphan.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct UnappliedData {
     /// The problem.
     pub diagnostic: Diagnostic,
@@ -69,12 +63,14 @@ pub struct UnappliedData {
 
 /// One field, and the file that set it.
 #[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
 pub struct Provenance {
     /// The component, relation or resource. `None` for the name and the parent.
     pub component: Option<String>,
     /// For a pair, its target.
     pub target: Option<String>,
-    /// The field's path. It is empty for a value that has no fields.
+    /// The field's path, which is empty for a value with no fields. A colour is one field, unless its channels come
+    /// from different files.
     pub field: String,
     /// What it is in the end.
     pub value: Value,
@@ -85,25 +81,19 @@ pub struct Provenance {
 impl Editor {
     /// The files that have a say in an entity, from `scene` inwards. An override can be applied to any but the first.
     pub fn layers(&mut self, scene: &Reference, entity: &str) -> Result<Vec<Layer>, Report> {
-        let mut layers = vec![Layer { scene: scene.clone(), address: entity.into(), root: ".".into() }];
-        while let Some(last) = layers.last().filter(|_| layers.len() <= maquette_core::limits::INSTANCE_DEPTH as usize)
-        {
-            let Some(below) = self.sheet(&last.scene, |sheet| layer_below(sheet, last))? else { break };
-            layers.push(below);
-        }
-        Ok(layers)
+        edit::layers(self, scene, entity)
     }
 
     /// What a scene overrides of an instance, or of an entity inside one.
     pub fn overrides(&mut self, scene: &Reference, entity: &str) -> Result<Vec<Difference>, Report> {
-        self.sheet(scene, |sheet| {
-            let (entity, mut found) = (sheet.resolve(entity)?, Vec::new());
-            for (address, written) in sheet.overrides_within(&entity) {
-                let mut picked = Aim::All.pick(sheet.schema, &written);
-                if sheet.place(&address).is_own() {
+        self.edit(scene, |edit| {
+            let entity = edit.resolve(entity)?;
+            let mut found = Vec::new();
+            for (address, written) in edit.overrides_within(&entity) {
+                let mut picked = Selector::All.pick(edit.schema, &written);
+                if edit.place(&address).is_own() {
                     let is_instance = written.get("instance").is_some();
-                    entry::object(&mut picked)
-                        .retain(|key, _| is_instance && !matches!(&**key, "name" | "parent" | "before"));
+                    entry::object(&mut picked).retain(|key, _| is_instance && !format::is_placement(key));
                 }
                 diff::entries(&address, &serde_json::json!({}), &picked, &mut found);
             }
@@ -113,146 +103,154 @@ impl Editor {
 
     /// Which file set each field of an entity.
     pub fn explain(&mut self, scene: &Reference, entity: &str) -> Result<Explanation, Report> {
-        let (entity, strays, view) = self.sheet(scene, |sheet| {
-            let entity = sheet.resolve(entity)?;
-            let view = sheet.view([&*entity]);
-            Ok((entity.clone(), strays(sheet, &entity, &view.faults), composed(view)?))
-        })?;
+        let entity = self.edit(scene, |edit| edit.resolve(entity))?;
+        let partial = self.edit(scene, |edit| Ok(edit.compose_partial([&*entity])))?;
+        let unapplied = self.edit(scene, |edit| Ok(unapplied(edit, &entity, &partial.faults)))?;
+        let composed = composed(partial)?;
         let layers = self.layers(scene, &entity)?;
-        let written = layers.iter().map(|layer| self.sheet(&layer.scene, |sheet| Ok(sheet.written(&layer.address))));
-        let said: Vec<(&Layer, Value)> = layers.iter().zip(written.collect::<Result<Vec<_>, _>>()?).collect();
-        let (schema, row) = (&**view.schema(), view.row(&entity)?);
-
-        let (mut fields, mut values) = (Vec::new(), Vec::new());
-        for (key, value) in
-            [("name", Some(view.name(row).to_owned())), ("parent", view.parent(row).map(|up| view.address(up)))]
-        {
-            // A root's own name and place are not inherited.
-            let inherited =
-                said.iter().enumerate().take_while(|(depth, (layer, _))| *depth == 0 || layer.address != ".");
-            let file = inherited.map(|(_, said)| said).find(|(_, written)| written.get(key).is_some());
-            let file = file.map(|(layer, _)| layer.scene.clone());
-            fields.extend(value.map(|value| Provenance {
-                component: None,
-                target: None,
-                field: key.into(),
-                value: value.into(),
-                file,
-            }));
+        let mut written = Vec::new();
+        for layer in &layers {
+            written.push((layer, self.edit(&layer.scene, |edit| Ok(edit.written(&layer.address)))?));
         }
-        let mut all: Vec<_> =
-            view.values(row).chain(view.resources().take(if row == Scene::ROOT { usize::MAX } else { 0 })).collect();
-        all.sort_by_key(|value| (schema[value.definition()].role as u8, &schema[value.definition()].name));
-        for value in all {
-            let (definition, target) =
-                (&schema[value.definition()], value.target().map(|by| row.wrapping_add_signed(by)));
-            let whole = spelled(&view, row, value.definition(), target).unwrap_or_default();
-            let is_target = |layer: &Layer, at: &str| view.find(Scene::ROOT, &address::join(&layer.root, at)) == target;
-            leaves(schema, definition.ty, &whole, &mut Vec::new(), &mut |steps, value| {
-                let says = |(layer, written): &(&Layer, Value)| {
-                    let sections = if definition.role == Role::Component {
-                        &["components", "patch"][..]
-                    } else {
-                        &[definition.role.key()]
-                    };
-                    let values = sections
-                        .iter()
-                        .filter_map(|it| written[it].get(entry::key_in(schema, &written[it], &definition.name)?));
-                    let mut values = values.filter_map(|value| match target {
-                        Some(_) => members(value).find(|(at, _)| is_target(layer, at)).map(|(_, data)| data),
-                        None => Some(value),
-                    });
-                    let mut removals = written["remove"]
-                        .as_array()
-                        .into_iter()
-                        .flatten()
-                        .map(|it| removal(it.as_str().unwrap_or_default()));
-                    let is_removed = removals.any(|(name, at)| {
-                        schema.find(name) == schema.find(&definition.name) && at.is_none_or(|at| is_target(layer, at))
-                    });
-                    let is_set = values
-                        .find_map(|value| sets(schema, definition.ty, value, steps))
-                        .or(is_removed.then_some(false))?;
-                    Some(is_set.then(|| layer.scene.clone()))
-                };
-                fields.push(Provenance {
-                    component: Some(definition.name.clone()),
-                    target: target.map(|target| view.address(target)),
-                    field: steps.join("."),
-                    value: value.clone(),
-                    file: said.iter().find_map(says).flatten(),
-                });
-            });
-            values.push(WholeValue {
-                definition: value.definition(),
-                target: target.map(|it| view.address(it)),
-                value: whole,
-            });
+        let sources = Sources { scene: &composed, row: composed.row(&entity)?, written };
+        let mut fields = sources.placement();
+        let mut values = Vec::new();
+        for subject in sources.subjects() {
+            let whole = whole_json(&composed, sources.row, subject.definition, subject.target).unwrap_or_default();
+            let ty = composed.schema()[subject.definition].ty;
+            fields.extend(sources.fields(subject, ty, &whole, &FieldPathBuf::default()));
+            let target = subject.target.map(|target| composed.address(target));
+            values.push(WholeValue { definition: subject.definition, target, value: whole });
         }
-        Ok(Explanation { entity, layers: layers.clone(), fields, values, strays })
+        Ok(Explanation { entity, layers, fields, values, strays: unapplied })
     }
 }
 
-fn strays(sheet: &SceneEdit, entity: &str, faults: &[Fault]) -> Vec<UnappliedData> {
-    let (place, entry) = (sheet.place(entity), sheet.entry(sheet.place(entity).key));
-    let stray = |fault: &Fault| {
+/// One composed entity, and what each of its layers writes of it, outermost first.
+struct Sources<'a> {
+    scene: &'a Scene,
+    row: Row,
+    written: Vec<(&'a Layer, Value)>,
+}
+
+/// A component, a pair or a resource.
+#[derive(Clone, Copy)]
+struct Subject {
+    definition: DefinitionRef,
+    target: Option<Row>,
+}
+
+impl Sources<'_> {
+    /// The name, and the parent if there is one.
+    fn placement(&self) -> Vec<Provenance> {
+        // The name and the place of a source's root are not inherited.
+        let inherited = 1 + self.written[1..].iter().take_while(|(layer, _)| layer.address != ".").count();
+        let provenance = |key: &str, value: String| {
+            let writer = self.written[..inherited].iter().find(|(_, written)| written.get(key).is_some());
+            let file = writer.map(|(layer, _)| layer.scene.clone());
+            Provenance { component: None, target: None, field: key.into(), value: value.into(), file }
+        };
+        let mut fields = vec![provenance("name", self.scene.name(self.row).into())];
+        if let Some(parent) = self.scene.parent(self.row) {
+            fields.push(provenance("parent", self.scene.address(parent)));
+        }
+        fields
+    }
+
+    /// The entity's values by role and name. The root has the resources too.
+    fn subjects(&self) -> Vec<Subject> {
+        let schema = self.scene.schema();
+        let mut values: Vec<_> = self.scene.values(self.row).collect();
+        if self.row == Scene::ROOT {
+            values.extend(self.scene.resources());
+        }
+        values.sort_by_key(|value| (schema[value.definition()].role as u8, &schema[value.definition()].name));
+        let subject = |value: &maquette_core::Value| Subject {
+            definition: value.definition(),
+            target: value.target().map(|offset| self.row.wrapping_add_signed(offset)),
+        };
+        values.iter().map(subject).collect()
+    }
+
+    /// Each part that a layer can set on its own, of the `value` that stands at `path` in a subject.
+    fn fields(&self, subject: Subject, ty: TypeRef, value: &Value, path: &FieldPathBuf) -> Vec<Provenance> {
+        let schema = self.scene.schema();
+        let mut parts = Vec::new();
+        if let Some(kind) = patching::by_parts(schema, ty) {
+            for (step, inner) in members(value) {
+                if let Some(ty) = kind.type_at(step) {
+                    parts.extend(self.fields(subject, ty, inner, &path.join(step)));
+                }
+            }
+        }
+        let file = match &parts[..] {
+            [] => self.file_that_sets(subject, path),
+            [first, others @ ..]
+                if patching::changes_as_one(schema, schema.inside_options(ty))
+                    && others.iter().all(|other| other.file == first.file) =>
+            {
+                first.file.clone()
+            }
+            _ => return parts,
+        };
+        vec![Provenance {
+            component: Some(schema[subject.definition].name.clone()),
+            target: subject.target.map(|target| self.scene.address(target)),
+            field: path.to_string(),
+            value: value.clone(),
+            file,
+        }]
+    }
+
+    /// The outermost file that sets a field. `None` if the field has its default.
+    fn file_that_sets(&self, subject: Subject, path: &FieldPathBuf) -> Option<Reference> {
+        for (layer, written) in &self.written {
+            match self.effect(layer, written, subject, path) {
+                Effect::Sets => return Some(layer.scene.clone()),
+                Effect::Resets => return None,
+                Effect::Inherits => {}
+            }
+        }
+        None
+    }
+
+    /// What one layer's entry does to a field.
+    fn effect(&self, layer: &Layer, written: &Value, subject: Subject, path: &FieldPathBuf) -> Effect {
+        let schema = self.scene.schema();
+        let definition = &schema[subject.definition];
+        let is_target = |at: &str| self.scene.find(Scene::ROOT, &address::join(&layer.root, at)) == subject.target;
+        // `components` applies after `patch`, so it is asked first.
+        let sections =
+            if definition.role == Role::Component { &["components", "patch"][..] } else { &[definition.role.key()] };
+        for section in sections {
+            let Some(key) = entry::key_in(schema, &written[section], &definition.name) else { continue };
+            let mut value = &written[section][key];
+            if subject.target.is_some() {
+                let Some((_, data)) = members(value).find(|(at, _)| is_target(at)) else { continue };
+                value = data;
+            }
+            match json::effect_on(schema, definition.ty, value, path.steps()) {
+                Effect::Inherits => {}
+                effect => return effect,
+            }
+        }
+        let is_removed = items(&written["remove"])
+            .filter_map(Value::as_str)
+            .map(removal)
+            .any(|(name, at)| schema.find(name) == Some(subject.definition) && at.is_none_or(is_target));
+        if is_removed { Effect::Resets } else { Effect::Inherits }
+    }
+}
+
+/// What the file says of an entity that does not apply.
+fn unapplied(edit: &SceneEdit, entity: &str, faults: &[Fault]) -> Vec<UnappliedData> {
+    let place = edit.place(entity);
+    let entry = edit.entry(edit.place(entity).key);
+    let unapplied = |fault: &Fault| {
         let (key, path) = split_path(&fault.path);
         let is_its_own = key == place.key && (place.is_own() || path.get(1).is_some_and(|at| at == place.inside));
         let written = entry.pointer(&pointer(path)).filter(|_| is_its_own)?.clone();
         Some(UnappliedData { diagnostic: fault.diagnostic.clone(), path: path.into(), written })
     };
-    faults.iter().filter_map(stray).collect()
-}
-
-fn layer_below(sheet: &mut SceneEdit, layer: &Layer) -> Result<Option<Layer>, Report> {
-    let place = sheet.place(&layer.address);
-    let source = sheet.source(&sheet.entry(place.key));
-    let below = |source: &Scene, at: &str, inside: &str| {
-        let address = source.address(source.find(Scene::ROOT, inside)?);
-        Some(Layer { scene: source.reference().clone(), address, root: address::join(&layer.root, at) })
-    };
-    // What this file's own `instantiate` field brings comes straight from that field's scene.
-    let ends = layer.address.match_indices('/').map(|(end, _)| end).chain([layer.address.len()]);
-    for graft in
-        ends.map(|end| &layer.address[..end]).filter(|at| at.rsplit('/').next().is_some_and(|key| key.starts_with('@')))
-    {
-        let view = composed(sheet.view([graft]))?;
-        let inherited = source.as_ref().and_then(|it| it.source(it.find(Scene::ROOT, sheet.place(graft).inside)?));
-        if let Some(own) = view
-            .find(Scene::ROOT, graft)
-            .and_then(|row| view.source_scene(row))
-            .filter(|it| Some(it.reference()) != inherited)
-        {
-            return Ok(below(&own, graft, address::within(graft, &layer.address).unwrap_or(".")));
-        }
-    }
-    Ok(source.and_then(|source| below(&source, place.key.unwrap_or("."), place.inside)))
-}
-
-/// Calls `found` for each part of a whole value that a layer can set on its own.
-fn leaves<'a>(
-    schema: &Schema,
-    ty: TypeRef,
-    value: &'a Value,
-    steps: &mut Vec<&'a str>,
-    found: &mut dyn FnMut(&[&str], &Value),
-) {
-    let Some(kind) = patched_kind(schema, ty).filter(|_| members(value).next().is_some()) else {
-        return found(steps, value);
-    };
-    for (step, inner) in members(value) {
-        steps.push(step);
-        kind.step(step).into_iter().for_each(|(ty, _)| leaves(schema, ty, inner, steps, found));
-        steps.pop();
-    }
-}
-
-/// Whether a written value sets a field, or makes it start from its default again. `None` if it lets it through.
-fn sets(schema: &Schema, ty: TypeRef, written: &Value, steps: &[&str]) -> Option<bool> {
-    let (Some(kind), [step, rest @ ..]) = (patched_kind(schema, ty), steps) else { return Some(true) };
-    match written.as_object().map(|members| values::key_in(kind, members, step)) {
-        Some(Some(key)) => sets(schema, kind.step(step)?.0, &written[key], rest),
-        Some(None) if matches!(kind, Kind::Struct(_)) => None,
-        _ => Some(false),
-    }
+    faults.iter().filter_map(unapplied).collect()
 }

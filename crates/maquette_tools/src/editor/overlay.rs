@@ -13,7 +13,7 @@ pub struct Overlay {
 }
 
 impl Overlay {
-    /// With no changes yet.
+    /// An overlay with no changes yet.
     pub fn over(source: impl Source) -> Self {
         Self { below: Arc::new(source), unsaved: Memory::default() }
     }
@@ -59,9 +59,8 @@ impl Source for Overlay {
     }
 
     fn stamp(&self, path: &str) -> Stamp {
-        Some(self.unsaved.stamp(path))
-            .filter(|stamp| *stamp != Stamp::default())
-            .unwrap_or_else(|| self.below.stamp(path))
+        let unsaved = self.unsaved.stamp(path);
+        if unsaved == Stamp::default() { self.below.stamp(path) } else { unsaved }
     }
 
     fn folder(&self) -> Option<&Path> {

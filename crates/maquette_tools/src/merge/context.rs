@@ -2,10 +2,11 @@
 
 use maquette_core::{
     document::{Container, Item, value_of},
-    schema::{Kind, Schema, TypeRef},
+    internal::format::{self, Content},
+    schema::{Kind, Schema, TypeRef, patching},
 };
 
-use crate::{diff::variant_of, entry::SECTIONS, values::present};
+use crate::diff::variant_of;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Context {
@@ -23,7 +24,8 @@ pub(super) enum Context {
     /// A component, a pair or a resource, or a part of one. Its type may be unknown.
     Value {
         ty: Option<TypeRef>,
-        is_thing: bool,
+        /// Whether `{}` says something here, as for a component or a variant, where for a field it changes nothing.
+        counts_when_empty: bool,
     },
     /// An array whose order does not count.
     Set,
@@ -32,28 +34,30 @@ pub(super) enum Context {
 }
 
 impl Context {
+    /// The context of the member `key`.
     pub fn inner(self, schema: &Schema, key: &str) -> Self {
         let ty = || schema.find(key).map(|definition| schema[definition].ty);
-        match (self, key) {
-            (Self::Root, "entities") => Self::Entities,
-            (Self::Root, "moved") => Self::Moved,
-            (Self::Root | Self::Entry | Self::Override, _) => match key {
-                "overrides" => Self::Overrides,
-                "relations" => Self::Relations,
-                "remove" | "depends" => Self::Set,
-                _ if SECTIONS.contains(&key) => Self::Section { is_patch: key == "patch" },
+        match self {
+            Self::Root | Self::Entry | Self::Override => match format::key(key).map(|key| key.content) {
+                Some(Content::Entities) if self == Self::Root => Self::Entities,
+                Some(Content::Moves) if self == Self::Root => Self::Moved,
+                Some(Content::Overrides) => Self::Overrides,
+                Some(Content::Relations) => Self::Relations,
+                Some(Content::Removals | Content::Assets) => Self::Set,
+                Some(Content::Patches) => Self::Section { is_patch: true },
+                Some(Content::Components | Content::Resources) => Self::Section { is_patch: false },
                 _ => Self::Plain,
             },
-            (Self::Entities, _) => Self::Entry,
-            (Self::Overrides, _) => Self::Override,
-            (Self::Section { is_patch }, _) => Self::Value { ty: ty(), is_thing: !is_patch },
-            (Self::Relations, _) => Self::Pairs(ty()),
-            (Self::Pairs(ty), _) => Self::Value { ty, is_thing: true },
-            (Self::Value { .. }, _) => {
-                let inner = self.kind(schema).and_then(|kind| kind.step(present(kind, key))).map(|(ty, _)| ty);
+            Self::Entities => Self::Entry,
+            Self::Overrides => Self::Override,
+            Self::Section { is_patch } => Self::Value { ty: ty(), counts_when_empty: !is_patch },
+            Self::Relations => Self::Pairs(ty()),
+            Self::Pairs(ty) => Self::Value { ty, counts_when_empty: true },
+            Self::Value { .. } => {
+                let inner = self.kind(schema).and_then(|kind| kind.type_at(key));
                 let is_field =
                     self.kind(schema).map_or(!key.starts_with(char::is_uppercase), |it| matches!(it, Kind::Struct(_)));
-                Self::Value { ty: inner, is_thing: !is_field }
+                Self::Value { ty: inner, counts_when_empty: !is_field }
             }
             _ => Self::Plain,
         }
@@ -71,13 +75,13 @@ impl Context {
             Self::Section { .. } | Self::Relations => {
                 schema.find(&key).map_or(key.into(), |it| schema[it].name.clone())
             }
-            _ => self.kind(schema).map_or(&*key, |kind| present(kind, &key)).into(),
+            _ => self.kind(schema).map_or(&*key, |kind| kind.present_name(&key)).into(),
         }
     }
 
     /// Whether leaving it out says the same as leaving it empty.
     pub fn is_optional(self) -> bool {
-        !matches!(self, Self::Entry | Self::Plain | Self::Value { is_thing: true, .. })
+        !matches!(self, Self::Entry | Self::Plain | Self::Value { counts_when_empty: true, .. })
     }
 
     /// Whether two versions of it can be merged item by item.
@@ -89,12 +93,11 @@ impl Context {
             }
             _ => None,
         };
-        let is_colour =
-            matches!(self, Self::Value { ty: Some(ty), .. } if schema[schema.inside_options(ty)].colour.is_some());
+        let changes_as_one = matches!(self, Self::Value { ty: Some(ty), .. } if patching::changes_as_one(schema, schema.inside_options(ty)));
         let is_one_variant = variant(ours).zip(variant(theirs)).is_none_or(|(ours, theirs)| ours == theirs);
         [ours, theirs].iter().all(|side| side.is_array == (self == Self::Set))
             && self != Self::Plain
             && is_one_variant
-            && !is_colour
+            && !changes_as_one
     }
 }

@@ -1,41 +1,30 @@
 //! Finds where two changes merge as text, and yet break the scene.
 
 use hashbrown::HashSet;
-use maquette_core::{Code, Library, Reference, address, document::Document, schema::Schema};
+use maquette_core::{Code, Library, Reference, address, document::Document, internal::format, schema::Schema};
 use serde_json::Value;
 
 use super::text::Broken;
-use crate::{
-    entry::{SECTIONS, members},
-    mentions::{self, Mention},
-    sheet::split_path,
+use crate::entry::{
+    items, members,
+    references::{self, ReferenceKind},
+    split_path,
 };
 
+/// The entries of the `merged` text that the two sides break together.
 pub(super) fn find(library: &Library, scene: &Reference, [base, ours, theirs]: [&Document; 3], merged: &str) -> Broken {
     let mut broken = Broken::new();
-    let Ok(result) = Document::read(merged.as_bytes(), "") else { return broken };
-    for (deleter, user) in [(ours, theirs), (theirs, ours)] {
-        let mut gone: HashSet<String> = base
-            .keys()
-            .filter(|key| result.item(key).is_none() && deleter.item(key).is_none())
-            .map(String::from)
-            .collect();
-        for (key, old, new) in changed(base, deleter) {
-            let is_removed = |entry: &Value, inside: &String| entry["overrides"][inside]["removed"] == true;
-            let removed =
-                members(&new["overrides"]).filter(|(inside, _)| is_removed(&new, inside) && !is_removed(&old, inside));
-            gone.extend(removed.map(|(inside, _)| address::join(key, inside)));
+    let result = match Document::read(merged.as_bytes(), scene.as_str()) {
+        Ok(result) => result,
+        Err(unreadable) => {
+            broken.extend(unreadable.diagnostics().first().map(|problem| (".".into(), together(&problem.message))));
+            return broken;
         }
-        for (key, old, new) in changed(base, user).take(if gone.is_empty() { 0 } else { usize::MAX }) {
-            let known = addresses(library.schema(), old);
-            for address in addresses(library.schema(), new).difference(&known) {
-                let ends = address.match_indices('/').map(|(end, _)| end).chain([address.len()]);
-                if let Some(target) = ends.map(|end| &address[..end]).find(|start| gone.contains(*start)) {
-                    let why = format!("one side deleted `{target}`, and the other made `{key}` refer to it");
-                    let holder = Some(address::split(target).0).filter(|key| base.item(key).is_some()).unwrap_or(".");
-                    broken.extend([(key.into(), why.clone()), (holder.into(), why)]);
-                }
-            }
+    };
+    for (deleter, user) in [(ours, theirs), (theirs, ours)] {
+        let gone = deleted(base, deleter, &result);
+        if !gone.is_empty() {
+            find_new_references(library.schema(), base, user, &gone, &mut broken);
         }
     }
 
@@ -43,22 +32,57 @@ pub(super) fn find(library: &Library, scene: &Reference, [base, ours, theirs]: [
         library.compose_lenient(scene, Some(text.into())).faults.into_iter().filter(|it| it.diagnostic.is_error())
     };
     let mut new: Vec<_> = errors(merged.into()).collect();
-    for side in [ours, theirs].into_iter().take(if new.is_empty() { 0 } else { 2 }) {
-        let known: HashSet<_> = errors(side.text()).map(|fault| (fault.diagnostic.code, fault.path)).collect();
+    if !new.is_empty() {
+        let of_sides = errors(ours.text()).chain(errors(theirs.text()));
+        let known: HashSet<_> = of_sides.map(|fault| (fault.diagnostic.code, fault.path)).collect();
         new.retain(|fault| !known.contains(&(fault.diagnostic.code, fault.path.clone())));
     }
     for fault in new {
-        let (message, is_circle) = (&fault.diagnostic.message, fault.diagnostic.code == Code::ParentCycle);
-        let circle =
-            message.split_once(": ").filter(|_| is_circle).into_iter().flat_map(|(_, circle)| circle.split(" → "));
-        let keys = circle.map(|address| Some(address::split(address).0).filter(|key| result.item(key).is_some()));
-        for key in keys.chain([split_path(&fault.path).0]) {
-            broken
-                .entry(key.unwrap_or(".").into())
-                .or_insert_with(|| format!("together, the two sides break the scene: {message}"));
+        let mut keys = vec![split_path(&fault.path).0];
+        if fault.diagnostic.code == Code::ParentCycle {
+            let holders = fault.diagnostic.cycle.iter().map(|address| address::split(address).0);
+            keys.extend(holders.map(|key| result.item(key).is_some().then_some(key)));
+        }
+        for key in keys {
+            broken.entry(key.unwrap_or(".").into()).or_insert_with(|| together(&fault.diagnostic.message));
         }
     }
     broken
+}
+
+fn together(problem: &str) -> String {
+    format!("together, the two sides break the scene: {problem}")
+}
+
+/// The addresses of the entities that one side has deleted or removed, and that stay so in the result.
+fn deleted(base: &Document, side: &Document, result: &Document) -> HashSet<String> {
+    let is_deleted = |key: &&str| result.item(key).is_none() && side.item(key).is_none();
+    let mut gone: HashSet<String> = base.keys().filter(is_deleted).map(String::from).collect();
+    for (key, old, new) in changed(base, side) {
+        for (inside, written) in members(&new["overrides"]) {
+            if written["removed"] == true && old["overrides"][inside]["removed"] != true {
+                gone.insert(address::join(key, inside));
+            }
+        }
+    }
+    gone
+}
+
+/// Marks each entry in which `side` has added a reference to something `gone`, and the entry that held the target.
+fn find_new_references(schema: &Schema, base: &Document, side: &Document, gone: &HashSet<String>, broken: &mut Broken) {
+    for (key, old, new) in changed(base, side) {
+        let known = addresses(schema, old);
+        for address in addresses(schema, new).difference(&known) {
+            let ends = address.match_indices('/').map(|(end, _)| end).chain([address.len()]);
+            if let Some(target) = ends.map(|end| &address[..end]).find(|start| gone.contains(*start)) {
+                let why = format!("one side deleted `{target}`, and the other made `{key}` refer to it");
+                let holder = address::split(target).0;
+                let holder = if base.item(holder).is_some() { holder } else { "." };
+                broken.insert(key.into(), why.clone());
+                broken.insert(holder.into(), why);
+            }
+        }
+    }
 }
 
 /// Each entry that a side has added or changed, as it was and as it is.
@@ -71,19 +95,24 @@ fn changed<'a>(base: &'a Document, side: &'a Document) -> impl Iterator<Item = (
         .map(|key| (key.unwrap_or("."), base.entry(key).unwrap_or_default(), side.entry(key).unwrap_or_default()))
 }
 
-/// In a value of an unknown type, any text may be an address.
+/// The addresses that an entry needs. In a value of an unknown type, any text may be an address.
 fn addresses(schema: &Schema, entry: Value) -> HashSet<String> {
     let mut found = HashSet::new();
     let entries = [&entry].into_iter().chain(members(&entry["overrides"]).map(|(_, written)| written));
-    let values = entries.flat_map(|written| SECTIONS.iter().flat_map(|section| members(&written[section])));
+    let values = entries.flat_map(|written| format::sections().flat_map(|section| members(&written[section])));
     let mut unknown: Vec<&Value> =
         values.filter(|(name, _)| schema.find(name).is_none()).map(|(_, value)| value).collect();
     while let Some(value) = unknown.pop() {
-        found.extend(value.as_str().map(String::from));
-        unknown.extend(value.as_array().into_iter().flatten().chain(members(value).map(|(_, inner)| inner)));
+        if let Some(text) = value.as_str() {
+            found.insert(text.into());
+        }
+        unknown.extend(items(value).chain(members(value).map(|(_, inner)| inner)));
     }
     found.extend(
-        mentions::addresses(schema, entry).into_iter().filter(|(how, _)| *how != Mention::Before).map(|(_, at)| at),
+        references::addresses(schema, entry)
+            .into_iter()
+            .filter(|(kind, _)| *kind != ReferenceKind::Before)
+            .map(|(_, at)| at),
     );
     found
 }

@@ -1,4 +1,18 @@
 //! Merges two versions of a scene file that have a common ancestor.
+//!
+//! ```
+//! use maquette_core::{Library, Memory, Project, Reference};
+//! use maquette_tools::merge::merge;
+//!
+//! let base = r#"{ "maquette": 1, "entities": { "a": { "name": "A" }, "b": { "name": "B" } } }"#;
+//! let [ours, theirs] = [base.replace('A', "Ours"), base.replace('B', "Theirs")];
+//! let library = Library::open(Project::from_source(Memory::default())?)?;
+//! let scene = Reference::parse("main.scene.json", None)?;
+//! let merged = merge(&library, &scene, [base, &ours, &theirs].map(str::as_bytes));
+//! assert!(merged.report.is_success());
+//! assert_eq!(merged.bytes, ours.replace('B', "Theirs").as_bytes());
+//! # Ok::<(), maquette_core::Report>(())
+//! ```
 
 mod context;
 mod dangling;
@@ -8,6 +22,7 @@ use maquette_core::{Code, Diagnostic, Library, Reference, Report, document::Docu
 
 /// The outcome of [`merge`].
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct Merged {
     /// The merged file, in our encoding. Each conflict is marked in it, with both sides.
     pub bytes: Vec<u8>,
@@ -38,27 +53,28 @@ pub fn merge(library: &Library, scene: &Reference, [base, ours, theirs]: [&[u8];
     // Taking our side of each conflict gives a file that can be checked.
     let trial = text::Merger::new(library.schema(), ours.style(), None).file(texts);
     let broken = dangling::find(library, scene, sides, &trial.0);
-    let (text, conflicts) = match broken.is_empty() && trial.1.is_empty() {
-        true => trial,
-        false => text::Merger::new(library.schema(), ours.style(), Some(&broken)).file(texts),
+    let (text, conflicts) = if broken.is_empty() && trial.1.is_empty() {
+        trial
+    } else {
+        text::Merger::new(library.schema(), ours.style(), Some(&broken)).file(texts)
     };
     let mut report = Report::default();
     report.extend(conflicts.into_iter().map(|conflict| conflict.in_file(scene.as_str())));
     // What no entry can be marked for must not pass for a clean merge.
     if report.is_success() {
-        report.extend(
-            broken
-                .into_values()
-                .map(|why| Diagnostic::error(Code::Conflict, why).in_file(scene.as_str()).hint("mend it by hand")),
-        );
+        for why in broken.into_values() {
+            report.push(Diagnostic::error(Code::Conflict, why).in_file(scene.as_str()).hint("mend it by hand"));
+        }
     }
     Merged { bytes: ours.encode(text), report }
 }
 
-/// A side that cannot be read is no reason to lose the other.
+/// Marks the whole file as one conflict, so that a side that cannot be read loses nothing of the other.
 fn whole_file(problems: impl Iterator<Item = Report>, sides: [&[u8]; 2]) -> Merged {
     let mut report = Report::default();
-    problems.for_each(|problem| report.merge(problem));
+    for problem in problems {
+        report.merge(problem);
+    }
     let [ours, theirs] =
         sides.map(|bytes| json::decode(bytes).map_or_else(|_| bytes.to_vec(), |text| text.trim_end().into()));
     Merged { bytes: [b"<<<<<<< ours\n", &ours[..], b"\n=======\n", &theirs, b"\n>>>>>>> theirs\n"].concat(), report }

@@ -8,6 +8,7 @@ use maquette_core::{
     document::{Container, Item, Style, same, split_file, value_of},
     internal::order,
     schema::Schema,
+    value::FieldPathBuf,
 };
 
 use super::context::Context;
@@ -41,6 +42,7 @@ impl<'a> Merger<'a> {
         ([space(parts.map(|it| it[0])), root, space(parts.map(|it| it[2]))].concat(), self.conflicts)
     }
 
+    /// Merges the base's, our and their version of one object or array. All arrays of three here are in that order.
     fn container(&mut self, context: Context, indent: &str, sides: [&Container; 3]) -> Container {
         let keys =
             sides.map(|side| side.items.iter().map(|item| context.identity(self.schema, item)).collect::<Vec<_>>());
@@ -72,7 +74,8 @@ impl<'a> Merger<'a> {
             .iter()
             .find_map(Item::indent)
             .map_or_else(|| format!("{indent}{}", self.style.indent), String::from);
-        let (newline, mut follows_marker) = (self.style.newline, false);
+        let newline = self.style.newline;
+        let mut follows_marker = false;
         let on_own_line = |lead: &str| {
             if lead.contains('\n') { lead.into() } else { format!("{newline}{inner}{}", lead.trim_start()) }
         };
@@ -99,7 +102,9 @@ impl<'a> Merger<'a> {
                         }
                         markers.extend([newline, next]);
                     }
-                    merged.items.last_mut().into_iter().for_each(|last| last.trail += &markers);
+                    if let Some(last) = merged.items.last_mut() {
+                        last.trail += &markers;
+                    }
                     follows_marker = true;
                 }
             }
@@ -116,6 +121,7 @@ impl<'a> Merger<'a> {
         merged
     }
 
+    /// Merges one member, which any of the three may lack.
     fn item(&mut self, within: Context, indent: &str, items: [Option<&Item>; 3]) -> Outcome {
         let context = within.inner(self.schema, self.path.last().map_or("", String::as_str));
         let [base, ours, theirs] = items.map(|item| item.map(|item| &*item.value));
@@ -149,7 +155,9 @@ impl<'a> Merger<'a> {
         };
         let [base, ours, theirs] = items.map(|item| item.map(|item| &item.head));
         let head = if base == ours { theirs.or(ours) } else { ours.or(theirs) }.cloned().unwrap_or_default();
-        let (lead, after, trail) = (around(|it| &it.lead), around(|it| &it.after), around(|it| &it.trail));
+        let lead = around(|it| &it.lead);
+        let after = around(|it| &it.after);
+        let trail = around(|it| &it.trail);
         Outcome::Merged(value.map(|value| Item { lead, head, value, after, trail }))
     }
 
@@ -157,7 +165,8 @@ impl<'a> Merger<'a> {
     fn parts(&mut self, context: Context, indent: &str, values: [Option<&str>; 3]) -> Option<Option<String>> {
         let empty = || Container { is_array: context == Context::Set, ..Container::default() };
         let cut = |value: Option<&str>| value.map_or_else(|| context.is_optional().then(empty), Container::cut);
-        let (ours, theirs) = (cut(values[1])?, cut(values[2])?);
+        let ours = cut(values[1])?;
+        let theirs = cut(values[2])?;
         if !context.has_parts(self.schema, [&ours, &theirs]) {
             return None;
         }
@@ -179,8 +188,8 @@ impl<'a> Merger<'a> {
         let conflict =
             Diagnostic::error(Code::Conflict, why).at_entity(entity).hint("keep one side between the markers");
         self.conflicts.push(match inside {
-            [_, name, field @ ..] => conflict.at_component(name).at_field(field.join(".")),
-            _ => conflict.at_field(inside.join(".")),
+            [_, name, field @ ..] => conflict.at_component(name).at_field(FieldPathBuf::from_iter(field)),
+            _ => conflict.at_field(FieldPathBuf::from_iter(inside)),
         });
         match self.broken {
             Some(_) => Outcome::Conflict(ours.cloned(), theirs.cloned()),
@@ -195,7 +204,9 @@ fn space([base, ours, theirs]: [&str; 3]) -> String {
     if base == ours {
         return theirs.into();
     }
-    let (old, mine, new) = (comments(base), comments(ours), comments(theirs));
+    let old = comments(base);
+    let mine = comments(ours);
+    let new = comments(theirs);
     if old == new || mine == new {
         return ours.into();
     }
@@ -203,24 +214,24 @@ fn space([base, ours, theirs]: [&str; 3]) -> String {
         return theirs.into();
     }
     let added = new.iter().filter(|comment| !old.contains(comment) && !mine.contains(comment));
-    match ours.rfind('\n') {
-        Some(end) => {
-            let start = ours[..end].trim_end_matches('\r').len();
-            let line = &ours[start..ours.len() - ours[end..].trim_start().len()];
-            [&ours[..start]]
-                .into_iter()
-                .chain(added.flat_map(|comment| [line, comment]))
-                .chain([&ours[start..]])
-                .collect()
+    let mut merged = ours.to_owned();
+    if let Some(end) = ours.rfind('\n') {
+        // Each comment gets a line like our last, in front of that.
+        let start = ours[..end].trim_end_matches('\r').len();
+        let line = &ours[start..ours.len() - ours[end..].trim_start().len()];
+        merged.insert_str(start, &added.flat_map(|comment| [line, comment]).collect::<String>());
+    } else {
+        // Behind `//`, a line break inside another comment would end both.
+        let is_open = mine.last().is_some_and(|last| last.starts_with("//"));
+        for comment in added {
+            merged.push(' ');
+            merged += &if is_open { comment.replace(['\r', '\n'], " ") } else { comment.clone() };
         }
-        None if mine.last().is_some_and(|last| last.starts_with("//")) => {
-            added.fold(ours.into(), |all, comment| format!("{all} {}", comment.replace(['\r', '\n'], " ")))
-        }
-        None => added.fold(ours.into(), |all, comment| format!("{all} {comment}")),
     }
+    merged
 }
 
-/// Our order, with what the other side added or moved behind what it follows there. It has what we deleted too.
+/// Our order, with what the other side added or moved behind what it follows there. What we deleted is listed too.
 fn merged_order<'k>(keys: &'k [Vec<String>; 3], places: &[HashMap<&str, usize>; 3]) -> Vec<&'k str> {
     let moved = |side: usize| {
         let common: Vec<&String> = keys[side].iter().filter(|key| places[0].contains_key(&***key)).collect();
@@ -232,18 +243,21 @@ fn merged_order<'k>(keys: &'k [Vec<String>; 3], places: &[HashMap<&str, usize>; 
             .map(|(key, _)| &**key)
             .collect::<hashbrown::HashSet<&str>>()
     };
-    let (we_moved, they_moved) = (moved(1), moved(2));
+    let we_moved = moved(1);
+    let they_moved = moved(2);
     let is_theirs = |key: &str| !places[1].contains_key(key) || (they_moved.contains(key) && !we_moved.contains(key));
-    let (mut behind, mut anchor) = (HashMap::<Option<&str>, Vec<&str>>::new(), None);
+    let mut behind = HashMap::<Option<&str>, Vec<&str>>::new();
+    let mut anchor = None;
     for key in keys[2].iter().map(String::as_str) {
-        match is_theirs(key) {
-            true => behind.entry(anchor).or_default().push(key),
-            false if !we_moved.contains(key) => anchor = Some(key),
-            false => {}
+        if is_theirs(key) {
+            behind.entry(anchor).or_default().push(key);
+        } else if !we_moved.contains(key) {
+            anchor = Some(key);
         }
     }
     // What we added at the same spot goes first.
-    let (mut order, mut waiting) = (Vec::new(), behind.remove(&None).unwrap_or_default());
+    let mut order = Vec::new();
+    let mut waiting = behind.remove(&None).unwrap_or_default();
     for key in keys[1].iter().map(String::as_str).filter(|key| !is_theirs(key)) {
         if places[0].contains_key(key) || places[2].contains_key(key) {
             order.append(&mut waiting);

@@ -23,7 +23,9 @@ fn a_project_works_without_a_catalog_and_editing_an_asset_does_not_change_it() {
     let listed = list_assets(&site.project(), false).unwrap().0;
     assert!(!site.0.path().join(".maquette").exists());
     assert_eq!(site.scan().changes.len(), 12);
-    listed.iter().for_each(|asset| assert_eq!(site.id(asset.path.as_str()), asset.id));
+    for asset in &listed {
+        assert_eq!(site.id(asset.path.as_str()), asset.id);
+    }
     let before = site.project().read(CATALOG).unwrap();
     site.put("art/red.png", art::png(3, 3, [9; 4]));
     site.put("models/robot.gltf", art::robot(true));
@@ -36,7 +38,8 @@ fn moving_rewrites_the_references_to_an_asset_and_in_it() {
     let site = Site::new();
     let main = site.text("main.scene.json");
     site.scan();
-    let (red, guard) = (site.id("art/red.png"), site.id("prefabs/guard.scene.json"));
+    let red = site.id("art/red.png");
+    let guard = site.id("prefabs/guard.scene.json");
     let done = site.assets().move_to("art", "pictures/flat").unwrap();
     assert_eq!(
         done.files,
@@ -193,7 +196,9 @@ fn two_branches_that_add_move_scale_and_adopt_assets_merge_cleanly() {
         site.put("new.scene.json", r#"{ "maquette": 1, "depends": ["art/spare.png"] }"#);
         site.put("art/spare.png.meta", format!("guid: {GUID}"));
         site.assets().adopt(Descriptors::Delete).unwrap();
-        [0.5, 0.25].into_iter().for_each(|scale| _ = site.assets().set_scale("models/robot.gltf", scale).unwrap());
+        for scale in [0.5, 0.25] {
+            site.assets().set_scale("models/robot.gltf", scale).unwrap();
+        }
     };
     for site in merged([one, other]) {
         site.assert_sound();
@@ -337,11 +342,13 @@ proptest! {
         let before: Vec<_> = files.iter().map(|file| site.id(file.as_str())).map(|id| (id, needs(id))).collect();
         for (operation, asset, folder) in steps {
             let all = site.project().assets_and_folders(&mut Default::default());
-            let (asset, folder) = (all[asset % all.len()].as_str(), ["/", "art/", "models/", "a/b/", "prefabs/art/"][folder]);
+            let asset = all[asset % all.len()].as_str();
+let folder = ["/", "art/", "models/", "a/b/", "prefabs/art/"][folder];
             match operation {
-                0 => _ = site.assets().move_to(asset, folder),
-                1 => _ = site.assets().copy(asset, folder),
-                _ => _ = site.assets().remove(asset).and_then(|_| site.assets().restore(asset)).unwrap(),
+                // A place that is taken is refused, which must leave the project sound too.
+                0 => drop(site.assets().move_to(asset, folder)),
+                1 => drop(site.assets().copy(asset, folder)),
+                _ => { site.assets().remove(asset).and_then(|_| site.assets().restore(asset)).unwrap(); }
             }
             site.assert_sound();
             prop_assert_eq!(site.scan().changes, []);
@@ -349,5 +356,17 @@ proptest! {
         for (id, needed) in before {
             prop_assert_eq!(needs(id), needed);
         }
+    }
+}
+
+#[test]
+fn the_default_scene_follows_a_move_however_the_manifest_spells_it() {
+    for written in [r#""prefabs\\guard.scene.json""#, "'''prefabs/guard.scene.json'''"] {
+        let site = Site::new();
+        let manifest =
+            |scene: &str| format!("\u{feff}# default_scene = 'x'\r\n'default_scene'  =  {scene} # first\r\n");
+        site.put("../maquette.toml", manifest(written));
+        site.assets().move_to("prefabs/guard.scene.json", "sentry.scene.json").unwrap();
+        assert_eq!(site.text("../maquette.toml"), manifest(r#""sentry.scene.json""#));
     }
 }

@@ -5,6 +5,7 @@
 mod art;
 mod catalog;
 mod documents;
+mod fields;
 mod merging;
 mod migration;
 mod models;
@@ -35,7 +36,9 @@ impl Bench {
         let files = Memory::default().with("game.types.json", random::types());
         for (name, content) in scenes.as_object().unwrap() {
             let mut whole = json!({ "maquette": 1 });
-            content.as_object().into_iter().flatten().for_each(|(key, value)| whole[key] = value.clone());
+            for (key, value) in content.as_object().into_iter().flatten() {
+                whole[key] = value.clone();
+            }
             files.insert(
                 scene(name).as_str(),
                 content.as_str().map_or(maquette_core::document::pretty(&whole), String::from),
@@ -86,19 +89,21 @@ impl Bench {
     }
 }
 
-fn describe(scene: &Scene, row: u32, spell: &dyn Fn(u32) -> String) -> Value {
-    let mut entity = json!({ "name": scene.name(row), "parent": scene.parent(row).map(spell) });
+fn describe(scene: &Scene, row: u32, name_of: &dyn Fn(u32) -> String) -> Value {
+    let mut entity = json!({ "name": scene.name(row), "parent": scene.parent(row).map(name_of) });
     for one in scene.values(row).chain(scene.resources().filter(|_| row == Scene::ROOT)) {
-        let (definition, mut whole, mut text) = (&scene.schema()[one.definition()], Vec::new(), Vec::new());
+        let definition = &scene.schema()[one.definition()];
+        let mut whole = Vec::new();
+        let mut text = Vec::new();
         one.complete(&mut whole);
         value::write_json(
             scene.schema(),
             definition.ty,
             &whole,
-            &mut |word| Some(spell(row.wrapping_add(word as u32))),
+            &mut |word| Some(name_of(row.wrapping_add(word as u32))),
             &mut text,
         );
-        let target = one.target().map(|by| format!("@{}", spell(row.wrapping_add_signed(by))));
+        let target = one.target().map(|by| format!("@{}", name_of(row.wrapping_add_signed(by))));
         entity[format!("{}{}", definition.name, target.unwrap_or_default())] =
             value_of(&String::from_utf8(text).unwrap().replace(".0", ""));
     }

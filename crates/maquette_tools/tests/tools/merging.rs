@@ -21,7 +21,8 @@ const BASE: &str = r#"{
 fn merged(ours: &[(&str, &str)], theirs: &[(&str, &str)]) -> (String, Vec<String>) {
     let side =
         |edits: &[(&str, &str)]| edits.iter().fold(BASE.to_owned(), |text, (old, new)| text.replacen(old, new, 1));
-    let (ours, theirs) = (side(ours), side(theirs));
+    let ours = side(ours);
+    let theirs = side(theirs);
     let bare = Library::open(Project::from_source(Memory::default()).unwrap()).unwrap();
     let [typed, untyped] =
         [Bench::new(json!({ "soldier": { "entities": { "hat": {} } } })).library(), bare].map(|library| {
@@ -89,7 +90,8 @@ fn a_conflict_is_marked_where_it_stands_and_the_rest_is_merged() {
 
 #[test]
 fn a_new_circle_or_dangling_reference_is_a_conflict() {
-    let (no_b, in_a) = (("    \"b\": {},\n", ""), "\"a\": {");
+    let no_b = ("    \"b\": {},\n", "");
+    let in_a = "\"a\": {";
     let hatless = ("json\" }", "json\", \"overrides\": { \"hat\": { \"removed\": true } } }");
     for (ours, theirs, expected) in [
         ((in_a, "\"a\": { \"parent\": \"b\","), ("\"b\": {}", "\"b\": { \"parent\": \"a\" }"), &["a", "b"][..]),
@@ -112,7 +114,8 @@ fn line_ends_former_names_and_a_missing_base_are_no_conflicts() {
         let result = merge(&library, &scene("main"), sides.map(str::as_bytes));
         result.report.into_result(String::from_utf8(result.bytes).unwrap()).unwrap()
     };
-    let (former, crlf) = (BASE.replace("max", "maximum"), |text: &str| text.replace('\n', "\r\n"));
+    let former = BASE.replace("max", "maximum");
+    let crlf = |text: &str| text.replace('\n', "\r\n");
     assert_eq!(clean([&former, &crlf(BASE), &former.replace(": 2", ": 7")]), crlf(&BASE.replace(": 2", ": 7")));
     assert_eq!(value_of(&clean(["", BASE, &BASE.replace("\"b\"", "\"c\"")]))["entities"].as_object().unwrap().len(), 4);
 }

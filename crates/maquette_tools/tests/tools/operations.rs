@@ -71,7 +71,8 @@ fn an_override_outlasts_the_renaming_deleting_and_restoring_of_its_target() {
 
 #[test]
 fn reverting_everything_gives_the_source_again() {
-    let (mut bench, original) = (harbour(), harbour().json("main"));
+    let mut bench = harbour();
+    let original = harbour().json("main");
     bench
         .edit(json!([
             { "op": "add", "name": "Torch", "parent": "guard/hand" },
@@ -257,7 +258,8 @@ fn a_list_with_a_fault_changes_nothing_and_says_which() {
         (json!({ "op": "delete", "entity": "pier", "entty": 1 }), Code::InvalidCall),
     ] {
         let report = bench.edit(json!([{ "op": "variant", "to": "new.scene.json" }, operation])).unwrap_err();
-        assert!(report.has(code) && report.diagnostics()[0].message.starts_with("operation 2"), "{report}");
+        assert!(report.has(code) && report.diagnostics()[0].operation == Some(2), "{report}");
+        assert!(report.to_string().contains("]: operation 2: ") && !report.to_string().contains(", so "), "{report}");
         assert!(bench.editor.save().unwrap().is_empty() && !bench.editor.undo());
     }
 }
@@ -287,7 +289,8 @@ fn what_a_required_field_names_cannot_be_deleted() {
 #[test]
 fn saving_is_all_or_nothing_and_never_overwrites_a_change_on_disk() {
     let folder = tempfile::tempdir().unwrap();
-    let (source, text) = (Folder(folder.path().into()), r#"{ "maquette": 1, "entities": { "a": {} } }"#);
+    let source = Folder(folder.path().into());
+    let text = r#"{ "maquette": 1, "entities": { "a": {} } }"#;
     let write = |name: &str, text: &str| std::fs::write(folder.path().join(name), text).unwrap();
     write("main.scene.json", text);
     let mut editor = Editor::open(source.clone()).unwrap();

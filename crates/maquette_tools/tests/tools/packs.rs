@@ -59,7 +59,9 @@ fn a_pack_has_the_same_scenes_under_the_same_references() {
 
 #[test]
 fn packing_is_reproducible_and_incremental_and_spares_other_files() {
-    let (site, other, options) = (Site::new(), Site::new(), PackOptions::default());
+    let site = Site::new();
+    let other = Site::new();
+    let options = PackOptions::default();
     site.put("../out/data/mine.txt", "mine");
     assert_eq!([(); 2].map(|()| write(&site, &options).unwrap().written), [8, 0]);
     for site in [&site, &other] {
@@ -152,7 +154,8 @@ fn any_changed_byte_and_any_cut_is_refused_by_name() {
 #[test]
 fn an_export_is_zipped_with_its_own_files_alone() {
     let site = Site::new();
-    let (out, program) = (site.0.path().join("v1.0"), Some(site.path("models/robot.bin")));
+    let out = site.0.path().join("v1.0");
+    let program = Some(site.path("models/robot.bin"));
     site.put("../v1.0/secret.txt", "mine");
     export(
         &site.library(),

@@ -44,7 +44,8 @@ fn all_files(bench: &Bench) -> Vec<(String, String)> {
 }
 
 fn operation(dice: Dice, turn: usize, addresses: &[String]) -> Value {
-    let (entity, other) = (dice.pick((turn, "who"), addresses), dice.pick((turn, "whom"), addresses));
+    let entity = dice.pick((turn, "who"), addresses);
+    let other = dice.pick((turn, "whom"), addresses);
     let (component, value) = dice.component((turn, "value"), addresses);
     let to = format!("made/{turn}.scene.json");
     let all = [
@@ -98,45 +99,56 @@ fn any_operations_leave_a_valid_scene_and_undo_to_the_original_bytes() {
 
 #[test]
 fn unpack_extract_apply_and_fmt_leave_the_composed_scene_the_same() {
-    let (done, refused) = (std::cell::Cell::new(0), std::cell::Cell::new(0));
+    let done = std::cell::Cell::new(0);
+    let refused = std::cell::Cell::new(0);
     proptest!(config(80), |(seed: u64)| {
-        let (dice, Some(mut bench)) = (Dice::new(seed), start(Dice::new(seed))) else { return Ok(()) };
-        let spawned = bench.spawned();
-        bench.edit(json!({ "op": "drop_orphans" })).unwrap();
-        for turn in 0..4 {
-            let keys: Vec<String> = bench.json("main")["entities"].as_object().into_iter().flatten().map(|(key, _)| key.clone()).collect();
-            let entity = dice.pick((turn, "who"), &[keys, vec![".".into()]].concat()).clone();
-            let (entry, to) = (bench.editor.layers(&scene("main"), &entity).unwrap(), format!("made/{turn}.scene.json"));
-            let operation = match entry.len() > 1 && (entity == "." || dice.one_in((turn, "what"), 2)) {
-                _ if !bench.addresses().contains(&entity) || (entity == "." && entry.len() == 1) => continue,
-                true => json!({ "op": "unpack", "entity": entity }),
-                false => json!({ "op": "extract", "entity": entity, "to": to }),
+            let dice = Dice::new(seed);
+        let Some(mut bench) = start(dice) else { return Ok(()) };
+            let spawned = bench.spawned();
+            bench.edit(json!({ "op": "drop_orphans" })).unwrap();
+            for turn in 0..4 {
+                let keys: Vec<String> = bench.json("main")["entities"].as_object().into_iter().flatten().map(|(key, _)| key.clone()).collect();
+                let entity = dice.pick((turn, "who"), &[keys, vec![".".into()]].concat()).clone();
+                let entry = bench.editor.layers(&scene("main"), &entity).unwrap();
+    let to = format!("made/{turn}.scene.json");
+                if !bench.addresses().contains(&entity) || (entity == "." && entry.len() == 1) {
+                continue;
+            }
+            let operation = if entry.len() > 1 && (entity == "." || dice.one_in((turn, "what"), 2)) {
+                json!({ "op": "unpack", "entity": entity })
+            } else {
+                json!({ "op": "extract", "entity": entity, "to": to })
             };
-            let outcome = bench.edit(operation.clone());
-            outcome.as_ref().map_or(&refused, |_| &done).update(|count| count + 1);
-            prop_assert_eq!(bench.spawned(), spawned.clone(), "{}", operation);
-        }
-        format_project(bench.library().project(), WriteMode::Write).unwrap();
-        prop_assert_eq!(bench.spawned(), spawned);
-        prop_assert!(format_project(bench.library().project(), WriteMode::Check).unwrap().is_empty());
-    });
+                let outcome = bench.edit(operation.clone());
+                let counter = if outcome.is_ok() { &done } else { &refused };
+            counter.update(|count| count + 1);
+                prop_assert_eq!(bench.spawned(), spawned.clone(), "{}", operation);
+            }
+            format_project(bench.library().project(), WriteMode::Write).unwrap();
+            prop_assert_eq!(bench.spawned(), spawned);
+            prop_assert!(format_project(bench.library().project(), WriteMode::Check).unwrap().is_empty());
+        });
     assert!(refused.get() * 20 < done.get(), "{refused:?} refused, {done:?} done");
 
     // Applying changes the other instances of that scene, so here there is only one.
     proptest!(config(60), |(seed: u64)| {
-        let (dice, Some(mut bench)) = (Dice::new(seed), start(Dice::new(seed))) else { return Ok(()) };
-        bench.files.insert("main.scene.json", r#"{ "maquette": 1, "entities": { "one": { "instance": "variant.scene.json" } } }"#);
-        for turn in 0..4 {
-            let addresses = bench.addresses().split_off(1);
-            let (entity, (component, value)) = (dice.pick((turn, "who"), &addresses), dice.component(turn, &addresses));
-            bench.edit(json!({ "op": "set", "entity": entity, "component": component, "value": value })).unwrap();
-            let (before, layers) = (bench.entity(entity), bench.editor.layers(&scene("main"), entity).unwrap());
-            let (spawned, depth) = (bench.spawned(), 1 + dice.roll((turn, "depth"), layers.len() - 1));
-            let outcome = bench.edit(json!({ "op": "apply", "entity": entity, "component": component, "to": layers[depth].scene }));
-            prop_assert_eq!(bench.entity(entity), before);
-            prop_assert!(depth > 1 || (outcome.is_ok() && bench.spawned() == spawned), "{:?}", outcome);
-        }
-    });
+            let dice = Dice::new(seed);
+        let Some(mut bench) = start(dice) else { return Ok(()) };
+            bench.files.insert("main.scene.json", r#"{ "maquette": 1, "entities": { "one": { "instance": "variant.scene.json" } } }"#);
+            for turn in 0..4 {
+                let addresses = bench.addresses().split_off(1);
+                let entity = dice.pick((turn, "who"), &addresses);
+    let (component, value) = dice.component(turn, &addresses);
+                bench.edit(json!({ "op": "set", "entity": entity, "component": component, "value": value })).unwrap();
+                let before = bench.entity(entity);
+    let layers = bench.editor.layers(&scene("main"), entity).unwrap();
+                let spawned = bench.spawned();
+    let depth = 1 + dice.roll((turn, "depth"), layers.len() - 1);
+                let outcome = bench.edit(json!({ "op": "apply", "entity": entity, "component": component, "to": layers[depth].scene }));
+                prop_assert_eq!(bench.entity(entity), before);
+                prop_assert!(depth > 1 || (outcome.is_ok() && bench.spawned() == spawned), "{:?}", outcome);
+            }
+        });
 }
 
 #[test]
@@ -150,36 +162,42 @@ fn edits_to_different_fields_merge_to_what_applying_both_gives() {
         ("", ""),
     ];
     proptest!(config(80), |(seed: u64)| {
-        let (dice, Some(bench)) = (Dice::new(seed), start(Dice::new(seed))) else { return Ok(()) };
-        let (mut sides, addresses) = ([Vec::new(), Vec::new()], bench.addresses());
-        for turn in 0..8 {
-            let (entity, (component, field)) = (dice.pick((turn, "who"), &addresses[..addresses.len().min(4)]), dice.pick((turn, "what"), &FIELDS));
-            sides[dice.roll((entity, field), 2)].push(match *field {
-                "" => json!({ "op": "rename", "entity": entity, "name": format!("name {turn}") }),
-                _ => json!({ "op": "set", "entity": entity, "component": component, "field": field, "value": 10 + turn }),
-            });
+            let dice = Dice::new(seed);
+        let Some(bench) = start(dice) else { return Ok(()) };
+            let mut sides = [Vec::new(), Vec::new()];
+    let addresses = bench.addresses();
+            for turn in 0..8 {
+                let entity = dice.pick((turn, "who"), &addresses[..addresses.len().min(4)]);
+    let (component, field) = dice.pick((turn, "what"), &FIELDS);
+                sides[dice.roll((entity, field), 2)].push(match *field {
+                    "" => json!({ "op": "rename", "entity": entity, "name": format!("name {turn}") }),
+                    _ => json!({ "op": "set", "entity": entity, "component": component, "field": field, "value": 10 + turn }),
+                });
+            }
+            for (side, operations) in sides.iter_mut().enumerate() {
+            operations.push(json!({ "op": "add", "key": format!("added{side}"), "parent": dice.pick(side, &addresses) }));
         }
-        (0..2).for_each(|side| sides[side].push(json!({ "op": "add", "key": format!("added{side}"), "parent": dice.pick(side, &addresses) })));
-        let [ours, theirs, both] = [sides[0].clone(), sides[1].clone(), sides.concat()].map(|operations| {
-            let mut branch = start(dice).unwrap();
-            branch.edit(operations.into()).unwrap();
-            branch
+            let [ours, theirs, both] = [sides[0].clone(), sides[1].clone(), sides.concat()].map(|operations| {
+                let mut branch = start(dice).unwrap();
+                branch.edit(operations.into()).unwrap();
+                branch
+            });
+            let texts = [&bench, &ours, &theirs].map(|side| side.text("main"));
+            let merged = merge(&bench.library(), &scene("main"), texts.each_ref().map(|text| text.as_bytes()));
+            let text = String::from_utf8(merged.bytes).unwrap();
+            prop_assert!(merged.report.is_success(), "{}\n{}", merged.report, text);
+            prop_assert_eq!(text.matches("note").count(), texts[0].matches("note").count(), "{}", text);
+            Document::read(text.as_bytes(), "merged").unwrap();
+            bench.files.insert("main.scene.json", text);
+            prop_assert_eq!(bench.spawned(), both.spawned());
         });
-        let texts = [&bench, &ours, &theirs].map(|side| side.text("main"));
-        let merged = merge(&bench.library(), &scene("main"), texts.each_ref().map(|text| text.as_bytes()));
-        let text = String::from_utf8(merged.bytes).unwrap();
-        prop_assert!(merged.report.is_success(), "{}\n{}", merged.report, text);
-        prop_assert_eq!(text.matches("note").count(), texts[0].matches("note").count(), "{}", text);
-        Document::read(text.as_bytes(), "merged").unwrap();
-        bench.files.insert("main.scene.json", text);
-        prop_assert_eq!(bench.spawned(), both.spawned());
-    });
 }
 
 #[test]
 fn reordering_moves_one_entity_and_no_other() {
     proptest!(config(60), |(seed: u64)| {
-        let (dice, Some(mut bench)) = (Dice::new(seed), start(Dice::new(seed))) else { return Ok(()) };
+        let dice = Dice::new(seed);
+        let Some(mut bench) = start(dice) else { return Ok(()) };
         let families = |bench: &Bench| {
             let scene = bench.load("main").unwrap();
             let family = |row| (scene.address(row), scene.children(row).map(|child| scene.address(child)).collect::<Vec<_>>());

@@ -71,7 +71,7 @@ pub struct Material {
     pub roughness: f32,
 }
 
-/// The inner error says what is wrong with the file's data.
+/// Decodes a model, or a part of one. The inner error says what is wrong with the file's data.
 pub(super) fn read(project: &Project, asset: &Reference) -> Result<Result<AssetData, String>, Report> {
     let model = project.model(asset)?;
     let glb = model.self_contained(project)?;
@@ -117,7 +117,8 @@ struct Opened<'a> {
 
 impl Opened<'_> {
     fn part(&self) -> Result<AssetData, String> {
-        let (document, part) = (&self.document, self.asset.part().and_then(|name| self.model.part(name)));
+        let document = &self.document;
+        let part = self.asset.part().and_then(|name| self.model.part(name));
         let lacking = || "it lacks that part".to_owned();
         Ok(match part.map_or((AssetKind::Model, 0), |part| (part.kind, part.index)) {
             (AssetKind::Image, index) => {
@@ -146,7 +147,8 @@ impl Opened<'_> {
     }
 
     fn meshes(&self, is_wanted: impl Fn(&Reference) -> bool) -> Result<Vec<Mesh>, String> {
-        let (mut meshes, mut nodes) = (Vec::new(), vec![Vec::new(); self.document.meshes().len()]);
+        let mut meshes = Vec::new();
+        let mut nodes = vec![Vec::new(); self.document.meshes().len()];
         for (mesh, node) in self.document.nodes().filter_map(|node| Some((node.mesh()?, node))) {
             nodes[mesh.index()].push(self.key(node));
         }
@@ -190,8 +192,9 @@ impl Opened<'_> {
         let floats = |accessor| self.numbers(Some(accessor)).map(|all| all.into_iter().map(|it| it as f32).collect());
         let mut channels = Vec::new();
         for (target, sampler) in clip.channels().map(|channel| (channel.target(), channel.sampler())) {
-            let (times, values, interpolation) =
-                (floats(sampler.input())?, floats(sampler.output())?, sampler.interpolation());
+            let times = floats(sampler.input())?;
+            let values = floats(sampler.output())?;
+            let interpolation = sampler.interpolation();
             channels.push(Channel {
                 node: self.key(target.node()),
                 property: target.property(),
@@ -230,7 +233,7 @@ impl Opened<'_> {
     /// All of an accessor's numbers in a row, whatever their type.
     fn numbers(&self, accessor: Option<Accessor>) -> Result<Vec<f64>, String> {
         let Some(accessor) = accessor.filter(|accessor| accessor.count() > 0) else { return Ok(Vec::new()) };
-        // The library takes these on trust.
+        // The `gltf` crate checks none of this, and would panic.
         let is_sound = (accessor.count() as u64).saturating_mul(accessor.size() as u64) <= limits::FILE_BYTES
             && accessor.offset() <= self.bin.len()
             && accessor.view().and_then(|view| view.stride()).is_none_or(|stride| stride >= accessor.size())
@@ -247,7 +250,8 @@ impl Opened<'_> {
     }
 
     fn typed<T: Item + Copy + Into<f64>>(&self, accessor: &Accessor, greatest: f64) -> Option<Vec<f64>> {
-        let (bin, accessor) = (|_: gltf::Buffer| Some(self.bin), accessor.clone());
+        let bin = |_: gltf::Buffer| Some(self.bin);
+        let accessor = accessor.clone();
         let unit = if accessor.normalized() { greatest } else { 1.0 };
         let all: Vec<T> = match accessor.dimensions().multiplicity() {
             1 => Iter::<T>::new(accessor, bin)?.collect(),

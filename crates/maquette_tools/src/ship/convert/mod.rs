@@ -28,8 +28,8 @@ pub enum AssetData {
 
 /// Reads and decodes an asset from a folder or a pack. Each call gives a copy of its own, of the file as it is now.
 pub fn load_asset(project: &Project, reference: &str) -> Result<AssetData, Report> {
-    let asset = project.resolve(reference, None).map_err(|missing| *missing)?;
-    let bytes = || project.read(&project.path_of(&asset).unwrap_or_default());
+    let asset = project.resolve(reference, None)?;
+    let bytes = || project.read(&project.path_of(&asset)?);
     let decoded = match asset.with_part(None).kind() {
         Some(AssetKind::Model) => geometry::read(project, &asset)?,
         Some(AssetKind::Image) => texture::decode(&bytes()?, asset.path()).map(AssetData::Image),
@@ -38,7 +38,7 @@ pub fn load_asset(project: &Project, reference: &str) -> Result<AssetData, Repor
     decoded.map_err(|problem| undecodable(project, &asset, &problem))
 }
 
-/// Saves an image, a model's texture or a material's colour texture as a PNG file. It replaces no other.
+/// Saves an image, a model's texture or a material's colour texture as a PNG file. An existing file is refused.
 pub fn extract_png(project: &Project, reference: &str, to: &Path) -> Result<(), Report> {
     let image = match load_asset(project, reference)? {
         AssetData::Material(Material { colour_texture: Some(texture), .. }) => {

@@ -27,7 +27,9 @@ pub(super) fn decode(bytes: &[u8], path: &str) -> Result<DynamicImage, String> {
         return image.ok_or("it is compressed for a GPU".into());
     }
     let mut reader = ImageReader::new(Cursor::new(bytes));
-    ImageFormat::from_path(path).into_iter().for_each(|format| reader.set_format(format));
+    if let Ok(format) = ImageFormat::from_path(path) {
+        reader.set_format(format);
+    }
     reader.with_guessed_format().map_err(|error| error.to_string())?.decode().map_err(|error| error.to_string())
 }
 
@@ -39,18 +41,20 @@ pub(crate) fn to_ktx2(bytes: &[u8], path: &str) -> Result<Option<Vec<u8>>, Strin
         ColorType::Rgb32F | ColorType::Rgba32F => true,
         _ => return Ok(None),
     };
-    let (width, height) = (image.width(), image.height());
-    let levels: Vec<Vec<u8>> = match is_float {
-        true => mipmaps(image.into_rgba32f(), |size| size, |mean| mean)
+    let width = image.width();
+    let height = image.height();
+    let levels: Vec<Vec<u8>> = if is_float {
+        mipmaps(image.into_rgba32f(), |size| size, |mean| mean)
             .map(|it| it.iter().flat_map(|it| it.to_le_bytes()).collect())
-            .collect(),
-        false => mipmaps(image.into_rgba8(), f32::from, |mean| mean.round() as u8).collect(),
+            .collect()
+    } else {
+        mipmaps(image.into_rgba8(), f32::from, |mean| mean.round() as u8).collect()
     };
     let format = if is_float { Format::R32G32B32A32_SFLOAT } else { Format::R8G8B8A8_SRGB };
     let (description, type_size) = dfd::Basic::from_format(format).map_err(|error| error.to_string())?;
     let description = dfd::Block::Basic(description).to_vec();
-    let (dfd_byte_offset, dfd_byte_length) =
-        ((Header::LENGTH + levels.len() * LevelIndex::LENGTH) as u32, description.len() as u32 + 4);
+    let dfd_byte_offset = (Header::LENGTH + levels.len() * LevelIndex::LENGTH) as u32;
+    let dfd_byte_length = description.len() as u32 + 4;
     let header = Header {
         format: Some(format),
         type_size,
@@ -76,7 +80,8 @@ pub(crate) fn to_ktx2(bytes: &[u8], path: &str) -> Result<Option<Vec<u8>>, Strin
     // The format wants the smallest level first, and each aligned to its texels.
     for (number, level) in levels.iter().enumerate().rev() {
         file.resize(file.len().next_multiple_of(4 * type_size as usize), 0);
-        let (byte_offset, byte_length) = (file.len() as u64, level.len() as u64);
+        let byte_offset = file.len() as u64;
+        let byte_length = level.len() as u64;
         let index = LevelIndex { byte_offset, byte_length, uncompressed_byte_length: byte_length };
         file[Header::LENGTH + number * LevelIndex::LENGTH..][..LevelIndex::LENGTH].copy_from_slice(&index.as_bytes());
         file.extend_from_slice(level);
@@ -96,16 +101,20 @@ where
     image::Rgba<T>: image::Pixel<Subpixel = T>,
 {
     let halve = move |large: &Pixels<T>| {
-        let (width, height) = ((large.width() / 2).max(1), (large.height() / 2).max(1));
+        let width = (large.width() / 2).max(1);
+        let height = (large.height() / 2).max(1);
         let span = |at: u32, small: u32, large: u32| 2 * at..if at + 1 == small { large } else { 2 * at + 2 };
         let mean = |x, y| {
-            let (mut sum, mut weight, mut count) = ([0.0; 4], 0.0, 0.0);
+            let mut sum = [0.0; 4];
+            let mut weight = 0.0;
+            let mut count = 0.0;
             for y in span(y, height, large.height()) {
                 for x in span(x, width, large.width()) {
                     let [red, green, blue, alpha] = large.get_pixel(x, y).0.map(widen);
                     let share = alpha + 1e-3;
                     sum = [sum[0] + red * share, sum[1] + green * share, sum[2] + blue * share, sum[3] + alpha];
-                    (weight, count) = (weight + share, count + 1.0);
+                    weight += share;
+                    count += 1.0;
                 }
             }
             image::Rgba([sum[0] / weight, sum[1] / weight, sum[2] / weight, sum[3] / count].map(narrow))

@@ -53,7 +53,8 @@ type Files = Vec<(String, Vec<u8>)>;
 
 /// Packs a project into `out`, and puts the program beside the pack. Other files in `out` are left alone.
 pub fn export(library: &Library, out: &Path, options: &ExportOptions) -> Result<Packed, Report> {
-    let (project, manifest) = (library.project(), library.project().manifest());
+    let project = library.project();
+    let manifest = library.project().manifest();
     let Some(start) = options.pack.default_scene.iter().chain(&manifest.default_scene).find(|it| !it.is_empty()) else {
         let none = Diagnostic::error(Code::InvalidProject, "an export needs a start-up scene").in_file(MANIFEST);
         return Err(none.hint("set `default_scene` in maquette.toml, or pass `--scene`").into());
@@ -76,14 +77,18 @@ pub fn export(library: &Library, out: &Path, options: &ExportOptions) -> Result<
     let pack_files: Vec<String> =
         [INDEX.into()].into_iter().chain(entries.iter().map(|it| format!("{DATA}/{}", it.name))).collect();
     if options.target == Target::Web {
-        let sized =
-            pack_files.iter().map(|file| (&**file, out.join(PACK).join(file).metadata().map_or(0, |it| it.len())));
-        beside.extend(web::page(&name, &beside, sized));
+        let mut sizes = Vec::new();
+        for file in &pack_files {
+            let path = out.join(PACK).join(file);
+            sizes.push((&**file, path.metadata().map_err(|error| unreadable(&path, &error))?.len()));
+        }
+        beside.extend(web::page(&name, &beside, sizes.into_iter()));
     }
     files::write_all(beside.iter().map(|(name, bytes)| (out.join(name), bytes)), files::Existing::Replace)?;
     #[cfg(unix)]
     if options.target == Target::Native {
-        let (program, runnable) = (out.join(&beside[0].0), std::os::unix::fs::PermissionsExt::from_mode(0o755));
+        let program = out.join(&beside[0].0);
+        let runnable = std::os::unix::fs::PermissionsExt::from_mode(0o755);
         fs::set_permissions(&program, runnable).map_err(|error| unwritable(&program, &error))?;
     }
     if options.zips {
@@ -96,13 +101,15 @@ pub fn export(library: &Library, out: &Path, options: &ExportOptions) -> Result<
 }
 
 fn read(path: &Path) -> Result<Vec<u8>, Report> {
-    fs::read(path).map_err(|error| {
-        let unread = Diagnostic::error(Code::Io, format!("`{}` could not be read", path.display()));
-        unread.caused_by(&error).hint("check the path").into()
-    })
+    fs::read(path).map_err(|error| unreadable(path, &error))
 }
 
-/// A project's name may be any text, and must not become a path.
+fn unreadable(path: &Path, error: &io::Error) -> Report {
+    let unread = Diagnostic::error(Code::Io, format!("`{}` could not be read", path.display()));
+    unread.caused_by(error).hint("check the path").into()
+}
+
+/// The file name of the exported program. A project's name may be any text, and must not become a path.
 fn program_name(project: &str, program: &Path) -> String {
     let words: Vec<&str> =
         project.split(|letter: char| !letter.is_alphanumeric() && letter != '_').filter(|it| !it.is_empty()).collect();
@@ -111,7 +118,7 @@ fn program_name(project: &str, program: &Path) -> String {
     [if name.is_empty() || name.eq_ignore_ascii_case(PACK) { "game" } else { &name }, ending].concat()
 }
 
-/// The first of the files is the program.
+/// An archive of some files in a folder. The first of them is the program, which stays executable.
 fn zip(folder: &Path, names: impl Iterator<Item = String>, target: Target) -> io::Result<Vec<u8>> {
     let mut archive = ZipWriter::new(Cursor::new(Vec::new()));
     for (number, name) in names.enumerate() {

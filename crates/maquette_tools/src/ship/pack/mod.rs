@@ -12,19 +12,16 @@ use std::{
 
 use maquette_core::{
     AssetKind, CATALOG, Catalog, Code, Library, MANIFEST, Reference, Report,
+    internal::read_if_present,
     pack::{Entry, Index, digest},
 };
 use output::Output;
 use rayon::prelude::*;
 use serde::Serialize;
 
-use crate::{
-    Uses,
-    assets::{warnings, wrong_call},
-    ship::convert,
-};
+use crate::{Uses, ship::convert};
 
-/// It goes into each image's input digest, so that a new converter makes them again.
+/// The converter's version, which goes into each image's input digest, so that a new converter makes them again.
 const CONVERTER: &[u8] = b"ktx2 1";
 
 /// What goes into a pack, and in which form.
@@ -32,18 +29,19 @@ const CONVERTER: &[u8] = b"ktx2 1";
 pub struct PackOptions<'a> {
     /// Leaves images as they are, for a host with loaders of its own.
     pub keeps_images: bool,
-    /// Likewise for models, whose buffers and images then go in as files.
+    /// Leaves models as they are. Their buffers and images then go in as files.
     pub keeps_models: bool,
     /// Packs only these assets and what can be reached from them. With none it packs everything.
     pub only: Vec<String>,
     /// The start-up scene, in place of the project's `default_scene`.
     pub default_scene: Option<String>,
-    /// Hears how many files are done, and of how many. It is called from several threads.
+    /// Hears how many files are done, and of how many. Several threads call it.
     pub progress: Option<&'a (dyn Fn(usize, usize) + Sync)>,
 }
 
 /// What [`pack`] wrote.
 #[derive(Clone, Debug, Default, Serialize)]
+#[non_exhaustive]
 pub struct Packed {
     /// How many assets the pack has.
     pub assets: usize,
@@ -62,30 +60,41 @@ pub struct Packed {
 pub fn pack(library: &Library, out: &Path, options: &PackOptions) -> Result<Packed, Report> {
     let project = library.project();
     if project.is_pack() {
-        return Err(wrong_call("this is a pack already".into(), "name the project that it was made from"));
+        return Err(Report::invalid_call("this is a pack already", "name the project that it was made from"));
     }
     let mut report = library.check().report;
     report.clone().into_result(())?;
     let uses = Uses::of(library);
     let assets = choose(library, &uses, options)?;
-    let (catalog, output, done) = (project.catalog()?, Output::open(project, out)?, AtomicUsize::new(0));
+    let catalog = project.catalog()?;
+    let output = Output::open(project, out)?;
+    let done = AtomicUsize::new(0);
     let packer = Packer { library, uses: &uses, catalog: &catalog, options, output: &output };
-    let outcomes: Vec<_> = (assets.par_iter().map(|asset| packer.asset(asset)))
-        .inspect(|_| {
-            options.progress.into_iter().for_each(|tell| tell(done.fetch_add(1, Ordering::Relaxed) + 1, assets.len()))
-        })
-        .collect();
-    let (mut index, mut bytes) = (Index { texts: packer.texts(&assets)?, entries: Vec::new() }, 0);
+    let pack_one = |asset| {
+        let outcome = packer.asset(asset);
+        if let Some(progress) = options.progress {
+            progress(done.fetch_add(1, Ordering::Relaxed) + 1, assets.len());
+        }
+        outcome
+    };
+    let outcomes: Vec<_> = assets.par_iter().map(pack_one).collect();
+    let mut index = Index { texts: packer.texts(&assets)?, entries: Vec::new() };
+    let mut bytes = 0;
     for outcome in outcomes {
-        let Ok((entry, len, warned)) = outcome.map_err(|failed| report.merge(failed)) else { continue };
-        index.entries.push(entry);
-        bytes += len;
-        report.merge(warned);
+        match outcome {
+            Ok((entry, len, warnings)) => {
+                index.entries.push(entry);
+                bytes += len;
+                report.merge(warnings);
+            }
+            Err(failed) => report.merge(failed),
+        }
     }
     report.clone().into_result(())?;
     Ok(Packed { assets: assets.len(), written: output.finish(&index)?, bytes, report })
 }
 
+/// The assets that go into the pack, sorted. What a model embeds does not go in a second time.
 fn choose(library: &Library, uses: &Uses, options: &PackOptions) -> Result<Vec<Reference>, Report> {
     let project = library.project();
     let is_embedding = |asset: &Reference| {
@@ -116,21 +125,25 @@ struct Packer<'a> {
 }
 
 impl Packer<'_> {
-    /// Bevy's settings for an asset.
-    fn settings(&self, path: &str) -> Option<Vec<u8>> {
-        let bytes = self.library.project().read(&format!("{path}.meta")).ok()?;
-        String::from_utf8_lossy(&bytes).contains("meta_format_version").then(|| bytes.to_vec())
+    /// Bevy's settings for an asset, if it has any. Other engines' descriptors have the same ending.
+    fn settings(&self, path: &str) -> Result<Option<Vec<u8>>, Report> {
+        let bytes = read_if_present(self.library.project().source(), &format!("{path}.meta"))?;
+        Ok(bytes
+            .filter(|bytes| String::from_utf8_lossy(bytes).contains("meta_format_version"))
+            .map(|bytes| bytes.to_vec()))
     }
 
-    /// Its entry, its size and its warnings.
+    /// Converts and stages an asset. Gives its entry, its size and its warnings.
     fn asset(&self, asset: &Reference) -> Result<(Entry, u64, Report), Report> {
-        let (project, mut report) = (self.library.project(), Report::default());
-        let path = project.path_of(asset).map_err(|unknown| *unknown)?;
+        let project = self.library.project();
+        let mut report = Report::default();
+        let path = project.path_of(asset)?;
         let ending = Path::new(&path)
             .extension()
             .and_then(|it| it.to_str())
             .filter(|it| it.bytes().all(|it| it.is_ascii_alphanumeric()));
-        let (ending, mut input) = (ending.unwrap_or_default().to_ascii_lowercase(), Default::default());
+        let ending = ending.unwrap_or_default().to_ascii_lowercase();
+        let mut input = Default::default();
         let name = |ending: &str| {
             format!("{}.{ending}", self.catalog.record_for(asset.as_str()).id).trim_end_matches('.').to_owned()
         };
@@ -139,7 +152,7 @@ impl Packer<'_> {
             Some(AssetKind::Scene) => (Arc::new(self.library.encode(asset)?), name("scene")),
             Some(AssetKind::Model) if !self.options.keeps_models => match project.model(asset) {
                 Err(unread) if unread.has(Code::Unsupported) && self.uses.users(asset).is_empty() => {
-                    report.extend(warnings(unread));
+                    report.merge(unread.into_warnings());
                     unchanged()?
                 }
                 model => {
@@ -154,7 +167,7 @@ impl Packer<'_> {
             },
             // Settings of its own say how the image's own format is to be read.
             Some(AssetKind::Image)
-                if !self.options.keeps_images && convert::is_decodable(&path) && self.settings(&path).is_none() =>
+                if !self.options.keeps_images && convert::is_decodable(&path) && self.settings(&path)?.is_none() =>
             {
                 let (source, own_name) = unchanged()?;
                 input = digest(&[CONVERTER, &digest(&source)].concat());
@@ -187,8 +200,12 @@ impl Packer<'_> {
         for name in project.types_files()? {
             texts.push((name.clone(), project.read(&name)?.to_vec()));
         }
-        let paths = assets.iter().filter_map(|asset| project.path_of(asset).ok());
-        texts.extend(paths.filter_map(|path| Some((format!("{path}.meta"), self.settings(&path)?))));
+        for asset in assets {
+            let path = project.path_of(asset)?;
+            if let Some(settings) = self.settings(&path)? {
+                texts.push((format!("{path}.meta"), settings));
+            }
+        }
         Ok(texts)
     }
 }

@@ -1,7 +1,7 @@
 //! The folder that a pack goes into. New files wait in a hidden folder until all are made.
 
 use std::{
-    fs,
+    fs, io,
     path::{Path, PathBuf},
 };
 
@@ -13,18 +13,17 @@ use maquette_core::{
 };
 use tempfile::TempDir;
 
-use crate::assets::wrong_call;
-
 const STAGING: &str = ".maquette-staging";
 
 pub(super) struct Output {
     folder: PathBuf,
     staging: TempDir,
-    /// Those of the pack that is there, by name.
+    /// The entries of the pack that is there already, by name.
     earlier: HashMap<String, Entry>,
 }
 
-/// A folder with a pack in it is nothing else any more, so whatever a project has there would be lost to it.
+/// Whether a project uses the folder. A folder with a pack in it is read only as that pack, so the project would lose
+/// whatever it has there.
 fn is_a_projects(project: &Project, folder: &Path) -> bool {
     let (Ok(folder), Ok(entries), manifest) = (folder.canonicalize(), folder.read_dir(), project.manifest()) else {
         return false;
@@ -41,13 +40,18 @@ impl Output {
     pub fn open(project: &Project, folder: &Path) -> Result<Self, Report> {
         if is_a_projects(project, folder) {
             let message = format!("`{}` is a project, or a folder of this one's assets", folder.display());
-            return Err(wrong_call(message, "give the pack a folder of its own"));
+            return Err(Report::invalid_call(message, "give the pack a folder of its own"));
         }
-        files::finish_interrupted(folder);
-        // A run that was killed has left its own.
-        _ = fs::remove_dir_all(folder.join(STAGING));
+        files::finish_interrupted(folder)?;
+        // A run that was killed has left its staging folder behind.
+        if let Err(error) = fs::remove_dir_all(folder.join(STAGING))
+            && error.kind() != io::ErrorKind::NotFound
+        {
+            return Err(unwritable(folder, &error).into());
+        }
         let staging = fs::create_dir_all(folder)
             .and_then(|()| tempfile::Builder::new().prefix(STAGING).rand_bytes(0).tempdir_in(folder));
+        // An index that is missing or damaged only means that every file is made again.
         let index = fs::read(folder.join(INDEX)).ok().and_then(|bytes| Index::parse(&bytes).ok()).unwrap_or_default();
         let earlier = index.entries.into_iter().map(|entry| (entry.name.clone(), entry)).collect();
         Ok(Self { folder: folder.into(), staging: staging.map_err(|error| unwritable(folder, &error))?, earlier })
@@ -72,13 +76,18 @@ impl Output {
 
     /// Puts the new files in place, the index last. Gives how many those were.
     pub fn finish(self, index: &Index) -> Result<usize, Report> {
-        let (staged, mut renames) = (|name: &str| self.staging.path().join(name), Vec::new());
+        let staged = |name: &str| self.staging.path().join(name);
+        let mut renames = Vec::new();
         let names: HashSet<&str> = index.entries.iter().map(|entry| &*entry.name).collect();
         let new: Vec<&str> = names.iter().copied().filter(|name| staged(name).exists()).collect();
         let outdated = self.earlier.keys().map(String::as_str).filter(|name| !names.contains(name));
         for name in new.iter().copied().chain(outdated) {
-            renames.extend(self.place(name).is_file().then(|| (self.place(name), staged("old").join(name))));
-            renames.extend(names.contains(name).then(|| (staged(name), self.place(name))));
+            if self.place(name).is_file() {
+                renames.push((self.place(name), staged("old").join(name)));
+            }
+            if names.contains(name) {
+                renames.push((staged(name), self.place(name)));
+            }
         }
         let commit = || files::change_all(Some(&self.folder), [(self.folder.join(INDEX), Some(&*index.bytes()))]);
         files::rename_all(&self.folder, &renames, commit)?;

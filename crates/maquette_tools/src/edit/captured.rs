@@ -1,17 +1,15 @@
 //! Puts what was captured from a running game into an authored file.
 
-use hashbrown::HashSet;
+use hashbrown::HashMap;
 use maquette_core::{
-    Code, Diagnostic, Fault, Reference, Report, address,
+    Code, Diagnostic, Fault, Reference, Report,
     document::{Document, Matching},
+    internal::format::{self, Topic},
 };
 use serde_json::Value;
 
 use super::SceneEdit;
-use crate::{
-    entry::{self, members},
-    mentions::{self, Mention, Verdict},
-};
+use crate::entry::{self, members, pointer, references, split_path};
 
 impl SceneEdit<'_> {
     /// Makes the file say what `variant`, a variant of it, does. The order of siblings is left to
@@ -31,28 +29,15 @@ impl SceneEdit<'_> {
             );
         }
         let overrides = members(&overrides).map(|(address, changes)| (address.clone(), unordered(changes.clone())));
-        self.take_in(overrides.chain([(".".into(), root)]).collect())
-    }
-
-    /// Drops each `before` of or to entities that have got other siblings.
-    pub(crate) fn untie(&mut self, moved: &HashSet<&str>) {
-        if moved.is_empty() {
-            return;
-        }
-        self.change_each(moved.iter().map(|address| (address, ())), |_, written, _, ()| {
-            entry::take(written, "before");
-        });
-        let users = self.mentioning(moved.iter().map(|address| address::split(address).0));
-        self.rewrite(&users, &mut |mention, address| match mention == Mention::Before && moved.contains(address) {
-            true => Verdict::Drop,
-            false => Verdict::Keep,
-        });
+        self.merge_overrides(overrides.chain([(".".into(), root)]).collect())
     }
 
     /// Makes a copy of the file `from` fit to stand in this one's folder.
     pub fn copied_from(&mut self, from: &Reference) {
         for key in self.all_entries() {
-            self.change_entry(key.as_deref(), |this, entry| mentions::anchor(this.schema, entry, from, this.scene));
+            self.change_entry(key.as_deref(), |this, entry| {
+                references::rebase_references(this.schema, entry, from, this.scene)
+            });
         }
         let folder = |scene: &Reference| scene.as_str().rsplit_once('/').map(|(folder, _)| folder.to_owned());
         if folder(from) != folder(self.scene) {
@@ -65,24 +50,23 @@ impl SceneEdit<'_> {
         let unseen = self.unseen()?;
         let gone: Vec<String> = self.document.keys().filter(|key| new.item(key).is_none()).map(String::from).collect();
         self.document.remove_all(&gone.iter().map(String::as_str).collect::<Vec<_>>());
-        let mut unseen_by_entry = hashbrown::HashMap::<Option<&str>, Vec<_>>::new();
+        let mut unseen_by_entry = HashMap::<Option<&str>, Vec<_>>::new();
         for (path, value) in &unseen {
             let (key, path) = split_path(path);
             unseen_by_entry.entry(key).or_default().push((path, value));
         }
         for key in [None].into_iter().chain(new.keys().map(Some)) {
-            let (old, mut entry) = (self.entry(key), new.entry(key).unwrap_or_default());
-            for kept in ["$schema", "depends", "moved"].into_iter().filter(|kept| old.get(kept).is_some()) {
+            let old = self.entry(key);
+            let mut entry = new.entry(key).unwrap_or_default();
+            for kept in format::about(&[Topic::Authoring]).filter(|kept| old.get(kept).is_some()) {
                 *entry::member(&mut entry, kept) = old[kept].clone();
             }
-            unseen_by_entry
-                .remove(&key)
-                .into_iter()
-                .flatten()
-                .for_each(|(path, value)| restore(&mut entry, path, value));
+            for (path, value) in unseen_by_entry.remove(&key).unwrap_or_default() {
+                restore(&mut entry, path, value);
+            }
             self.document.set_entry(key, &entry, Matching::Keys);
         }
-        let places: hashbrown::HashMap<&str, usize> = new.keys().zip(0..).collect();
+        let places: HashMap<&str, usize> = new.keys().zip(0..).collect();
         let wanted: Vec<usize> = self.document.keys().map(|key| places[key]).collect();
         self.document.sort_by_key(|place| wanted[place]);
         Ok(())
@@ -90,33 +74,23 @@ impl SceneEdit<'_> {
 
     /// The unknown data and the orphans, each with the way to it.
     fn unseen(&self) -> Result<Vec<(Vec<String>, Value)>, Report> {
-        let examined = self.compose_lenient();
-        if examined.report.is_truncated() {
+        let lenient = self.compose_lenient();
+        if lenient.report.is_truncated() {
             let message = format!("`{}` has too many problems to be saved over without loss", self.scene);
             return Err(Diagnostic::error(Code::Limit, message).hint("mend it, or save under another name").into());
         }
         let is_unseen = |code| matches!(code, Code::UnknownType | Code::UnknownField | Code::Orphan);
-        let unseen = examined.faults.into_iter().filter(|fault| is_unseen(fault.diagnostic.code)).filter_map(
-            |Fault { path, .. }| {
-                let (key, inside) = split_path(&path);
-                let value = self.entry(key).pointer(&pointer(inside))?.clone();
-                Some((path, value))
-            },
-        );
-        Ok(unseen.collect())
+        let mut unseen = Vec::new();
+        for Fault { diagnostic, path } in lenient.faults {
+            let (key, inside) = split_path(&path);
+            if is_unseen(diagnostic.code)
+                && let Some(value) = self.entry(key).pointer(&pointer(inside)).cloned()
+            {
+                unseen.push((path, value));
+            }
+        }
+        Ok(unseen)
     }
-}
-
-/// A path from the top of a file, as an entry and a path in it.
-pub(crate) fn split_path(path: &[String]) -> (Option<&str>, &[String]) {
-    match path {
-        [list, key, inside @ ..] if list == "entities" => (Some(key), inside),
-        _ => (None, path),
-    }
-}
-
-pub(crate) fn pointer(path: &[String]) -> String {
-    path.iter().map(|step| format!("/{}", step.replace('~', "~0").replace('/', "~1"))).collect()
 }
 
 /// Puts a value back, unless something else stands there or what held it is gone.
@@ -130,10 +104,10 @@ fn restore(entry: &mut Value, path: &[String], value: &Value) {
             restore(written, rest, value);
         }
         [section, _] if section == "remove" => entry::list(entry, section, value.clone()),
-        [section, name] if entry::SECTIONS.contains(&&**section) => {
+        [section, name] if format::is_section(section) => {
             entry::object(entry::member(entry, section)).entry(name).or_insert(value.clone());
         }
-        [section, inside @ .., last] if entry::SECTIONS.contains(&&**section) => {
+        [section, inside @ .., last] if format::is_section(section) => {
             // A value that equals what it inherits is not captured, so the objects on the way may be missing too.
             let may_add =
                 |step: &String| step.parse::<usize>().is_err() && (section != "components" || *step != inside[0]);

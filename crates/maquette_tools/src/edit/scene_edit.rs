@@ -1,36 +1,16 @@
-//! One scene file in hand, with the project around it.
+//! One scene file in hand, with the project around it: finds the entry that an address belongs to, and changes entries.
 
-mod arrange;
-mod clipboard;
-mod delete;
-mod extract;
-mod guard;
-mod orphans;
-mod saving;
-mod set;
-pub(crate) mod space;
-mod structure;
-mod unpack;
-mod view;
-
-pub(crate) use clipboard::Clipboard;
-pub(crate) use guard::{Refuses, new_problems};
 use hashbrown::HashMap;
 use maquette_core::{
-    Library, Reference, Row, Scene, address,
+    Library, Reference, Scene, address,
     document::{Document, Matching},
-    schema::Schema,
-    value::EntityWord,
+    schema::{DefinitionRef, Schema},
 };
-pub(crate) use saving::{pointer, split_path};
 use serde_json::Value;
-pub(crate) use set::spelled;
-pub(crate) use structure::all_siblings;
-pub(crate) use view::composed;
 
-use crate::{
-    entry::{self, members},
-    mentions::{self, Judge},
+use crate::entry::{
+    self, members,
+    references::{self, Replacer},
 };
 
 /// Changes one document by the addresses of its entities, own and inherited alike.
@@ -48,7 +28,7 @@ pub struct SceneEdit<'a> {
 pub(crate) struct Place<'a> {
     /// `None` for the root.
     pub key: Option<&'a str>,
-    /// The address in the entry's source. It is `.` for the entry itself.
+    /// The address in the entry's source, or `.` for the entry itself.
     pub inside: &'a str,
 }
 
@@ -87,7 +67,9 @@ impl<'a> SceneEdit<'a> {
 
     /// The scene that an entry is an instance of.
     pub(crate) fn source(&mut self, entry: &Value) -> Option<Scene> {
-        let (library, scene, written) = (self.library, self.scene, entry["instance"].as_str()?);
+        let library = self.library;
+        let scene = self.scene;
+        let written = entry["instance"].as_str()?;
         let load = || library.compose_lenient(&library.project().resolve(written, Some(scene)).ok()?, None).scene;
         self.sources.entry_ref(written).or_insert_with(load).clone()
     }
@@ -114,7 +96,7 @@ impl<'a> SceneEdit<'a> {
     pub(crate) fn change_each<T>(
         &mut self,
         changes: impl IntoIterator<Item = (impl AsRef<str>, T)>,
-        mut change: impl FnMut(&Self, &mut Value, Below, T),
+        mut change: impl FnMut(&Self, &mut Value, Inherited, T),
     ) {
         let mut by_entry: HashMap<Option<String>, Vec<(String, T)>> = HashMap::new();
         for (address, what) in changes {
@@ -123,9 +105,11 @@ impl<'a> SceneEdit<'a> {
         }
         for (key, changes) in by_entry {
             self.change_entry(key.as_deref(), |this, entry| {
-                let (source, keys) = (this.source(entry), this.override_keys(entry));
+                let source = this.source(entry);
+                let keys = this.override_keys(entry);
                 for (inside, what) in changes {
-                    let below = Below { source: source.as_ref(), key: key.as_deref().unwrap_or("."), inside: &inside };
+                    let below =
+                        Inherited { source: source.as_ref(), key: key.as_deref().unwrap_or("."), inside: &inside };
                     let written = match &*inside {
                         "." => &mut *entry,
                         _ => entry::object(entry::member(entry, "overrides"))
@@ -145,32 +129,25 @@ impl<'a> SceneEdit<'a> {
         outcome
     }
 
-    /// Makes this file say what a variant of it would with these overrides, by address.
-    pub(crate) fn absorb<'v>(&mut self, changes: impl IntoIterator<Item = (impl AsRef<str>, &'v Value)>) {
-        self.change_each(changes, |this, written, below, changes| {
-            entry::absorb(this.library, written, changes, &mut |definition, target| below.has(definition, target));
-            if below.inside == "." && changes["parent"] == "." {
-                entry::take(written, "parent");
-            }
-        });
-    }
-
     /// The entries that may mention an address with one of these first keys, the root among them.
     pub(crate) fn mentioning<'k>(&mut self, keys: impl IntoIterator<Item = &'k str>) -> Vec<Option<String>> {
         let found = self.document.mentioning(keys);
         [None].into_iter().chain(found.into_iter().map(Some)).collect()
     }
 
-    /// Rewrites the mentions in some entries. Gives each entry that lost a whole value, with that value's name.
-    pub(crate) fn rewrite(&mut self, keys: &[Option<String>], judge: Judge) -> Vec<(String, String)> {
+    /// Rewrites the addresses and references in some entries. Gives each entry that lost a whole value, with that
+    /// value's name.
+    pub(crate) fn rewrite(&mut self, keys: &[Option<String>], replacer: Replacer) -> Vec<(String, String)> {
         let mut lost = Vec::new();
         for key in keys {
-            let names = self.change_entry(key.as_deref(), |this, entry| mentions::rewrite(this.schema, entry, judge));
+            let names =
+                self.change_entry(key.as_deref(), |this, entry| references::rewrite(this.schema, entry, replacer));
             lost.extend(names.into_iter().map(|name| (key.clone().unwrap_or(".".into()), name)));
         }
         lost
     }
 
+    /// The keys of all entries. The root's is `None`.
     pub(crate) fn all_entries(&self) -> Vec<Option<String>> {
         [None].into_iter().chain(self.document.keys().map(|key| Some(key.into()))).collect()
     }
@@ -178,15 +155,15 @@ impl<'a> SceneEdit<'a> {
 
 /// An entity as the source of its entry has it.
 #[derive(Clone, Copy)]
-pub(crate) struct Below<'a> {
+pub(crate) struct Inherited<'a> {
     source: Option<&'a Scene>,
     key: &'a str,
     pub inside: &'a str,
 }
 
-impl Below<'_> {
+impl Inherited<'_> {
     /// Whether it has a component, or a pair with a target that counts from this file.
-    pub fn has(&self, definition: maquette_core::schema::DefinitionRef, target: Option<&str>) -> bool {
+    pub fn has(&self, definition: DefinitionRef, target: Option<&str>) -> bool {
         // What this file's own `instantiate` fields bring is in no source, and all of it is inherited.
         let Some((source, row)) = self.source.and_then(|source| Some((source, source.find(Scene::ROOT, self.inside)?)))
         else {
@@ -202,9 +179,4 @@ impl Below<'_> {
 /// An address as `scene` spells it today, after `moved` and former names.
 pub(crate) fn present_address(scene: Option<&Scene>, address: &str) -> String {
     scene.and_then(|scene| Some(scene.address(scene.find(Scene::ROOT, address)?))).unwrap_or(address.into())
-}
-
-/// The row that an entity field of the entity at `row` names.
-pub(crate) fn target_of(row: Row, word: u64) -> Option<Row> {
-    EntityWord::decode(word).row_from(row)
 }

@@ -1,55 +1,81 @@
-//! Moves a subtree into a scene of its own.
+//! `extract`: moves a subtree into a scene of its own.
 
 use hashbrown::HashMap;
 use maquette_core::{
     Reference, Report, address,
     document::{Document, Matching, value_of},
+    internal::format::{self, Topic},
     limits,
     schema::{Schema, TRANSFORM_PATH},
+    value,
 };
 use serde_json::{Value, json};
 
-use super::{SceneEdit, clipboard::rebased, present_address};
 use crate::{
-    aim::patch_between,
-    entry::{self, SECTIONS, members},
-    mentions::{self, Mention, Verdict},
-    operation::refuse,
+    edit::{SceneEdit, Workspace, keys::rebased, present_address, vacant},
+    entry::{
+        self, members,
+        references::{self, ReferenceKind, Replacement},
+    },
 };
 
+pub(crate) fn extract(workspace: &mut impl Workspace, scene: &Reference, entity: &str, to: &str) -> Result<(), Report> {
+    let to = vacant(workspace, to)?;
+    let before = workspace.edit(scene, |edit| edit.compose_usable())?;
+    let document = workspace.edit(scene, |edit| edit.split_off(entity, &to))?;
+    workspace.create(&to, document)?;
+    workspace.edit(scene, |edit| edit.ensure_same_as(&before))
+}
+
 impl SceneEdit<'_> {
+    /// The key in the new scene of each entity that moves there. Each keeps its own, unless the top is an instance
+    /// whose source has that key too.
+    fn extracted_keys(&mut self, top: &str, moving: &[String]) -> HashMap<String, String> {
+        let base = self.source(&self.entry(Some(top)));
+        let is_in_base = |key: &str| base.as_ref().is_some_and(|base| base.has_key(key));
+        let mut keys: HashMap<String, String> = [(top.into(), ".".into())].into();
+        for key in moving {
+            let mut new = key.clone();
+            let mut number = 1;
+            while is_in_base(&new) || (new != *key && self.document.item(&new).is_some()) {
+                number += 1;
+                new = format!("{key}.{number}");
+            }
+            keys.insert(key.clone(), new);
+        }
+        keys
+    }
+
     /// Leaves an instance of `to` in the subtree's place, and gives the content of that scene. What points out of the
     /// subtree stays behind as overrides. The order of siblings is left to the caller.
-    pub(crate) fn extract(&mut self, top: &str, to: &Reference) -> Result<Document, Report> {
+    fn split_off(&mut self, top: &str, to: &Reference) -> Result<Document, Report> {
         if top == "." || !self.place(top).is_own() {
-            return refuse(
+            return Err(Report::invalid_call(
                 format!("`{top}` is not one of this file's own entities"),
                 "unpack its instance, or open its scene",
-            );
+            ));
         }
         let (scene, rows) = self.subtrees(&[top], false)?;
         let mut moving: Vec<String> =
             rows[1..].iter().map(|&row| scene.address(row)).filter(|at| self.place(at).is_own()).collect();
         self.document.sort_like(&mut moving, |key| key);
-        let base = self.source(&self.entry(Some(top)));
-        let mut keys: HashMap<String, String> = [(top.into(), ".".into())].into();
-        for key in &moving {
-            let is_free = |new: &String| {
-                (new == key || self.document.item(new).is_none())
-                    && !base.as_ref().is_some_and(|base| base.has_key(new))
-            };
-            let numbered = (2..).map(|number| format!("{key}.{number}"));
-            keys.insert(key.clone(), [key.clone()].into_iter().chain(numbered).find(is_free).unwrap_or_default());
-        }
+        let keys = self.extracted_keys(top, &moving);
         let to_outer = |at: &str| rebased(&keys, at).map(|inner| address::join(top, &inner));
 
-        let (mut outer, mut items) = (json!({}), Vec::new());
+        // Each entry is split into `inner`, which goes into the new scene, and a rest that `outer` keeps as an
+        // override.
+        let mut outer = json!({});
+        let mut items = Vec::new();
         for key in [top].into_iter().chain(moving.iter().map(String::as_str)) {
             let item = self.document.item(key).cloned().unwrap_or_default();
             let whole = value_of(&item.value);
             let mut inner = whole.clone();
-            mentions::rewrite_leaving_gaps(self.schema, &mut inner, &mut |mention, at| {
-                if mention == Mention::Asset || rebased(&keys, at).is_some() { Verdict::Keep } else { Verdict::Drop }
+            references::rewrite_leaving_gaps(self.schema, &mut inner, &mut |kind, at| {
+                if kind == ReferenceKind::Asset || rebased(&keys, at).is_some() {
+                    Replacement::Keep
+                } else {
+                    Replacement::Drop
+                }
             });
             if key == top {
                 leave_place_behind(self.schema, &mut inner);
@@ -65,8 +91,8 @@ impl SceneEdit<'_> {
                 }
             }
             entry::tidy(&mut inner, &whole);
-            mentions::anchor(self.schema, &mut inner, self.scene, to);
-            mentions::readdress(self.schema, &mut inner, |at| rebased(&keys, at));
+            references::rebase_references(self.schema, &mut inner, self.scene, to);
+            references::readdress(self.schema, &mut inner, |at| rebased(&keys, at));
             entry::object(&mut inner).retain(|key, value| key != "parent" || value != ".");
             if key != top && keys[key] != key && inner.get("name").is_none() {
                 *entry::member(&mut inner, "name") = key.into();
@@ -84,17 +110,17 @@ impl SceneEdit<'_> {
         self.document.set_entry(Some(top), &outer, Matching::Keys);
         self.document.remove_all(&moving.iter().map(String::as_str).collect::<Vec<_>>());
         for user in self.mentioning(moving.iter().map(String::as_str)) {
-            self.change_entry(user.as_deref(), |this, entry| mentions::readdress(this.schema, entry, to_outer));
+            self.change_entry(user.as_deref(), |this, entry| references::readdress(this.schema, entry, to_outer));
         }
         self.note_moves(moving.iter().filter_map(|key| Some((key.clone(), to_outer(key)?))));
         Document::read(&document.formatted(), to.as_str())
     }
 }
 
-/// A prefab has no name, parent or position of its own.
+/// Takes the name, the parent and the position out of a new prefab's root, since those belong to each instance.
 fn leave_place_behind(schema: &Schema, entry: &mut Value) {
-    ["name", "parent", "before"].into_iter().for_each(|key| _ = entry::take(entry, key));
-    for section in ["patch", "components"] {
+    entry::take_all(entry, format::about(&[Topic::Placement]));
+    for section in format::component_sections() {
         if let Some(key) = entry::key_in(schema, &entry[section], TRANSFORM_PATH) {
             entry::take(&mut entry[section][key], "translation");
         }
@@ -104,20 +130,22 @@ fn leave_place_behind(schema: &Schema, entry: &mut Value) {
 /// The override that makes `kept` say all of `whole` again.
 fn left_behind(schema: &Schema, whole: &Value, kept: &Value) -> Value {
     let mut rest = json!({});
-    for key in ["name", "parent", "before"].into_iter().filter(|key| whole.get(key) != kept.get(key)) {
+    for key in format::about(&[Topic::Placement]).filter(|key| whole.get(key) != kept.get(key)) {
         rest[key] = whole[key].clone();
     }
-    for section in SECTIONS {
+    for section in format::sections() {
         for (name, value) in members(&whole[section]).filter(|(name, value)| kept[section].get(name) != Some(value)) {
-            let ty = schema.find(name).map(|definition| schema[definition].ty);
+            let patch_between = |old: &Value, new: &Value| match schema.find(name) {
+                Some(definition) => value::json::patch_between(schema, schema[definition].ty, old, new),
+                None => new.clone(),
+            };
             match kept[section].get(name) {
                 Some(pairs) if section == "relations" => {
                     let changed = members(value).filter(|(target, data)| pairs.get(target) != Some(data));
-                    let changed =
-                        changed.map(|(target, data)| (target, patch_between(schema, ty, &pairs[target], data)));
+                    let changed = changed.map(|(target, data)| (target, patch_between(&pairs[target], data)));
                     entry::member(&mut rest, section)[name] = changed.collect();
                 }
-                Some(part) => entry::member(&mut rest, "patch")[name] = patch_between(schema, ty, part, value),
+                Some(part) => entry::member(&mut rest, "patch")[name] = patch_between(part, value),
                 None => entry::member(&mut rest, section)[name] = value.clone(),
             }
         }

@@ -1,24 +1,33 @@
-//! Deletes entities, and what points at them.
+//! `delete`: deletes entities, and what points at them.
 
 use hashbrown::HashSet;
 use maquette_core::{Code, Diagnostic, Report, Row, address};
 
-use super::SceneEdit;
 use crate::{
-    entry,
-    mentions::{Mention, Verdict},
+    edit::{Refuses, SceneEdit},
+    entry::{
+        self,
+        references::{ReferenceKind, Replacement},
+    },
 };
 
 impl SceneEdit<'_> {
+    /// Deletes one entity, keeps its siblings in order, and refuses if that breaks what pointed at it.
+    pub(crate) fn delete_entity(&mut self, address: &str) -> Result<(), Report> {
+        let (scene, rows) = self.subtrees(&[address], true)?;
+        let gone: Vec<String> = rows.into_iter().map(|row| scene.address(row)).collect();
+        let users = self.document.mentioning(gone.iter().map(|address| address::split(address).0));
+        let concerned: Vec<&str> = users.iter().map(String::as_str).chain([address]).collect();
+        self.keeping_order(&gone, |this| this.validated(&concerned, Refuses::Errors, |this| this.delete(&[address])))
+    }
+
     /// Deletes entities with all below them. Own ones leave the file, and inherited ones are marked as removed.
     pub(crate) fn delete(&mut self, tops: &[&str]) -> Result<(), Report> {
         if tops.is_empty() {
             return Ok(());
         }
         if tops.contains(&".") {
-            return Err(Diagnostic::error(Code::InvalidCall, "the root cannot be deleted")
-                .hint("delete the file")
-                .into());
+            return Err(Report::invalid_call("the root cannot be deleted", "delete the file"));
         }
         let (scene, rows) = self.subtrees(tops, true)?;
         let addresses: Vec<String> = rows.iter().map(|&row| scene.address(row)).collect();
@@ -36,17 +45,19 @@ impl SceneEdit<'_> {
         let gone: HashSet<&str> = addresses.iter().map(String::as_str).collect();
         let users = self.mentioning(addresses.iter().map(|address| address::split(address).0));
         // What points at a removed inherited entity may stay, and works again if the removal is reverted.
-        let lost = self.rewrite(&users, &mut |mention, address| match mention {
-            Mention::Before if gone.contains(address) => Verdict::Drop,
-            Mention::Parent | Mention::Before | Mention::Target if leaves_file(address) => Verdict::Drop,
-            _ => Verdict::Keep,
+        let lost = self.rewrite(&users, &mut |kind, address| match kind {
+            ReferenceKind::Before if gone.contains(address) => Replacement::Drop,
+            ReferenceKind::Parent | ReferenceKind::Before | ReferenceKind::Target if leaves_file(address) => {
+                Replacement::Drop
+            }
+            _ => Replacement::Keep,
         });
         let mut report = Report::default();
-        report.extend(lost.into_iter().map(|(user, name)| {
+        for (user, name) in lost {
             let message = format!("the `{name}` of `{user}` must name an entity, and names one that would be deleted");
             let needed = Diagnostic::error(Code::UnknownEntity, message).at_entity(user).at_component(name);
-            needed.hint("point it at another entity, or remove that component first")
-        }));
+            report.push(needed.hint("point it at another entity, or remove that component first"));
+        }
         report.into_result(())
     }
 }

@@ -1,36 +1,22 @@
-//! The root, an entity or an override, as JSON.
+//! An entry, which is the root, an entity or an override, as JSON: reading and changing its keys, and merging one into
+//! another.
+
+mod pointer;
+pub(crate) mod references;
+pub(crate) mod selector;
 
 use maquette_core::{
-    Library,
+    internal::format::{self, Topic},
     schema::{DefinitionRef, Schema},
+    value,
 };
+pub(crate) use pointer::{pointer, split_path};
 use serde_json::{Map, Value};
 
-use crate::values;
-
-/// The order in which new keys are written.
-const KEYS: [&str; 17] = [
-    "$schema",
-    "maquette",
-    "save",
-    "name",
-    "parent",
-    "before",
-    "instance",
-    "removed",
-    "remove",
-    "patch",
-    "components",
-    "relations",
-    "overrides",
-    "entities",
-    "resources",
-    "depends",
-    "moved",
-];
-
-/// The keys that hold values by type.
-pub(crate) const SECTIONS: [&str; 4] = ["patch", "components", "relations", "resources"];
+/// The items of an array. Anything else has none.
+pub(crate) fn items(value: &Value) -> impl Iterator<Item = &Value> {
+    value.as_array().into_iter().flatten()
+}
 
 /// The members of an object. Anything else has none.
 pub(crate) fn members(value: &Value) -> impl Iterator<Item = (&String, &Value)> {
@@ -47,9 +33,9 @@ pub(crate) fn object(value: &mut Value) -> &mut Map<String, Value> {
 
 /// An entry's member, which is added in its usual place if need be.
 pub(crate) fn member<'a>(entry: &'a mut Value, key: &str) -> &'a mut Value {
-    let (entry, rank) = (object(entry), |key: &str| KEYS.iter().position(|known| *known == key));
+    let entry = object(entry);
     if !entry.contains_key(key) {
-        let place = entry.keys().position(|other| rank(other) > rank(key)).unwrap_or(entry.len());
+        let place = entry.keys().position(|other| format::rank(other) > format::rank(key)).unwrap_or(entry.len());
         entry.shift_insert(place, key.into(), Value::Null);
     }
     &mut entry[key]
@@ -58,6 +44,13 @@ pub(crate) fn member<'a>(entry: &'a mut Value, key: &str) -> &'a mut Value {
 /// Removes a member, and keeps the order of the rest.
 pub(crate) fn take(value: &mut Value, key: &str) -> Option<Value> {
     value.as_object_mut()?.shift_remove(key)
+}
+
+/// Removes several members.
+pub(crate) fn take_all<'a>(value: &mut Value, keys: impl IntoIterator<Item = &'a str>) {
+    for key in keys {
+        take(value, key);
+    }
 }
 
 fn is_empty(value: &Value) -> bool {
@@ -104,7 +97,13 @@ pub(crate) fn unwrite(schema: &Schema, entry: &mut Value, (name, target): (&str,
     match (target, key_in(schema, &entry["relations"], name)) {
         (Some(target), Some(key)) => take(&mut entry["relations"][key], target).is_some(),
         (Some(_), None) => false,
-        (None, _) => SECTIONS.iter().filter_map(|section| take_value(schema, entry, section, name)).count() > 0,
+        (None, _) => {
+            let mut was_written = false;
+            for section in format::sections() {
+                was_written |= take_value(schema, entry, section, name).is_some();
+            }
+            was_written
+        }
     }
 }
 
@@ -121,47 +120,56 @@ pub(crate) fn unremove(schema: &Schema, entry: &mut Value, (name, target): (&str
 /// Appends to one of an entry's arrays, unless the item is there.
 pub(crate) fn list(entry: &mut Value, key: &str, item: Value) {
     match member(entry, key) {
-        Value::Array(items) => items.extend((!items.contains(&item)).then_some(item)),
+        Value::Array(items) if items.contains(&item) => {}
+        Value::Array(items) => items.push(item),
         other => *other = vec![item].into(),
     }
 }
 
 /// Makes one entry say what `changes` would as a layer above it. `inherits` tells whether a layer below has a type or
 /// a pair.
-pub(crate) fn absorb(
-    library: &Library,
+pub(crate) fn merge_entry(
+    schema: &Schema,
     entry: &mut Value,
     changes: &Value,
     inherits: &mut dyn FnMut(DefinitionRef, Option<&str>) -> bool,
 ) {
-    let schema = &**library.schema();
-    for key in ["name", "parent", "before", "removed"] {
-        changes.get(key).into_iter().for_each(|value| *member(entry, key) = value.clone());
+    for key in format::about(&[Topic::Placement, Topic::Existence]) {
+        if let Some(value) = changes.get(key) {
+            *member(entry, key) = value.clone();
+        }
     }
-    for item in changes["remove"].as_array().into_iter().flatten() {
+    for item in items(&changes["remove"]) {
         let (name, target) = removal(item.as_str().unwrap_or_default());
         let was_written = unwrite(schema, entry, (name, target));
-        let is_removed = entry["remove"].as_array().is_some_and(|all| all.iter().any(|other| other == name));
+        let is_removed = items(&entry["remove"]).any(|other| other == name);
         if !is_removed && (!was_written || schema.find(name).is_some_and(|definition| inherits(definition, target))) {
             unremove(schema, entry, (name, target));
             list(entry, "remove", item.clone());
         }
     }
-    for section in SECTIONS {
+    for section in format::sections() {
         for (name, value) in members(&changes[section]) {
             let is_own = section == "patch" && key_in(schema, &entry["components"], name).is_some();
             let values = member(entry, if is_own { "components" } else { section });
             let key = key_in(schema, values, name).unwrap_or(name.clone());
-            let put = |values: &mut Value, key: &str, value: &Value| match (values.get_mut(key), schema.find(name)) {
-                (Some(old), Some(definition)) => values::merge(library, schema[definition].ty, old, value.clone()),
-                _ => _ = object(values).insert(key.into(), value.clone()),
-            };
             if section == "relations" {
                 let pairs = object(values).entry(key).or_insert(Map::new().into());
-                members(value).for_each(|(target, data)| put(pairs, target, data));
+                for (target, data) in members(value) {
+                    merge_value(schema, name, pairs, target, data);
+                }
             } else {
-                put(values, &key, value);
+                merge_value(schema, name, values, &key, value);
             }
         }
+    }
+}
+
+/// Patches the member `key` of `values` with a value of the type `name`. One of an unknown type is replaced.
+fn merge_value(schema: &Schema, name: &str, values: &mut Value, key: &str, new: &Value) {
+    if let (Some(old), Some(definition)) = (values.get_mut(key), schema.find(name)) {
+        value::json::merge(schema, schema[definition].ty, old, new.clone());
+    } else {
+        object(values).insert(key.into(), new.clone());
     }
 }

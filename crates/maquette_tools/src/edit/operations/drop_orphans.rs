@@ -1,23 +1,29 @@
-//! Deletes what no longer applies to anything.
+//! `drop_orphans`: deletes what no longer applies to anything.
 
 use hashbrown::HashMap;
-use maquette_core::{Code, Report, Scene, address};
+use maquette_core::{
+    Code, Report, Scene, address,
+    schema::{DefinitionRef, Kind},
+};
 use serde_json::Value;
 
-use super::{
-    SceneEdit,
-    saving::{pointer, split_path},
-    view::composed,
+use crate::{
+    edit::{SceneEdit, composed},
+    entry::{self, pointer, split_path},
 };
-use crate::entry;
 
 impl SceneEdit<'_> {
     pub(crate) fn drop_orphans(&mut self) -> Result<(), Report> {
-        // A report holds only so many.
+        self.keeping_the_same(Self::drop_all_orphans)
+    }
+
+    fn drop_all_orphans(&mut self) -> Result<(), Report> {
+        // A report holds a limited number of problems, so a file with more takes several rounds.
         loop {
-            let mut examined = self.compose_lenient();
-            let (faults, is_last) = (std::mem::take(&mut examined.faults), !examined.report.is_truncated());
-            let scene = composed(examined)?;
+            let mut lenient = self.compose_lenient();
+            let faults = std::mem::take(&mut lenient.faults);
+            let is_last = !lenient.report.is_truncated();
+            let scene = composed(lenient)?;
             let mut by_entry = HashMap::<Option<&str>, Vec<&[String]>>::new();
             for fault in faults.iter().filter(|fault| fault.diagnostic.code == Code::Orphan) {
                 let (key, path) = split_path(&fault.path);
@@ -29,7 +35,9 @@ impl SceneEdit<'_> {
                 paths.sort_by_key(|path| std::cmp::Reverse(path.last().and_then(|index| index.parse::<usize>().ok())));
                 has_dropped |= self.change_entry(key, |_, entry| {
                     let before = entry.clone();
-                    paths.into_iter().for_each(|path| drop_one(&scene, key.unwrap_or("."), entry, path));
+                    for path in paths {
+                        drop_one(&scene, key.unwrap_or("."), entry, path);
+                    }
                     before != *entry
                 });
             }
@@ -40,11 +48,17 @@ impl SceneEdit<'_> {
     }
 }
 
+/// Deletes the orphan at `path` in the entry `key`.
 fn drop_one(scene: &Scene, key: &str, entry: &mut Value, path: &[String]) {
     let steps: Vec<&str> = path.iter().map(String::as_str).collect();
     let Some((last, above)) = path.split_last() else { return };
     let Some(holder) = entry.pointer_mut(&pointer(above)) else { return };
-    match (steps.strip_prefix(&["overrides"]).filter(|it| it.len() > 1).map_or(&steps[..], |it| &it[1..]), holder) {
+    // Inside an override, the keys mean what they do in an entry.
+    let steps = match &steps[..] {
+        ["overrides", _, inside @ ..] if !inside.is_empty() => inside,
+        all => all,
+    };
+    match (steps, holder) {
         // An own entity stays below the part of its parent's address that is left.
         (["parent"], holder) if above.is_empty() => {
             let parent =
@@ -55,21 +69,29 @@ fn drop_one(scene: &Scene, key: &str, entry: &mut Value, path: &[String]) {
         (["overrides", inside], holder)
             if scene.find(Scene::ROOT, &address::join(key, inside)) == Some(Scene::ROOT) =>
         {
-            ["removed", "parent"].into_iter().for_each(|key| _ = entry::take(&mut holder[last], key));
+            entry::take_all(&mut holder[last], ["removed", "parent"]);
         }
-        (["remove", _], Value::Array(items)) => _ = last.parse().map(|index| items.remove(index)),
-        (["parent" | "before"] | ["overrides", _] | ["relations", _, _], holder) => _ = entry::take(holder, last),
+        (["remove", _], Value::Array(items)) => {
+            if let Ok(index) = last.parse() {
+                items.remove(index);
+            }
+        }
+        (["parent" | "before"] | ["overrides", _] | ["relations", _, _], holder) => {
+            entry::take(holder, last);
+        }
         // An entity field has an address where a skipped patch has a whole value.
         (["patch", name], holder) if !scene.schema().find(name).is_some_and(|it| is_entity(scene, it)) => {
-            _ = entry::take(holder, last)
+            entry::take(holder, last);
         }
         (_, holder) => {
-            holder.pointer_mut(&pointer(&path[above.len()..])).into_iter().for_each(|field| *field = Value::Null)
+            if let Some(field) = holder.pointer_mut(&pointer(&path[above.len()..])) {
+                *field = Value::Null;
+            }
         }
     }
 }
 
-fn is_entity(scene: &Scene, definition: maquette_core::schema::DefinitionRef) -> bool {
+fn is_entity(scene: &Scene, definition: DefinitionRef) -> bool {
     let schema = scene.schema();
-    matches!(schema[schema.inside_options(schema[definition].ty)].kind, maquette_core::schema::Kind::Entity)
+    matches!(schema[schema.inside_options(schema[definition].ty)].kind, Kind::Entity)
 }

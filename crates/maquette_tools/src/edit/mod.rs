@@ -1,0 +1,25 @@
+//! Changes scenes by the addresses of their entities.
+//!
+//! Each operation has a file in [`operations`]. One that changes a single file is a method of [`SceneEdit`], and one
+//! that needs several is a function of a [`Workspace`]. The other modules here are what the operations share.
+
+mod captured;
+mod compose;
+mod keys;
+mod layers;
+pub(crate) mod operations;
+mod order;
+mod overrides;
+mod scene_edit;
+mod space;
+mod validate;
+mod workspace;
+
+pub(crate) use compose::{composed, whole_json};
+pub use layers::Layer;
+pub(crate) use layers::layers;
+pub use scene_edit::SceneEdit;
+use scene_edit::present_address;
+pub use space::scene_space;
+use validate::Refuses;
+pub(crate) use workspace::{Workspace, vacant};

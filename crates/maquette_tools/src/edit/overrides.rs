@@ -1,0 +1,66 @@
+//! Lists a file's overrides, and merges overrides into it.
+
+use hashbrown::HashSet;
+use maquette_core::{Report, Scene, address};
+use serde_json::Value;
+
+use super::{SceneEdit, composed, present_address};
+use crate::entry::{self, members};
+
+impl SceneEdit<'_> {
+    /// The entities at and inside `address` that this file overrides, with what it says of each.
+    pub(crate) fn overrides_within(&mut self, address: &str) -> Vec<(String, Value)> {
+        let place = self.place(address);
+        let entry = self.entry(place.key);
+        let source = self.source(&entry);
+        let outer = |inside: &str| address::join(place.key.unwrap_or("."), &present_address(source.as_ref(), inside));
+        let mut found = Vec::new();
+        if place.is_own() {
+            found.push((address.to_owned(), entry.clone()));
+        }
+        for (inside, written) in members(&entry["overrides"]) {
+            let at = outer(inside);
+            if address::within(address, &at).is_some() {
+                found.push((at, written.clone()));
+            }
+        }
+        found
+    }
+
+    /// Makes this file say what a variant of it would with these overrides, by address. An entity's
+    /// `removed` is only written down.
+    pub(crate) fn merge_entries<'v>(&mut self, changes: impl IntoIterator<Item = (impl AsRef<str>, &'v Value)>) {
+        self.change_each(changes, |this, written, below, changes| {
+            entry::merge_entry(this.schema, written, changes, &mut |definition, target| below.has(definition, target));
+            if below.inside == "." && changes["parent"] == "." {
+                entry::take(written, "parent");
+            }
+        });
+    }
+
+    /// Makes this file say what a variant of it would with these overrides, the removal of entities included.
+    pub(crate) fn merge_overrides(&mut self, mut changes: Vec<(String, Value)>) -> Result<(), Report> {
+        let mut removed = Vec::new();
+        for (address, written) in &mut changes {
+            if entry::take(written, "removed") == Some(Value::Bool(true)) {
+                removed.push(address.clone());
+            }
+        }
+        let mut reparented = HashSet::new();
+        for (address, written) in &changes {
+            if written.get("parent").is_some_and(|parent| self.may_reparent(address, parent)) {
+                reparented.insert(address.as_str());
+            }
+        }
+        self.drop_befores(&reparented);
+        self.merge_entries(changes.iter().map(|(address, written)| (address, written)));
+        let scene = composed(self.compose_partial(removed.iter().map(String::as_str)))?;
+        removed.retain(|address| scene.find(Scene::ROOT, address).is_some());
+        self.delete(&removed.iter().map(String::as_str).collect::<Vec<_>>())
+    }
+
+    /// Whether a parent may be another than the one that an entity has.
+    fn may_reparent(&self, address: &str, parent: &Value) -> bool {
+        !self.place(address).is_own() || self.entry(Some(address))["parent"] != *parent
+    }
+}
