@@ -128,8 +128,8 @@ pub fn spawn_by_bundle_writer(count: usize) -> (Duration, Digest) {
         write(0, &root_name, 0, Some(ROOT_HEALTH), None, &[all[1], all[6], all[11]]);
         for (index, limb) in [1, 6, 11].into_iter().enumerate() {
             write(limb, &limb_names[index], index, None, Some(0), &all[limb + 1..limb + 5]);
-            for part in 0..4 {
-                write(limb + 1 + part, &part_names[part], part, Some(PART_HEALTH), Some(limb), &[]);
+            for (part, name) in part_names.iter().enumerate() {
+                write(limb + 1 + part, name, part, Some(PART_HEALTH), Some(limb), &[]);
             }
         }
         all[0]
