@@ -83,7 +83,7 @@ class Placement {
     Placement &at(const Transform2D &transform) { return at(mq_transform_from_2d(transform)); }
     Placement &overrides(std::string json) { return overrides_ = std::move(json), *this; }
 
-    // It points into this placement.
+    // The result points into this placement.
     mq_placement raw() const {
         mq_placement raw = raw_;
         raw.name = name_ ? name_->c_str() : nullptr;
@@ -235,7 +235,7 @@ class World {
     }
     World(const World &) = delete;
     World &operator=(const World &) = delete;
-    // It calls no `exit`, since what that has captured may be gone by now. For those, call close() first.
+    // The destructor calls no `exit`, since what that has captured may be gone by now. For those, call close() first.
     ~World() {
         for (auto &silence : silencers_) silence();
         if (id_.id) mq_close(id_), detail::thrown = nullptr;
@@ -367,7 +367,7 @@ class World {
     void set_json(Entity entity, Text path, Text json) { detail::check(mq_set_json(id_, entity, path, json)); }
 
     // Calls visit(entity, world_transform, components...). What it despawns goes when all have been visited.
-    // It must not spawn, reparent, add or remove.
+    // `visit` must not spawn, reparent, add or remove.
     template <class... T, class Visit> void each(Visit visit) {
         std::exception_ptr failure;
         visits_++;
@@ -409,7 +409,7 @@ class World {
     Settings settings_;
     mq_world id_{};
     std::unordered_map<const void *, mq_type> types_;
-    // They also keep the callbacks alive.
+    // Each turns one type's `exit` callback off, and keeps that type's callbacks alive.
     std::vector<std::function<void()>> silencers_;
     int visits_ = 0;
     std::vector<Entity> doomed_;

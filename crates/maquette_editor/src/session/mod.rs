@@ -183,12 +183,7 @@ impl Session {
 
 /// A problem and its fix, on one line.
 pub(crate) fn describe(problem: &Diagnostic) -> String {
-    let message = problem
-        .message
-        .split_once(": ")
-        .filter(|(start, _)| start.starts_with("operation "))
-        .map_or(&*problem.message, |it| it.1);
-    let all: Vec<&str> =
-        [message].into_iter().chain(problem.causes.iter().chain(&problem.hint).map(String::as_str)).collect();
-    all.join(" – ")
+    let mut parts = vec![problem.message.as_str()];
+    parts.extend(problem.causes.iter().chain(&problem.hint).map(String::as_str));
+    parts.join(" – ")
 }
