@@ -7,7 +7,7 @@ static PROJECT: LazyLock<maquette_core::Memory> = LazyLock::new(maquette_fuzz::p
 
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     if let Some(library) = maquette_fuzz::library(PROJECT.clone().with("game.types.json", input)) {
-        _ = library.schema().to_json_schema();
+        maquette_core::schema::to_json_schema(library.schema());
         maquette_fuzz::look_at(&library, "level.scene.json");
     }
 });

@@ -62,6 +62,23 @@ pub enum Usage {
     Lazy,
 }
 
+impl From<Usage> for schema::Usage {
+    fn from(usage: Usage) -> Self {
+        match usage {
+            Usage::Load => Self::Load,
+            Usage::Prepare => Self::Prepare,
+            Usage::Shared => Self::Shared,
+            Usage::Instantiate => Self::Instantiate,
+            Usage::Lazy => Self::Lazy,
+        }
+    }
+}
+
+/// Marks a component that a plugin derives, and that requires `Visibility`. The plugin adds both again after loading, so a
+/// default `Visibility` beside it is not saved.
+#[derive(Reflect, Clone, Debug)]
+pub struct ProvidesVisibility;
+
 /// [`Was`], [`Called`], [`Doc`], [`Transient`], [`Saved`] or [`Usage`].
 pub trait Annotation: Reflect {}
 
@@ -71,6 +88,7 @@ impl Annotation for Doc {}
 impl Annotation for Transient {}
 impl Annotation for Saved {}
 impl Annotation for Usage {}
+impl Annotation for ProvidesVisibility {}
 
 /// The annotations that were registered for foreign types, by type and member. The type itself is the member `""`.
 #[derive(Resource, Default)]
@@ -81,29 +99,42 @@ impl ForeignAnnotations {
         self.0.entry((ty, member.into())).or_default().push(Box::new(annotation));
     }
 
-    pub fn is_saved(&self, ty: TypeId) -> bool {
-        self.0.get(&(ty, String::new())).is_some_and(|all| all.iter().any(|annotation| annotation.is::<Saved>()))
+    fn of(&self, ty: TypeId, member: &str) -> impl Iterator<Item = &dyn Reflect> + use<'_> {
+        let all = self.0.get(&(ty, member.to_owned())).map_or(&[][..], Vec::as_slice);
+        all.iter().map(|annotation| &**annotation)
     }
 
+    /// Whether a type itself has the annotation `A`.
+    pub fn has<A: Annotation>(&self, ty: TypeId) -> bool {
+        self.of(ty, "").any(|annotation| annotation.is::<A>())
+    }
+
+    /// The types that have the annotation `A`.
+    pub fn types_with<A: Annotation>(&self) -> impl Iterator<Item = TypeId> {
+        self.0.keys().map(|(ty, _)| *ty).filter(|&ty| self.has::<A>(ty))
+    }
+
+    /// The name that [`Called`] gives a type, here or in its own attributes.
     pub fn name_of(&self, ty: TypeId, own: Option<&CustomAttributes>) -> Option<&'static str> {
-        let mut foreign = self.0.get(&(ty, String::new())).into_iter().flatten();
-        foreign.find_map(|it| it.downcast_ref()).or_else(|| own?.get()).map(|Called(name)| *name)
+        let foreign = self.of(ty, "").find_map(|annotation| annotation.downcast_ref());
+        foreign.or_else(|| own?.get()).map(|Called(name)| *name)
     }
 
-    /// All that is said of a member, in its attributes and here.
+    /// All that is said of a member, in its own attributes and here.
     pub fn read(&self, ty: TypeId, member: &str, own: Option<&CustomAttributes>) -> (Metadata, Option<schema::Usage>) {
-        let (mut metadata, mut usage) = (Metadata::default(), None);
-        let own = own.into_iter().flat_map(|attributes| attributes.iter().map(|(_, attribute)| attribute));
-        let foreign = self.0.get(&(ty, member.to_owned())).into_iter().flatten().map(|annotation| &**annotation);
-        for annotation in own.chain(foreign) {
+        let mut metadata = Metadata::default();
+        let mut usage = None;
+        let own = own.into_iter().flat_map(CustomAttributes::iter).map(|(_, attribute)| attribute);
+        for annotation in own.chain(self.of(ty, member)) {
             if let Some(Was(names)) = annotation.downcast_ref() {
                 metadata.was.extend(names.iter().map(|name| name.to_string()));
             } else if let Some(Doc(doc)) = annotation.downcast_ref() {
                 metadata.doc = Some(doc.to_string());
             } else if let Some(&said) = annotation.downcast_ref::<Usage>() {
-                usage = Some(schema::Usage::ALL[said as usize]);
+                usage = Some(said.into());
+            } else if annotation.is::<Transient>() {
+                metadata.transient = true;
             }
-            metadata.transient |= annotation.is::<Transient>();
         }
         (metadata, usage)
     }

@@ -7,52 +7,52 @@ use bevy_ecs::{
 };
 use hashbrown::HashSet;
 use maquette_core::{
-    Code, Diagnostic, Report,
-    schema::DefinitionRef,
-    value::{self, Rewrite},
+    Code, Diagnostic, Report, Scene, internal::is_physics_bookkeeping, schema::DefinitionRef, value::Packed,
 };
 
-use crate::{CarriedFrom, Instance, Ready, Unready, instance, spawn::InTransit, stage::Stage, store::Store, tree};
+use crate::{
+    components::{CarriedFrom, Streaming, Unready},
+    context::{SceneContext, log_failure},
+    hierarchy::{self, has, is_alive},
+    instance::{self, Instance},
+    prototype::PrototypeCache,
+    spawn::Ready,
+    types::Live,
+};
+
+/// For each original, its copy.
+type Copies = EntityHashMap<Entity>;
 
 pub(crate) fn duplicate(world: &mut World, top: Entity) -> Result<Entity, Report> {
-    let (store, originals) = (Store::of(world)?, tree::walk(world, &[top], |_| true));
+    let cache = PrototypeCache::of(world)?;
     let refuse =
         |problem: &str, hint| Err(Diagnostic::error(Code::InvalidCall, format!("{top} {problem}")).hint(hint).into());
+    let originals = hierarchy::walk(world, &[top], |_| true);
     if originals.is_empty() {
         return refuse("does not exist", "duplicate an entity that is alive");
     }
-    let is_unsettled = |it: Entity| world.get::<Unready>(it).is_some() || world.get::<InTransit>(it).is_some();
-    if originals.iter().copied().chain(tree::ancestors(world, top)).any(is_unsettled) {
+    let is_unready = |entity: Entity| has::<Unready>(world, entity) || has::<Streaming>(world, entity);
+    if originals.iter().copied().chain(hierarchy::ancestors(world, top)).any(is_unready) {
         return refuse("is in or above an instance that is not ready", "wait for `Ready`");
     }
-    let mut copies: EntityHashMap<Entity> = originals.iter().map(|&it| (it, world.spawn_empty().id())).collect();
-    let stage = &*store.stage;
-    let mut cloner = {
-        let left_out = left_out(world, stage, &originals);
-        let mut builder = EntityCloner::build_opt_out(world);
-        builder.without_required_by_components(|builder| _ = builder.deny::<CarriedFrom>().deny_by_ids(left_out));
-        builder.finish()
-    };
-    // Bevy's mapper adds what it meets, so it gets a map of its own.
-    let mut mapper = copies.clone();
+
+    let copies = clone_entities(world, &cache.context, &originals);
     for &original in &originals {
-        if world.get_entity([original, copies[&original]]).is_ok() {
-            cloner.clone_entity_mapped(world, original, &mut mapper);
-        }
+        repoint_components(world, &cache.context, original, &copies);
+        copy_pairs(world, &cache.context, original, &copies);
     }
-    // An observer may have despawned either.
-    copies.retain(|original, copy| world.get_entity([*original, *copy]).is_ok());
-    originals.iter().for_each(|&original| repoint(world, stage, original, &copies));
-    join_instances(world, &store, &originals, &copies);
+    for &original in &originals {
+        make_instance(world, &cache, original, &copies);
+    }
     let Some(&copy) = copies.get(&top) else {
         return refuse("or its copy was despawned meanwhile", "check the observers");
     };
-    if let Some(parent) = tree::parent(world, top) {
-        let place = tree::children(world, parent).iter().position(|&sibling| sibling == top);
-        tree::reparent_in_place(world, copy, place.map(|place| (parent, place + 1)));
+    if let Some(parent) = hierarchy::parent(world, top) {
+        let index = hierarchy::children(world, parent).iter().position(|&sibling| sibling == top);
+        hierarchy::reparent_in_place(world, copy, index.map(|index| (parent, index + 1)));
     }
-    for entity in tree::children_first(world, copy) {
-        if world.entities().contains_spawned(entity) {
+    for entity in hierarchy::children_first(world, copy) {
+        if is_alive(world, entity) {
             world.trigger(Ready { entity });
             world.flush();
         }
@@ -60,71 +60,113 @@ pub(crate) fn duplicate(world: &mut World, top: Entity) -> Result<Entity, Report
     Ok(copy)
 }
 
-/// The physics engine's own bookkeeping, which it would take for the copy's.
-fn left_out(world: &World, stage: &Stage, entities: &[Entity]) -> Vec<ComponentId> {
+fn clone_entities(world: &mut World, context: &SceneContext, originals: &[Entity]) -> Copies {
+    let mut copies: Copies = originals.iter().map(|&original| (original, world.spawn_empty().id())).collect();
+    let left_out = physics_bookkeeping(world, context, originals);
+    let mut builder = EntityCloner::build_opt_out(world);
+    builder.without_required_by_components(|builder| {
+        builder.deny::<CarriedFrom>().deny_by_ids(left_out);
+    });
+    let mut cloner = builder.finish();
+    // Bevy's mapper adds the entities that it meets, so it gets a map of its own.
+    let mut mapper = copies.clone();
+    for &original in originals {
+        if is_alive(world, original) && is_alive(world, copies[&original]) {
+            cloner.clone_entity_mapped(world, original, &mut mapper);
+        }
+    }
+    // An observer may have despawned an original or a copy.
+    copies.retain(|&original, &mut copy| is_alive(world, original) && is_alive(world, copy));
+    copies
+}
+
+/// The components that the physics engine keeps for itself on these entities, and would take for those of the copies.
+fn physics_bookkeeping(world: &World, context: &SceneContext, entities: &[Entity]) -> Vec<ComponentId> {
+    let types = &context.types;
     let archetypes: HashSet<_> = entities.iter().map(|&entity| world.entity(entity).archetype().id()).collect();
     let ids = archetypes.into_iter().flat_map(|archetype| world.archetypes()[archetype].iter_components());
-    let is_saved = |id| stage.types.definition_of(id).is_some_and(|definition| stage.types.is_saved(definition));
-    let is_physics =
-        |id| world.components().get_name(id).is_some_and(|it| it.starts_with("avian") && !it.ends_with("::Collider"));
+    let is_saved = |id| types.definition_of(id).is_some_and(|definition| types.is_saved(definition));
+    let is_physics = |id| world.components().get_name(id).is_some_and(|name| is_physics_bookkeeping(&name));
     ids.filter(|&id| is_physics(id) && !is_saved(id)).collect()
 }
 
-/// Bevy maps only the entity fields that are marked for it, and knows no pairs. The schema knows all.
-fn repoint(world: &mut World, stage: &Stage, original: Entity, copies: &EntityHashMap<Entity>) {
-    let (types, schema) = (&stage.types, &*stage.types.schema);
+fn copy_or_same(copies: &Copies, entity: Entity) -> Entity {
+    copies.get(&entity).copied().unwrap_or(entity)
+}
+
+/// A value whose entity fields point at copies, where there are such.
+fn repointed(
+    context: &SceneContext,
+    definition: DefinitionRef,
+    value: &Packed<Live>,
+    copies: &Copies,
+) -> Option<Packed<Live>> {
+    let schema = &*context.types.schema;
+    value.map_whole(schema, schema[definition].ty, |target| Some(copy_or_same(copies, target)))
+}
+
+/// Bevy maps only the entity fields that are marked for it. The schema knows them all.
+fn repoint_components(world: &mut World, context: &SceneContext, original: Entity, copies: &Copies) {
+    let types = &context.types;
+    let schema = &*types.schema;
     let (Some(&copy), Ok(entity)) = (copies.get(&original), world.get_entity(original)) else { return };
-    let inside = |target: Entity| copies.get(&target).copied().unwrap_or(target);
-    let repointed = |definition: DefinitionRef, value: &[u8]| {
-        let (entity, mut whole) =
-            (&mut |bits, _: &value::FieldPath| Some(inside(Entity::try_from_bits(bits)?).to_bits()), Vec::new());
-        value::rewrite(schema, schema[definition].ty, value, Rewrite::whole(entity), &mut whole).then_some(whole)
-    };
-    let (mut values, mut pairs) = (Vec::new(), Vec::new());
+    let mut live = Packed::default();
+    let mut values = Vec::new();
     for definition in entity.archetype().iter_components().filter_map(|id| types.definition_of(id)) {
-        let mut value = Vec::new();
         if schema[schema[definition].ty].contains.entities
             && types.is_saved(definition)
-            && types.read(entity, definition, &mut value).is_some()
+            && types.read(world, original, definition, &mut live).is_some()
+            && let Some(whole) = repointed(context, definition, &live, copies)
         {
-            values.extend(repointed(definition, &value).map(|whole| (definition, whole)));
+            values.push((definition, whole));
         }
     }
-    for relation in types.relations() {
-        types.read_pairs(entity, relation, &mut |target, data| {
-            pairs.push((relation, inside(target), repointed(relation, data)))
-        });
-    }
+
+    let mut patch = Packed::default();
     for (definition, whole) in values {
-        let (Ok(mut copy), mut cloned, mut patch) = (world.get_entity_mut(copy), Vec::new(), Vec::new()) else {
-            return;
-        };
-        if types.read(copy.as_readonly(), definition, &mut cloned).is_none() {
-            _ = stage.insert(&mut copy, definition, &whole);
-        } else if value::diff(schema, schema[definition].ty, &cloned, &whole, &mut patch) {
-            _ = stage.assign(&mut copy, definition, &patch, &whole);
+        let is_cloned = types.read(world, copy, definition, &mut live).is_some();
+        let Ok(mut copy) = world.get_entity_mut(copy) else { return };
+        if !is_cloned {
+            log_failure(context.insert(&mut copy, definition, &whole));
+        } else if patch.set_to_diff(schema, schema[definition].ty, &live, &whole) {
+            log_failure(context.assign(&mut copy, definition, &patch, &whole));
         }
-    }
-    for (relation, target, data) in pairs {
-        _ = stage.set_pair(world, [copy, target], relation, data.as_deref());
     }
 }
 
-/// Makes the copy of each instance an instance, so that hot reload and saving know it. Parents come first in `originals`.
-fn join_instances(world: &mut World, store: &Store, originals: &[Entity], copies: &EntityHashMap<Entity>) {
-    for (original, &copy) in originals.iter().filter_map(|it| Some((*it, copies.get(it)?))) {
-        let Some(member) = instance::member_of(world, original).filter(|_| instance::member_of(world, copy).is_none())
-        else {
-            continue;
-        };
-        let (outer, row) = (member.instance.clone(), member.row);
-        let own = (member.root() == original).then(|| outer.prototype.clone());
-        let Some(prototype) = own.or_else(|| store.prepare_part(member.source()?).ok()) else { continue };
-        let entities: Vec<Entity> =
-            outer.entities.iter().map(|it| copies.get(it).copied().unwrap_or(Entity::PLACEHOLDER)).collect();
-        instance::adopt(world, prototype, (outer.scene(), row), &entities, |_, _| true);
-        if let Some(mut instance) = world.get_mut::<Instance>(copy).filter(|_| row == 0) {
-            instance.placed = outer.placed.clone().filter(|placed| !placed.applies_resources);
+fn copy_pairs(world: &mut World, context: &SceneContext, original: Entity, copies: &Copies) {
+    let Some(&copy) = copies.get(&original) else { return };
+    for relation in context.types.relations() {
+        let Ok(entity) = world.get_entity(original) else { return };
+        for (target, data) in context.types.read_pairs(entity, relation) {
+            let data = repointed(context, relation, &data, copies);
+            log_failure(context.set_pair(world, [copy, copy_or_same(copies, target)], relation, data.as_ref()));
         }
+    }
+}
+
+/// Makes the copy of an instance's root an instance too, so that hot reload and saving know it. Outer instances must come
+/// first, since they take in those inside them.
+fn make_instance(world: &mut World, cache: &PrototypeCache, original: Entity, copies: &Copies) {
+    let Some(&copy) = copies.get(&original).filter(|&&copy| instance::member_of(world, copy).is_none()) else { return };
+    let Some(member) = instance::member_of(world, original) else { return };
+    let outer = member.instance.clone();
+    let row = member.row;
+    let prototype = if row == Scene::ROOT {
+        outer.prototype.clone()
+    } else {
+        let Some(source) = member.source() else { return };
+        match cache.prepare_part(source) {
+            Ok(part) => part,
+            Err(report) => return log::warn!("the copy of {original} is no instance of `{source}`:\n{report}"),
+        }
+    };
+    let entities: Vec<Entity> =
+        outer.entities.iter().map(|it| copies.get(it).copied().unwrap_or(Entity::PLACEHOLDER)).collect();
+    instance::adopt(world, prototype, (outer.scene(), row), &entities, |_, _| true);
+    if row == Scene::ROOT
+        && let Some(mut instance) = world.get_mut::<Instance>(copy)
+    {
+        instance.placed = outer.placed.filter(|placed| !placed.applies_resources);
     }
 }

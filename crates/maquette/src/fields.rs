@@ -1,4 +1,4 @@
-//! Reads and writes live components by name, as JSON.
+//! Reads and writes live components, resources and pairs by name, as JSON.
 
 use bevy_ecs::{
     entity::{EntityGeneration, EntityIndex},
@@ -6,200 +6,174 @@ use bevy_ecs::{
 };
 use maquette_core::{
     Code, Diagnostic, Report,
-    schema::{DefinitionRef, Role},
-    value,
+    schema::{DefinitionRef, Role, TypeRef},
+    value::{self, Leaf, Packed},
 };
 use serde_json::Value;
 
-use crate::{instance, stage::Stage, store::Store, types::Binding};
+use crate::{
+    context::SceneContext,
+    hierarchy::is_alive,
+    instance,
+    types::{Binding, Live},
+};
 
-/// Components by name, as JSON, for native and declared types alike: for consoles, scripts and inspectors.
-///
-/// A path is a type's name and then any fields, indices and keys, joined with dots: `"Health"`, `"Health.max"`,
-/// `"Transform.translation.y"`. An entity field holds an address in the owner's instance, or else `+` and an ID.
-pub trait WorldFields {
-    /// The value at a path of an entity's component.
-    fn field(&mut self, entity: Entity, path: &str) -> Result<Value, Report>;
-
-    /// Patches the value at a path, as a file would. A component that the entity lacks is added.
-    fn set_field(&mut self, entity: Entity, path: &str, value: Value) -> Result<(), Report>;
-
-    /// The value at a path of a resource.
-    fn resource_field(&mut self, path: &str) -> Result<Value, Report>;
-
-    /// Patches the value at a path of a resource. One that the world lacks is added.
-    fn set_resource_field(&mut self, path: &str, value: Value) -> Result<(), Report>;
-
-    /// The value at a path of a pair's data. The path starts with the relation's name.
-    fn pair_field(&self, source: Entity, target: Entity, path: &str) -> Result<Value, Report>;
-
-    /// Patches the value at a path of a pair's data. A pair that is not there is added.
-    fn set_pair_field(&mut self, source: Entity, target: Entity, path: &str, value: Value) -> Result<(), Report>;
-
-    /// Removes a pair, if it is there.
-    fn remove_pair(&mut self, source: Entity, target: Entity, relation: &str) -> Result<(), Report>;
-}
-
-impl WorldFields for World {
-    fn field(&mut self, entity: Entity, path: &str) -> Result<Value, Report> {
-        Store::of(self).and_then(|_| crate::host::field(self, Some(entity), path))
-    }
-
-    fn set_field(&mut self, entity: Entity, path: &str, value: Value) -> Result<(), Report> {
-        let stage = &*Store::of(self)?.stage.clone();
-        Field::at(stage, path, Role::Component)?.write(self, Some(entity), value)
-    }
-
-    fn resource_field(&mut self, path: &str) -> Result<Value, Report> {
-        Store::of(self).and_then(|_| crate::host::field(self, None, path))
-    }
-
-    fn set_resource_field(&mut self, path: &str, value: Value) -> Result<(), Report> {
-        let stage = &*Store::of(self)?.stage.clone();
-        let field = Field::at(stage, path, Role::Resource)?;
-        field.write(self, stage.types.resource_entity(self, field.definition), value)
-    }
-
-    fn pair_field(&self, source: Entity, target: Entity, path: &str) -> Result<Value, Report> {
-        let field = Field::at(&Store::fixed(self)?.stage, path, Role::Relation)?;
-        field.part_of(self, Some(source), field.pair(self, source, target)?)
-    }
-
-    fn set_pair_field(&mut self, source: Entity, target: Entity, path: &str, value: Value) -> Result<(), Report> {
-        let stage = &*Store::of(self)?.stage.clone();
-        let field = Field::at(stage, path, Role::Relation)?;
-        let whole = field.patched(self, Some(source), field.pair(self, source, target)?.as_deref(), value)?;
-        stage.set_pair(self, [source, target], field.definition, Some(&whole)).map_err(|refusal| (*refusal).into())
-    }
-
-    fn remove_pair(&mut self, source: Entity, target: Entity, relation: &str) -> Result<(), Report> {
-        let stage = &*Store::of(self)?.stage.clone();
-        let field = Field::at(stage, relation, Role::Relation)?;
-        stage.set_pair(self, [source, target], field.definition, None).map_err(|refusal| (*refusal).into())
-    }
-}
-
+/// A type and a way into it, as a path such as `Transform.translation.y` names them.
 #[derive(Clone, Copy)]
 pub(crate) struct Field<'a> {
-    stage: &'a Stage,
+    context: &'a SceneContext,
     pub definition: DefinitionRef,
+    /// What follows the type's name.
     pub steps: &'a str,
 }
 
 impl<'a> Field<'a> {
-    pub fn at(stage: &'a Stage, path: &'a str, role: Role) -> Result<Self, Report> {
-        let (schema, (name, steps)) = (&stage.types.schema, path.split_once('.').unwrap_or((path, "")));
+    pub fn parse(context: &'a SceneContext, path: &'a str, role: Role) -> Result<Self, Report> {
+        let schema = &context.types.schema;
+        let (name, steps) = path.split_once('.').unwrap_or((path, ""));
         let definition = schema.usable(name, &[role]).ok_or_else(|| schema.explain_unusable(name, &[role]))?;
-        Ok(Self { stage, definition, steps })
+        Ok(Self { context, definition, steps })
+    }
+
+    pub fn ty(&self) -> TypeRef {
+        self.context.types.schema[self.definition].ty
+    }
+
+    /// The field of an entity's component or, with no entity, of a resource.
+    pub fn get(&self, world: &World, entity: Option<Entity>) -> Result<Value, Report> {
+        let owner = entity.or_else(|| self.context.types.resource_entity(world, self.definition));
+        self.pick(world, owner, self.read(world, owner)?)
+    }
+
+    /// Patches the field of an entity's component or, with no entity, of a resource. What is not there is added.
+    pub fn set(&self, world: &mut World, entity: Option<Entity>, value: Value) -> Result<(), Report> {
+        let Self { context, definition, .. } = *self;
+        let owner = entity.or_else(|| context.types.resource_entity(world, definition));
+        let live = self.read(world, owner)?;
+        let whole = self.patched(world, owner, live.as_ref(), value)?;
+        // The value is built once beforehand, so that one that its type refuses changes nothing.
+        if let Binding::Native(binding) = context.types.binding(definition) {
+            context.build(binding.native, &whole).map_err(|diagnostic| *diagnostic)?;
+        }
+        let Some(owner) = owner.or_else(|| context.resource_holder(world, definition)) else { return Ok(()) };
+        let owner = &mut world.entity_mut(owner);
+        let mut patch = Packed::default();
+        let outcome = match &live {
+            None => context.insert(owner, definition, &whole),
+            Some(live) if patch.set_to_diff(&context.types.schema, self.ty(), live, &whole) => {
+                context.assign(owner, definition, &patch, &whole)
+            }
+            Some(_) => Ok(()),
+        };
+        outcome.map_err(|diagnostic| Report::from(*diagnostic))
+    }
+
+    pub fn get_of_pair(&self, world: &World, pair @ [source, _]: [Entity; 2]) -> Result<Value, Report> {
+        self.pick(world, Some(source), self.read_pair(world, pair)?)
+    }
+
+    /// Patches the field of a pair's data. A pair that is not there is added.
+    pub fn set_of_pair(&self, world: &mut World, pair @ [source, _]: [Entity; 2], value: Value) -> Result<(), Report> {
+        let whole = self.patched(world, Some(source), self.read_pair(world, pair)?.as_ref(), value)?;
+        self.context
+            .set_pair(world, pair, self.definition, Some(&whole))
+            .map_err(|diagnostic| Report::from(*diagnostic))
+    }
+
+    pub fn remove_pair(&self, world: &mut World, pair: [Entity; 2]) -> Result<(), Report> {
+        self.context.set_pair(world, pair, self.definition, None).map_err(|diagnostic| Report::from(*diagnostic))
     }
 
     fn invalid(&self, problem: &str, hint: &str) -> Report {
-        let name = &self.stage.types.schema[self.definition].name;
+        let name = &self.context.types.schema[self.definition].name;
         Diagnostic::error(Code::InvalidCall, format!("`{name}` {problem}")).at_component(name).hint(hint).into()
     }
 
-    /// The live value, packed. `None` if there is none.
-    fn live(&self, world: &World, owner: Option<Entity>) -> Result<Option<Vec<u8>>, Report> {
-        let gone = |_| self.invalid("is asked of an entity that does not exist", "pass one that is alive");
-        let Some(owner) = owner.map(|owner| world.get_entity(owner).map_err(gone)).transpose()? else {
-            return Ok(None);
-        };
-        let (types, mut packed) = (&self.stage.types, Vec::new());
-        match types.read(owner, self.definition, &mut packed) {
-            None if types.holder(self.definition).is_some_and(|id| owner.contains_id(id)) => Err(self.invalid(
-                "holds a value that files cannot spell",
-                "read it as its own type, or give it a value that they can",
-            )),
-            read => Ok(read.map(|_| packed)),
+    /// The whole live value. `None` if there is none.
+    fn read(&self, world: &World, owner: Option<Entity>) -> Result<Option<Packed<Live>>, Report> {
+        let Some(owner) = owner else { return Ok(None) };
+        if !is_alive(world, owner) {
+            return Err(self.invalid("is asked of an entity that does not exist", "pass one that is alive"));
         }
+        let types = &self.context.types;
+        if !types.is_on(world.entity(owner), self.definition) {
+            return Ok(None);
+        }
+        let mut packed = Packed::default();
+        if types.read(world, owner, self.definition, &mut packed).is_none() {
+            let hint = "read it as its own type, or give it a value that they can";
+            return Err(self.invalid("holds a value that files cannot spell", hint));
+        }
+        Ok(Some(packed))
     }
 
-    fn spell(&self, world: &World, owner: Option<Entity>, packed: &[u8]) -> Value {
-        let schema = &self.stage.types.schema;
-        let home = owner.and_then(|owner| instance::member_of(world, owner)).map(|member| member.root());
+    fn read_pair(&self, world: &World, pair @ [_, target]: [Entity; 2]) -> Result<Option<Packed<Live>>, Report> {
+        let Ok([source, _]) = world.get_entity(pair) else {
+            return Err(self.invalid("is asked of an entity that does not exist", "pass two that are alive"));
+        };
+        let mut packed = Packed::default();
+        Ok(self.context.types.read_pair(source, self.definition, target, &mut packed).map(|_| packed))
+    }
+
+    /// An entity field gets its target's address in the owner's instance, or else `+` and the target's ID.
+    fn to_json(self, world: &World, owner: Option<Entity>, packed: &[u8]) -> Value {
+        let home = owner.and_then(|owner| instance::root_of(world, owner));
         let address = &mut |bits| {
             let entity = Entity::try_from_bits(bits)?;
             let member = instance::member_of(world, entity).filter(|member| Some(member.root()) == home);
             Some(member.map_or_else(|| format!("+{entity}"), |member| member.address()))
         };
-        value::to_json(schema, schema[self.definition].ty, packed, address)
+        value::to_json(&self.context.types.schema, self.ty(), packed, address)
     }
 
-    fn pair(&self, world: &World, source: Entity, target: Entity) -> Result<Option<Vec<u8>>, Report> {
-        let gone = |_| self.invalid("is asked of an entity that does not exist", "pass two that are alive");
-        let ([source, _], mut packed) = (world.get_entity([source, target]).map_err(gone)?, Vec::new());
-        Ok(self.stage.types.read_pair(source, self.definition, target, &mut packed).then_some(packed))
+    /// The field in a whole value.
+    fn pick(&self, world: &World, owner: Option<Entity>, whole: Option<Packed<Live>>) -> Result<Value, Report> {
+        let whole = whole.ok_or_else(|| self.invalid("is not there", "set it first"))?;
+        self.context.library.field_of(self.ty(), &self.to_json(world, owner, &whole), self.steps)
     }
 
-    pub fn read(&self, world: &World, owner: Option<Entity>) -> Result<Value, Report> {
-        self.part_of(world, owner, self.live(world, owner)?)
-    }
-
-    fn part_of(&self, world: &World, owner: Option<Entity>, live: Option<Vec<u8>>) -> Result<Value, Report> {
-        let packed = live.ok_or_else(|| self.invalid("is not there", "set it first"))?;
-        let schema = &self.stage.types.schema;
-        maquette_tools::field_of(schema, schema[self.definition].ty, &self.spell(world, owner, &packed), self.steps)
-            .cloned()
-    }
-
-    /// The whole value that `value` makes of the live one.
+    /// The whole value that results when the field of the live one, or else of the default, is patched.
     fn patched(
         &self,
         world: &World,
         owner: Option<Entity>,
-        live: Option<&[u8]>,
+        live: Option<&Packed<Live>>,
         value: Value,
-    ) -> Result<Vec<u8>, Report> {
-        let Self { stage, definition, steps } = *self;
-        let (schema, ty) = (&*stage.types.schema, stage.types.schema[definition].ty);
-        let start = live.or(schema[ty].default_value());
-        let current = start.map_or(Value::Null, |start| self.spell(world, owner, start));
-        let patch = maquette_tools::patch_for(&stage.library, ty, &current, steps, value)?;
-        let home = owner.and_then(|owner| instance::member_of(world, owner)).map(|member| member.root());
-        let find =
-            |address: &str| home.and_then(|home| instance::find(world, home, address)).or_else(|| by_id(address));
-        let patch = stage.library.encode_value(ty, &patch, None, &mut |address| find(address).map(Entity::to_bits))?;
+    ) -> Result<Packed<Live>, Report> {
+        let SceneContext { library, types, .. } = self.context;
+        let schema = &*types.schema;
+        let ty = self.ty();
+        let start = live.map(|live| &live[..]).or(schema[ty].default_value());
+        let current = start.map_or(Value::Null, |start| self.to_json(world, owner, start));
+        let patch = library.patch_for(ty, &current, self.steps, value)?;
 
-        let mut whole = Vec::new();
-        value::complete(schema, ty, start, &patch, &mut whole);
+        let home = owner.and_then(|owner| instance::root_of(world, owner));
+        let find =
+            |address: &str| home.and_then(|home| instance::find(world, home, address)).or_else(|| parse_id(address));
+        let patch = library.encode_value(ty, &patch, None, &mut |address| find(address).map(Entity::to_bits))?;
+        let mut whole = Packed::default();
+        value::complete(schema, ty, start, &patch, whole.refill());
+
         let mut is_whole = true;
         value::visit(schema, ty, &whole, |leaf, _| match leaf {
-            value::Leaf::Entity { word, .. } => is_whole &= Entity::try_from_bits(word).is_some(),
-            other => is_whole &= !matches!(other, value::Leaf::Gap),
+            Leaf::Entity { word, .. } => is_whole &= Entity::try_from_bits(word).is_some(),
+            Leaf::Gap => is_whole = false,
+            Leaf::Asset(..) => {}
         });
         if !is_whole {
             return Err(self.invalid("has a field with no value and no default", "set that field too"));
         }
         Ok(whole)
     }
-
-    fn write(&self, world: &mut World, owner: Option<Entity>, value: Value) -> Result<(), Report> {
-        let (Self { stage, definition, .. }, live) = (*self, self.live(world, owner)?);
-        let (schema, ty) = (&*stage.types.schema, stage.types.schema[definition].ty);
-        let whole = self.patched(world, owner, live.as_deref(), value)?;
-        // Built first, so that a value that its type refuses changes nothing.
-        if let Binding::Native(component) = stage.types.binding(definition) {
-            stage.build(component.native, &whole).map_err(|diagnostic| *diagnostic)?;
-        }
-        let Some(owner) = owner.or_else(|| stage.resource_holder(world, definition)) else { return Ok(()) };
-        let (entity, mut changed) = (&mut world.entity_mut(owner), Vec::new());
-        match &live {
-            None => stage.insert(entity, definition, &whole),
-            Some(live) if value::diff(schema, ty, live, &whole, &mut changed) => {
-                stage.assign(entity, definition, &changed, &whole)
-            }
-            Some(_) => Ok(()),
-        }
-        .map_err(|diagnostic| Report::from(*diagnostic))
-    }
 }
 
 /// Undoes `format!("+{entity}")`.
-fn by_id(text: &str) -> Option<Entity> {
-    if text.strip_prefix('+')? == Entity::PLACEHOLDER.to_string() {
+fn parse_id(text: &str) -> Option<Entity> {
+    let id = text.strip_prefix('+')?;
+    if id == Entity::PLACEHOLDER.to_string() {
         return Some(Entity::PLACEHOLDER);
     }
-    let (index, generation) = text[1..].split_once('v')?;
+    let (index, generation) = id.split_once('v')?;
     let generation = EntityGeneration::FIRST.after_versions(generation.parse().ok()?);
     Some(Entity::from_index_and_generation(EntityIndex::from_raw_u32(index.parse().ok()?)?, generation))
 }

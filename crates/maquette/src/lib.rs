@@ -30,79 +30,107 @@
 //! assert_eq!(world.get::<Health>(claw).unwrap().max, 5.0);
 //! # Ok::<(), Report>(())
 //! ```
+//!
+//! To load a scene in the background instead, spawn a [`SceneInstance`] or make a [`Request`].
+//!
+//! | feature | on by default | gives |
+//! |---|---|---|
+//! | `authoring` | yes | Saving scenes into the project, and detached trees. It brings in `maquette_tools`. |
+//! | `behaviours` | yes | Components with hooks. It brings in `bevy_input`, `bevy_time` and `bevy_window`. |
 
+// The modules stand in layers, from the bottom up. Each uses only those that are declared before it.
+
+// What needs nothing but Bevy: attributes on types, pointer work, and the plugin's options.
 mod annotations;
+mod raw;
+mod references;
+mod relation;
+mod settings;
+
+// The live world, whatever spawned it.
+mod components;
+mod hierarchy;
+
+// The way to assets, and from Rust types to the schema.
 mod assets;
-mod capture;
-mod commands;
-mod declared;
-mod detached;
+mod types;
+
+// One world's project and types together.
+mod context;
+
+// A scene made ready to spawn.
+mod prototype;
+
+// Spawned scenes, and spawning them.
+mod instance;
+mod spawn;
+
+// Changing and freeing what has been spawned.
 mod duplicate;
 mod fields;
-pub mod host;
-mod instance;
+mod gc;
+mod reconcile;
+
+// Levels, hot reload, and work in the background.
 mod level;
-mod lifecycle;
-mod live;
-mod native;
-mod plugin;
-mod project;
-mod prototype;
-mod raw;
-mod ready;
-mod relation;
 mod reload;
-mod remains;
 mod request;
+
+// The features that build on those.
+#[cfg(feature = "behaviours")]
+mod behaviour;
+#[cfg(feature = "authoring")]
+mod detached;
 mod save;
-mod search;
-mod shared;
-mod snapshot;
-mod source;
-mod spawn;
-mod stage;
-mod store;
-mod sweep;
-mod tree;
-mod types;
-mod world;
+mod scene_instance;
+
+// The ways in.
+mod ext;
+pub mod host;
+mod plugin;
 
 pub use annotations::{Annotation, Called, Doc, Saved, Transient, Usage, Was};
-pub use assets::{AssetRef, ComputedReferences, ReflectComputedReferences, SceneRef};
-pub use commands::{CommandsScenes, InstantiateFailed};
-use declared::Data;
+#[cfg(feature = "behaviours")]
+pub use behaviour::{Behaviour, BehaviourSystems, Frame, Here, Input};
+pub use components::{
+    AdditiveLevel, CarriedFrom, Groups, Level, Persistent, ProcessMode, SceneInstance, SceneTree, Shared, SpawnedScene,
+    TreeHooks, TreeWindow, Unready,
+};
+#[cfg(feature = "authoring")]
 pub use detached::Detached;
-pub use fields::WorldFields;
+pub use ext::{AppScenes, CommandsScenes, InstantiateFailed, WorldFields, WorldSaves, WorldScenes, WorldTree};
 pub use instance::{Instance, Instances, Member};
 pub use level::Entered;
-pub use level::{AdditiveLevel, CarriedFrom, Level, Persistent};
-pub use lifecycle::{Behaviour, BehaviourSystems, Frame, Here, Input, ProcessMode, SceneTree, TreeHooks, TreeWindow};
 pub use maquette_core::{Checked, Code, Diagnostic, Memory, Reference, Report, Scene, Severity, Source, Status};
-pub use plugin::{AppScenes, MaquettePlugin, MaquetteSystems};
-pub use prototype::Prototype;
-pub use ready::{Ready, ReadyFailed, Unready};
+pub use plugin::{MaquettePlugin, MaquetteSystems};
+pub use prototype::{Prototype, SceneSource};
+pub use references::{AssetRef, ComputedReferences, ReflectComputedReferences, SceneRef};
 pub use relation::{ReflectRelation, Relate, RelatedFrom, Relations};
 pub use reload::{Change, ChangeKind, Reloaded};
 pub use request::{Finished, Phase, Progress, Request, Ticket};
-pub use save::{Save, WorldSaves};
-pub use search::{Groups, WorldTree};
+pub use save::{EntitySnapshot, Save, Snapshot, Values};
+pub use scene_instance::SceneInstanceReady;
 pub use serde_json::json;
-pub use shared::Shared;
-pub use snapshot::{EntitySnapshot, Snapshot, Values};
-pub use source::SceneSource;
-pub use spawn::Placement;
-pub use types::TypeFilter;
-pub use world::WorldScenes;
+pub use settings::TypeFilter;
+pub use spawn::{Placement, Ready, ReadyFailed};
 
 /// What most games use.
 pub mod prelude {
     pub use crate::{
-        AppScenes, AssetRef, Behaviour, CommandsScenes, ComputedReferences, Doc, Finished, Frame, Groups, Here, Input,
-        Instance, Instances, Level, MaquettePlugin, Persistent, Placement, ProcessMode, Prototype, Ready,
-        ReflectComputedReferences, ReflectRelation, Relate, RelatedFrom, Relations, Report, Request, Save, Saved,
-        SceneRef, SceneSource, SceneTree, Ticket, Transient, TreeHooks, TypeFilter, Usage, Was, WorldFields,
-        WorldSaves, WorldScenes, WorldTree,
+        AppScenes, AssetRef, CommandsScenes, ComputedReferences, Doc, Finished, Groups, Instance, Instances, Level,
+        MaquettePlugin, Persistent, Placement, ProcessMode, Prototype, Ready, ReflectComputedReferences,
+        ReflectRelation, Relate, RelatedFrom, Relations, Report, Request, Save, Saved, SceneInstance,
+        SceneInstanceReady, SceneRef, SceneSource, SceneTree, Ticket, Transient, TreeHooks, TypeFilter, Usage, Was,
+        WorldFields, WorldSaves, WorldScenes, WorldTree,
     };
+    #[cfg(feature = "behaviours")]
+    pub use crate::{Behaviour, Frame, Here, Input};
+}
+
+/// What the other Maquette crates need and users do not. It may change in any release.
+#[doc(hidden)]
+pub mod internal {
+    pub use crate::annotations::ProvidesVisibility;
 }
 
 /// The manual's examples run as tests.

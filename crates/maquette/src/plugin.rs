@@ -1,29 +1,33 @@
-//! The plugin, and what an app tells it before it runs.
+//! The plugin: its options, and what it does in each frame.
 
-use std::{
-    any::TypeId,
-    path::{Path, PathBuf},
-    sync::Arc,
-    time::Duration,
-};
+use std::{path::PathBuf, sync::Arc, time::Duration};
 
-use bevy_app::{App, Plugin};
-use bevy_asset::{Asset, AssetApp, Assets};
+use bevy_app::{App, Last, Plugin, SpawnScene};
 use bevy_ecs::prelude::*;
 use bevy_platform::time::Instant;
-use bevy_reflect::{FromReflect, GetTypeRegistration, Reflect};
 use bevy_transform::components::Transform;
-use maquette_core::{Folder, Project, Report, Source};
+use maquette_core::{Folder, Project, Source};
 
+#[cfg(feature = "behaviours")]
+use crate::behaviour;
 use crate::{
-    Annotation, Behaviour, CarriedFrom, Persistent, Transient, TypeFilter,
-    annotations::ForeignAnnotations,
-    assets, lifecycle, ready, reload,
-    remains::Remains,
-    request,
-    spawn::Spawner,
-    stage::Scenes,
-    sweep::{Sweep, sweep},
+    annotations::{ForeignAnnotations, Transient},
+    assets::{AssetRoots, DataAssetTypes},
+    components::{
+        AdditiveLevel, CarriedFrom, Groups, Level, Persistent, ProcessMode, SceneInstance, SceneTree, Shared,
+        SpawnedScene, TreeHooks, Unready,
+    },
+    ext,
+    gc::{Sweep, sweep},
+    instance::{Membership, Survivors},
+    level::LevelState,
+    prototype::{LoaderContext, Prototypes},
+    reconcile::Adoptions,
+    reload::{self, Watcher},
+    request::{self, Jobs},
+    scene_instance,
+    settings::{self, Settings, TypeFilter},
+    spawn::{self, Spawner, WaitingInstances},
 };
 
 /// Lets an app prepare and spawn scenes. It needs no window and no other plugin.
@@ -31,20 +35,13 @@ use crate::{
 /// Add it before `DefaultPlugins`, so that Bevy's asset server reads the project's asset root and realms. Register your
 /// types while the app is built: they are fixed when the first scene is prepared.
 #[derive(Clone)]
-pub struct MaquettePlugin {
-    pub(crate) source: Arc<dyn Source>,
-    pub(crate) filter: TypeFilter,
-    pub(crate) skips_unknown: bool,
-    pub(crate) forgives: bool,
-    pub(crate) has_view_types: bool,
-    hot_reloads: bool,
-}
+pub struct MaquettePlugin(Settings);
 
 /// The project is the pack of an export. Failing that, it is the game's own folder if that has a `maquette.toml`, and
 /// otherwise the `assets` folder in it.
 impl Default for MaquettePlugin {
     fn default() -> Self {
-        Self::from_source(crate::project::find())
+        Self::from_source(settings::default_project())
     }
 }
 
@@ -56,76 +53,83 @@ impl MaquettePlugin {
 
     /// Uses a project from anywhere, such as [`Memory`](maquette_core::Memory).
     pub fn from_source(source: impl Source) -> Self {
-        Self {
+        Self(Settings {
             source: Arc::new(source),
             filter: TypeFilter::default(),
             skips_unknown: false,
-            forgives: false,
+            allows_errors: false,
             has_view_types: false,
             hot_reloads: cfg!(debug_assertions),
-        }
+        })
     }
 
     /// Limits the types that files may use.
     pub fn with_filter(self, filter: TypeFilter) -> Self {
-        Self { filter, ..self }
+        Self(Settings { filter, ..self.0 })
     }
 
     /// Turns the watching of scene files on or off. By default it is on in debug builds.
     pub fn with_hot_reload(self, hot_reloads: bool) -> Self {
-        Self { hot_reloads, ..self }
+        Self(Settings { hot_reloads, ..self.0 })
     }
 
     /// Holds the drawing and physics components of `maquette_view` as data, so that an app with no renderer, such as
     /// a server, can run the same scenes.
     pub fn with_view_types(self) -> Self {
-        Self { has_view_types: true, ..self }
+        Self(Settings { has_view_types: true, ..self.0 })
     }
 
     /// For an editor: a scene with errors is prepared without its faulty parts, and [reports](crate::Prototype::report)
     /// them.
     pub fn forgiving_errors(self) -> Self {
-        Self { forgives: true, ..self }
+        Self(Settings { allows_errors: true, ..self.0 })
     }
 
     /// Skips unknown types and fields with a warning, where they would be errors.
     pub fn skipping_unknown(self) -> Self {
-        Self { skips_unknown: true, ..self }
+        Self(Settings { skips_unknown: true, ..self.0 })
     }
 }
 
 impl Plugin for MaquettePlugin {
     fn build(&self, app: &mut App) {
-        // A project that cannot be opened is reported by the first call that needs it.
-        let project = Project::from_source(self.source.clone()).ok();
-        let served = assets::Served::default();
-        let assets_are_elsewhere = project.as_ref().is_some_and(|project| assets::share_roots(app, project, &served));
-        app.register_type::<Transform>()
+        // A project that cannot be opened is opened again, and then reported, by the first call that needs it.
+        let asset_roots = match Project::from_source(self.0.source.clone()) {
+            Ok(project) => AssetRoots::register(app, project),
+            Err(_) => AssetRoots::default(),
+        };
+        app.insert_resource(self.0.clone())
+            .insert_resource(asset_roots)
+            .init_resource::<Adoptions>()
+            .init_resource::<DataAssetTypes>()
             .init_resource::<ForeignAnnotations>()
-            .add_plugins(lifecycle::plugin)
-            .register_type::<crate::Groups>()
-            .register_type::<Persistent>()
-            .register_type::<Transient>()
-            .register_type::<CarriedFrom>()
+            .init_resource::<Jobs>()
+            .init_resource::<LevelState>()
+            .init_resource::<LoaderContext>()
+            .init_resource::<Membership>()
+            .init_resource::<Prototypes>()
+            .init_resource::<SceneTree>()
             .init_resource::<Spawner>()
-            .init_resource::<assets::DataTypes>()
-            .init_resource::<request::Jobs>()
-            .init_resource::<ready::Waiting>()
-            .init_resource::<reload::Watcher>()
-            .init_resource::<reload::Adoptions>()
-            .init_resource::<Remains>()
-            .add_systems(bevy_app::SpawnScene, update.in_set(MaquetteSystems))
-            .add_systems(bevy_app::Last, crate::commands::despawn_abandoned)
-            .insert_resource(Scenes {
-                settings: self.clone(),
-                project,
-                served,
-                assets_are_elsewhere,
-                store: None,
-                switches: 0,
-                is_switching: false,
-                saved_resources: Vec::new(),
-            });
+            .init_resource::<Survivors>()
+            .init_resource::<WaitingInstances>()
+            .init_resource::<Watcher>();
+        app.register_type::<AdditiveLevel>()
+            .register_type::<CarriedFrom>()
+            .register_type::<Groups>()
+            .register_type::<Level>()
+            .register_type::<Persistent>()
+            .register_type::<ProcessMode>()
+            .register_type::<SceneInstance>()
+            .register_type::<Shared>()
+            .register_type::<SpawnedScene>()
+            .register_type::<Transform>()
+            .register_type::<Transient>()
+            .register_type::<TreeHooks>()
+            .register_type::<Unready>();
+        app.add_systems(SpawnScene, (scene_instance::follow_changes, update).chain().in_set(MaquetteSystems))
+            .add_systems(Last, ext::despawn_abandoned);
+        #[cfg(feature = "behaviours")]
+        app.add_plugins(behaviour::BehaviourPlugin);
     }
 }
 
@@ -135,67 +139,17 @@ pub struct MaquetteSystems;
 
 fn update(world: &mut World, mut last_sweep: Local<Option<Instant>>) {
     const BETWEEN_SWEEPS: Duration = Duration::from_secs(5);
-    assets::DataTypes::answer(world);
-    Remains::tend_survivors(world);
-    if world.resource::<Scenes>().settings.hot_reloads {
-        reload::watch(world);
+    LoaderContext::provide(world);
+    Survivors::collect(world);
+    if world.resource::<Settings>().hot_reloads {
+        reload::poll(world);
     }
-    ready::ready_those_waiting(world);
+    spawn::announce_those_waiting(world);
     request::advance_all(world);
-    lifecycle::settle(world);
+    #[cfg(feature = "behaviours")]
+    behaviour::enter_pending(world);
     if last_sweep.get_or_insert_with(Instant::now).elapsed() >= BETWEEN_SWEEPS {
         sweep(world, Sweep::Patient);
         *last_sweep = None;
-    }
-}
-
-/// What an [`App`] can say about its types.
-pub trait AppScenes {
-    /// Annotates a type that you cannot put attributes on.
-    fn annotate<T: 'static>(&mut self, annotation: impl Annotation) -> &mut Self;
-
-    /// Annotates a member of such a type: a field, a variant, or a variant's field as `"Variant.field"`.
-    fn annotate_member<T: 'static>(&mut self, member: &str, annotation: impl Annotation) -> &mut Self;
-
-    /// Makes the tree call a component's hooks.
-    fn add_behaviour<B: Behaviour>(&mut self) -> &mut Self;
-
-    /// Lets an asset type be a `.asset.json` file, or be written inline in a `Handle` field. Call it after
-    /// `AssetPlugin` is added.
-    fn register_data_asset<A: Asset + FromReflect + GetTypeRegistration + Reflect>(&mut self) -> &mut Self;
-
-    /// Writes the app's types to a types file, so that tools know them without compiling the game. Put it in the
-    /// project's folder, with a name that ends in `.types.json`. An unchanged file is not touched.
-    fn export_types(&mut self, path: impl AsRef<Path>) -> Result<(), Report>;
-}
-
-impl AppScenes for App {
-    fn add_behaviour<B: Behaviour>(&mut self) -> &mut Self {
-        lifecycle::add_behaviour::<B>(self.world_mut());
-        self
-    }
-
-    fn annotate<T: 'static>(&mut self, annotation: impl Annotation) -> &mut Self {
-        self.annotate_member::<T>("", annotation)
-    }
-
-    fn annotate_member<T: 'static>(&mut self, member: &str, annotation: impl Annotation) -> &mut Self {
-        self.world_mut().get_resource_or_init::<ForeignAnnotations>().add(TypeId::of::<T>(), member, annotation);
-        self
-    }
-
-    fn register_data_asset<A: Asset + FromReflect + GetTypeRegistration + Reflect>(&mut self) -> &mut Self {
-        if !self.world().contains_resource::<Assets<A>>() {
-            self.init_asset::<A>();
-        }
-        let loader = assets::DataLoader::<A>::new(&mut self.world_mut().get_resource_or_init());
-        self.register_asset_reflect::<A>().register_asset_loader(loader)
-    }
-
-    fn export_types(&mut self, path: impl AsRef<Path>) -> Result<(), Report> {
-        maquette_core::files::write(
-            path.as_ref(),
-            crate::types::Gathered::code_schema(self.world_mut())?.to_types_file(),
-        )
     }
 }

@@ -3,6 +3,7 @@
 use std::marker::PhantomData;
 
 use bevy_ecs::{
+    component::ComponentId,
     entity::{EntityIndexMap, EntityIndexSet},
     lifecycle::HookContext,
     prelude::*,
@@ -53,10 +54,10 @@ impl<R: Send + Sync + 'static> Relations<R> {
     }
 
     fn leave_targets(mut world: DeferredWorld, context: HookContext) {
-        let targets = world.get::<Self>(context.entity).into_iter().flat_map(|pairs| pairs.0.keys().copied());
-        for target in targets.collect::<Vec<_>>() {
-            let remove = |from: &mut RelatedFrom<R>| _ = from.0.swap_remove(&context.entity);
-            shrink(&mut world, target, remove, |from| from.0.is_empty());
+        let Some(pairs) = world.get::<Self>(context.entity) else { return };
+        let targets: Vec<Entity> = pairs.0.keys().copied().collect();
+        for target in targets {
+            forget_source::<R>(&mut world, context.entity, target);
         }
     }
 }
@@ -73,24 +74,31 @@ impl<R: Send + Sync + 'static> RelatedFrom<R> {
     }
 
     fn leave_sources(mut world: DeferredWorld, context: HookContext) {
-        let sources = world.get::<Self>(context.entity).into_iter().flat_map(Self::iter);
-        for source in sources.collect::<Vec<_>>() {
-            let remove = |pairs: &mut Relations<R>| _ = pairs.0.swap_remove(&context.entity);
-            shrink(&mut world, source, remove, |pairs| pairs.0.is_empty());
+        let Some(from) = world.get::<Self>(context.entity) else { return };
+        let sources: Vec<Entity> = from.iter().collect();
+        for source in sources {
+            forget_target::<R>(&mut world, source, context.entity);
         }
     }
 }
 
-/// Takes something out of one side of a relation, and removes that side if it is still empty once commands apply.
-fn shrink<C: Component<Mutability = bevy_ecs::component::Mutable>>(
-    world: &mut DeferredWorld,
-    entity: Entity,
-    remove: impl FnOnce(&mut C),
-    is_empty: fn(&C) -> bool,
-) {
-    let Some(mut side) = world.get_mut::<C>(entity) else { return };
-    remove(&mut side);
-    if is_empty(&side) {
+/// Takes a pair out of its source's [`Relations`].
+fn forget_target<R: Send + Sync + 'static>(world: &mut DeferredWorld, source: Entity, target: Entity) {
+    let Some(mut pairs) = world.get_mut::<Relations<R>>(source) else { return };
+    pairs.0.swap_remove(&target);
+    remove_if_empty::<Relations<R>>(world, source, |pairs| pairs.0.is_empty());
+}
+
+/// Takes a pair out of its target's [`RelatedFrom`].
+fn forget_source<R: Send + Sync + 'static>(world: &mut DeferredWorld, source: Entity, target: Entity) {
+    let Some(mut from) = world.get_mut::<RelatedFrom<R>>(target) else { return };
+    from.0.swap_remove(&source);
+    remove_if_empty::<RelatedFrom<R>>(world, target, |from| from.0.is_empty());
+}
+
+/// Removes one side of a relation, if it is empty now and still is when commands are applied.
+fn remove_if_empty<C: Component>(world: &mut DeferredWorld, entity: Entity, is_empty: fn(&C) -> bool) {
+    if world.get::<C>(entity).is_some_and(is_empty) {
         world.commands().entity(entity).queue_silenced(move |mut entity: EntityWorldMut| {
             if entity.get::<C>().is_some_and(is_empty) {
                 entity.remove::<C>();
@@ -105,38 +113,28 @@ pub(crate) fn relate<R: Send + Sync + 'static>(world: &mut World, source: Entity
         return;
     }
     let Ok(mut entity) = world.get_entity_mut(target) else { return };
-    match entity.get_mut::<RelatedFrom<R>>() {
-        Some(mut from) => _ = from.0.insert(source),
-        None => _ = entity.insert(RelatedFrom::<R>([source].into_iter().collect(), PhantomData)),
+    if let Some(mut from) = entity.get_mut::<RelatedFrom<R>>() {
+        from.0.insert(source);
+    } else {
+        entity.insert(RelatedFrom::<R>([source].into_iter().collect(), PhantomData));
     }
-    // An observer of the first side may have despawned either.
-    match world.get_entity_mut([source, target]).is_ok() || source == target {
-        true => match world.get_mut::<Relations<R>>(source) {
-            Some(mut pairs) => _ = pairs.0.insert(target, data),
-            None => {
-                _ = world
-                    .get_entity_mut(source)
-                    .map(|mut entity| _ = entity.insert(Relations([(target, data)].into_iter().collect())))
-            }
-        },
-        false => unrelate::<R>(world, source, target),
+
+    // An observer of the target's side may have despawned either entity.
+    if world.get_entity([source, target]).is_err() {
+        return unrelate::<R>(world, source, target);
+    }
+    let mut entity = world.entity_mut(source);
+    if let Some(mut pairs) = entity.get_mut::<Relations<R>>() {
+        pairs.0.insert(target, data);
+    } else {
+        entity.insert(Relations([(target, data)].into_iter().collect()));
     }
 }
 
 pub(crate) fn unrelate<R: Send + Sync + 'static>(world: &mut World, source: Entity, target: Entity) {
     let mut deferred = DeferredWorld::from(&mut *world);
-    shrink(
-        &mut deferred,
-        source,
-        |pairs: &mut Relations<R>| _ = pairs.0.swap_remove(&target),
-        |pairs| pairs.0.is_empty(),
-    );
-    shrink(
-        &mut deferred,
-        target,
-        |from: &mut RelatedFrom<R>| _ = from.0.swap_remove(&source),
-        |from| from.0.is_empty(),
-    );
+    forget_target::<R>(&mut deferred, source, target);
+    forget_source::<R>(&mut deferred, source, target);
     world.flush();
 }
 
@@ -165,11 +163,15 @@ impl Relate for EntityWorldMut<'_> {
 
 impl Relate for EntityCommands<'_> {
     fn relate<R: Send + Sync + 'static>(&mut self, target: Entity, data: R) -> &mut Self {
-        self.queue_silenced(move |mut entity: EntityWorldMut| _ = entity.relate(target, data))
+        self.queue_silenced(move |mut entity: EntityWorldMut| {
+            entity.relate(target, data);
+        })
     }
 
     fn unrelate<R: Send + Sync + 'static>(&mut self, target: Entity) -> &mut Self {
-        self.queue_silenced(move |mut entity: EntityWorldMut| _ = entity.unrelate::<R>(target))
+        self.queue_silenced(move |mut entity: EntityWorldMut| {
+            entity.unrelate::<R>(target);
+        })
     }
 }
 
@@ -180,8 +182,8 @@ type OnPair<'a> = &'a mut dyn FnMut(Entity, &dyn Reflect);
 pub struct ReflectRelation {
     pub(crate) relate: fn(&mut World, Entity, Entity, Box<dyn Reflect>),
     pub(crate) unrelate: fn(&mut World, Entity, Entity),
-    pub(crate) register: fn(&mut World) -> bevy_ecs::component::ComponentId,
-    pub(crate) id: fn(&World) -> Option<bevy_ecs::component::ComponentId>,
+    pub(crate) register: fn(&mut World) -> ComponentId,
+    pub(crate) id: fn(&World) -> Option<ComponentId>,
     pub(crate) pair: for<'w> fn(EntityRef<'w>, Entity) -> Option<&'w dyn Reflect>,
     pub(crate) pairs: fn(EntityRef, OnPair),
     pub(crate) sources: fn(EntityRef) -> Vec<Entity>,
@@ -191,20 +193,21 @@ impl<R: Reflect> FromType<R> for ReflectRelation {
     fn from_type() -> Self {
         Self {
             relate: |world, source, target, data| {
-                data.take::<R>().into_iter().for_each(|data| relate(world, source, target, data))
+                if let Ok(data) = data.take::<R>() {
+                    relate(world, source, target, data);
+                }
             },
             unrelate: unrelate::<R>,
             register: World::register_component::<Relations<R>>,
             id: World::component_id::<Relations<R>>,
             pair: |entity, target| Some(entity.get::<Relations<R>>()?.get(target)?),
             pairs: |entity, found| {
-                entity
-                    .get::<Relations<R>>()
-                    .into_iter()
-                    .flat_map(Relations::iter)
-                    .for_each(|(target, data)| found(target, data));
+                let Some(pairs) = entity.get::<Relations<R>>() else { return };
+                for (target, data) in pairs.iter() {
+                    found(target, data);
+                }
             },
-            sources: |entity| entity.get::<RelatedFrom<R>>().into_iter().flat_map(RelatedFrom::iter).collect(),
+            sources: |entity| entity.get::<RelatedFrom<R>>().map_or_else(Vec::new, |from| from.iter().collect()),
         }
     }
 }

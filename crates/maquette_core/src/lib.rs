@@ -72,18 +72,6 @@ pub use {
     project::{LAST_OPEN, read_file},
 };
 
-// Methods that other crates still call by their former names.
-#[doc(hidden)]
-impl types::Schema {
-    pub fn to_types_file(&self) -> String {
-        schema::to_types_file(self)
-    }
-
-    pub fn to_json_schema(&self) -> String {
-        schema::to_json_schema(self)
-    }
-}
-
 /// What the other Maquette crates need and users do not. It may change in any release.
 #[doc(hidden)]
 pub mod internal {

@@ -23,7 +23,7 @@ mod operation;
 mod entry;
 
 // Whole files, compared, laid out, merged and migrated.
-mod compare;
+
 mod diff;
 mod format;
 pub mod merge;
@@ -53,29 +53,6 @@ pub use migrate::{FormerName, Migrated, migrate};
 pub use operation::{Edit, Operation, Part, Property};
 #[cfg(feature = "convert")]
 pub use ship::{PackOptions, load_asset, pack};
-
-/// The former home of [`Library::field_of`](maquette_core::Library::field_of).
-#[doc(hidden)]
-pub fn field_of<'a>(
-    schema: &maquette_core::schema::Schema,
-    ty: maquette_core::schema::TypeRef,
-    whole: &'a serde_json::Value,
-    field: &str,
-) -> Result<&'a serde_json::Value, maquette_core::Report> {
-    maquette_core::value::json::get(schema, ty, whole, maquette_core::value::FieldPathBuf::parse(field).steps())
-}
-
-/// The former home of [`Library::patch_for`](maquette_core::Library::patch_for).
-#[doc(hidden)]
-pub fn patch_for(
-    library: &maquette_core::Library,
-    ty: maquette_core::schema::TypeRef,
-    whole: &serde_json::Value,
-    field: &str,
-    value: serde_json::Value,
-) -> Result<serde_json::Value, maquette_core::Report> {
-    library.patch_for(ty, whole, field, value)
-}
 
 /// What the other Maquette crates need and users do not. It may change in any release.
 #[doc(hidden)]

@@ -12,25 +12,44 @@ use bevy::{
     text::{LineHeight, TextBounds},
     ui::FocusPolicy,
 };
-use maquette::{AppScenes, Called, Saved, Transient, TypeFilter};
+use maquette::{AppScenes, Called, Saved, Transient, TypeFilter, internal::ProvidesVisibility};
 
-use crate::{Clip, Collider, DrawOrder, Environment, LookAt, Shape};
+use crate::{Clip, Collider, DrawOrder, Environment, LookAt, Shape, model};
 
+/// A type that scenes commonly use, and what the app must be told of it.
 struct Known {
     path: &'static str,
     register: fn(&mut App),
 }
 
+/// Files may set it. Whether it is saved follows from the general rules.
 fn authored<T: TypePath + GetTypeRegistration>() -> Known {
-    Known { path: T::type_path(), register: |app| _ = app.register_type::<T>() }
+    Known {
+        path: T::type_path(),
+        register: |app| {
+            app.register_type::<T>();
+        },
+    }
 }
 
+/// It is also read back from the world, which the engine's types are not by default.
 fn saved<T: TypePath + GetTypeRegistration>() -> Known {
-    Known { path: T::type_path(), register: |app| _ = app.register_type::<T>().annotate::<T>(Saved) }
+    Known {
+        path: T::type_path(),
+        register: |app| {
+            app.register_type::<T>().annotate::<T>(Saved);
+        },
+    }
 }
 
+/// It may be a data asset.
 fn asset<T: Asset + FromReflect + GetTypeRegistration + Reflect>() -> Known {
-    Known { path: T::type_path(), register: |app| _ = app.register_data_asset::<T>() }
+    Known {
+        path: T::type_path(),
+        register: |app| {
+            app.register_data_asset::<T>();
+        },
+    }
 }
 
 /// What is `saved` is read back from the world. The UI is not, since a game fills it in from its own state.
@@ -60,8 +79,11 @@ pub fn known_types() -> TypeFilter {
 }
 
 pub(crate) fn plugin(app: &mut App) {
-    all().for_each(|known| (known.register)(app));
+    for known in all() {
+        (known.register)(app);
+    }
     app.register_type::<crate::Model>()
+        .annotate::<model::Shown>(ProvidesVisibility)
         .annotate::<MeshMaterial3d<StandardMaterial>>(Called("Material"))
         .annotate::<MeshMaterial2d<ColorMaterial>>(Called("Material2d"))
         .annotate_member::<Camera>("computed", Transient)

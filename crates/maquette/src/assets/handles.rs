@@ -5,18 +5,14 @@ use std::{any::TypeId, sync::Arc};
 use base64::{Engine, prelude::BASE64_URL_SAFE_NO_PAD};
 use bevy_asset::{AssetPath, AssetServer, LoadState, LoadedUntypedAsset, RecursiveDependencyLoadState, UntypedHandle};
 use bevy_ecs::world::World;
-use maquette_core::{AssetKind, Code, DATA_EXTENSION, Diagnostic, Project, Reference, value::Inline};
+use maquette_core::{Code, DATA_EXTENSION, Diagnostic, Project, Reference, value::Inline};
 
-use super::Served;
-use crate::{
-    host::HostAssets,
-    stage::{Scenes, Stage},
-    types::Binding,
-};
+use super::{AssetRoots, HostAssets, reader::Served};
 
 /// The asset source whose paths are their own content, so that the server shares equal inline assets.
 pub(super) const INLINE_SOURCE: &str = "maquette-inline";
 
+/// How far an asset has come.
 #[derive(Clone)]
 pub(crate) enum Loading {
     Underway,
@@ -36,14 +32,14 @@ pub(crate) struct Handles {
 }
 
 impl Handles {
-    pub fn new(world: &World, project: &Project, scenes: &Scenes) -> Self {
-        let (server, project) = (world.get_resource().cloned(), Some(project.clone()));
+    pub fn new(world: &World, project: &Project) -> Self {
+        let roots = world.resource::<AssetRoots>();
         Self {
-            server,
+            server: world.get_resource().cloned(),
+            served: roots.served.clone(),
             host: world.get_resource().cloned(),
-            served: scenes.served.clone(),
-            project,
-            is_elsewhere: scenes.assets_are_elsewhere,
+            project: Some(project.clone()),
+            is_elsewhere: roots.is_server_elsewhere,
         }
     }
 
@@ -67,16 +63,17 @@ impl Handles {
             return AssetPath::from_path_buf(name.into()).with_source(INLINE_SOURCE);
         }
         let reference = Reference::from_canonical(reference);
-        let label = reference.part().map(|part| {
-            let model = self.project.as_ref().and_then(|project| project.model(&reference).ok());
-            model.and_then(|model| Some(model.part(part)?.label.clone())).unwrap_or(part.into())
-        });
-        label.into_iter().fold(asset_path(&reference), AssetPath::with_label)
+        let Some(part) = reference.part() else { return asset_path(&reference) };
+        // Bevy labels a model's parts by number, where references go by name.
+        let model = self.project.as_ref().and_then(|project| project.model(&reference).ok());
+        let label = model.and_then(|model| Some(model.part(part)?.label.clone()));
+        asset_path(&reference).with_label(label.unwrap_or_else(|| part.into()))
     }
 
     /// Loads an asset as whatever its file is. `None` if the app has no loader for such files.
-    fn load_untyped(&self, reference: &Reference) -> Option<UntypedHandle> {
-        let (server, path) = (self.server.as_ref().filter(|_| !self.is_elsewhere)?, self.path(reference.as_str()));
+    pub fn load_untyped(&self, reference: &Reference) -> Option<UntypedHandle> {
+        let server = self.server.as_ref().filter(|_| !self.is_elsewhere)?;
+        let path = self.path(reference.as_str());
         server.get_source(path.source()).ok()?;
         // A loader that is only announced gives no answer yet.
         let has_loader =
@@ -96,41 +93,29 @@ impl Handles {
 
     /// Loads an asset again, if it failed.
     pub fn retry(&self, reference: &Reference, handle: &UntypedHandle) {
-        match self.state(handle) {
-            Loading::Failed(_) if handle.type_id() == TypeId::of::<LoadedUntypedAsset>() => {
-                _ = self.load_untyped(reference)
-            }
-            Loading::Failed(_) => _ = self.load(handle.type_id(), reference.as_str()),
-            _ => {}
+        if !matches!(self.state(handle), Loading::Failed(_)) {
+            return;
         }
-    }
-}
-
-impl Stage {
-    /// Loads an asset that no `Handle` field gives a type to. `None` if the app cannot load such assets.
-    pub fn load_any(&self, asset: &Reference) -> Option<UntypedHandle> {
-        let project = self.library.project();
-        let of = match Inline::parse(asset.as_str()) {
-            Some(inline) => self.types.schema.find(inline.of)?,
-            None if asset.as_str().ends_with(DATA_EXTENSION) => {
-                self.library.data_asset(Some(asset), &project.read(&project.path_of(asset).ok()?).ok()?).ok()?.0
-            }
-            None if asset.kind() == Some(AssetKind::Scene) => return None,
-            None => return self.handles.load_untyped(asset),
-        };
-        let Binding::Asset(_, type_id) = self.types.binding(of) else { return None };
-        self.handles.load(*type_id, asset.as_str()).ok()
+        // Asking again restarts the load behind the handle that the caller holds.
+        if handle.type_id() == TypeId::of::<LoadedUntypedAsset>() {
+            self.load_untyped(reference);
+        } else if let Some(server) = &self.server {
+            drop(server.load_builder().load_erased(handle.type_id(), self.path(reference.as_str())));
+        }
     }
 }
 
 /// The path of an asset's file. It is built from its parts, since Bevy would take a `#` in a name for a label.
 pub(crate) fn asset_path(reference: &Reference) -> AssetPath<'static> {
     let path = AssetPath::from_path_buf(reference.path().into());
-    reference.realm().map(String::from).into_iter().fold(path, AssetPath::with_source)
+    match reference.realm() {
+        Some(realm) => path.with_source(realm.to_owned()),
+        None => path,
+    }
 }
 
 /// What a path stands for in an asset field, without its label.
-pub(super) fn file_of(path: &AssetPath) -> Option<String> {
+pub(crate) fn file_of(path: &AssetPath) -> Option<String> {
     let file = path.path().to_string_lossy().replace('\\', "/");
     match path.source().as_str() {
         Some(INLINE_SOURCE) => {
@@ -144,7 +129,8 @@ pub(super) fn file_of(path: &AssetPath) -> Option<String> {
 /// The reference that a handle was loaded by. A handle that code made has none.
 pub(crate) fn reference_of(project: Option<&Project>, handle: &UntypedHandle) -> Option<String> {
     let path = handle.path()?;
-    let (file, Some(label)) = (file_of(path)?, path.label()) else { return file_of(path) };
+    let file = file_of(path)?;
+    let Some(label) = path.label() else { return Some(file) };
     let model = project.and_then(|project| project.known_model(&Reference::from_canonical(&file)));
     let part = model.as_ref().and_then(|model| model.part(label)).filter(|part| part.label == label);
     Some(format!("{file}#{}", part.map_or(label, |part| &part.name)))

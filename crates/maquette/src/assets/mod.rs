@@ -1,44 +1,18 @@
-//! Asset references in components, and their way to Bevy's asset server.
+//! The way from the project to Bevy's asset server, or to a host that loads assets itself.
 
-mod data;
 mod handles;
+mod host;
 mod reader;
 
-use bevy_reflect::{Reflect, reflect_trait, std_traits::ReflectDefault};
-pub(crate) use data::{DataLoader, DataTypes};
-pub(crate) use handles::{Handles, Loading, asset_path, reference_of};
-pub(crate) use reader::{Served, share_roots};
+use std::any::TypeId;
 
-use crate::Usage;
+use bevy_ecs::prelude::*;
+pub(crate) use handles::{Handles, Loading, asset_path, file_of, reference_of};
+use hashbrown::HashSet;
+pub(crate) use host::HostHandle;
+pub use host::{AssetOrder, HostAssets};
+pub(crate) use reader::AssetRoots;
 
-/// A field that names a scene, such as the level behind a door. Give it a [`Usage`](crate::Usage).
-/// It is empty when unset, and otherwise counts from the asset root.
-#[derive(Reflect, Clone, Debug, Default, PartialEq, Eq, Hash)]
-#[reflect(Default, Clone, PartialEq, Hash)]
-pub struct SceneRef(pub String);
-
-/// A field that names any asset without holding it, for what the game loads itself.
-/// It is empty when unset, and otherwise counts from the asset root.
-#[derive(Reflect, Clone, Debug, Default, PartialEq, Eq, Hash)]
-#[reflect(Default, Clone, PartialEq, Hash)]
-pub struct AssetRef(pub String);
-
-/// Lets a component name assets that it works out from its fields. Add `#[reflect(ComputedReferences)]` to the type.
-///
-/// ```
-/// # use {bevy_ecs::prelude::*, bevy_reflect::prelude::*, maquette::prelude::*};
-/// #[derive(Component, Reflect, Default)]
-/// #[reflect(Component, Default, ComputedReferences)]
-/// struct Faction(String);
-///
-/// impl ComputedReferences for Faction {
-///     fn references(&self) -> Vec<(String, Usage)> {
-///         vec![(format!("banners/{}.png", self.0), Usage::Load)]
-///     }
-/// }
-/// ```
-#[reflect_trait]
-pub trait ComputedReferences {
-    /// References from the asset root, each with any usage but [`Usage::Instantiate`].
-    fn references(&self) -> Vec<(String, Usage)>;
-}
+/// The Rust types that may be data assets.
+#[derive(Resource, Default)]
+pub(crate) struct DataAssetTypes(pub HashSet<TypeId>);

@@ -11,15 +11,18 @@ use bevy_asset::{
     AssetApp, AssetPath, AssetPlugin,
     io::{AssetReader, AssetReaderError, AssetSourceBuilder, AssetSourceId, PathStream, VecReader},
 };
+use bevy_ecs::resource::Resource;
 use hashbrown::HashMap;
 use maquette_core::{AssetKind, Model, Project, Reference, Report, Stamp, value::Inline};
 
 use super::handles::{INLINE_SOURCE, file_of};
+use crate::settings::base_folder;
 
 /// The files that the server has read, for hot reload. Clones share them.
 #[derive(Clone, Default)]
 pub(crate) struct Served(Arc<Mutex<HashMap<Reference, Serving>>>);
 
+/// A file as the server last read it.
 #[derive(Clone)]
 pub(crate) struct Serving {
     pub stamp: Stamp,
@@ -68,15 +71,16 @@ impl AssetReader for ProjectReader {
         }
         let (asset, file) = self.find(path)?;
         let stamp = project.source().stamp(&file);
-        let model = (asset.kind() == Some(AssetKind::Model)).then(|| project.model(&asset).ok()).flatten();
+        let model = if asset.kind() == Some(AssetKind::Model) { project.model(&asset).ok() } else { None };
         self.served.files().insert(asset.clone(), Serving { stamp, model: model.clone() });
-        // Bevy would look for a model's other files beside the path that it asked for.
+        // Bevy looks for a model's other files beside the path that it asked for. Where that is not where they are, they
+        // are embedded.
         let has_moved =
             || project.catalog().is_ok_and(|all| all.at(asset.as_str()).is_some_and(|it| !it.was.is_empty()));
-        let is_astray = |model: &Arc<Model>| {
+        let needs_embedding = |model: &Arc<Model>| {
             (has_moved() || self.written(path) != asset.as_str()) && !model.files(project).is_empty()
         };
-        let bytes = match model.filter(is_astray) {
+        let bytes = match model.filter(needs_embedding) {
             Some(model) => model.self_contained(project),
             None => project.read(&file).map(Arc::unwrap_or_clone),
         };
@@ -115,28 +119,43 @@ impl AssetReader for ProjectReader {
     }
 }
 
-/// Makes the asset server read the project's roots. Gives `true` if it is too late for that, and the server reads
-/// something else.
-pub(crate) fn share_roots(app: &mut App, project: &Project, served: &Served) -> bool {
-    let folder = project.folder().and_then(|folder| std::path::absolute(folder).ok());
-    let manifest = project.manifest();
-    if let Some(plugin) = app.get_added_plugins::<AssetPlugin>().first() {
-        let read = crate::project::base_folder().join(&plugin.file_path).canonicalize().ok();
-        return folder.is_none_or(|folder| read != folder.join(&manifest.assets).canonicalize().ok());
+/// What the plugin has set up for the asset server while the app was built.
+#[derive(Resource, Default)]
+pub(crate) struct AssetRoots {
+    /// `None` if it could not be opened then.
+    pub project: Option<Project>,
+    pub(super) served: Served,
+    /// Whether `AssetPlugin` came first, and reads another folder than the project's asset root.
+    pub(super) is_server_elsewhere: bool,
+}
+
+impl AssetRoots {
+    /// Makes the asset server read the project's roots, unless it is too late for that.
+    pub fn register(app: &mut App, project: Project) -> Self {
+        let served = Served::default();
+        let folder = project.folder().and_then(|folder| std::path::absolute(folder).ok());
+        let manifest = project.manifest();
+        if let Some(plugin) = app.get_added_plugins::<AssetPlugin>().first() {
+            let read = base_folder().join(&plugin.file_path).canonicalize().ok();
+            let is_server_elsewhere =
+                folder.is_none_or(|folder| read != folder.join(&manifest.assets).canonicalize().ok());
+            return Self { project: Some(project), served, is_server_elsewhere };
+        }
+
+        let mut sources = vec![(AssetSourceId::Default, Some(&manifest.assets)), (INLINE_SOURCE.into(), None)];
+        sources.extend(manifest.realms.iter().map(|(realm, root)| (realm.clone().into(), Some(root))));
+        for (source, root) in sources {
+            let reader = ProjectReader { project: project.clone(), source: source.clone(), served: served.clone() };
+            let reader = move || Box::new(reader.clone()) as _;
+            // A folder keeps Bevy's writer and watcher.
+            let builder = match folder.as_ref().zip(root) {
+                Some((folder, root)) => {
+                    AssetSourceBuilder::platform_default(&folder.join(root).to_string_lossy(), None).with_reader(reader)
+                }
+                None => AssetSourceBuilder::new(reader),
+            };
+            app.register_asset_source(source, builder);
+        }
+        Self { project: Some(project), served, is_server_elsewhere: false }
     }
-    let realms = manifest.realms.iter().map(|(realm, root)| (realm.clone().into(), Some(root)));
-    for (source, root) in realms.chain([(AssetSourceId::Default, Some(&manifest.assets)), (INLINE_SOURCE.into(), None)])
-    {
-        let reader = ProjectReader { project: project.clone(), source: source.clone(), served: served.clone() };
-        let reader = move || Box::new(reader.clone()) as _;
-        // A folder keeps Bevy's writer and watcher.
-        let builder = match folder.as_ref().zip(root) {
-            Some((folder, root)) => {
-                AssetSourceBuilder::platform_default(&folder.join(root).to_string_lossy(), None).with_reader(reader)
-            }
-            None => AssetSourceBuilder::new(reader),
-        };
-        app.register_asset_source(source, builder);
-    }
-    false
 }

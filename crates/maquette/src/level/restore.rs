@@ -2,81 +2,98 @@
 
 use bevy_ecs::prelude::*;
 use hashbrown::HashMap;
-use maquette_core::{Report, Row, Scene, internal::LEVEL_KEY};
+use maquette_core::{Reference, Report, Row, Scene, internal::LEVEL_KEY};
 
-use super::{AdditiveLevel, Level, carry::Returning};
+use super::{LevelState, ReturningEntities};
 use crate::{
-    Instance, Prototype, Shared, instance,
-    remains::Remains,
-    shared,
-    spawn::{self, Order, Spawner, Writing},
-    stage::Scenes,
-    store::Store,
+    components::{AdditiveLevel, Level, Shared},
+    instance::{self, Instance, Membership, Survivors},
+    prototype::{Prototype, PrototypeCache},
+    spawn::{self, CheckedPlacement, InstanceWriter},
 };
 
-/// A number follows each of these in a save's keys.
+/// The start of an additive level's key in a save. A number follows.
 pub(crate) const ADDITIVE_KEY: &str = "+additive.";
+/// The start of a shared instance's key in a save. A number follows.
 pub(crate) const SHARED_KEY: &str = "+shared.";
-
 /// The name of a save's root, if it holds the whole game.
 pub(crate) const GAME_NAME: &str = "game";
 
-pub(super) fn prepare_parts(store: &Store, save: &Scene) -> Result<Vec<(Row, Prototype)>, Report> {
-    let (mut known, mut parts) = (HashMap::new(), Vec::new());
-    for (row, source) in save.own_rows().filter_map(|(_, row)| Some((row, save.source(row)?))) {
-        let part = known.entry(source).or_insert_with(|| store.prepare_part(source)).clone()?;
+/// The row and the scene of each of a save's instances whose key `is_wanted`.
+fn instances(save: &Scene, is_wanted: impl Fn(&str) -> bool) -> Vec<(Row, &Reference)> {
+    let wanted = save.own_rows().filter(|(key, _)| is_wanted(key));
+    wanted.filter_map(|(_, row)| Some((row, save.source(row)?))).collect()
+}
+
+/// The prototype of each of a save's instances.
+pub(super) fn prepare_parts(cache: &PrototypeCache, save: &Scene) -> Result<Vec<(Row, Prototype)>, Report> {
+    let mut known = HashMap::new();
+    let mut parts = Vec::new();
+    for (row, source) in instances(save, |_| true) {
+        let part = known.entry(source).or_insert_with(|| cache.prepare_part(source)).clone()?;
         parts.push((row, part));
     }
     Ok(parts)
 }
 
-/// Gives the level's root too.
-pub(super) fn write(world: &mut World, order: Order, parts: Vec<(Row, Prototype)>) -> (Writing, Option<Entity>) {
-    let (prepared, save) = (order.prepared.clone(), order.prepared.scene.clone());
-    let sources = |is_wanted: fn(&str) -> bool| {
-        save.own_rows().filter(move |(key, _)| is_wanted(key)).filter_map(|(_, row)| Some((row, save.source(row)?)))
-    };
-    let returning = Returning::to(world, &save, sources(|key| key == LEVEL_KEY || key.starts_with(ADDITIVE_KEY)));
-    let mut table = returning.table();
-    table.resize(save.row_count(), None);
-    table[Scene::ROOT as usize] = Some(Entity::PLACEHOLDER);
-    let mut writing = Writing::over(world, order, table);
-    writing.create(world);
-    let entities = writing.entities().to_vec();
-    for (row, scene) in sources(|key| key.starts_with(SHARED_KEY)) {
-        world.resource_mut::<Spawner>().shared.insert(scene.clone(), entities[row as usize]);
-    }
-    shared::provide(world, &prepared);
-    spawn::fill(world, std::slice::from_mut(&mut writing));
-    returning.rejoin(world, &writing);
+/// Writes a save as one scene without its root, and then splits it into its instances. Also gives the level's root.
+pub(super) fn write_save(
+    world: &mut World,
+    placement: CheckedPlacement,
+    parts: Vec<(Row, Prototype)>,
+) -> (InstanceWriter, Option<Entity>) {
+    let prepared = placement.prepared.clone();
+    let save = &prepared.scene;
+    let levels = instances(save, |key| key == LEVEL_KEY || key.starts_with(ADDITIVE_KEY));
+    let returning = ReturningEntities::to_levels(world, save, &levels);
+    let mut present = returning.by_row().to_vec();
+    present.resize(save.row_count(), None);
+    present[Scene::ROOT as usize] = Some(Entity::PLACEHOLDER);
 
-    for (row, part) in parts {
-        instance::adopt(world, part, (&save, row), &entities, |_, _| true);
+    let mut writer = InstanceWriter::around(world, placement, &present);
+    writer.create_entities(world);
+    let entities = writer.entities().clone();
+    for (row, scene) in instances(save, |key| key.starts_with(SHARED_KEY)) {
+        world.resource_mut::<Membership>().shared.insert(scene.clone(), entities[row as usize]);
     }
-    world.resource_mut::<Scenes>().saved_resources = save.resources().map(|value| value.definition()).collect();
+    spawn::provide_shared(world, &prepared);
+    spawn::write_created(world, std::slice::from_mut(&mut writer));
+    returning.rejoin(world, &writer);
+    for (row, part) in parts {
+        instance::adopt(world, part, (save, row), &entities, |_, _| true);
+    }
+    world.resource_mut::<LevelState>().saved_resources = save.resources().map(|value| value.definition()).collect();
+
     let mut level = None;
     for (key, row) in save.own_rows() {
         let Ok(mut entity) = world.get_entity_mut(entities[row as usize]) else { continue };
-        // A save gives no name to what had none, or had that of its scene.
         if key.starts_with('+') && save.name(row) == key {
-            match entity.get::<Instance>().map(|own| own.prepared.scene.name(Scene::ROOT).to_owned()) {
-                Some(name) => entity.insert(Name::new(name)),
-                None => entity.remove::<Name>(),
-            };
+            restore_default_name(&mut entity);
         }
-        match key {
-            _ if entity.is_despawned() => {}
-            LEVEL_KEY => {
-                entity.get_mut::<Instance>().into_iter().for_each(|mut own| own.placed_mut().applies_resources = true);
-                level = Some(entity.insert(Level).id());
+        if entity.is_despawned() {
+            continue;
+        }
+        if key == LEVEL_KEY {
+            if let Some(mut instance) = entity.get_mut::<Instance>() {
+                instance.placed.get_or_insert_default().applies_resources = true;
             }
-            _ if key.starts_with(ADDITIVE_KEY) => _ = entity.insert(AdditiveLevel),
-            _ if key.starts_with(SHARED_KEY) => _ = entity.insert(Shared),
-            _ => {}
+            level = Some(entity.insert(Level).id());
+        } else if key.starts_with(ADDITIVE_KEY) {
+            entity.insert(AdditiveLevel);
+        } else if key.starts_with(SHARED_KEY) {
+            entity.insert(Shared);
         }
         if key != LEVEL_KEY || save.source(row).is_none() {
-            world.resource_mut::<Remains>().remember(entities[row as usize], &save, row);
+            world.resource_mut::<Survivors>().remember(entities[row as usize], save, row);
         }
     }
-    (writing, level)
+    (writer, level)
+}
+
+/// A save writes no name for an entity that had none, or that had its scene's. Spawning has then named it by its key.
+fn restore_default_name(entity: &mut EntityWorldMut) {
+    match entity.get::<Instance>().map(|instance| instance.scene().name(Scene::ROOT).to_owned()) {
+        Some(name) => entity.insert(Name::new(name)),
+        None => entity.remove::<Name>(),
+    };
 }

@@ -1,9 +1,12 @@
-//! A scene made ready to spawn.
+//! Scenes that are ready to spawn: how they are made, what they hold, and the cache that keeps them.
 
+mod cache;
+mod data_loader;
+mod dependencies;
 mod names;
-mod needs;
 mod prepare;
-mod recipe;
+mod source;
+mod values;
 
 use std::{
     fmt,
@@ -12,13 +15,19 @@ use std::{
 };
 
 use bevy_ecs::name::Name;
-use maquette_core::{Report, Row, Scene, schema::DefinitionRef};
-pub(crate) use prepare::prepare;
-pub(crate) use recipe::{Recipe, Stock, Targets};
+use bevy_transform::components::Transform;
+pub(crate) use cache::{PrototypeCache, Prototypes, task_pool};
+pub(crate) use data_loader::{DataLoader, LoaderContext};
+use dependencies::Dependencies;
+use maquette_core::{Code, Diagnostic, Report, Row, Scene, schema::DefinitionRef};
+pub use source::SceneSource;
+pub(crate) use source::SourceKind;
+pub(crate) use values::{Targets, ValueSlot, ValueStorage};
 
 use crate::{
-    raw::{Batch, LastingName},
-    stage::Stage,
+    context::SceneContext,
+    raw::{Batch, StaticName},
+    types::PropagatedSet,
 };
 
 /// A scene that is ready to spawn: read, composed, checked, and turned into native values. Spawning it cannot fail for
@@ -28,22 +37,24 @@ use crate::{
 #[derive(Clone)]
 pub struct Prototype(pub(crate) Arc<Slot>);
 
+/// What all clones of a prototype share. Hot reload puts a new version into it.
 pub(crate) struct Slot {
     latest: RwLock<Arc<Prepared>>,
-    pub making: Making,
+    pub origin: PrototypeOrigin,
 }
 
 /// How a prototype was made, so that it can be made again.
-pub(crate) enum Making {
+pub(crate) enum PrototypeOrigin {
     File,
-    /// From a file that leaves required fields to those that place it. It is only compared with, and never spawned.
+    /// From a file that leaves required fields to the files that place it. Saving and hot reload compare with such a
+    /// prototype, but it is never spawned.
     Part,
     Bytes(Arc<Vec<u8>>),
 }
 
 impl Prototype {
-    pub(crate) fn new(prepared: Prepared, making: Making) -> Self {
-        Self(Arc::new(Slot { latest: RwLock::new(Arc::new(prepared)), making }))
+    pub(crate) fn new(prepared: Prepared, origin: PrototypeOrigin) -> Self {
+        Self(Arc::new(Slot { latest: RwLock::new(Arc::new(prepared)), origin }))
     }
 
     #[inline]
@@ -57,6 +68,12 @@ impl Prototype {
         if Arc::ptr_eq(&latest, old) {
             *latest = new;
         }
+    }
+
+    #[cold]
+    pub(crate) fn wrong_world(&self) -> Report {
+        let error = Diagnostic::error(Code::InvalidCall, format!("{self:?} was prepared for another world"));
+        error.hint("prepare it in this one").into()
     }
 
     /// The composed scene.
@@ -76,8 +93,9 @@ impl fmt::Debug for Prototype {
     }
 }
 
+/// One version of a prototype.
 pub(crate) struct Prepared {
-    pub stage: Arc<Stage>,
+    pub context: Arc<SceneContext>,
     pub scene: Scene,
     pub report: Report,
     /// One for each entity, parents before children.
@@ -85,15 +103,15 @@ pub(crate) struct Prepared {
     pub children: Vec<Row>,
     pub items: Vec<Item>,
     /// What is written once every entity is: relationships and pairs, with the rows of their owners.
-    pub late: Vec<(Row, Late)>,
+    pub deferred: Vec<(Row, DeferredWrite)>,
     pub resources: Vec<Item>,
     /// The default of each propagated component.
-    pub supplies: Vec<Item>,
+    pub propagated_defaults: Vec<Item>,
     /// The `Transform` that the root has if no file gives it one.
-    pub implied_transform: bevy_transform::components::Transform,
-    pub names: Vec<LastingName>,
-    pub stock: Stock,
-    pub needs: needs::Needs,
+    pub implied_transform: Transform,
+    pub names: Vec<StaticName>,
+    pub values: ValueStorage,
+    pub dependencies: Dependencies,
 }
 
 /// How to write one entity.
@@ -108,19 +126,20 @@ pub(crate) struct Step {
     pub children: Range<u32>,
     /// In `names`, if the name is kept there.
     pub name: u32,
-    /// A bit for each of `supplies` that the entity needs for those below it.
-    pub supplied: u8,
+    /// The propagated components that the entity lacks and a descendant has. It gets their defaults.
+    pub supplied: PropagatedSet,
 }
 
 /// One component or resource.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Item {
     pub definition: DefinitionRef,
-    pub recipe: Recipe,
+    pub slot: ValueSlot,
 }
 
+/// What cannot be written in the same step as the rest of its entity.
 #[derive(Clone, Copy, Debug)]
-pub(crate) enum Late {
+pub(crate) enum DeferredWrite {
     /// A game's own Bevy relationship. Its hooks must run, while the hierarchy's are skipped.
     Relationship(Item),
     /// A pair, with the target's row minus the owner's.
@@ -131,13 +150,24 @@ pub(crate) enum Late {
 
 impl Prepared {
     #[inline]
-    pub fn for_each_item(&self, step: &Step, mut add: impl FnMut(&Item)) {
-        self.items[step.items.start as usize..step.items.end as usize].iter().for_each(&mut add);
-        if step.supplied != 0 {
-            (0..self.supplies.len())
-                .filter(|bit| step.supplied >> bit & 1 == 1)
-                .for_each(|bit| add(&self.supplies[bit]));
+    pub fn items_of(&self, step: &Step) -> &[Item] {
+        &self.items[step.items.start as usize..step.items.end as usize]
+    }
+
+    /// The default components that an entity gets for the sake of its descendants.
+    #[inline]
+    pub fn supplied_to(&self, step: &Step) -> impl Iterator<Item = &Item> {
+        let numbered = self.propagated_defaults.iter().enumerate();
+        numbered.filter(|(bit, _)| step.supplied >> bit & 1 == 1).map(|(_, item)| item)
+    }
+
+    /// [`Step::supplied`] for each row.
+    pub fn supplied_by_row(&self) -> Vec<PropagatedSet> {
+        let mut supplied = vec![0; self.scene.row_count()];
+        for step in &self.steps {
+            supplied[step.row as usize] = step.supplied;
         }
+        supplied
     }
 
     #[inline]
@@ -148,8 +178,8 @@ impl Prepared {
     #[inline]
     pub fn add_name(&self, batch: &mut Batch, step: &Step) {
         match self.names.get(step.name as usize) {
-            Some(name) => batch.add_name(&self.stage.name, name),
-            None => batch.add(&self.stage.name, Name::new(self.scene.name(step.row).to_owned())),
+            Some(name) => batch.add_name(&self.context.name, name),
+            None => batch.add(&self.context.name, Name::new(self.scene.name(step.row).to_owned())),
         }
     }
 }

@@ -7,7 +7,7 @@ use std::sync::{LazyLock, Mutex, PoisonError};
 
 use hashbrown::{HashMap, HashSet};
 
-use crate::raw::LastingName;
+use crate::raw::StaticName;
 
 const BUDGET_BYTES: usize = 1 << 20;
 /// What an entry takes beside its text.
@@ -17,7 +17,7 @@ const PREFAB_ENTITIES: usize = 1024;
 /// How many of a larger scene's names are watched for repeats.
 const WATCHED: usize = 4096;
 
-fn lasting(name: &str) -> Option<&'static str> {
+fn intern(name: &str) -> Option<&'static str> {
     static KEPT: LazyLock<Mutex<(HashSet<&'static str>, usize)>> = LazyLock::new(Mutex::default);
     let (kept, spent) = &mut *KEPT.lock().unwrap_or_else(PoisonError::into_inner);
     if !kept.contains(name) && *spent + name.len() + ENTRY_BYTES <= BUDGET_BYTES {
@@ -31,7 +31,7 @@ fn lasting(name: &str) -> Option<&'static str> {
 pub(super) struct Names<'a> {
     is_prefab: bool,
     seen: HashMap<&'a str, Option<u32>>,
-    pub kept: Vec<LastingName>,
+    pub kept: Vec<StaticName>,
 }
 
 impl<'a> Names<'a> {
@@ -44,8 +44,8 @@ impl<'a> Names<'a> {
     /// The name's number in `kept`.
     pub fn number(&mut self, name: &'a str) -> u32 {
         let mut keep = || {
-            let Some(text) = lasting(name) else { return Self::NOT_KEPT };
-            self.kept.push(LastingName::new(text));
+            let Some(text) = intern(name) else { return Self::NOT_KEPT };
+            self.kept.push(StaticName::new(text));
             self.kept.len() as u32 - 1
         };
         if let Some(number) = self.seen.get_mut(name) {

@@ -1,213 +1,230 @@
 //! Turns a composed scene into a prototype. This is the last step that can fail.
 
-use std::{ops::Range, sync::Arc};
+use std::{cmp::Reverse, ops::Range, sync::Arc};
 
-use bevy_ecs::entity::Entity;
 use bevy_transform::components::Transform;
 use hashbrown::HashMap;
 use maquette_core::{
-    AssetKind, Code, Diagnostic, Loaded, Reference, Report, Row, Scene, Value,
+    AssetKind, Code, Diagnostic, Loaded, Reference, Report, Row, Scene, Value, Values,
     internal::{Origin, Problems},
     schema::{DefinitionRef, Schema, Usage},
     value::{self, Leaf},
 };
 
 use super::{
-    Item, Late, Prepared, Recipe, Step, Stock,
+    DeferredWrite, Item, Prepared, Step, ValueSlot, ValueStorage,
+    dependencies::{AskedBy, DependencyList},
     names::Names,
-    needs::{Need, Wanted},
 };
-use crate::{native::Unpacker, stage::Stage, types::Binding};
+use crate::{
+    context::SceneContext,
+    types::{Binding, PropagatedSet},
+};
 
-pub(crate) fn prepare(stage: &Arc<Stage>, Loaded { scene, mut report }: Loaded) -> Result<Prepared, Report> {
-    let mut preparer = Preparer {
-        stage,
-        schema: &stage.types.schema,
-        scene: &scene,
-        stock: Stock::default(),
-        items: Vec::new(),
-        late: Vec::new(),
-        built: HashMap::new(),
-        whole: Vec::new(),
-        wanted: Wanted::default(),
-        problems: Problems::default(),
-    };
+pub(super) fn prepare(context: &Arc<SceneContext>, Loaded { scene, mut report }: Loaded) -> Result<Prepared, Report> {
+    let mut preparer = Preparer::new(context, &scene);
     let mut names = Names::new(scene.entity_count());
     let mut steps = Vec::with_capacity(scene.entity_count());
     let mut children = Vec::with_capacity(scene.entity_count() - 1);
-    let mut late = Vec::new();
-    let mut plans: Vec<Plan> = Vec::new();
-    let mut plan_numbers = vec![u32::MAX; scene.values_numbers()];
-    // For each row, the propagated components that it has.
-    let mut has = vec![0; scene.row_count()];
+    let mut deferred = Vec::new();
+    let mut propagated_by_row = vec![0; scene.row_count()];
     for (row, _) in scene.walk() {
-        let plan = scene.values_number(row).map_or(Plan::default(), |number| {
-            if plan_numbers[number] == u32::MAX {
-                plan_numbers[number] = plans.len() as u32;
-                plans.push(preparer.plan(row));
-            }
-            plans[plan_numbers[number] as usize].clone()
-        });
-        late.extend(preparer.late[plan.late.start as usize..plan.late.end as usize].iter().map(|late| (row, *late)));
-        has[row as usize] = plan.propagated;
-        let (parent, name, first_child) =
-            (scene.parent(row).unwrap_or(row), names.number(scene.name(row)), children.len() as u32);
+        let plan = preparer.plan_for(row);
+        let writes = &preparer.deferred[plan.deferred.start as usize..plan.deferred.end as usize];
+        deferred.extend(writes.iter().map(|write| (row, *write)));
+        propagated_by_row[row as usize] = plan.propagated;
+        let first_child = children.len() as u32;
         children.extend(scene.children(row));
         steps.push(Step {
             row,
             items: plan.items,
-            parent,
+            parent: scene.parent(row).unwrap_or(row),
             children: first_child..children.len() as u32,
-            name,
+            name: names.number(scene.name(row)),
             supplied: 0,
         });
     }
-    let mut needed_below = vec![0; scene.row_count()];
-    for step in steps.iter_mut().rev() {
-        let (has, needed) = (has[step.row as usize], needed_below[step.row as usize]);
-        step.supplied = needed & !has;
-        needed_below[step.parent as usize] |= needed | has;
-    }
+    supply_ancestors(&mut steps, &propagated_by_row);
+
     let resources = scene.resources().filter_map(|resource| preparer.item(Scene::ROOT, resource)).collect();
-    let supplies = (stage.types.propagated.iter())
-        .filter_map(|&definition| {
-            preparer.whole_item(
-                Scene::ROOT,
-                Origin::default(),
-                definition,
-                preparer.schema.starting_value(definition, [])?,
-            )
-        })
-        .collect();
+    let propagated_defaults = preparer.propagated_defaults();
     let implied_transform = preparer.implied_transform().unwrap_or_default();
-    let Preparer { mut stock, mut items, mut wanted, problems, .. } = preparer;
+    let Preparer { mut values, mut items, mut dependencies, problems, .. } = preparer;
     for (asset, origin) in scene.depends() {
-        let (usage, entity, field) = (Usage::Load, ".".into(), "depends".into());
-        wanted.add(asset.clone(), usage, |asset| Need {
-            asset,
-            usage,
-            origin: *origin,
-            entity,
-            component: None,
-            field,
-        });
+        let asked_by = || AskedBy { origin: *origin, entity: ".".into(), component: None, field: "depends".into() };
+        dependencies.add(asset.clone(), Usage::Load, asked_by);
     }
-    report.merge(stage.library.locate(problems));
-    if !stage.library.accepts(&report) {
-        stage.library.forget([scene.reference().clone()]);
+    report.merge(context.library.locate(problems));
+    if !context.library.accepts(&report) {
+        context.library.forget([scene.reference().clone()]);
         return Err(report);
     }
-    let needs = wanted.into_needs(std::mem::take(&mut stock.handles), stage);
-    stock.shrink_to_fit();
+
+    let dependencies = dependencies.load(std::mem::take(&mut values.handles), context);
+    values.shrink_to_fit();
     items.shrink_to_fit();
-    let (stage, scene, names) = (stage.clone(), scene.clone(), names.kept);
     Ok(Prepared {
-        needs,
-        stage,
-        scene,
+        context: context.clone(),
+        scene: scene.clone(),
+        names: names.kept,
         report,
         steps,
         children,
         items,
-        late,
+        deferred,
         resources,
-        supplies,
+        propagated_defaults,
         implied_transform,
-        names,
-        stock,
+        values,
+        dependencies,
     })
 }
 
-/// What the entities that share a set of values have in common.
+/// Notes for each entity the propagated components that a descendant has and it lacks.
+fn supply_ancestors(steps: &mut [Step], propagated_by_row: &[PropagatedSet]) {
+    let mut in_descendants = vec![0; propagated_by_row.len()];
+    for step in steps.iter_mut().rev() {
+        let own = propagated_by_row[step.row as usize];
+        let below = in_descendants[step.row as usize];
+        step.supplied = below & !own;
+        in_descendants[step.parent as usize] |= below | own;
+    }
+}
+
+/// What the entities that inherit the same values have in common.
 #[derive(Clone, Default)]
 struct Plan {
     items: Range<u32>,
-    late: Range<u32>,
-    /// A bit for each propagated component that they have.
-    propagated: u8,
+    deferred: Range<u32>,
+    /// The propagated components that they have.
+    propagated: PropagatedSet,
 }
 
 struct Preparer<'a> {
-    stage: &'a Stage,
+    context: &'a SceneContext,
     schema: &'a Schema,
     scene: &'a Scene,
-    stock: Stock,
+    values: ValueStorage,
     items: Vec<Item>,
-    late: Vec<Late>,
+    deferred: Vec<DeferredWrite>,
+    plans: Vec<Plan>,
+    /// For each of the scene's sets of values, its number in `plans`.
+    plan_numbers: Vec<u32>,
     /// Values that were costly to build, so that equal ones share them.
-    built: HashMap<(DefinitionRef, Vec<u8>), Recipe>,
+    built: HashMap<(DefinitionRef, Vec<u8>), ValueSlot>,
+    /// Reused from one value to the next.
     whole: Vec<u8>,
-    wanted: Wanted,
+    dependencies: DependencyList,
     problems: Problems,
 }
 
-impl Preparer<'_> {
-    fn plan(&mut self, row: Row) -> Plan {
-        let (schema, types) = (self.schema, &self.stage.types);
-        let (first_item, first_late) = (self.items.len(), self.late.len());
+impl<'a> Preparer<'a> {
+    const NO_PLAN: u32 = u32::MAX;
+
+    fn new(context: &'a SceneContext, scene: &'a Scene) -> Self {
+        Self {
+            context,
+            schema: &context.types.schema,
+            scene,
+            values: ValueStorage::new(context),
+            items: Vec::new(),
+            deferred: Vec::new(),
+            plans: Vec::new(),
+            plan_numbers: vec![Self::NO_PLAN; scene.values_numbers()],
+            built: HashMap::new(),
+            whole: Vec::new(),
+            dependencies: DependencyList::default(),
+            problems: Problems::default(),
+        }
+    }
+
+    fn plan_for(&mut self, row: Row) -> Plan {
+        let Some(number) = self.scene.values_number(row) else { return Plan::default() };
+        if self.plan_numbers[number] == Self::NO_PLAN {
+            self.plan_numbers[number] = self.plans.len() as u32;
+            let plan = self.new_plan(row);
+            self.plans.push(plan);
+        }
+        self.plans[self.plan_numbers[number] as usize].clone()
+    }
+
+    fn new_plan(&mut self, row: Row) -> Plan {
+        let types = &self.context.types;
+        let first_item = self.items.len();
+        let first_deferred = self.deferred.len();
         let values = self.scene.values(row);
         let mut propagated = 0;
         for value in values.clone() {
             let definition = value.definition();
-            let requires = &schema[definition].requires;
+            let requires = &self.schema[definition].requires;
             for (bit, wanted) in types.propagated.iter().enumerate() {
-                let has = *wanted == definition || requires.iter().any(|(required, _)| required == wanted);
-                propagated |= u8::from(has) << bit;
-            }
-            if self.needs_required_value(value, values.clone()) {
-                self.late.push(Late::OverRequired(definition));
-                let whole = self.whole.clone();
-                self.note_needs(row, value.origin(), definition, &whole);
-            } else if let Some(item) = self.item(row, value) {
-                self.place(item, value.target());
-            }
-        }
-        // Bevy adds what native components require. What declared ones require is added here.
-        for value in values.clone().filter(|value| matches!(types.binding(value.definition()), Binding::Declared(_))) {
-            for &(required, _) in &schema[value.definition()].requires {
-                let present = || values.clone().map(|value| value.definition());
-                let is_added = self.items[first_item..].iter().any(|item| item.definition == required);
-                if !is_added && !present().any(|other| other == required) {
-                    let whole = schema.required_value(required, present()).unwrap_or_default();
-                    self.whole_item(row, value.origin(), required, whole)
-                        .into_iter()
-                        .for_each(|item| self.place(item, None));
+                if *wanted == definition || requires.iter().any(|(required, _)| required == wanted) {
+                    propagated |= 1 << bit;
                 }
             }
+            if let Some(whole) = self.over_run_time_requirement(value, values.clone()) {
+                self.deferred.push(DeferredWrite::OverRequired(definition));
+                self.note_dependencies(row, value.origin(), definition, &whole);
+            } else if let Some(item) = self.item(row, value) {
+                self.schedule(item, value.target());
+            }
         }
-        let rank = |item: &Item| {
-            if let Binding::Native(component) = types.binding(item.definition) { component.rank } else { 0 }
-        };
-        self.items[first_item..].sort_by_key(|item| std::cmp::Reverse(rank(item)));
+        self.add_declared_requirements(row, values, first_item);
+        self.items[first_item..].sort_by_key(|item| match types.binding(item.definition) {
+            Binding::Native(binding) => Reverse(binding.required_count),
+            _ => Reverse(0),
+        });
         Plan {
             items: first_item as u32..self.items.len() as u32,
-            late: first_late as u32..self.late.len() as u32,
+            deferred: first_deferred as u32..self.deferred.len() as u32,
             propagated,
         }
     }
 
-    fn place(&mut self, item: Item, target: Option<i32>) {
-        match (target, self.stage.types.binding(item.definition)) {
-            (Some(target), _) => self.late.push(Late::Pair(item, target)),
-            (_, Binding::Native(component)) if component.relationship.is_some() => {
-                self.late.push(Late::Relationship(item))
+    /// Bevy adds what Rust components require, but knows nothing of what declared ones do.
+    fn add_declared_requirements(&mut self, row: Row, values: Values, first_item: usize) {
+        let schema = self.schema;
+        let present = values.clone().map(|value| value.definition());
+        for value in values {
+            if !matches!(self.context.types.binding(value.definition()), Binding::Declared(_)) {
+                continue;
+            }
+            for &(required, _) in &schema[value.definition()].requires {
+                let is_added = self.items[first_item..].iter().any(|item| item.definition == required);
+                if is_added || present.clone().any(|other| other == required) {
+                    continue;
+                }
+                let whole = schema.required_value(required, present.clone()).unwrap_or_default();
+                if let Some(item) = self.whole_item(row, value.origin(), required, whole) {
+                    self.schedule(item, None);
+                }
+            }
+        }
+    }
+
+    /// Puts an item among those that are written with their entity, or among those that follow.
+    fn schedule(&mut self, item: Item, target: Option<i32>) {
+        match (target, self.context.types.binding(item.definition)) {
+            (Some(target), _) => self.deferred.push(DeferredWrite::Pair(item, target)),
+            (_, Binding::Native(binding)) if binding.relationship.is_some() => {
+                self.deferred.push(DeferredWrite::Relationship(item));
             }
             _ => self.items.push(item),
         }
     }
 
-    /// Whether a value leaves fields to a requirement whose value only the world knows.
-    fn needs_required_value<'v>(&mut self, value: Value, mut beside: impl Iterator<Item = Value<'v>>) -> bool {
-        let is_unprobed = |other: Value| match self.stage.types.binding(other.definition()) {
-            Binding::Native(other) => other.unprobed.contains(&value.definition()),
+    /// The value over its type's default, if it leaves fields to a requirement whose value only the world knows.
+    fn over_run_time_requirement(&self, value: Value, mut beside: Values) -> Option<Vec<u8>> {
+        let requires_it = |other: Value| match self.context.types.binding(other.definition()) {
+            Binding::Native(other) => other.required_at_run_time.contains(&value.definition()),
             _ => false,
         };
-        if value.target().is_some() || !beside.any(is_unprobed) {
-            return false;
+        if value.target().is_some() || !beside.any(requires_it) {
+            return None;
         }
-        self.whole.clear();
-        value.complete(&mut self.whole);
-        self.whole != value.written()
+        let mut whole = Vec::new();
+        value.complete(&mut whole);
+        (whole != value.written()).then_some(whole)
     }
 
     fn item(&mut self, row: Row, value: Value) -> Option<Item> {
@@ -219,87 +236,104 @@ impl Preparer<'_> {
         item
     }
 
+    /// `None` if the value lacks a field, or has been reported as faulty.
     fn whole_item(&mut self, row: Row, origin: Origin, definition: DefinitionRef, whole: &[u8]) -> Option<Item> {
-        if !self.note_needs(row, origin, definition, whole) {
+        if !self.note_dependencies(row, origin, definition, whole) {
             return None;
         }
-        let is_costly = match self.stage.types.binding(definition) {
-            Binding::Native(component) => component.plain.is_none(),
+        let is_costly = match self.context.types.binding(definition) {
+            Binding::Native(binding) => !binding.component.is_flat(),
             binding => matches!(binding, Binding::NativeRelation(..)),
         };
         let key = is_costly.then(|| (definition, whole.to_vec()));
-        if let Some(&recipe) = key.as_ref().and_then(|key| self.built.get(key)) {
-            return Some(Item { definition, recipe });
+        if let Some(&slot) = key.as_ref().and_then(|key| self.built.get(key)) {
+            return Some(Item { definition, slot });
         }
-        match self.stock.add(self.stage, definition, whole) {
-            Ok(recipe) => {
-                self.note_computed(row, origin, definition, whole);
-                self.built.extend(key.map(|key| (key, recipe)));
-                Some(Item { definition, recipe })
+        match self.values.add(self.context, definition, whole) {
+            Ok(slot) => {
+                self.note_computed_references(row, origin, definition, whole);
+                if let Some(key) = key {
+                    self.built.insert(key, slot);
+                }
+                Some(Item { definition, slot })
             }
             Err(diagnostic) => {
-                let diagnostic = diagnostic.at_entity(self.scene.address(row));
-                self.problems.push(origin, diagnostic.at_component(&self.schema[definition].name));
+                self.report(row, origin, definition, *diagnostic);
                 None
             }
         }
     }
 
-    /// Gives whether the value is whole. Only a scene that is never spawned has one that is not.
+    fn report(&mut self, row: Row, origin: Origin, definition: DefinitionRef, diagnostic: Diagnostic) {
+        let diagnostic = diagnostic.at_entity(self.scene.address(row)).at_component(&self.schema[definition].name);
+        self.problems.push(origin, diagnostic);
+    }
+
+    /// Notes the assets that a value names. Gives whether it has every field, as it does in any scene that is spawned.
     #[inline]
-    fn note_needs(&mut self, row: Row, origin: Origin, definition: DefinitionRef, whole: &[u8]) -> bool {
-        let (schema, scene, mut is_whole) = (self.schema, self.scene, true);
-        let contains = schema[schema[definition].ty].contains;
+    fn note_dependencies(&mut self, row: Row, origin: Origin, definition: DefinitionRef, whole: &[u8]) -> bool {
+        let Self { schema, scene, dependencies, .. } = self;
+        let definition = &schema[definition];
+        let contains = schema[definition.ty].contains;
+        let mut is_whole = true;
         if contains.assets || contains.gaps {
-            value::visit(schema, schema[definition].ty, whole, |leaf, field| match leaf {
-                Leaf::Asset(asset, _, usage) => self.wanted.add(Reference::from_canonical(asset), usage, |asset| {
-                    let component = Some(schema[definition].name.clone());
-                    Need { asset, usage, origin, entity: scene.address(row), component, field: field.to_string() }
+            value::visit(schema, definition.ty, whole, |leaf, field| match leaf {
+                Leaf::Asset(asset, _, usage) => dependencies.add(Reference::from_canonical(asset), usage, || {
+                    let component = Some(definition.name.clone());
+                    AskedBy { origin, entity: scene.address(row), component, field: field.to_string() }
                 }),
-                other => is_whole &= !matches!(other, Leaf::Gap),
+                Leaf::Gap => is_whole = false,
+                Leaf::Entity { .. } => {}
             });
         }
         is_whole
     }
 
     #[inline]
-    fn note_computed(&mut self, row: Row, origin: Origin, definition: DefinitionRef, whole: &[u8]) {
-        let Binding::Native(component) = self.stage.types.binding(definition) else { return };
-        let value = component.computed.as_ref().and_then(|_| self.stage.build(component.native, whole).ok());
-        for (written, usage) in value.into_iter().flat_map(|value| component.computed_by(&*value)) {
-            let (entity, name) = (self.scene.address(row), &self.schema[definition].name);
-            let asset = self.stage.library.project().resolve(&written, None).and_then(|asset| {
-                if usage == Usage::Instantiate {
-                    let error = Diagnostic::error(
-                        Code::InvalidReference,
-                        format!("`{asset}` is computed, so it cannot be an instance"),
-                    );
-                    return Err(Box::new(error.hint("use `Usage::Prepare`, and spawn it when the entity is ready")));
-                }
-                asset.of_kind(if usage.needs_scene() { AssetKind::Scene } else { AssetKind::Any })
-            });
-            match asset {
-                Ok(asset) => self.wanted.add(asset, usage, |asset| Need {
-                    asset,
-                    usage,
-                    origin,
-                    entity,
-                    component: Some(name.clone()),
-                    field: String::new(),
+    fn note_computed_references(&mut self, row: Row, origin: Origin, definition: DefinitionRef, whole: &[u8]) {
+        let Binding::Native(binding) = self.context.types.binding(definition) else { return };
+        if binding.computed.is_none() {
+            return;
+        }
+        let value = match self.context.build_unlinked(binding.native, whole) {
+            Ok(value) => value,
+            Err(diagnostic) => return self.report(row, origin, definition, *diagnostic),
+        };
+        for (written, usage) in binding.computed_references(&*value) {
+            match self.resolve_computed(&written, usage) {
+                Ok(asset) => self.dependencies.add(asset, usage, || {
+                    let component = Some(self.schema[definition].name.clone());
+                    AskedBy { origin, entity: self.scene.address(row), component, field: String::new() }
                 }),
-                Err(diagnostic) => self.problems.push(origin, diagnostic.at_entity(entity).at_component(name)),
+                Err(diagnostic) => self.report(row, origin, definition, *diagnostic),
             }
         }
     }
 
+    fn resolve_computed(&self, written: &str, usage: Usage) -> Result<Reference, Box<Diagnostic>> {
+        let asset = self.context.library.project().resolve(written, None)?;
+        if usage == Usage::Instantiate {
+            let message = format!("`{asset}` is computed, so it cannot be an instance");
+            let hint = "use `Usage::Prepare`, and spawn it when the entity is ready";
+            return Err(Box::new(Diagnostic::error(Code::InvalidReference, message).hint(hint)));
+        }
+        asset.of_kind(if usage.needs_scene() { AssetKind::Scene } else { AssetKind::Any })
+    }
+
+    fn propagated_defaults(&mut self) -> Vec<Item> {
+        let mut items = Vec::new();
+        for &definition in &self.context.types.propagated {
+            if let Some(default) = self.schema.starting_value(definition, []) {
+                items.extend(self.whole_item(Scene::ROOT, Origin::default(), definition, default));
+            }
+        }
+        items
+    }
+
+    /// The `Transform` that another of the root's components requires.
     fn implied_transform(&self) -> Option<Transform> {
-        let types = &self.stage.types;
-        let definition = *types.propagated.first()?;
-        let Binding::Native(component) = types.binding(definition) else { return None };
-        let packed =
-            self.schema.required_value(definition, self.scene.values(Scene::ROOT).map(|value| value.definition()))?;
-        let value = Unpacker::new(&types.natives, &self.stage.handles, &mut |_| Entity::PLACEHOLDER, packed)
-            .value(component.native);
-        value.ok()?.take().ok()
+        let transform = self.context.types.transform?;
+        let present = self.scene.values(Scene::ROOT).map(|value| value.definition());
+        self.context.build_transform(self.schema.required_value(transform, present)?)
     }
 }

@@ -12,7 +12,7 @@ use maquette_core::{
     schema::{Definition, Role, SchemaBuilder, TypeRef},
 };
 
-use super::{Batch, Bits, Block};
+use super::{Batch, Bits, BitsIndex, WorldComponentId, bits::AlignedBytes};
 
 /// A type of the host's, with the way between its values and [packed](maquette_core::value) ones. Packed values are
 /// whole, and their entity fields hold the entities' bits.
@@ -33,7 +33,7 @@ pub unsafe trait HostType: Send + Sync + 'static {
     /// Why the type cannot hold a value, if it cannot.
     fn refusal(&self, packed: &[u8]) -> Option<String>;
 
-    /// Makes a value.
+    /// Makes a value from a packed one that it does not refuse.
     ///
     /// # Safety
     /// `place` is aligned, and writable for the descriptor's size.
@@ -52,9 +52,10 @@ pub unsafe trait HostType: Send + Sync + 'static {
     unsafe fn pack(&self, value: NonNull<u8>, out: &mut Vec<u8>) -> Option<()>;
 }
 
+/// The component of a host's type in one world.
 #[derive(Clone)]
 pub(crate) struct HostComponent {
-    id: ComponentId,
+    id: WorldComponentId,
     ty: Arc<dyn HostType>,
     layout: Layout,
     needs_drop: bool,
@@ -64,59 +65,58 @@ impl HostComponent {
     pub fn register(world: &mut World, ty: Arc<dyn HostType>) -> Self {
         let id = world.register_component_with_descriptor(ty.descriptor());
         let info = world.components().get_info(id).expect("it has just been registered");
-        assert!(info.layout().align() <= align_of::<Block>());
-        Self { id, ty, layout: info.layout(), needs_drop: info.drop().is_some() }
+        assert!(info.layout().align() <= AlignedBytes::ALIGNMENT);
+        Self { id: WorldComponentId::new(world, id), ty, layout: info.layout(), needs_drop: info.drop().is_some() }
     }
 
     pub fn id(&self) -> ComponentId {
-        self.id
+        self.id.id
     }
 
+    /// An error if the type cannot hold a value.
     pub fn check(&self, packed: &[u8]) -> Result<(), Box<Diagnostic>> {
-        let refused = |why| Box::new(Diagnostic::error(Code::InvalidValue, why).hint("change the value"));
-        self.ty.refusal(packed).map(refused).map_or(Ok(()), Err)
-    }
-
-    pub fn read(&self, entity: EntityRef, out: &mut Vec<u8>) -> Option<()> {
-        // SAFETY: the ID was registered with this type's descriptor.
-        unsafe { self.ty.pack(entity.get_by_id(self.id).ok()?.into(), out) }
-    }
-
-    pub fn assign(&self, entity: &mut EntityWorldMut, packed: &[u8]) {
-        if let Ok(value) = entity.get_mut_by_id(self.id) {
-            // SAFETY: as in `read`, and the entity is borrowed alone.
-            unsafe { self.ty.assign(packed, value.into_inner().into()) }
+        match self.ty.refusal(packed) {
+            Some(reason) => Err(Box::new(Diagnostic::error(Code::InvalidValue, reason).hint("change the value"))),
+            None => Ok(()),
         }
     }
 
-    /// Keeps a value among `bits`, if its bits are a copy of it, and gives its offset.
-    pub fn keep(&self, bits: &mut Bits, packed: &[u8]) -> Option<usize> {
-        (!self.needs_drop).then(|| self.create(bits, packed))
+    /// Appends the component, packed. `None` if the entity lacks it, or files cannot hold its value.
+    pub fn read(&self, world: &World, entity: Entity, out: &mut Vec<u8>) -> Option<()> {
+        let value = self.id.get(world, entity)?;
+        // SAFETY: the ID was registered with this type's descriptor.
+        unsafe { self.ty.pack(value.into(), out) }
     }
 
-    fn create(&self, bits: &mut Bits, packed: &[u8]) -> usize {
-        let at = bits.make_room(self.layout);
-        // SAFETY: there is room at that offset, aligned.
-        unsafe { self.ty.create(packed, NonNull::new_unchecked(bits.start_mut().add(at))) };
-        at
+    pub fn assign(&self, entity: &mut EntityWorldMut, packed: &[u8]) {
+        if let Some(value) = self.id.get_mut(entity) {
+            // SAFETY: the ID was registered with this type's descriptor, and nothing else borrows the entity.
+            unsafe { self.ty.assign(packed, value.into()) }
+        }
+    }
+}
+
+impl Bits {
+    /// Keeps a value of a host's type with no entity fields, if its bits are a copy of it.
+    pub fn push_hosted(&mut self, component: &HostComponent, packed: &[u8]) -> Option<BitsIndex> {
+        if component.needs_drop {
+            return None;
+        }
+        // SAFETY: `push_with` gives an aligned place of the descriptor's size.
+        let create = |place| unsafe { component.ty.create(packed, place) };
+        // SAFETY: by the contract of `HostType`, `create` leaves a value whose bits are a copy of it.
+        let pushed = unsafe { self.push_with(component.id, component.layout, None, Default::default(), create) };
+        pushed.map(|(index, _)| index)
     }
 }
 
 impl Batch<'_> {
     pub fn add_hosted(&mut self, component: &HostComponent, packed: &[u8]) {
-        self.value.len = 0;
-        component.create(self.value, packed);
-        // SAFETY: a new value starts the blocks, and they never drop what they hold.
+        let place = self.room(component.layout);
+        // SAFETY: the place is aligned and of the descriptor's size, and it never drops the value that the world takes.
         unsafe {
-            let value = NonNull::new_unchecked(self.value.start_mut());
-            self.take(component.id, value, component.layout);
+            component.ty.create(packed, place);
+            self.take(component.id, place, component.layout);
         }
-    }
-
-    /// Adds a copy of the value that [`HostComponent::keep`] put `at`.
-    #[inline]
-    pub fn add_hosted_bits(&mut self, component: &HostComponent, bits: &Bits, at: usize) {
-        // SAFETY: a value of this component lies there, aligned, and its bits make a copy.
-        unsafe { self.take(component.id, NonNull::from(&bits.blocks[..]).cast::<u8>().add(at), component.layout) }
     }
 }

@@ -1,22 +1,24 @@
-//! Hot reload: finds changed files, prepares their scenes again, and brings the live instances up to date.
+//! Hot reload: finds changed files, prepares their scenes again, and has the live instances reconciled.
 
-mod apply;
 mod assets;
-mod edit;
-mod plan;
-mod watch;
+mod changes;
+mod update;
 
-use std::sync::Arc;
+use std::{sync::Arc, time::Duration};
 
-pub(crate) use apply::{Adoptions, catch_up_one};
-use bevy_ecs::prelude::*;
-use hashbrown::HashMap;
-use maquette_core::{Reference, Report};
-use plan::Plan;
-pub use plan::{Change, ChangeKind};
-pub(crate) use watch::{Watcher, watch};
+use bevy_ecs::{entity_disabling::Disabled, prelude::*, query::Allow};
+use bevy_platform::time::Instant;
+use bevy_tasks::{Task, futures::check_ready};
+pub use changes::{Change, ChangeKind};
+use maquette_core::{Reference, Report, Stamp};
+use update::Update;
 
-use crate::{Instance, level::marked, spawn::InTransit, store::Store};
+use crate::{
+    components::Streaming,
+    instance::{Instance, Survivors},
+    prototype::{PrototypeCache, task_pool},
+    reconcile,
+};
 
 /// Triggered when changed files have been read again. If they are broken, the report says how, and nothing that is made
 /// of them has changed.
@@ -30,47 +32,61 @@ pub struct Reloaded {
     pub changes: Vec<Change>,
 }
 
+/// Files are polled for their time and size, since that works on every file system, also over a network and in a
+/// container.
+const POLL_INTERVAL: Duration = Duration::from_millis(200);
+
+#[derive(Resource, Default)]
+pub(crate) struct Watcher {
+    task: Option<Task<Option<Update>>>,
+    last_poll: Option<Instant>,
+    /// The state of the whole project when a reload failed. The fix may be in any file, or in a new one.
+    broken_at: Option<Stamp>,
+}
+
+/// Looks for changes in the background, and applies those that have been found.
+pub(crate) fn poll(world: &mut World) {
+    let Some(cache) = PrototypeCache::get(world).cloned() else { return };
+    let mut watcher = world.resource_mut::<Watcher>();
+    let Some(task) = &mut watcher.task else {
+        if watcher.last_poll.is_none_or(|last| last.elapsed() >= POLL_INTERVAL) {
+            let broken_at = watcher.broken_at;
+            watcher.task = Some(task_pool().spawn(async move { Update::find(&cache, broken_at) }));
+        }
+        return;
+    };
+    let Some(update) = check_ready(task) else { return };
+    watcher.task = None;
+    watcher.last_poll = Some(Instant::now());
+    // A blocking reload may have got there first.
+    if let Some(update) = update
+        && update.versions.iter().all(|it| Arc::ptr_eq(&it.prototype.latest(), &it.old))
+    {
+        install(world, update);
+    }
+}
+
 /// Reloads whatever has changed, on this thread.
 pub(crate) fn now(world: &mut World) -> Option<Reloaded> {
-    crate::remains::Remains::tend_survivors(world);
-    let update = watch::find(Store::peek(world)?, None)?;
+    Survivors::collect(world);
+    let update = Update::find(PrototypeCache::get(world)?, None)?;
     Some(install(world, update))
 }
 
-fn install(world: &mut World, update: watch::Update) -> Reloaded {
+fn install(world: &mut World, update: Update) -> Reloaded {
     world.resource_mut::<Watcher>().broken_at = update.broken_at;
     assets::reload(world, &update.assets);
-    update.fresh.into_iter().for_each(|(prototype, old, new)| prototype.replace(&old, new));
-    let mut instances = world.query_filtered::<Entity, (With<Instance>, Without<InTransit>)>();
-    let mut roots: Vec<Entity> = instances.iter(world).collect();
-    roots.extend(marked::<bevy_ecs::entity_disabling::Disabled>(world));
-    let reloaded = Reloaded { files: update.files, report: update.report, changes: catch_up(world, &roots) };
+    for version in update.versions {
+        version.prototype.replace(&version.old, version.new);
+    }
+    let mut instances = world.query_filtered::<Entity, (With<Instance>, Without<Streaming>, Allow<Disabled>)>();
+    let roots: Vec<Entity> = instances.iter(world).collect();
+    let changes = reconcile::catch_up(world, &roots).iter().flat_map(changes::list).collect();
+    let reloaded = Reloaded { files: update.files, report: update.report, changes };
     if !reloaded.report.is_success() {
         log::error!("{}", reloaded.report);
     }
     world.trigger(reloaded.clone());
     world.flush();
     reloaded
-}
-
-/// Reconciles those of these instances whose prototypes have been prepared again.
-pub(crate) fn catch_up(world: &mut World, roots: &[Entity]) -> Vec<Change> {
-    let (mut plans, mut numbers): (Vec<Option<(Plan, usize)>>, _) = (Vec::new(), HashMap::new());
-    let mut buffers = apply::Buffers::default();
-    // Held, so that no other takes the address that one is known by.
-    let mut versions = Vec::new();
-    for &root in roots {
-        let Some(instance) = world.get::<Instance>(root) else { continue };
-        let number = *numbers.entry(Arc::as_ptr(&instance.prepared)).or_insert_with(|| {
-            let (old, new) = (instance.prepared.clone(), instance.prototype.latest());
-            plans.push((!Arc::ptr_eq(&old, &new)).then(|| (Plan::between(old.clone(), new), 0)));
-            versions.push(old);
-            plans.len() - 1
-        });
-        if let Some((plan, count)) = &mut plans[number] {
-            apply::apply(world, root, plan, &mut buffers);
-            *count += 1;
-        }
-    }
-    plans.into_iter().flatten().flat_map(|(plan, instances)| plan.changes(instances)).collect()
 }

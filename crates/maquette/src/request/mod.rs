@@ -2,18 +2,20 @@
 
 mod job;
 mod ticket;
+mod work;
 
 use std::time::Duration;
 
 use bevy_ecs::prelude::*;
 use job::Job;
-use maquette_core::{Code, Diagnostic, Report};
+
 pub use ticket::{Finished, Phase, Progress, Ticket};
 
 use crate::{
-    Placement, SceneSource,
-    level::Entry,
-    sweep::{Sweep, sweep},
+    gc::{Sweep, sweep},
+    level::LoadMode,
+    prototype::SceneSource,
+    spawn::Placement,
 };
 
 /// Something to do in the background. Pass it to `request` on `World` or `Commands`.
@@ -37,11 +39,14 @@ pub struct Request {
 
 type Callback = Box<dyn FnOnce(&mut World, &Finished) + Send + Sync>;
 
+/// Called just before a spawn is written. It gives an empty entity for the root.
+pub(crate) type ReserveRoot = Box<dyn FnOnce(&mut World) -> Entity + Send + Sync>;
+
 enum Goal {
     Load(SceneSource),
     Prepare(SceneSource),
-    Spawn(Placement),
-    Enter(Entry, SceneSource),
+    Spawn(Placement, Option<ReserveRoot>),
+    Enter(LoadMode, SceneSource),
     Startup(Option<String>),
     Despawn(Entity),
 }
@@ -65,18 +70,23 @@ impl Request {
     /// Loads, prepares and spawns. It is cancelled if its parent is despawned meanwhile, or, with no parent, if the
     /// level is replaced.
     pub fn spawn(placement: impl Into<Placement>) -> Self {
-        Self::to(Goal::Spawn(placement.into()))
+        Self::to(Goal::Spawn(placement.into(), None))
+    }
+
+    /// Like [`spawn`](Self::spawn), for a caller that must know the root before any observer does. It cannot be streamed.
+    pub(crate) fn spawn_on_reserved(placement: Placement, reserve_root: ReserveRoot) -> Self {
+        Self::to(Goal::Spawn(placement, Some(reserve_root)))
     }
 
     /// Replaces the level with a scene, or with a level's [saved state](crate::WorldSaves::save_level_state).
     /// Only one replacement can be pending.
     pub fn level(scene: impl Into<SceneSource>) -> Self {
-        Self::to(Goal::Enter(Entry::Replace, scene.into()))
+        Self::to(Goal::Enter(LoadMode::Replace, scene.into()))
     }
 
     /// Loads a level beside the current one. Its resources do not apply.
     pub fn additive(scene: impl Into<SceneSource>) -> Self {
-        Self::to(Goal::Enter(Entry::Additive, scene.into()))
+        Self::to(Goal::Enter(LoadMode::Additive, scene.into()))
     }
 
     /// Loads the first level, and removes nothing for it: the scene asked for, else the project's `default_scene`, else
@@ -87,7 +97,7 @@ impl Request {
 
     /// Replaces the level, and the persistent and shared entities, with a [saved game](crate::WorldSaves::save_game).
     pub fn game(save: impl Into<SceneSource>) -> Self {
-        Self::to(Goal::Enter(Entry::Game, save.into()))
+        Self::to(Goal::Enter(LoadMode::Game, save.into()))
     }
 
     /// Despawns an entity with all below it, and frees what only they used.
@@ -106,43 +116,50 @@ impl Request {
         Self { callback: Some(Box::new(callback)), ..self }
     }
 
-    /// The ticket, and the command that hands the request in.
-    pub(crate) fn issue(self) -> (Ticket, impl FnOnce(&mut World) + Send + Sync) {
+    /// Hands the request in now.
+    pub(crate) fn start(self, world: &mut World) -> Ticket {
+        let (ticket, command) = self.into_command();
+        command(world);
+        ticket
+    }
+
+    /// Hands the request in when the commands are applied.
+    pub(crate) fn queue(self, commands: &mut Commands) -> Ticket {
+        let (ticket, command) = self.into_command();
+        commands.queue(command);
+        ticket
+    }
+
+    fn into_command(self) -> (Ticket, impl FnOnce(&mut World) + Send + Sync) {
         let ticket = Ticket::new();
         let promise = job::Promise { ticket: ticket.clone(), callback: self.callback };
-        (ticket, move |world: &mut World| {
+        let command = move |world: &mut World| {
             let job = Job::start(world, self.goal, self.budget, promise);
-            match world.get_resource_mut::<Jobs>() {
-                Some(mut jobs) => jobs.all.push(job),
-                None => _ = job.advance(world),
+            if let Some(mut jobs) = world.get_resource_mut::<Jobs>() {
+                jobs.all.push(job);
+            } else {
+                // Without the plugin the job has failed already, and no frame will come to report that.
+                job.advance(world);
             }
-        })
+        };
+        (ticket, command)
     }
 }
 
+/// The requests that have not finished.
 #[derive(Resource, Default)]
 pub(crate) struct Jobs {
     all: Vec<Job>,
-    /// The replacement of the level that is pending.
-    switch: Option<Ticket>,
+    /// Whether one has despawned a tree in this frame, which may have left scenes unused.
     has_despawned: bool,
 }
 
-pub(crate) fn check_no_switch_is_pending(world: &World) -> Result<(), Report> {
-    match world.get_resource::<Jobs>().and_then(|jobs| jobs.switch.as_ref()) {
-        Some(pending) if !pending.is_cancelled() => {
-            let error = Diagnostic::error(Code::InvalidCall, "a replacement of the level is pending already");
-            Err(error.hint("wait for it, or cancel its ticket").into())
-        }
-        _ => Ok(()),
-    }
-}
-
+/// Does this frame's share of every request.
 pub(crate) fn advance_all(world: &mut World) {
     if world.resource::<Jobs>().all.is_empty() {
         return;
     }
-    // Taken out, since callbacks and observers may hand in more.
+    // The jobs are taken out, since callbacks and observers may hand in more.
     let jobs = std::mem::take(&mut world.resource_mut::<Jobs>().all);
     let mut unfinished: Vec<Job> = jobs.into_iter().filter_map(|job| job.advance(world)).collect();
     let all = &mut world.resource_mut::<Jobs>().all;

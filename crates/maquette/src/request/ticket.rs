@@ -4,7 +4,7 @@ use std::{
     pin::Pin,
     sync::{
         Arc, Mutex, MutexGuard, PoisonError,
-        atomic::{AtomicU64, Ordering},
+        atomic::{AtomicBool, AtomicU64, Ordering},
     },
     task::{Context, Poll, Waker},
 };
@@ -12,18 +12,21 @@ use std::{
 use bevy_ecs::prelude::*;
 use maquette_core::{Report, Scene};
 
-use crate::Prototype;
+use crate::{
+    level::{LevelState, PendingSwitch},
+    prototype::Prototype,
+};
 
 /// Follows a [`Request`](crate::Request): its progress, and its outcome by `await`. Dropping it cancels nothing.
 #[derive(Clone, Debug)]
 pub struct Ticket {
     id: u64,
+    is_cancelled: Arc<AtomicBool>,
     state: Arc<Mutex<State>>,
 }
 
 #[derive(Debug, Default)]
 struct State {
-    is_cancelled: bool,
     progress: Progress,
     finished: Option<Finished>,
     wakers: Vec<Waker>,
@@ -88,7 +91,7 @@ impl Progress {
 impl Ticket {
     pub(super) fn new() -> Self {
         static ISSUED: AtomicU64 = AtomicU64::new(1);
-        Self { id: ISSUED.fetch_add(1, Ordering::Relaxed), state: Arc::default() }
+        Self { id: ISSUED.fetch_add(1, Ordering::Relaxed), is_cancelled: Arc::default(), state: Arc::default() }
     }
 
     fn state(&self) -> MutexGuard<'_, State> {
@@ -113,14 +116,29 @@ impl Ticket {
     /// Calls it off, unless it has finished. What it has spawned goes again, and then it finishes as cancelled.
     /// A despawn cannot be called off once it has begun.
     pub fn cancel(&self) {
-        self.state().is_cancelled = true;
+        self.is_cancelled.store(true, Ordering::Relaxed);
     }
 
     pub(super) fn is_cancelled(&self) -> bool {
-        self.state().is_cancelled
+        self.is_cancelled.load(Ordering::Relaxed)
     }
 
-    pub(super) fn advance(&self, phase: Phase, (done, total): (usize, usize)) {
+    /// Makes this request the one replacement of the level that may be pending.
+    pub(super) fn begin_pending_switch(&self, world: &mut World) -> Result<(), Report> {
+        let mut state = world.resource_mut::<LevelState>();
+        state.check_no_switch_is_pending()?;
+        state.pending = Some(PendingSwitch { request: self.id, is_cancelled: self.is_cancelled.clone() });
+        Ok(())
+    }
+
+    /// Lets another replacement of the level begin, if this request is the pending one.
+    pub(super) fn end_pending_switch(&self, world: &mut World) {
+        if let Some(mut state) = world.get_resource_mut::<LevelState>() {
+            state.pending.take_if(|pending| pending.request == self.id);
+        }
+    }
+
+    pub(super) fn set_progress(&self, phase: Phase, (done, total): (usize, usize)) {
         self.state().progress = Progress { phase, done, total };
     }
 
@@ -131,7 +149,9 @@ impl Ticket {
         state.progress = Progress { phase: Phase::Finished, ..state.progress };
         let wakers = std::mem::take(&mut state.wakers);
         drop(state);
-        wakers.into_iter().for_each(Waker::wake);
+        for waker in wakers {
+            waker.wake();
+        }
     }
 }
 

@@ -1,31 +1,34 @@
-//! Puts prototypes into the world.
+//! Puts prototypes into the world, and takes trees out of it.
 
-mod order;
+mod check;
+mod despawn;
 mod placement;
+mod ready;
+mod shared;
 mod stream;
 mod write;
 
 use std::sync::{Arc, Mutex, PoisonError};
 
 use bevy_ecs::prelude::*;
-use hashbrown::HashMap;
-use maquette_core::{Reference, Report};
-pub(crate) use order::{Order, Orders};
+pub(crate) use check::{CheckedBatch, CheckedPlacement};
+pub(crate) use despawn::Despawner;
+#[cfg(feature = "behaviours")]
+pub(crate) use despawn::DespawningTree;
 pub use placement::Placement;
-pub(crate) use stream::{InTransit, Stream, Teardown};
-pub(crate) use write::Writing;
+pub(crate) use ready::{AssetState, WaitingInstances, announce, announce_those_waiting, asset_state};
+pub use ready::{Ready, ReadyFailed};
+pub(crate) use shared::provide_shared;
+pub(crate) use stream::Stream;
+pub(crate) use write::InstanceWriter;
+use write::WriteBuffers;
 
-use crate::{instance::Membership, raw::Scratch, ready, shared};
+use crate::instance::Membership;
 
-/// What spawning keeps from one call to the next.
+/// Keeps the buffers from one spawn to the next. They are taken out while in use, since an observer may spawn a scene in
+/// turn. The mutex only makes them `Sync`.
 #[derive(Resource, Default)]
-pub(crate) struct Spawner {
-    pub membership: Membership,
-    /// The roots of the shared instances. One may have been despawned since.
-    pub shared: HashMap<Reference, Entity>,
-    /// Taken out while in use, since an observer may spawn a scene in turn. The mutex only makes it `Sync`.
-    spare: Option<Box<Mutex<Scratch>>>,
-}
+pub(crate) struct Spawner(Option<Box<Mutex<WriteBuffers>>>);
 
 /// A batch is written a chunk at a time, and a chunk one step at a time across its instances, which keeps both the
 /// same code path and the new entities in the cache.
@@ -33,69 +36,84 @@ const CHUNK_ENTITIES: usize = 1024;
 const CHUNK_INSTANCES: usize = 64;
 
 /// Spawns one instance. `root` is an entity that exists and is empty, if the caller has reserved one.
-pub(crate) fn spawn(world: &mut World, order: Order, root: Option<Entity>) -> Entity {
-    shared::provide(world, &order.prepared);
-    let mut writing = Writing::new(world, order, root);
-    write(world, &mut writing);
-    let root = writing.root();
-    ready::announce(world, writing);
+pub(crate) fn spawn(world: &mut World, placement: CheckedPlacement, root: Option<Entity>) -> Entity {
+    provide_shared(world, &placement.prepared);
+    let mut writer = InstanceWriter::new(world, placement, root);
+    write(world, &mut writer);
+    let root = writer.root();
+    announce(world, writer);
     root
 }
 
-/// Writes one instance, but neither provides what it shares nor readies it.
+/// Creates and writes one instance's entities. The caller provides its shared instances before, and announces it after.
 #[inline]
-pub(crate) fn write(world: &mut World, writing: &mut Writing) {
-    writing.create(world);
-    fill(world, std::slice::from_mut(writing));
+pub(crate) fn write(world: &mut World, writer: &mut InstanceWriter) {
+    writer.create_entities(world);
+    write_created(world, std::slice::from_mut(writer));
 }
 
 /// Spawns several instances. `reserved` is empty, or has a root for each.
-pub(crate) fn spawn_all(world: &mut World, orders: Orders, reserved: &[Entity]) -> Vec<Entity> {
-    let mut roots = Vec::with_capacity(orders.len());
-    let mut chunk: Vec<Writing> = Vec::new();
-    let mut orders = orders.in_turn().peekable();
-    while let Some(order) = orders.next() {
-        let is_last = orders.peek().is_none_or(|next| !Arc::ptr_eq(&next.prepared, &order.prepared));
-        let is_full =
-            chunk.len() + 1 == CHUNK_INSTANCES || (chunk.len() + 1) * order.prepared.steps.len() >= CHUNK_ENTITIES;
+pub(crate) fn spawn_batch(world: &mut World, batch: CheckedBatch, reserved: &[Entity]) -> Vec<Entity> {
+    let mut roots = Vec::with_capacity(batch.len());
+    let mut chunk: Vec<InstanceWriter> = Vec::new();
+    let mut placements = batch.into_placements().peekable();
+    while let Some(placement) = placements.next() {
+        let is_last_of_scene = placements.peek().is_none_or(|next| !Arc::ptr_eq(&next.prepared, &placement.prepared));
+        let entities_each = placement.prepared.steps.len();
         if chunk.is_empty() {
-            shared::provide(world, &order.prepared);
+            provide_shared(world, &placement.prepared);
         }
-        chunk.push(Writing::new(world, order, reserved.get(roots.len()).copied()));
-        roots.push(chunk[chunk.len() - 1].root());
-        if is_last || is_full {
-            let prepared = chunk[0].prepared().clone();
-            for step in prepared.steps.iter().rev() {
-                chunk.iter().rev().for_each(|writing| writing.spawn_empty(world, step));
-            }
-            fill(world, &mut chunk);
-            chunk.drain(..).for_each(|writing| ready::announce(world, writing));
+        let writer = InstanceWriter::new(world, placement, reserved.get(roots.len()).copied());
+        roots.push(writer.root());
+        chunk.push(writer);
+        if is_last_of_scene || chunk.len() == CHUNK_INSTANCES || chunk.len() * entities_each >= CHUNK_ENTITIES {
+            spawn_chunk(world, &mut chunk);
         }
     }
     roots
 }
 
-/// Writes instances of one prototype, whose entities exist.
-pub(crate) fn fill(world: &mut World, chunk: &mut [Writing]) {
-    let prepared = &*chunk[0].prepared().clone();
-    chunk.iter_mut().for_each(|writing| writing.forget_despawned(world));
-    let mut spawner = world.resource_mut::<Spawner>();
-    chunk.iter().for_each(|writing| writing.record(&mut spawner.membership));
-    let mut spare = spawner.spare.take().unwrap_or_default();
-    let scratch = spare.get_mut().unwrap_or_else(PoisonError::into_inner);
-    chunk.iter_mut().for_each(|writing| writing.begin(world, prepared, scratch));
-    for step in &prepared.steps {
-        chunk.iter_mut().for_each(|writing| writing.write(world, prepared, scratch, step));
+/// Spawns instances of one prototype, and empties the chunk.
+fn spawn_chunk(world: &mut World, chunk: &mut Vec<InstanceWriter>) {
+    let prepared = chunk[0].prepared().clone();
+    for step in prepared.steps.iter().rev() {
+        for writer in chunk.iter().rev() {
+            writer.create_entity(world, step);
+        }
     }
-    chunk.iter_mut().for_each(|writing| writing.finish(world, prepared, scratch));
-    world.resource_mut::<Spawner>().spare = Some(spare);
+    write_created(world, chunk);
+    for writer in chunk.drain(..) {
+        announce(world, writer);
+    }
 }
 
-/// Checks every placement before it spawns the first.
-pub(crate) fn check_all(world: &mut World, placements: impl Iterator<Item = Placement>) -> Result<Orders, Report> {
-    let mut orders = Orders::with_capacity(placements.size_hint().0);
-    for placement in placements {
-        orders.push(Order::check(world, placement)?);
+/// Writes instances of one prototype, whose entities exist.
+pub(crate) fn write_created(world: &mut World, chunk: &mut [InstanceWriter]) {
+    let prepared = &*chunk[0].prepared().clone();
+    for writer in &mut *chunk {
+        writer.forget_despawned(world);
     }
-    Ok(orders)
+    let mut membership = world.resource_mut::<Membership>();
+    for writer in &*chunk {
+        writer.record_members(&mut membership);
+    }
+
+    let spare = world.resource_mut::<Spawner>().0.take();
+    let mut spare = spare.unwrap_or_else(|| Box::new(Mutex::new(WriteBuffers::new(world))));
+    let buffers = spare.get_mut().unwrap_or_else(PoisonError::into_inner);
+    for writer in &mut *chunk {
+        writer.write_resources(world, prepared, buffers);
+    }
+    for step in &prepared.steps {
+        for writer in &mut *chunk {
+            writer.write_entity(world, prepared, buffers, step);
+        }
+    }
+    for writer in chunk {
+        for (row, deferred) in &prepared.deferred {
+            writer.write_deferred(world, prepared, buffers, *row, deferred);
+        }
+        writer.write_remaining_inserts(world, buffers);
+    }
+    world.resource_mut::<Spawner>().0 = Some(spare);
 }

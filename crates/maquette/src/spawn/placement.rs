@@ -8,9 +8,10 @@ use std::{
 use bevy_ecs::{component::ComponentId, prelude::*};
 use bevy_math::Vec3;
 
-use crate::SceneSource;
+use crate::prototype::SceneSource;
 
-/// One instance to spawn. A [`Prototype`](crate::Prototype), or the reference of a prepared scene, converts into one with no changes.
+/// One instance to spawn. A [`Prototype`](crate::Prototype), or the reference of a prepared scene, converts into one
+/// with no changes.
 ///
 /// ```
 /// # use {bevy_ecs::prelude::*, bevy_math::Vec3, bevy_transform::prelude::*, maquette::prelude::*};
@@ -34,7 +35,7 @@ pub struct Placement {
     pub(crate) edits: Vec<Edit>,
 }
 
-pub(crate) type Modifier = Box<dyn FnOnce(&mut dyn Any) + Send + Sync>;
+pub(crate) type ModifyFn = Box<dyn FnOnce(&mut dyn Any) + Send + Sync>;
 
 pub(crate) struct Edit {
     pub address: Cow<'static, str>,
@@ -45,7 +46,7 @@ pub(crate) struct Edit {
 
 pub(crate) enum Action {
     Insert(Box<dyn Any + Send + Sync>),
-    Modify(Modifier),
+    Modify(ModifyFn),
 }
 
 impl Placement {
@@ -85,7 +86,12 @@ impl Placement {
         address: impl Into<Cow<'static, str>>,
         modify: impl FnOnce(&mut T) + Send + Sync + 'static,
     ) -> Self {
-        self.edit::<T>(address.into(), Action::Modify(Box::new(|value| value.downcast_mut().map_or((), modify))))
+        let modify = Box::new(|value: &mut dyn Any| {
+            if let Some(value) = value.downcast_mut() {
+                modify(value);
+            }
+        });
+        self.edit::<T>(address.into(), Action::Modify(modify))
     }
 
     fn edit<T: Component>(mut self, address: Cow<'static, str>, action: Action) -> Self {

@@ -1,118 +1,132 @@
-//! Spawns and despawns over several frames, a slice of time in each.
-
-use std::sync::Arc;
+//! Spawns an instance over several frames, a slice of time in each.
 
 use bevy_ecs::prelude::*;
 use bevy_platform::time::Instant;
 use maquette_core::{
     Scene,
     schema::{DefinitionRef, Kind},
+    value::Packed,
 };
 
-use super::{Order, Spawner, Writing};
-use crate::{Unready, level::Returning, lifecycle, prototype::Prepared, raw::Scratch, shared, stage::Stage, tree};
-
-/// Stands on the root of a tree that is only partly there, so that saving and hot reload leave it alone. It has the
-/// scene of a tree that is on its way in.
-#[derive(Component)]
-#[component(storage = "SparseSet")]
-pub(crate) struct InTransit(pub Option<Arc<Prepared>>);
+use super::{CheckedPlacement, Despawner, InstanceWriter, WriteBuffers, provide_shared};
+use crate::{
+    components::{Streaming, Unready},
+    context::{SceneContext, log_failure},
+    instance::Membership,
+    prototype::Prepared,
+    types::Live,
+};
 
 /// Reading the clock costs about a tenth of writing an entity.
-const STEPS_PER_LOOK: usize = 8;
+pub(super) const STEPS_PER_CLOCK_READ: usize = 8;
 
-/// An instance on its way in.
+/// An instance on its way in. First each entity is created, then each is written, and then come the deferred writes.
 pub(crate) struct Stream {
-    writing: Writing,
-    /// Counts through creating each entity, writing each, and what comes late.
-    next: usize,
+    writer: InstanceWriter,
+    created: usize,
+    written: usize,
+    deferred: usize,
     /// The entities that are hidden for now, each with its own visibility.
-    hidden: Vec<(Entity, Vec<u8>)>,
-    returning: Returning,
+    hidden: Vec<(Entity, Packed<Live>)>,
 }
 
 impl Stream {
-    pub fn new(world: &mut World, order: Order, is_level: bool) -> Self {
-        let scene = &order.prepared.scene;
-        let returning = Returning::to(world, scene, is_level.then(|| (Scene::ROOT, scene.reference())));
-        shared::provide(world, &order.prepared);
-        let root = world.spawn((InTransit(Some(order.prepared.clone())), Unready)).id();
-        Self {
-            writing: Writing::unallocated(order, root).around(returning.table()),
-            next: 0,
-            hidden: Vec::new(),
-            returning,
-        }
+    /// `present` has the entity for each row that is in the world already, as for [`InstanceWriter::around`].
+    pub fn new(world: &mut World, placement: CheckedPlacement, present: &[Option<Entity>]) -> Self {
+        provide_shared(world, &placement.prepared);
+        let root = world.spawn((Streaming { shared: placement.prepared.dependencies.shared.clone() }, Unready)).id();
+        let writer = InstanceWriter::unallocated(placement, root, present);
+        Self { writer, created: 0, written: 0, deferred: 0, hidden: Vec::new() }
     }
 
     pub fn root(&self) -> Entity {
-        self.writing.root()
+        self.writer.root()
     }
 
     /// How many entities are written, and of how many.
     pub fn progress(&self) -> (usize, usize) {
-        let total = self.writing.prepared().steps.len();
-        (self.next.saturating_sub(total).min(total), total)
+        (self.written, self.writer.prepared().steps.len())
     }
 
     /// Works until the deadline. Gives whether everything is written.
     pub fn advance(&mut self, world: &mut World, deadline: Instant) -> bool {
-        let (prepared, scratch) = (self.writing.prepared().clone(), &mut Scratch::default());
-        let (steps, visibility) = (&prepared.steps, Visibility::of(&prepared.stage));
+        let prepared = self.writer.prepared().clone();
+        let buffers = &mut WriteBuffers::new(world);
+        let visibility = Visibility::of(&prepared.context);
         let start = Instant::now();
-        loop {
-            let mut last = Entity::PLACEHOLDER;
-            match (self.next.checked_sub(steps.len()), self.next.checked_sub(2 * steps.len())) {
-                (None, _) => {
-                    let row = steps[steps.len() - 1 - self.next].row;
-                    if let Some(entity) = self.writing.allocate(world, row) {
-                        world.resource_mut::<Spawner>().membership.record(entity, self.root(), row);
-                        last = entity;
-                    }
-                }
-                (Some(step), None) => {
-                    self.writing.write(world, &prepared, scratch, &steps[step]);
-                    let (row, entity) = (steps[step].row, self.writing.written(steps[step].row).unwrap_or(last));
-                    self.hidden.extend(visibility.and_then(|it| it.hide(world, entity, row == Scene::ROOT)));
-                    last = entity;
-                }
-                (_, Some(late)) => match prepared.late.get(late) {
-                    Some((row, late)) => self.writing.write_late(world, &prepared, scratch, *row, late),
-                    None => return true,
-                },
-            }
-            self.next += 1;
+        for step in 1.. {
+            let touched = if self.created < prepared.steps.len() {
+                self.create_next(world, &prepared)
+            } else if self.written < prepared.steps.len() {
+                self.write_next(world, &prepared, buffers, visibility.as_ref())
+            } else if let Some((row, deferred)) = prepared.deferred.get(self.deferred) {
+                self.writer.write_deferred(world, &prepared, buffers, *row, deferred);
+                self.deferred += 1;
+                None
+            } else {
+                return true;
+            };
             // Growing a large table takes a good part of a slice, so that is left for the start of the next.
-            if is_in_full_table(world, last) && start.elapsed() > deadline.saturating_duration_since(start) / 8 {
-                return false;
+            let has_just_begun = || start.elapsed() <= deadline.saturating_duration_since(start) / 8;
+            if touched.is_some_and(|entity| is_in_full_table(world, entity)) && !has_just_begun() {
+                break;
             }
-            if self.next.is_multiple_of(STEPS_PER_LOOK) && Instant::now() >= deadline {
-                return false;
+            if step % STEPS_PER_CLOCK_READ == 0 && Instant::now() >= deadline {
+                break;
             }
         }
+        false
     }
 
-    /// Shows the tree. The caller announces it.
-    pub fn finish(mut self, world: &mut World) -> Writing {
-        let (prepared, scratch) = (self.writing.prepared().clone(), &mut Scratch::default());
-        self.writing.begin(world, &prepared, scratch);
-        self.writing.write_inserts(world, scratch);
-        self.writing.record_kept(world);
-        self.returning.rejoin(world, &self.writing);
-        if let Some(visibility) = Visibility::of(&prepared.stage) {
-            self.hidden.iter().for_each(|(entity, own)| visibility.set(world, *entity, own));
-        }
-        _ = world.get_entity_mut(self.writing.root()).map(|mut root| _ = root.remove::<(InTransit, Unready)>());
-        self.writing
+    fn create_next(&mut self, world: &mut World, prepared: &Prepared) -> Option<Entity> {
+        self.created += 1;
+        let row = prepared.steps[prepared.steps.len() - self.created].row;
+        let entity = self.writer.allocate(world, row)?;
+        world.resource_mut::<Membership>().record(entity, self.root(), row);
+        Some(entity)
     }
 
-    /// Turns round: what has been created is to go again.
-    pub fn unwind(self) -> Teardown {
-        // Parents come before their children in the steps, and a teardown starts from the end.
-        Teardown {
-            open: self.writing.prepared().steps.iter().filter_map(|step| self.writing.written(step.row)).collect(),
-            done: 0,
+    fn write_next(
+        &mut self,
+        world: &mut World,
+        prepared: &Prepared,
+        buffers: &mut WriteBuffers,
+        visibility: Option<&Visibility>,
+    ) -> Option<Entity> {
+        let step = &prepared.steps[self.written];
+        self.written += 1;
+        self.writer.write_entity(world, prepared, buffers, step);
+        let entity = self.writer.new_entity(step.row)?;
+        if let Some(own) = visibility.and_then(|it| it.hide(world, entity, step.row == Scene::ROOT)) {
+            self.hidden.push((entity, own));
         }
+        Some(entity)
+    }
+
+    /// Completes the tree, calls `when_whole`, and then shows the tree. The caller announces it.
+    pub fn finish(mut self, world: &mut World, when_whole: impl FnOnce(&mut World, &InstanceWriter)) -> InstanceWriter {
+        let prepared = self.writer.prepared().clone();
+        let buffers = &mut WriteBuffers::new(world);
+        self.writer.write_resources(world, &prepared, buffers);
+        self.writer.write_remaining_inserts(world, buffers);
+        self.writer.forget_despawned(world);
+        self.writer.record_present(&mut world.resource_mut());
+        when_whole(world, &self.writer);
+        if let Some(visibility) = Visibility::of(&prepared.context) {
+            for (entity, own) in &self.hidden {
+                visibility.set(world, *entity, own);
+            }
+        }
+        if let Ok(mut root) = world.get_entity_mut(self.writer.root()) {
+            root.remove::<(Streaming, Unready)>();
+        }
+        self.writer
+    }
+
+    /// Gives up, and despawns what has been created.
+    pub fn cancel(self) -> Despawner {
+        // The steps have parents before their children, and a despawner starts from the end.
+        Despawner::of(self.writer.prepared().steps.iter().filter_map(|step| self.writer.new_entity(step.row)).collect())
     }
 }
 
@@ -123,84 +137,41 @@ fn is_in_full_table(world: &World, entity: Entity) -> bool {
     table.is_some_and(|table| table.capacity() >= LARGE && table.entity_count() as usize == table.capacity())
 }
 
-/// A tree on its way out. Leaves go first, so that no single despawn takes long.
-pub(crate) struct Teardown {
-    open: Vec<Entity>,
-    pub done: usize,
-}
-
-impl Teardown {
-    pub fn new(world: &mut World, stage: &Stage, root: Entity) -> Self {
-        lifecycle::exit_now(world, root);
-        Visibility::of(stage).and_then(|visibility| visibility.hide(world, root, true));
-        _ = world.get_entity_mut(root).map(|mut root| _ = root.insert(InTransit(None)));
-        Self { open: vec![root], done: 0 }
-    }
-
-    /// Bevy's own despawn recurses, and a tree as deep as a scene may be can overflow its stack.
-    pub fn at_once(world: &mut World, root: Entity) {
-        lifecycle::exit_now(world, root);
-        Self { open: vec![root], done: 0 }.advance(world, None);
-    }
-
-    /// Works until the deadline, if there is one. Gives whether everything is gone.
-    pub fn advance(&mut self, world: &mut World, deadline: Option<Instant>) -> bool {
-        for step in 1.. {
-            let Some(&entity) = self.open.last() else { return true };
-            match tree::children(world, entity).last().copied() {
-                Some(child)
-                    if tree::parent(world, child) == Some(entity)
-                        && self.open.len() <= 2 * world.entities().len() as usize =>
-                {
-                    self.open.push(child);
-                }
-                // A child that is listed, but not written yet.
-                Some(child) if tree::parent(world, child).is_none() => {
-                    let mut siblings = world.get_mut::<Children>(entity);
-                    siblings.iter_mut().for_each(|siblings| _ = siblings.collection_mut_risky().pop());
-                    self.open.push(child);
-                }
-                _ => {
-                    self.open.pop();
-                    self.done += usize::from(entity != Entity::PLACEHOLDER && world.try_despawn(entity).is_ok());
-                }
-            }
-            if step % STEPS_PER_LOOK == 0 && deadline.is_some_and(|deadline| Instant::now() >= deadline) {
-                break;
-            }
-        }
-        false
-    }
-}
-
-/// Bevy's `Visibility`, in an app that has it.
-#[derive(Clone, Copy)]
-struct Visibility<'a> {
-    stage: &'a Stage,
+/// Sets Bevy's `Visibility` through the schema, since the runtime does not link the crate that defines it.
+pub(super) struct Visibility<'a> {
+    context: &'a SceneContext,
     definition: DefinitionRef,
-    hidden: [u8; 4],
-    visible: [u8; 4],
+    hidden: Packed<Live>,
+    visible: Packed<Live>,
 }
 
 impl<'a> Visibility<'a> {
-    fn of(stage: &'a Stage) -> Option<Self> {
-        let (schema, definition) = (&stage.types.schema, *stage.types.propagated.get(1)?);
+    /// `None` in an app that does not have the component.
+    pub fn of(context: &'a SceneContext) -> Option<Self> {
+        let schema = &context.types.schema;
+        let definition = context.types.visibility?;
         let Kind::Enum(variants) = &schema[schema[definition].ty].kind else { return None };
-        let packed = |name| Some((variants.iter().position(|variant| variant.name == name)? as u32).to_le_bytes());
-        Some(Self { stage, definition, hidden: packed("Hidden")?, visible: packed("Visible")? })
+        let packed = |name| {
+            let index = variants.iter().position(|variant| variant.name == name)? as u32;
+            Some(Packed::from_bytes(index.to_le_bytes()))
+        };
+        Some(Self { context, definition, hidden: packed("Hidden")?, visible: packed("Visible")? })
     }
 
-    /// Hides a root, or an entity that would show in spite of its root. Gives what it had.
-    fn hide(self, world: &mut World, entity: Entity, is_root: bool) -> Option<(Entity, Vec<u8>)> {
-        let mut own = Vec::new();
-        self.stage.types.read(world.get_entity(entity).ok()?, self.definition, &mut own)?;
-        (is_root || own == self.visible).then(|| self.set(world, entity, &self.hidden))?;
-        Some((entity, own))
+    /// Hides a root, or an entity that would show in spite of its root. Gives what it had, if it was changed.
+    pub fn hide(&self, world: &mut World, entity: Entity, is_root: bool) -> Option<Packed<Live>> {
+        let mut own = Packed::default();
+        self.context.types.read(world, entity, self.definition, &mut own)?;
+        if !is_root && own != self.visible {
+            return None;
+        }
+        self.set(world, entity, &self.hidden);
+        Some(own)
     }
 
-    fn set(self, world: &mut World, entity: Entity, value: &[u8]) {
-        _ = world
-            .get_entity_mut(entity)
-            .map(|mut entity| self.stage.assign(&mut entity, self.definition, value, value));
+    fn set(&self, world: &mut World, entity: Entity, value: &Packed<Live>) {
+        if let Ok(mut entity) = world.get_entity_mut(entity) {
+            log_failure(self.context.assign(&mut entity, self.definition, value, value));
+        }
     }
 }

@@ -1,32 +1,35 @@
-//! What is known of Bevy's own types. They go by path, so that the runtime need not depend on the renderer.
+//! What scenes do with Bevy's and Maquette's own components. Bevy's go by path, so that the runtime need not depend on
+//! the renderer.
+
+use std::any::TypeId;
 
 use maquette_core::schema::TRANSFORM_PATH;
 
-/// By name, since a game's own crate may start with `bevy_` too.
-const CRATES: &str = "a11y animation anti_alias app asset audio camera camera_controller color core_pipeline dev_tools \
-    diagnostic ecs feathers gilrs gizmos gizmos_render gltf image input input_focus light material math mesh pbr picking \
-    post_process remote render scene shader solari sprite sprite_render state text time transform ui ui_render \
-    ui_widgets clipboard transform_interpolation window winit world_serialization";
+use crate::components::{AdditiveLevel, Level, Shared, TreeHooks, Unready};
 
-/// The components that pass down the hierarchy.
-pub(super) const PROPAGATED: [&str; 2] = [TRANSFORM_PATH, "bevy_camera::visibility::Visibility"];
+pub(super) const VISIBILITY_PATH: &str = "bevy_camera::visibility::Visibility";
 
-/// On an entity whose `Transform` a clip sets, which makes that derived.
-pub(crate) const ANIMATED: &str = "bevy_animation::AnimatedBy";
-
-/// On an entity that gets its `Visibility` again whenever its model is spawned.
-pub(crate) const SHOWN: &str = "maquette_view::model::Shown";
-
-pub(super) fn is_engine(path: &str) -> bool {
-    let name = path.split("::").next().unwrap_or_default();
-    let is_bevy = name.strip_prefix("bevy_").is_some_and(|name| CRATES.split(' ').any(|known| known == name));
-    is_bevy || matches!(name, "avian2d" | "avian3d" | "maquette" | "maquette_view")
-}
+/// Bevy's component on an entity whose `Transform` a clip sets.
+pub(crate) const ANIMATED_BY_PATH: &str = "bevy_animation::AnimatedBy";
 
 /// Whether an engine type holds what a designer authors. The rest count as derived: files may set them, but they are
 /// not read back.
 pub(super) fn is_authored(path: &str) -> bool {
-    PROPAGATED.contains(&path) || path.starts_with("maquette::") || path == "bevy_ecs::entity_disabling::Disabled"
+    matches!(path, TRANSFORM_PATH | VISIBILITY_PATH | "bevy_ecs::entity_disabling::Disabled")
+        || path.starts_with("maquette::")
+}
+
+/// Whether a component only says what role an entity has in the running world. It is reflected for inspectors, and is
+/// unknown to files, so that its name stays free for a game's own type.
+pub(super) fn is_role_marker(id: TypeId) -> bool {
+    let markers = [
+        TypeId::of::<Level>(),
+        TypeId::of::<AdditiveLevel>(),
+        TypeId::of::<Shared>(),
+        TypeId::of::<Unready>(),
+        TypeId::of::<TreeHooks>(),
+    ];
+    markers.contains(&id)
 }
 
 /// Why files may not use an engine component, if they may not.

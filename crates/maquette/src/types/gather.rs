@@ -1,103 +1,133 @@
-//! Builds a world's [`Types`] from its type registry and its project's types files.
+//! Builds a world's [`Types`] from its type registry, its host's types and its project's types files.
 
 use std::sync::Arc;
 
 use bevy_ecs::{
-    entity::Entity,
+    lifecycle::ComponentHooks,
     reflect::{AppTypeRegistry, ReflectComponent, ReflectResource},
     relationship::RelationshipAccessor,
+    resource::IS_RESOURCE,
     world::World,
 };
-use bevy_reflect::{Reflect, ReflectFromPtr, TypeInfo, TypeRegistration};
+use bevy_reflect::{TypeInfo, TypeRegistration};
+use hashbrown::HashMap;
 use maquette_core::{
     Project, Report,
-    schema::{Definition, Kind, Provider, Role, Schema, SchemaBuilder, Usage},
+    internal::is_engine_type,
+    schema::{Definition, DefinitionRef, Kind, Provider, Role, Schema, SchemaBuilder, TRANSFORM_PATH, Usage},
 };
 
-use super::{Binding, NativeComponent, TypeFilter, Types, engine, requirements};
+use super::{
+    Binding, HostTypes, NativeBinding, NativeRef, Natives, Types, declared, engine, reflect::Describer, requirements,
+};
 use crate::{
-    MaquettePlugin,
-    annotations::ForeignAnnotations,
-    assets::{DataTypes, Handles},
-    host::HostTypes,
-    native::{Describer, NativeRef, Natives, Packer, PlainLayout, Unpacker},
+    annotations::{ForeignAnnotations, ProvidesVisibility, Saved},
+    assets::DataAssetTypes,
+    raw::{DeclaredId, NativeComponent},
     relation::ReflectRelation,
+    settings::{Settings, TypeFilter},
 };
 
 /// The types that come from code, before the project's types files join them.
-pub(crate) struct Gathered {
+pub(crate) struct CodeTypes {
     schema: SchemaBuilder,
     natives: Natives,
     bindings: Vec<Binding>,
 }
 
-impl Gathered {
-    pub fn from_registry(world: &mut World) -> Self {
+impl CodeTypes {
+    pub fn gather(world: &mut World) -> Self {
         let registry = world.resource::<AppTypeRegistry>().clone();
         let registry = registry.read();
         let mut registrations: Vec<&TypeRegistration> = registry.iter().collect();
+        registrations.retain(|registration| !engine::is_role_marker(registration.type_id()));
         registrations.sort_by_key(|registration| registration.type_info().type_path());
-        // All first: a relationship is known as one only once both of its sides are registered.
+        // All are registered before any is looked at, since Bevy knows a relationship only once it has both sides.
         for component in registrations.iter().filter_map(|registration| registration.data::<ReflectComponent>()) {
             component.register_component(world);
         }
         for relation in registrations.iter().filter_map(|registration| registration.data::<ReflectRelation>()) {
             (relation.register)(world);
         }
-        let pairs = crate::declared::register_pairs(world);
-        let world = &*world;
+        let declared_pairs = declared::register_pairs(world);
+
         let mut describer = Describer::new(&registry, world.resource::<ForeignAnnotations>());
         let mut bindings = Vec::new();
         let mut components = Vec::new();
         for registration in registrations {
-            let Some((definition, binding)) = define(&mut describer, registration, world) else { continue };
+            let Some(role) = role_of(world, registration) else {
+                note_near_miss(&mut describer.schema, registration.type_info());
+                continue;
+            };
+            let (definition, binding) = define(&mut describer, world, registration, role);
             let definition = describer.schema.define(definition);
-            components.extend(registration.data::<ReflectComponent>().map(|reflect| (definition, reflect)));
+            if let Some(reflect) = registration.data::<ReflectComponent>() {
+                components.push((definition, reflect));
+            }
             bindings.push(binding);
         }
         describer.take_defaults();
         requirements::probe(&mut describer, &mut bindings, &components, world, &registry);
-        let mut named = hashbrown::HashMap::new();
-        for (ty, component) in world.get_resource::<HostTypes>().into_iter().flat_map(|all| &all.0) {
-            let definition = ty.define(&mut describer.schema, &mut named);
-            describer.schema.define(definition);
-            bindings.push(component.clone().map_or(Binding::DeclaredRelation(pairs), Binding::Hosted));
+
+        if let Some(HostTypes(host_types)) = world.get_resource() {
+            let mut named = HashMap::new();
+            for (ty, component) in host_types {
+                let definition = ty.define(&mut describer.schema, &mut named);
+                describer.schema.define(definition);
+                bindings.push(component.clone().map_or(Binding::DeclaredRelation(declared_pairs), Binding::Hosted));
+            }
         }
         Self { schema: describer.schema, natives: describer.natives, bindings }
     }
 
-    /// The schema of the code alone.
-    pub fn code_schema(world: &mut World) -> Result<Schema, Report> {
-        let filter = crate::stage::Scenes::of(world)?.settings.filter.clone();
-        Self::from_registry(world).schema.build_alone().map(|schema| restricted(schema, &filter))
+    /// The schema of the code alone, to export as a types file.
+    pub fn schema(world: &mut World) -> Result<Schema, Report> {
+        let filter = Settings::of(world)?.filter.clone();
+        Ok(restricted(Self::gather(world).schema.build_alone()?, &filter))
     }
 
-    pub fn into_types(self, world: &mut World, project: &Project, settings: &MaquettePlugin) -> Result<Types, Report> {
+    /// Adds the project's types files, and gives each type that they declare a component.
+    pub fn into_types(self, world: &mut World, project: &Project, settings: &Settings) -> Result<Types, Report> {
         let Self { schema, mut natives, mut bindings } = self;
         natives.project = Some(project.clone());
         let schema = if settings.has_view_types { schema.with_view_types() } else { schema };
         let schema = restricted(schema.build(project)?, &settings.filter);
         for (_, declared) in schema.definitions().skip(bindings.len()) {
             bindings.push(match declared.role {
-                Role::Relation => Binding::DeclaredRelation(crate::declared::register_pairs(world)),
+                Role::Relation => Binding::DeclaredRelation(declared::register_pairs(world)),
                 Role::Asset => Binding::Unsupported,
-                _ => Binding::Declared(crate::raw::register_declared(world, &declared.name)),
+                _ => Binding::Declared(DeclaredId::register(world, &declared.name)),
             });
         }
-        let ids = schema.definitions().zip(&bindings);
-        let by_component =
-            ids.filter_map(|((definition, _), binding)| Some((binding.component_id()?, definition))).collect();
-        let propagated = engine::PROPAGATED.iter().filter_map(|path| schema.find(path));
-        let propagated =
-            propagated.filter(|definition| matches!(bindings[definition.index()], Binding::Native(_))).collect();
-        let has_grafts = schema.definitions().any(|(_, definition)| schema[definition.ty].contains.instances);
-        let native = |binding: &Binding| match binding {
-            Binding::Native(NativeComponent { native, .. }) | Binding::NativeRelation(native, ..) => Some(*native),
-            _ => None,
-        };
-        let loosely_packed =
-            bindings.iter().map(|it| native(it).filter(|&it| natives.has_several_spellings(it))).collect();
-        Ok(Types { schema: Arc::new(schema), natives, bindings, by_component, propagated, has_grafts, loosely_packed })
+
+        let mut by_component = HashMap::new();
+        let mut without_one_encoding = Vec::new();
+        for ((definition, _), binding) in schema.definitions().zip(&bindings) {
+            if let Some(id) = binding.component_id() {
+                by_component.insert(id, definition);
+            }
+            let native = match binding {
+                Binding::Native(NativeBinding { native, .. }) | Binding::NativeRelation(native, ..) => Some(*native),
+                _ => None,
+            };
+            without_one_encoding.push(native.filter(|&native| natives.has_several_encodings(native)));
+        }
+        let is_native = |definition: &DefinitionRef| matches!(bindings[definition.index()], Binding::Native(_));
+        let transform = schema.find(TRANSFORM_PATH).filter(is_native);
+        let visibility = schema.find(engine::VISIBILITY_PATH).filter(is_native);
+        let has_field_instances = schema.definitions().any(|(_, definition)| schema[definition.ty].contains.instances);
+        Ok(Types {
+            schema: Arc::new(schema),
+            natives,
+            bindings,
+            by_component,
+            transform,
+            visibility,
+            propagated: [transform, visibility].into_iter().flatten().collect(),
+            visibility_providers: world.resource::<ForeignAnnotations>().types_with::<ProvidesVisibility>().collect(),
+            has_field_instances,
+            without_one_encoding,
+        })
     }
 }
 
@@ -106,66 +136,81 @@ fn restricted(mut schema: Schema, filter: &TypeFilter) -> Schema {
     schema
 }
 
-fn define(describer: &mut Describer, registration: &TypeRegistration, world: &World) -> Option<(Definition, Binding)> {
-    let info = registration.type_info();
-    let (name, path) = (info.ty().short_path(), info.type_path());
-    let role = if registration.contains::<ReflectRelation>() {
-        Role::Relation
-    } else if registration.contains::<ReflectResource>() {
-        Role::Resource
-    } else if registration.contains::<ReflectComponent>() {
-        Role::Component
-    } else if world.resource::<DataTypes>().contains(info.type_id()) {
-        Role::Asset
-    } else {
-        if !engine::is_engine(path)
-            && matches!(info, TypeInfo::Struct(_) | TypeInfo::TupleStruct(_) | TypeInfo::Enum(_))
-        {
-            let hint = format!(
-                "if you mean `{path}`, give it `#[reflect(Component)]`, `#[reflect(Resource)]` or `#[reflect(Relation)]`"
-            );
-            describer.schema.near_miss(name, hint);
-        }
-        return None;
+/// Where files may write a reflected type, if anywhere.
+fn role_of(world: &World, registration: &TypeRegistration) -> Option<Role> {
+    // A resource may reflect as a component alone. On an entity of a scene it would displace the world's own.
+    let is_resource = || {
+        let info = world.components().get_id(registration.type_id()).and_then(|id| world.components().get_info(id));
+        info.is_some_and(|info| info.required_components().iter_ids().any(|id| id == IS_RESOURCE))
     };
+    if registration.contains::<ReflectRelation>() {
+        Some(Role::Relation)
+    } else if registration.contains::<ReflectResource>() {
+        Some(Role::Resource)
+    } else if registration.contains::<ReflectComponent>() {
+        Some(if is_resource() { Role::Resource } else { Role::Component })
+    } else if world.resource::<DataAssetTypes>().0.contains(&registration.type_id()) {
+        Some(Role::Asset)
+    } else {
+        None
+    }
+}
+
+/// Prepares a hint for a file that names a game's type whose `#[reflect(Component)]` has been forgotten.
+fn note_near_miss(schema: &mut SchemaBuilder, info: &TypeInfo) {
+    let path = info.type_path();
+    if !is_engine_type(path) && matches!(info, TypeInfo::Struct(_) | TypeInfo::TupleStruct(_) | TypeInfo::Enum(_)) {
+        let hint = format!(
+            "if you mean `{path}`, give it `#[reflect(Component)]`, `#[reflect(Resource)]` or `#[reflect(Relation)]`"
+        );
+        schema.near_miss(info.ty().short_path(), hint);
+    }
+}
+
+fn define(
+    describer: &mut Describer,
+    world: &World,
+    registration: &TypeRegistration,
+    role: Role,
+) -> (Definition, Binding) {
+    let info = registration.type_info();
+    let path = info.type_path();
     let described = describer.describe(info.ty(), Some(info), Usage::Load);
-    let binding = described.as_ref().ok().and_then(|&native| match registration.data::<ReflectRelation>() {
-        Some(relation) => Some(Binding::NativeRelation(native, relation.clone(), (relation.id)(world)?)),
-        None if role == Role::Asset => Some(Binding::Asset(native, info.type_id())),
-        None => component(&describer.natives, native, registration, world).map(Binding::Native),
-    });
-    let is_related_to = matches!(
-        binding,
-        Some(Binding::Native(NativeComponent {
-            relationship: Some(RelationshipAccessor::RelationshipTarget { .. }),
-            ..
-        }))
-    );
-    let refused = engine::refusal(path).map(String::from).or_else(|| match &described {
-        Err(culprit) => Some(format!("files cannot spell `{culprit}`; mark that field `#[reflect(ignore)]`, or give the type that holds it `#[reflect(Default)]`")),
-        Ok(_) if binding.is_none() => Some("its registration lacks `ReflectFromPtr`; derive `Reflect` for it".into()),
-        Ok(_) => is_related_to.then(|| "Bevy fills it in; write the other side of the relationship".into()),
-    });
-    let provider = if engine::is_engine(path) { Provider::Engine } else { Provider::Game };
-    let mut metadata = describer.annotations(info).0;
-    let given = describer.given_name(info);
-    metadata.was.extend(given.map(|_| name.to_owned()));
-    let name = given.unwrap_or(name);
+    let binding =
+        described.as_ref().ok().and_then(|&native| bind(&describer.natives, native, world, registration, role));
+
+    let refused = match (engine::refusal(path), &described, &binding) {
+        (Some(reason), ..) => Some(reason.into()),
+        (_, Err(culprit), _) => Some(format!(
+            "files cannot spell `{culprit}`; mark that field `#[reflect(ignore)]`, or give the type that holds it \
+             `#[reflect(Default)]`"
+        )),
+        (.., None) => Some("its registration lacks `ReflectFromPtr`; derive `Reflect` for it".into()),
+        (.., Some(Binding::Native(native))) => match native.relationship {
+            Some(RelationshipAccessor::RelationshipTarget { .. }) => {
+                Some("Bevy fills it in; write the other side of the relationship".into())
+            }
+            _ => None,
+        },
+        _ => None,
+    };
+
+    let provider = if is_engine_type(path) { Provider::Engine } else { Provider::Game };
+    let (mut metadata, _) = describer.annotations(info);
+    let mut name = info.ty().short_path();
+    if let Some(given) = describer.given_name(info) {
+        metadata.was.push(name.into());
+        name = given;
+    }
     metadata.transient |= provider == Provider::Engine
         && role != Role::Asset
         && !engine::is_authored(path)
-        && !world.resource::<ForeignAnnotations>().is_saved(info.type_id());
-    // A resource that reflects only as a component would displace the world's own.
-    let is_resource = |id| {
-        world
-            .components()
-            .get_info(id)
-            .is_some_and(|info| info.required_components().iter_ids().any(|id| id == bevy_ecs::resource::IS_RESOURCE))
+        && !world.resource::<ForeignAnnotations>().has::<Saved>(info.type_id());
+
+    let ty = match described {
+        Ok(native) => describer.natives[native].ty,
+        Err(_) => describer.schema.add(Kind::Any),
     };
-    let role =
-        if binding.as_ref().and_then(Binding::component_id).is_some_and(is_resource) { Role::Resource } else { role };
-    let ty = described.map_or_else(|_| None, |native| Some(describer.natives[native].ty));
-    let ty = ty.unwrap_or_else(|| describer.schema.add(Kind::Any));
     let definition = Definition {
         name: name.into(),
         path: Some(path.into()),
@@ -176,44 +221,41 @@ fn define(describer: &mut Describer, registration: &TypeRegistration, world: &Wo
         requires: vec![],
         refused,
     };
-    Some((definition, binding.unwrap_or(Binding::Unsupported)))
+    (definition, binding.unwrap_or(Binding::Unsupported))
 }
 
-fn component(
+fn bind(
     natives: &Natives,
     native: NativeRef,
-    registration: &TypeRegistration,
     world: &World,
-) -> Option<NativeComponent> {
-    let info = world.components().get_info(world.components().get_id(registration.type_id())?)?;
-    let from_ptr =
-        registration.data::<ReflectFromPtr>().filter(|from_ptr| from_ptr.type_id() == registration.type_id())?;
-    let needs_drop = info.drop().is_some();
-    let copyable =
-        (!needs_drop).then(|| sample(natives, native)).flatten().filter(|sample| sample.reflect_clone().is_ok());
-    Some(NativeComponent {
-        id: info.id(),
+    registration: &TypeRegistration,
+    role: Role,
+) -> Option<Binding> {
+    if let Some(relation) = registration.data::<ReflectRelation>() {
+        return Some(Binding::NativeRelation(native, relation.clone(), (relation.id)(world)?));
+    }
+    if role == Role::Asset {
+        return Some(Binding::Asset(native, registration.type_id()));
+    }
+    let mut component = NativeComponent::new(world, registration)?;
+    if let Some(encoding) = natives.flat_encoding(native)
+        && let Some(sample) = natives.sample(native)
+    {
+        component.measure(sample, registration.data().cloned(), encoding);
+    }
+    let info = world.components().get_info(component.id())?;
+    Some(Binding::Native(NativeBinding {
+        component,
         native,
-        layout: info.layout(),
-        from_ptr: from_ptr.clone(),
-        needs_drop,
-        plain: copyable.and_then(|sample| Some((PlainLayout::of(natives, native, &*sample)?, sample))),
         relationship: info.relationship_accessor().cloned(),
-        rank: info.required_components().iter_ids().count(),
-        unprobed: Vec::new(),
+        required_count: info.required_components().iter_ids().count(),
+        required_at_run_time: Vec::new(),
         is_reinserted: !info.mutable() || has_change_hooks(info.hooks().clone()),
         computed: registration.data().cloned(),
-    })
+    }))
 }
 
-/// Bevy tells only by refusing a second hook.
-fn has_change_hooks(mut hooks: bevy_ecs::lifecycle::ComponentHooks) -> bool {
+/// Whether a component has an insert or a discard hook. Bevy tells that only by refusing a second one.
+fn has_change_hooks(mut hooks: ComponentHooks) -> bool {
     hooks.try_on_insert(|_, _| {}).and_then(|hooks| hooks.try_on_discard(|_, _| {})).is_none()
-}
-
-/// Some value of a type: its default, if it has one.
-pub(super) fn sample(natives: &Natives, native: NativeRef) -> Option<Box<dyn Reflect>> {
-    let mut packed = Vec::new();
-    Packer::new(natives, &mut Entity::to_bits, &mut packed).sample(native)?;
-    Unpacker::new(natives, &Handles::default(), &mut |_| Entity::PLACEHOLDER, &packed).value(native).ok()
 }

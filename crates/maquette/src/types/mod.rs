@@ -1,43 +1,44 @@
-//! The schema of a world, with the component behind each of its definitions.
+//! The schema of a world, with the component behind each of its definitions, and the reading of live values by it.
 
+mod binding;
+pub(crate) mod declared;
 mod engine;
-mod filter;
 mod gather;
+mod reflect;
 mod requirements;
 
-use std::sync::Arc;
+use std::{any::TypeId, sync::Arc};
 
 use bevy_ecs::{
     component::{ComponentId, ComponentInfo},
-    entity::Entity,
+    prelude::*,
     relationship::RelationshipAccessor,
-    world::{EntityRef, World},
 };
-use bevy_reflect::{Reflect, ReflectFromPtr};
-pub(crate) use engine::{ANIMATED, SHOWN};
-pub use filter::TypeFilter;
-pub(crate) use gather::Gathered;
-use hashbrown::HashMap;
-use maquette_core::schema::{self, DefinitionRef, Provider, Role, Schema};
-
-use crate::{
-    Data, ReflectComputedReferences,
-    native::{NativeRef, Natives, Packer, PlainLayout},
-    relation::ReflectRelation,
+use bevy_reflect::Reflect;
+pub(crate) use binding::{Binding, HostTypes, NativeBinding};
+pub(crate) use engine::ANIMATED_BY_PATH;
+pub(crate) use gather::CodeTypes;
+use hashbrown::{HashMap, HashSet};
+use maquette_core::{
+    internal::is_engine_type,
+    schema::{DefinitionRef, Provider, Role, Schema},
+    value::{EntityField, Packed},
 };
+pub(crate) use reflect::{Decoder, Encoder, NativeRef, Natives};
 
-pub(crate) struct Types {
-    pub schema: Arc<Schema>,
-    pub natives: Natives,
-    /// One for each definition.
-    bindings: Vec<Binding>,
-    by_component: HashMap<ComponentId, DefinitionRef>,
-    /// `Transform`, then the other components that pass down the hierarchy, which a gap in it would cut off.
-    pub propagated: Vec<DefinitionRef>,
-    /// Whether any type has an `instantiate` field.
-    pub has_grafts: bool,
-    /// For each definition, its Rust type if one of its values can be packed in several ways.
-    loosely_packed: Vec<Option<NativeRef>>,
+/// Entity fields hold live entities.
+pub(crate) enum Live {}
+
+impl EntityField for Live {
+    type Target = Entity;
+
+    fn encode(target: Entity) -> u64 {
+        target.to_bits()
+    }
+
+    fn decode(word: u64) -> Entity {
+        Entity::try_from_bits(word).unwrap_or(Entity::PLACEHOLDER)
+    }
 }
 
 /// How well a packed value stands for a live one.
@@ -48,58 +49,27 @@ pub(crate) enum Fidelity {
     NamelessHandle,
 }
 
-/// How the world holds a definition's values.
-pub(crate) enum Binding {
-    /// A Rust component or resource.
-    Native(NativeComponent),
-    /// A declared component or resource, held as [`Data`].
-    Declared(ComponentId),
-    /// A component or a resource in a host language's layout.
-    Hosted(crate::raw::HostComponent),
-    /// With the component that holds the pairs.
-    NativeRelation(NativeRef, ReflectRelation, ComponentId),
-    DeclaredRelation(ComponentId),
-    /// A Rust type of data asset.
-    Asset(NativeRef, std::any::TypeId),
-    /// A Rust type that files cannot spell, or a declared type of data asset.
-    Unsupported,
-}
+/// Some of [`Types::propagated`], with a bit for each.
+pub(crate) type PropagatedSet = u8;
 
-pub(crate) struct NativeComponent {
-    pub id: ComponentId,
-    pub native: NativeRef,
-    pub layout: std::alloc::Layout,
-    pub from_ptr: ReflectFromPtr,
-    pub needs_drop: bool,
-    /// With a sample, whose ignored fields and padding every value starts from.
-    pub plain: Option<(PlainLayout, Box<dyn Reflect>)>,
-    pub relationship: Option<RelationshipAccessor>,
-    /// How many components it requires. Those that require more go first in a bundle, so that their values win.
-    pub rank: usize,
-    /// The components whose required values only the world itself can tell.
-    pub unprobed: Vec<DefinitionRef>,
-    /// Whether it is immutable, or has hooks that must see a change.
-    pub is_reinserted: bool,
-    pub computed: Option<ReflectComputedReferences>,
-}
-
-impl NativeComponent {
-    /// The references that a value computes.
-    pub fn computed_by(&self, value: &dyn Reflect) -> Vec<(String, schema::Usage)> {
-        let all = self.computed.iter().filter_map(|computed| computed.get(value)).flat_map(|value| value.references());
-        all.map(|(asset, usage)| (asset, schema::Usage::ALL[usage as usize])).collect()
-    }
-}
-
-impl Binding {
-    pub fn component_id(&self) -> Option<ComponentId> {
-        match self {
-            Self::Native(component) => Some(component.id),
-            Self::Declared(id) => Some(*id),
-            Self::Hosted(component) => Some(component.id()),
-            _ => None,
-        }
-    }
+/// All types that the scenes of one world may use.
+pub(crate) struct Types {
+    pub schema: Arc<Schema>,
+    pub natives: Natives,
+    /// One for each definition.
+    bindings: Vec<Binding>,
+    by_component: HashMap<ComponentId, DefinitionRef>,
+    pub transform: Option<DefinitionRef>,
+    /// `None` in an app without Bevy's cameras.
+    pub visibility: Option<DefinitionRef>,
+    /// Those two. They pass down the hierarchy, so an ancestor that lacks one would cut it off.
+    pub propagated: Vec<DefinitionRef>,
+    /// The components that are annotated with [`ProvidesVisibility`](crate::annotations::ProvidesVisibility).
+    pub visibility_providers: HashSet<TypeId>,
+    /// Whether any type has an `instantiate` field.
+    pub has_field_instances: bool,
+    /// For each definition, its Rust type if equal values of it can be packed as different bytes.
+    without_one_encoding: Vec<Option<NativeRef>>,
 }
 
 impl Types {
@@ -120,35 +90,49 @@ impl Types {
         }
     }
 
-    pub fn loosely_packed(&self, definition: DefinitionRef) -> Option<NativeRef> {
-        self.loosely_packed[definition.index()]
+    /// Whether an entity has the component that holds a definition's values or pairs.
+    pub fn is_on(&self, entity: EntityRef, definition: DefinitionRef) -> bool {
+        self.holder(definition).is_some_and(|id| entity.contains_id(id))
     }
 
-    /// Whether live values of it are read back into files.
+    /// The definitions in a set of propagated ones.
+    pub fn propagated_in(&self, set: PropagatedSet) -> impl Iterator<Item = DefinitionRef> {
+        let numbered = self.propagated.iter().copied().enumerate();
+        numbered.filter(move |(bit, _)| set >> bit & 1 == 1).map(|(_, definition)| definition)
+    }
+
+    /// A definition's Rust type, if equal values of it can be packed as different bytes.
+    pub fn without_one_encoding(&self, definition: DefinitionRef) -> Option<NativeRef> {
+        self.without_one_encoding[definition.index()]
+    }
+
+    /// Whether live values of a definition are read back into files.
     pub fn is_saved(&self, definition: DefinitionRef) -> bool {
         self.schema[definition].refused.is_none() && !self.schema[definition].metadata.transient
     }
 
     /// If a component holds something of the game's that saving loses, what to do about it.
     pub fn why_unsaved(&self, info: &ComponentInfo) -> Option<String> {
-        let is_derived = matches!(info.relationship_accessor(), Some(RelationshipAccessor::RelationshipTarget { .. }));
-        let name = info.name();
-        match self.definition_of(info.id()).map(|definition| &self.schema[definition]) {
-            _ if is_derived => None,
-            Some(known) => known.refused.clone().filter(|_| known.provider != Provider::Engine && !known.metadata.transient),
-            None if name.starts_with("maquette::relation::Relations<") => {
-                let is_known = self.schema.definitions().any(|(relation, _)| self.holder(relation) == Some(info.id()));
-                (!is_known).then(|| "give the relation `#[derive(Reflect)]` and `#[reflect(Relation)]`".into())
-            }
-            None => (!engine::is_engine(&name)).then(|| {
-                "give it `#[derive(Reflect)]` and `#[reflect(Component)]`, with `@Transient` if it is not to be saved".into()
-            }),
+        if matches!(info.relationship_accessor(), Some(RelationshipAccessor::RelationshipTarget { .. })) {
+            return None;
         }
+        if let Some(definition) = self.definition_of(info.id()) {
+            let known = &self.schema[definition];
+            return known.refused.clone().filter(|_| known.provider != Provider::Engine && !known.metadata.transient);
+        }
+        let name = info.name();
+        if name.starts_with("maquette::relation::Relations<") {
+            let is_known = self.schema.definitions().any(|(relation, _)| self.holder(relation) == Some(info.id()));
+            return (!is_known).then(|| "give the relation `#[derive(Reflect)]` and `#[reflect(Relation)]`".into());
+        }
+        let hint =
+            "give it `#[derive(Reflect)]` and `#[reflect(Component)]`, with `@Transient` if it is not to be saved";
+        (!is_engine_type(&name)).then(|| hint.into())
     }
 
     /// The relations that files may use.
     pub fn relations(&self) -> impl Iterator<Item = DefinitionRef> {
-        let relations = self.schema.definitions().filter(|(_, d)| d.role == Role::Relation && d.refused.is_none());
+        let relations = self.schema.definitions().filter(|(_, it)| it.role == Role::Relation && it.refused.is_none());
         relations.map(|(definition, _)| definition)
     }
 
@@ -157,53 +141,71 @@ impl Types {
         world.resource_entities().get(self.binding(definition).component_id()?)
     }
 
-    /// Appends a live component, packed, with entity fields as their bits. `None` if the entity lacks the component, or
-    /// files cannot spell its value.
-    pub fn read(&self, entity: EntityRef, definition: DefinitionRef, out: &mut Vec<u8>) -> Option<Fidelity> {
+    /// Puts a live component into `out`. `None` if the entity lacks the component, or files cannot hold its value.
+    #[inline]
+    pub fn read(
+        &self,
+        world: &World,
+        entity: Entity,
+        definition: DefinitionRef,
+        out: &mut Packed<Live>,
+    ) -> Option<Fidelity> {
         match self.binding(definition) {
-            Binding::Native(component) if component.plain.is_some() => {
-                crate::raw::read_plain(entity, component, out).map(|()| Fidelity::Exact)
+            Binding::Native(binding) if binding.component.is_flat() => {
+                binding.component.read_flat(world, entity, out.refill())?;
             }
-            Binding::Native(component) => self.pack(component.native, crate::raw::reflect(entity, component)?, out),
-            Binding::Hosted(component) => component.read(entity, out).map(|()| Fidelity::Exact),
-            Binding::Declared(id) => crate::raw::data(entity, *id).map(|data| {
-                out.extend_from_slice(data.bytes());
-                Fidelity::Exact
-            }),
-            _ => None,
+            Binding::Native(binding) => return self.encode(binding.native, binding.component.get(world, entity)?, out),
+            Binding::Hosted(component) => component.read(world, entity, out.refill())?,
+            Binding::Declared(declared) => out.refill().extend_from_slice(declared.get(world, entity)?.bytes()),
+            _ => return None,
         }
+        Some(Fidelity::Exact)
     }
 
-    /// Calls `found` with the target and the packed data of each of an entity's pairs of a relation.
-    pub fn read_pairs(&self, entity: EntityRef, relation: DefinitionRef, found: &mut dyn FnMut(Entity, &[u8])) {
-        match self.binding(relation) {
-            Binding::NativeRelation(native, reflect, _) => (reflect.pairs)(entity, &mut |target, data| {
-                let mut packed = Vec::new();
-                if self.pack(*native, data, &mut packed).is_some() {
-                    found(target, &packed);
-                }
-            }),
-            _ => crate::declared::pairs(entity, relation)
-                .for_each(|(target, data): (_, &Data)| found(target, data.bytes())),
-        }
-    }
-
-    /// Appends the data of one pair. Gives whether there is that pair.
-    pub fn read_pair(&self, entity: EntityRef, relation: DefinitionRef, target: Entity, out: &mut Vec<u8>) -> bool {
-        match self.binding(relation) {
-            Binding::NativeRelation(native, reflect, _) => {
-                (reflect.pair)(entity, target).and_then(|data| self.pack(*native, data, out)).is_some()
+    /// The target and the data of each of an entity's pairs of a relation.
+    pub fn read_pairs(&self, entity: EntityRef, relation: DefinitionRef) -> Vec<(Entity, Packed<Live>)> {
+        let Binding::NativeRelation(native, reflect, _) = self.binding(relation) else {
+            let pairs = declared::pairs(entity, relation);
+            return pairs.map(|(target, data)| (target, Packed::from_bytes(data.bytes()))).collect();
+        };
+        let mut pairs = Vec::new();
+        (reflect.pairs)(entity, &mut |target, data| {
+            let mut packed = Packed::default();
+            if self.encode(*native, data, &mut packed).is_some() {
+                pairs.push((target, packed));
             }
-            _ => crate::declared::pair(entity, relation, target)
-                .map(|data| out.extend_from_slice(data.bytes()))
-                .is_some(),
+        });
+        pairs
+    }
+
+    /// Puts the data of one pair into `out`. `None` if there is no such pair, or files cannot hold its data.
+    pub fn read_pair(
+        &self,
+        entity: EntityRef,
+        relation: DefinitionRef,
+        target: Entity,
+        out: &mut Packed<Live>,
+    ) -> Option<Fidelity> {
+        if let Binding::NativeRelation(native, reflect, _) = self.binding(relation) {
+            return self.encode(*native, (reflect.pair)(entity, target)?, out);
+        }
+        out.refill().extend_from_slice(declared::pair(entity, relation, target)?.bytes());
+        Some(Fidelity::Exact)
+    }
+
+    /// The entities that have `target` in a pair of a relation.
+    pub fn sources(&self, world: &World, target: Entity, relation: DefinitionRef) -> Vec<Entity> {
+        match self.binding(relation) {
+            Binding::NativeRelation(_, reflect, _) => world.get_entity(target).map(reflect.sources).unwrap_or_default(),
+            _ => declared::sources(world, target, relation),
         }
     }
 
-    pub fn pack(&self, native: NativeRef, value: &dyn Reflect, out: &mut Vec<u8>) -> Option<Fidelity> {
-        let bits = &mut Entity::to_bits;
-        let mut packer = Packer::new(&self.natives, bits, out);
-        packer.value(native, value.as_partial_reflect())?;
-        Some(if packer.has_nameless_handle { Fidelity::NamelessHandle } else { Fidelity::Exact })
+    /// Puts a Rust value into `out`. `None` if files cannot hold it.
+    pub fn encode(&self, native: NativeRef, value: &dyn Reflect, out: &mut Packed<Live>) -> Option<Fidelity> {
+        let entity = &mut Live::encode;
+        let mut encoder = Encoder::new(&self.natives, entity, out.refill());
+        encoder.value(native, value.as_partial_reflect())?;
+        Some(if encoder.has_nameless_handle { Fidelity::NamelessHandle } else { Fidelity::Exact })
     }
 }

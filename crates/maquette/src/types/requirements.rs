@@ -10,8 +10,7 @@ use bevy_reflect::TypeRegistry;
 use hashbrown::HashMap;
 use maquette_core::schema::DefinitionRef;
 
-use super::{Binding, gather::sample};
-use crate::native::{Describer, Packer};
+use super::{Binding, reflect::Describer};
 
 pub(super) fn probe(
     describer: &mut Describer,
@@ -21,37 +20,34 @@ pub(super) fn probe(
     registry: &TypeRegistry,
 ) {
     let mut trial = silent_world(components);
-    let by_id: HashMap<ComponentId, _> = (components.iter())
-        .filter_map(|&(definition, reflect)| match &bindings[definition.index()] {
-            Binding::Native(component) => Some((component.id, (definition, component.native, reflect))),
-            _ => None,
-        })
-        .collect();
+    let mut by_id = HashMap::new();
     for &(definition, reflect) in components {
-        let Binding::Native(component) = &mut bindings[definition.index()] else { continue };
-        let required = world
-            .components()
-            .get_info(component.id)
-            .into_iter()
-            .flat_map(|info| info.required_components().iter_ids());
-        let required: Vec<ComponentId> = required.collect();
+        if let Binding::Native(binding) = &bindings[definition.index()] {
+            by_id.insert(binding.component.id(), (definition, binding.native, reflect));
+        }
+    }
+    for &(definition, reflect) in components {
+        let Binding::Native(binding) = &mut bindings[definition.index()] else { continue };
+        let Some(info) = world.components().get_info(binding.component.id()) else { continue };
+        let required: Vec<ComponentId> = info.required_components().iter_ids().collect();
         if required.is_empty() || required.contains(&IS_RESOURCE) {
             continue;
         }
         let mut entity = trial.spawn_empty();
-        if let Some(value) = sample(&describer.natives, component.native) {
+        if let Some(value) = describer.natives.sample(binding.native) {
             reflect.insert(&mut entity, value.as_partial_reflect(), registry);
         }
         for &(other, native, reflect) in required.iter().filter_map(|id| by_id.get(id)) {
-            let probed = reflect.reflect(&entity).and_then(|value| describer.pack(native, value.as_partial_reflect()));
-            // What a plugin required at run time is unknown to the trial world. Its type's default stands in.
-            let value = probed.or_else(|| {
-                component.unprobed.push(other);
-                let mut packed = Vec::new();
-                let unset = &mut |_| maquette_core::value::EntityWord::Unset.encode();
-                Packer::new(&describer.natives, unset, &mut packed).sample(native).map(|()| packed.into())
-            });
-            value.into_iter().for_each(|value| describer.schema.require(definition, other, value));
+            let mut value =
+                reflect.reflect(&entity).and_then(|value| describer.encode(native, value.as_partial_reflect()));
+            if value.is_none() {
+                // What a plugin required at run time is unknown to the trial world. Its type's default stands in.
+                binding.required_at_run_time.push(other);
+                value = describer.natives.packed_sample(native).map(Into::into);
+            }
+            if let Some(value) = value {
+                describer.schema.require(definition, other, value);
+            }
         }
     }
 }
@@ -59,7 +55,9 @@ pub(super) fn probe(
 fn silent_world(components: &[(DefinitionRef, &ReflectComponent)]) -> World {
     let mut world = World::new();
     let built_in = world.components().len();
-    components.iter().for_each(|(_, reflect)| _ = reflect.register_component(&mut world));
+    for (_, reflect) in components {
+        reflect.register_component(&mut world);
+    }
     for id in (built_in..world.components().len()).map(ComponentId::new) {
         if let Some(hooks) = world.register_component_hooks_by_id(id) {
             *hooks = ComponentHooks::default();

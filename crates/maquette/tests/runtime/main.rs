@@ -24,6 +24,8 @@ mod reload;
 mod requests;
 mod save_games;
 mod save_scenes;
+mod scene_instances;
+mod soundness;
 mod spawning;
 mod support;
 mod tree;

@@ -46,7 +46,7 @@ pub struct Edit {
 
 impl Edit {
     pub fn execute(self, format: Format) -> ExitCode {
-        let (Applied { entities, report }, files) = match self.edit() {
+        let (Applied { entities, report, .. }, files) = match self.edit() {
             Ok(done) => done,
             Err(report) => return Outcome::new(report).print(format),
         };

@@ -2,7 +2,10 @@
 
 use std::process::ExitCode;
 
-use maquette_core::{Project, Report, files, schema::SchemaBuilder};
+use maquette_core::{
+    Project, Report, files,
+    schema::{SchemaBuilder, to_json_schema},
+};
 use serde_json::json;
 
 use super::ProjectFolder;
@@ -31,5 +34,5 @@ impl Schema {
 }
 
 pub fn text(project: &Project) -> Result<String, Report> {
-    Ok(SchemaBuilder::default().with_view_types().build(project)?.to_json_schema())
+    Ok(to_json_schema(&SchemaBuilder::default().with_view_types().build(project)?))
 }

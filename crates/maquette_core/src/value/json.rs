@@ -187,7 +187,7 @@ pub fn effect_on(schema: &Schema, ty: TypeRef, written: &Value, steps: &[String]
 }
 
 /// The part of a whole value at `steps`.
-pub fn get<'a>(schema: &Schema, ty: TypeRef, whole: &'a Value, steps: &[String]) -> Result<&'a Value, Report> {
+pub(crate) fn get<'a>(schema: &Schema, ty: TypeRef, whole: &'a Value, steps: &[String]) -> Result<&'a Value, Report> {
     let [step, rest @ ..] = steps else { return Ok(whole) };
     let (inner, step) = enter(schema, ty, whole, step)?;
     get(schema, inner, part(whole, &step).ok_or_else(|| no_such_part(whole, &step))?, rest)

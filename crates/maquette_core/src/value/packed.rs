@@ -3,7 +3,7 @@
 use std::{fmt, marker::PhantomData, ops::Deref};
 
 use super::{EntityWord, FieldPath, Rewrite, diff, merge3, rewrite};
-use crate::schema::{Schema, TypeRef};
+use crate::types::{Schema, TypeRef};
 
 /// One meaning of the eight bytes of an entity field.
 pub trait EntityField {

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use maquette::Snapshot;
 use maquette_core::{
     document::{same, value_of},
-    schema::{Kind, Provider, Schema, TypeRef},
+    schema::{Provider, Schema, TypeRef, patching},
 };
 use maquette_tools::{Operation, Part};
 use serde_json::{Map, Value};
@@ -50,7 +50,8 @@ impl EditorContext<'_> {
 /// The patch from one whole value to another, without transient fields. Gives `None` if they are the same.
 fn difference(schema: &Schema, ty: TypeRef, old: &Value, new: Value) -> Option<Value> {
     let kind = &schema[schema.inside_options(ty)].kind;
-    let has_members = matches!(kind, Kind::Struct(_) | Kind::Enum(_));
+    let has_members =
+        patching::by_parts(schema, ty).is_some() && !patching::changes_as_one(schema, schema.inside_options(ty));
     let members = match new {
         Value::Object(members) if has_members && members.keys().all(|key| old.get(key).is_some()) => members,
         whole => return (!same(old, &whole)).then_some(whole),

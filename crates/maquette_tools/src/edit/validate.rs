@@ -1,10 +1,10 @@
 //! Refuses an edit that makes new problems. The format's one checker finds them, in just the entries concerned.
 
 use hashbrown::HashSet;
-use maquette_core::{Code, Diagnostic, Fault, LenientScene, Report, Scene};
+use maquette_core::{Code, Diagnostic, Fault, LenientScene, Report, Scene, internal::SceneDiff};
 
 use super::{SceneEdit, composed, order::all_siblings};
-use crate::{compare::first_difference, entry::split_path};
+use crate::entry::split_path;
 
 /// Which new problems make an edit fail.
 #[derive(Clone, Copy, PartialEq)]
@@ -58,7 +58,7 @@ impl SceneEdit<'_> {
     /// Puts siblings back into the order that they had, and fails if the file still spawns differently.
     pub(crate) fn ensure_same_as(&mut self, (old, before): &(Scene, LenientScene)) -> Result<(), Report> {
         let (new, mut after) = self.compose_usable()?;
-        if first_difference(old, &new, |_| true).is_some() {
+        if SceneDiff::between(old, &new).first_difference(|_| true).is_some() {
             let present = |address: &String| Some(new.address(new.find(Scene::ROOT, address)?));
             let lists: Vec<Vec<String>> =
                 all_siblings(old).iter().map(|list| list.iter().filter_map(present).collect()).collect();
@@ -70,7 +70,7 @@ impl SceneEdit<'_> {
         if errors(&after.report) > errors(&before.report) {
             new_problems(before, &after, Refuses::Errors, |_| true).into_result(())?;
         }
-        match first_difference(old, &composed(after)?, |_| true) {
+        match SceneDiff::between(old, &composed(after)?).first_difference(|_| true) {
             Some(entity) => Err(Report::invalid_call(
                 format!("this would change `{entity}`"),
                 "use `drop_orphans` first, or simplify that entity's overrides",

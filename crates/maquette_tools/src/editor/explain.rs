@@ -34,7 +34,7 @@ pub struct Explanation {
     pub values: Vec<WholeValue>,
     /// What the outermost file says of it that does not apply.
     #[serde(skip)]
-    pub strays: Vec<UnappliedData>,
+    pub unapplied: Vec<UnappliedData>,
 }
 
 /// A component, a pair or a resource.
@@ -122,7 +122,7 @@ impl Editor {
             let target = subject.target.map(|target| composed.address(target));
             values.push(WholeValue { definition: subject.definition, target, value: whole });
         }
-        Ok(Explanation { entity, layers, fields, values, strays: unapplied })
+        Ok(Explanation { entity, layers, fields, values, unapplied })
     }
 }
 

@@ -42,6 +42,7 @@ pub struct Editor {
 
 /// What a list of operations did.
 #[derive(Clone, Debug, Default)]
+#[non_exhaustive]
 pub struct Applied {
     /// For each operation, the address of the entity that it made, if it made one.
     pub entities: Vec<Option<String>>,

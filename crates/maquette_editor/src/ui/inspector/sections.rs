@@ -62,7 +62,7 @@ impl Inspector {
         for at in order {
             operations.extend(self.section(ui, cx, scene, explanation, at));
         }
-        for (index, unapplied) in explanation.strays.iter().enumerate() {
+        for (index, unapplied) in explanation.unapplied.iter().enumerate() {
             operations.extend(ui.push_id(index, |ui| show_unapplied(ui, &explanation.entity, unapplied)).inner);
         }
         ui.add_space(8.0);

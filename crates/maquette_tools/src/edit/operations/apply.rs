@@ -2,6 +2,7 @@
 
 use maquette_core::{
     Reference, Report, address,
+    internal::SceneDiff,
     internal::format::{self, Topic},
     schema::TRANSFORM_PATH,
 };
@@ -9,7 +10,6 @@ use serde_json::Value;
 
 use crate::{
     Part,
-    compare::first_difference,
     edit::{Layer, Refuses, SceneEdit, Workspace, composed, layers},
     entry::{
         self,
@@ -59,7 +59,7 @@ pub(crate) fn apply(
     workspace.edit(scene, |edit| {
         let is_inside =
             |at: &str| address::within(&target.root, at).is_some() && edit.place(at).key == edit.place(entity).key;
-        match first_difference(&before, &composed(edit.compose_partial([entity]))?, is_inside) {
+        match SceneDiff::between(&before, &composed(edit.compose_partial([entity]))?).first_difference(is_inside) {
             Some(changed) => Err(Report::invalid_call(
                 format!("applied to `{}`, this would change `{changed}`", target.scene),
                 "apply it to a nearer scene, or apply what it builds on first",

@@ -1,0 +1,150 @@
+//! Writes packed values to live entities.
+
+use bevy_ecs::{prelude::*, relationship::RelationshipHookMode, resource::IsResource};
+use bevy_reflect::Reflect;
+use bevy_transform::components::Transform;
+use maquette_core::{
+    Diagnostic, Report,
+    schema::DefinitionRef,
+    value::{EntityField, Packed},
+};
+
+use super::SceneContext;
+use crate::{
+    raw::{Batch, Data, Scratch},
+    types::{Binding, Decoder, Live, NativeRef, declared},
+};
+
+type Outcome<T = ()> = Result<T, Box<Diagnostic>>;
+
+/// Logs a value that its type refused, for a caller that is in the middle of a larger change and must go on.
+pub(crate) fn log_failure(outcome: Outcome) {
+    if let Err(diagnostic) = outcome {
+        log::error!("{}", Report::from(*diagnostic));
+    }
+}
+
+impl SceneContext {
+    /// The Rust value for a whole packed one.
+    pub fn build(&self, native: NativeRef, whole: &Packed<Live>) -> Outcome<Box<dyn Reflect>> {
+        Decoder::new(&self.types.natives, &self.handles, &mut Live::decode, whole).value(native)
+    }
+
+    /// The Rust value for a whole packed one whose entity fields do not matter. They hold the placeholder.
+    pub fn build_unlinked(&self, native: NativeRef, whole: &[u8]) -> Outcome<Box<dyn Reflect>> {
+        Decoder::new(&self.types.natives, &self.handles, &mut |_| Entity::PLACEHOLDER, whole).value(native)
+    }
+
+    /// The Rust value for a whole packed `Transform`.
+    pub fn build_transform(&self, whole: &[u8]) -> Option<Transform> {
+        let Binding::Native(binding) = self.types.binding(self.types.transform?) else { return None };
+        self.build_unlinked(binding.native, whole).ok()?.take().ok()
+    }
+
+    /// Packs a value from a file as reading it back from the world would, so that the two can be compared. Sets and maps
+    /// are sorted, and opaque types get their own spelling.
+    pub fn normalize(&self, definition: DefinitionRef, value: &mut Packed<Live>) {
+        let schema = &self.types.schema;
+        if let Some(native) = self.types.without_one_encoding(definition)
+            && let Some(mut whole) = value.map_whole(schema, schema[definition].ty, Some)
+            && let Ok(built) = self.build(native, &whole)
+            && self.types.encode(native, &*built, &mut whole).is_some()
+        {
+            *value = whole;
+        }
+    }
+
+    /// Gives an entity a component, in place of any that it has.
+    pub fn insert(&self, entity: &mut EntityWorldMut, definition: DefinitionRef, whole: &Packed<Live>) -> Outcome {
+        let mut scratch = Scratch::default();
+        let mut batch = Batch::new(self.world, &mut scratch);
+        match self.types.binding(definition) {
+            Binding::Native(binding) => batch.add_reflected(&binding.component, self.build(binding.native, whole)?),
+            Binding::Declared(declared) => batch.add_data(*declared, Data::new(whole)),
+            Binding::Hosted(component) => {
+                component.check(whole)?;
+                batch.add_hosted(component, whole);
+            }
+            _ => return Ok(()),
+        }
+        batch.write(entity, RelationshipHookMode::Run);
+        Ok(())
+    }
+
+    /// Gives an entity the default of a component that has no entity fields, unless it has that component.
+    pub fn insert_default(&self, entity: &mut EntityWorldMut, definition: DefinitionRef) -> Outcome {
+        if entity.is_despawned() || self.types.is_on(entity.as_readonly(), definition) {
+            return Ok(());
+        }
+        let Some(default) = self.types.schema.starting_value(definition, []) else { return Ok(()) };
+        self.insert(entity, definition, &Packed::from_bytes(default))
+    }
+
+    /// Changes a component to `whole` by writing just the fields of `patch`. What files cannot hold of it stays.
+    #[inline]
+    pub fn assign(
+        &self,
+        entity: &mut EntityWorldMut,
+        definition: DefinitionRef,
+        patch: &Packed<Live>,
+        whole: &Packed<Live>,
+    ) -> Outcome {
+        let binding = match self.types.binding(definition) {
+            Binding::Native(binding) => binding,
+            Binding::Hosted(component) => {
+                component.check(whole)?;
+                component.assign(entity, whole);
+                return Ok(());
+            }
+            Binding::Declared(declared) => {
+                if let Some(data) = declared.get_mut(entity) {
+                    *data = Data::new(whole);
+                }
+                return Ok(());
+            }
+            _ => return Ok(()),
+        };
+        let assign = |value: &mut dyn Reflect| {
+            Decoder::new(&self.types.natives, &self.handles, &mut Live::decode, patch)
+                .assign(binding.native, value.as_partial_reflect_mut())
+        };
+        if !binding.is_reinserted {
+            return binding.component.get_mut(entity).map_or(Ok(()), assign);
+        }
+        let live = binding.component.get(entity.world(), entity.id());
+        let Some(mut copy) = live.and_then(|live| live.reflect_clone().ok()) else {
+            return self.insert(entity, definition, whole);
+        };
+        assign(&mut *copy)?;
+        let mut scratch = Scratch::default();
+        let mut batch = Batch::new(self.world, &mut scratch);
+        batch.add_reflected(&binding.component, copy);
+        batch.write(entity, RelationshipHookMode::Run);
+        Ok(())
+    }
+
+    /// Adds or replaces a pair, or with no data removes it.
+    pub fn set_pair(
+        &self,
+        world: &mut World,
+        [source, target]: [Entity; 2],
+        relation: DefinitionRef,
+        whole: Option<&Packed<Live>>,
+    ) -> Outcome {
+        match (self.types.binding(relation), whole) {
+            (Binding::NativeRelation(native, reflect, _), Some(whole)) => {
+                (reflect.relate)(world, source, target, self.build(*native, whole)?);
+            }
+            (Binding::NativeRelation(_, reflect, _), None) => (reflect.unrelate)(world, source, target),
+            (_, Some(whole)) => declared::relate(world, source, target, relation, Data::new(whole)),
+            (_, None) => declared::unrelate(world, source, target, relation),
+        }
+        Ok(())
+    }
+
+    /// The entity that holds a resource, which is spawned if there is none.
+    pub fn resource_holder(&self, world: &mut World, definition: DefinitionRef) -> Option<Entity> {
+        let id = self.types.binding(definition).component_id()?;
+        Some(world.resource_entities().get(id).unwrap_or_else(|| world.spawn(IsResource::new(id)).id()))
+    }
+}

@@ -1,0 +1,60 @@
+//! What is known of spawned entities: which instance each belongs to, and at which address.
+
+mod membership;
+mod survivors;
+
+use std::{fmt, sync::Arc};
+
+use bevy_ecs::{component::ComponentId, prelude::*, world::WorldId};
+use maquette_core::{Row, Scene};
+pub use membership::{Instances, Member};
+pub(crate) use membership::{Membership, adopt, find, member_of, root_of, shared};
+pub(crate) use survivors::{AddressIndices, Authored, Survivors};
+
+use crate::prototype::{Prepared, Prototype};
+
+/// Stands on the root of a spawned scene, and knows all its entities, those of nested instances too.
+///
+/// It means something only on that root. A clone on another entity, or in another world, is ignored.
+#[derive(Component, Clone)]
+#[component(clone_behavior = Ignore, on_despawn = Survivors::note_despawned_root)]
+pub struct Instance {
+    pub(crate) prototype: Prototype,
+    /// The version of the prototype that `entities` follows.
+    pub(crate) prepared: Arc<Prepared>,
+    /// By row. Removed rows hold the placeholder.
+    pub(crate) entities: Arc<[Entity]>,
+    pub(crate) placed: Option<Box<Placed>>,
+}
+
+/// What hot reload must know of how an instance was placed.
+#[derive(Clone, Default)]
+pub(crate) struct Placed {
+    pub applies_resources: bool,
+    /// The components that code overrode.
+    pub edited: Vec<(Row, ComponentId)>,
+}
+
+impl fmt::Debug for Instance {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.debug_tuple("Instance").field(self.scene().reference()).finish()
+    }
+}
+
+impl Instance {
+    /// What it was spawned from.
+    pub fn scene(&self) -> &Scene {
+        &self.prepared.scene
+    }
+
+    /// The instance that an entity is the root of. Use this rather than `World::get`, which also finds a stray clone.
+    #[inline]
+    pub(crate) fn at(world: &World, root: Entity) -> Option<&Self> {
+        world.get::<Self>(root).filter(|instance| instance.has_root(world.id(), root))
+    }
+
+    #[inline]
+    fn has_root(&self, world: WorldId, root: Entity) -> bool {
+        self.prepared.context.world == world && self.entities[0] == root
+    }
+}

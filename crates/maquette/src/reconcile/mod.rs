@@ -1,0 +1,158 @@
+//! Brings live instances from an old version of their scene to a new one, and leaves alone whatever the game has done to
+//! them. The core works out what differs; this applies it.
+
+mod structure;
+mod values;
+
+use std::sync::Arc;
+
+use bevy_ecs::prelude::*;
+use hashbrown::HashMap;
+use maquette_core::{
+    Row, Scene,
+    internal::{EntityValues, SceneDiff},
+    value::{self, Packed},
+};
+pub(crate) use structure::Adoptions;
+use values::{Buffers, Reconciler};
+
+use crate::{
+    instance::{AddressIndices, Authored, Instance},
+    prototype::Prepared,
+    spawn::{self, CheckedPlacement, InstanceWriter},
+};
+
+/// The way from one version of a prototype to another. It is worked out once, however many instances there are.
+pub(crate) struct Plan {
+    new: Arc<Prepared>,
+    pub diff: SceneDiff,
+    /// How many instances it has been applied to.
+    pub instances: usize,
+}
+
+impl Plan {
+    fn between(old: &Prepared, new: Arc<Prepared>) -> Self {
+        let types = &new.context.types;
+        let old_supplied = old.supplied_by_row();
+        let new_supplied = new.supplied_by_row();
+        let diff = SceneDiff::with_supplied(
+            &old.scene,
+            &|row| types.propagated_in(old_supplied[row as usize]).collect(),
+            &new.scene,
+            &|row| types.propagated_in(new_supplied[row as usize]).collect(),
+        );
+        Self { new, diff, instances: 0 }
+    }
+}
+
+/// Reconciles those of these instances whose prototypes have been prepared again. Gives the plans that it applied.
+pub(crate) fn catch_up(world: &mut World, roots: &[Entity]) -> Vec<Plan> {
+    let mut plans = Vec::new();
+    // By the address of a version, its plan. The version is held too, so that no other can take that address.
+    let mut plan_numbers = HashMap::new();
+    let mut buffers = Buffers::default();
+    for &root in roots {
+        let Some(instance) = Instance::at(world, root) else { continue };
+        let (_, number) = plan_numbers.entry(Arc::as_ptr(&instance.prepared)).or_insert_with(|| {
+            let old = instance.prepared.clone();
+            let new = instance.prototype.latest();
+            if Arc::ptr_eq(&old, &new) {
+                return (old, None);
+            }
+            plans.push(Plan::between(&old, new));
+            (old, Some(plans.len() - 1))
+        });
+        if let Some(number) = *number {
+            apply(world, root, &plans[number], &mut buffers);
+            plans[number].instances += 1;
+        }
+    }
+    plans
+}
+
+fn apply(world: &mut World, root: Entity, plan: &Plan, buffers: &mut Buffers) {
+    let Plan { new, diff, .. } = plan;
+    let Some(mut instance) = world.get_mut::<Instance>(root) else { return };
+    let old_entities = instance.entities.clone();
+    let mut placed = instance.placed.clone();
+
+    let mut writer = None;
+    if diff.keeps_rows {
+        instance.prepared = new.clone();
+    } else {
+        if let Some(placed) = &mut placed {
+            placed.edited =
+                placed.edited.iter().filter_map(|&(row, id)| Some((diff.new_row[row as usize]?, id))).collect();
+        }
+        let placement = CheckedPlacement::of_version(instance.prototype.clone(), new.clone());
+        let present = structure::present_entities(world, root, plan, &old_entities);
+        let additions = writer.insert(InstanceWriter::around(world, placement, &present));
+        if let Some(mut instance) = world.get_mut::<Instance>(root) {
+            instance.prepared = new.clone();
+            instance.entities = additions.entities().clone();
+            instance.placed.clone_from(&placed);
+        }
+    }
+    spawn::provide_shared(world, new);
+    if let Some(writer) = &mut writer {
+        spawn::write(world, writer);
+    }
+    let entities = writer.as_ref().map_or(&old_entities, InstanceWriter::entities);
+    structure::rearrange(world, diff, entities);
+    structure::despawn_removed(world, diff, &old_entities);
+
+    let context = &*new.context;
+    let mut reconciler = Reconciler { context, entities, buffers };
+    for change in &diff.values {
+        // Where code placed the root or overrode a component, what it set counts for more than the file.
+        let keeps_live = context.types.binding(change.definition).component_id().is_some_and(|id| {
+            (change.row == Scene::ROOT && id == context.transform.get())
+                || placed.as_ref().is_some_and(|placed| placed.edited.contains(&(change.row, id)))
+        });
+        reconciler.apply(world, entities[change.row as usize], change, keeps_live);
+    }
+    if placed.is_some_and(|placed| placed.applies_resources) {
+        // A resource that the file drops stays, since systems may depend on it.
+        for change in diff.resources.iter().filter(|change| change.new.is_some()) {
+            if let Some(holder) = context.resource_holder(world, change.definition) {
+                reconciler.apply(world, holder, change, false);
+            }
+        }
+    }
+    if let Some(writer) = writer {
+        spawn::announce(world, writer);
+    }
+}
+
+/// Brings the present entity at `row` from what its level once said of it to what `writer` would have given it.
+/// `row_of` finds the row for the address of a target, if that is still the same entity.
+pub(crate) fn catch_up_entity(
+    world: &mut World,
+    writer: &InstanceWriter,
+    row: Row,
+    authored: &Authored,
+    row_of: impl Fn(&str) -> Option<Row>,
+) {
+    let Prepared { context, scene, .. } = &**writer.prepared();
+    let schema = &*context.types.schema;
+    let row_at = |index: usize| row_of(authored.addresses.get(index)?);
+    let mut old = EntityValues::default();
+    for value in &authored.values {
+        let target = value.target.map(row_at);
+        if target == Some(None) {
+            continue;
+        }
+        let start = schema.starting_value(value.definition, authored.values.iter().map(|other| other.definition));
+        let mut completed = Packed::<AddressIndices>::default();
+        value::complete(schema, schema[value.definition].ty, start, &value.written, completed.refill());
+        old.add_written(schema, value.definition, target.flatten(), &completed, row_at);
+    }
+
+    let new = EntityValues::of(schema, row, scene.values(row), &[], Some);
+    let mut reconciler = Reconciler { context, entities: writer.entities(), buffers: &mut Buffers::default() };
+    for change in old.changes_to(new, schema, row) {
+        // The player's own state counts for more than the file's, but a target that is gone is no state.
+        let keeps_live = !schema[schema[change.definition].ty].contains.entities;
+        reconciler.apply(world, writer.entities()[row as usize], &change, keeps_live);
+    }
+}

@@ -1,0 +1,213 @@
+//! The phases of a request, and the way from each to the next.
+
+use bevy_ecs::prelude::*;
+use bevy_platform::time::Instant;
+use bevy_tasks::{Task, futures::check_ready};
+use maquette_core::{Loaded, Report};
+
+use super::{Finished, Goal, Jobs, Phase, ReserveRoot, Ticket};
+use crate::{
+    components::AdditiveLevel,
+    hierarchy::is_alive,
+    level::{self, LoadMode, PreparedLevel, ReturningEntities},
+    prototype::{PrototypeCache, SceneSource, task_pool},
+    reconcile,
+    spawn::{self, AssetState, CheckedPlacement, Despawner, Placement, Stream},
+};
+
+pub(super) enum Work {
+    Loading(Task<Result<Loaded, Report>>),
+    Preparing(Task<Result<PreparedLevel, Report>>, Purpose),
+    WaitingForAssets(PreparedLevel, Purpose),
+    Streaming(Box<StreamedSpawn>),
+    StartDespawn(Entity),
+    /// With the report to end on.
+    Despawning(Despawner, Report),
+    Done(Box<Finished>),
+}
+
+/// What to do with a scene once it is prepared.
+pub(super) enum Purpose {
+    Keep,
+    Spawn(Box<Placement>, Option<ReserveRoot>),
+    Enter(LoadMode),
+}
+
+pub(super) struct StreamedSpawn {
+    stream: Stream,
+    report: Report,
+    /// For an additive level, the persistent entities that take their places in it.
+    returning: Option<ReturningEntities>,
+}
+
+pub(super) enum Turn {
+    /// Go on with this now.
+    Next(Work),
+    /// Go on with this in the next frame.
+    Wait(Work),
+}
+
+impl Work {
+    /// The end of a request that has nothing but a report to show.
+    pub fn ended(report: Report) -> Self {
+        Self::done(Finished { report, ..Finished::default() })
+    }
+
+    fn done(finished: Finished) -> Self {
+        Self::Done(Box::new(finished))
+    }
+
+    pub fn start(world: &mut World, goal: Goal, ticket: &Ticket) -> Result<Self, Report> {
+        let cache = PrototypeCache::of(world)?;
+        let (source, purpose) = match goal {
+            Goal::Load(source) => return Ok(Self::Loading(task_pool().spawn(async move { cache.load(source) }))),
+            Goal::Despawn(root) => return Ok(Self::StartDespawn(root)),
+            Goal::Prepare(source) => (source, Purpose::Keep),
+            Goal::Spawn(mut placement, reserve_root) => {
+                let source = std::mem::replace(&mut placement.scene, SceneSource::from(""));
+                (source, Purpose::Spawn(Box::new(placement), reserve_root))
+            }
+            Goal::Enter(mode, source) => (source, Purpose::Enter(mode)),
+            Goal::Startup(asked) => {
+                let scene = cache.context.library.project().startup_scene(asked.as_deref())?;
+                (scene.into(), Purpose::Enter(LoadMode::Startup))
+            }
+        };
+        let mode = if let Purpose::Enter(mode) = purpose { Some(mode) } else { None };
+        if mode.is_some_and(|mode| mode != LoadMode::Additive) {
+            ticket.begin_pending_switch(world)?;
+        }
+        let prepare = async move {
+            let level = PreparedLevel::prepare(&cache, source, mode)?;
+            let latest = level.prototype.latest();
+            if !latest.dependencies.are_loaded() {
+                for prepared in cache.with_dependencies(latest) {
+                    prepared.dependencies.retry(&cache.context.handles);
+                }
+            }
+            Ok(level)
+        };
+        Ok(Self::Preparing(task_pool().spawn(prepare), purpose))
+    }
+
+    pub fn cancel(self) -> Self {
+        match self {
+            Self::Streaming(spawn) => Self::Despawning(spawn.stream.cancel(), Report::cancelled()),
+            Self::Despawning(..) | Self::Done(_) => self,
+            _ => Self::ended(Report::cancelled()),
+        }
+    }
+
+    pub fn advance(
+        self,
+        world: &mut World,
+        cache: &PrototypeCache,
+        ticket: &Ticket,
+        deadline: Option<Instant>,
+    ) -> Turn {
+        let next = match self {
+            Self::Loading(mut task) => match check_ready(&mut task) {
+                Some(Ok(Loaded { scene, report })) => {
+                    Self::done(Finished { scene: Some(scene), report, ..Finished::default() })
+                }
+                Some(Err(report)) => Self::ended(report),
+                None => return Turn::Wait(Self::Loading(task)),
+            },
+            Self::Preparing(mut task, purpose) => match check_ready(&mut task) {
+                Some(Ok(level)) => Self::WaitingForAssets(level, purpose),
+                Some(Err(report)) => Self::ended(report),
+                None => return Turn::Wait(Self::Preparing(task, purpose)),
+            },
+            Self::WaitingForAssets(level, purpose) => match spawn::asset_state(cache, &level.prototype.latest()) {
+                AssetState::Loading { done, total } => {
+                    ticket.set_progress(Phase::Assets, (done, total));
+                    return Turn::Wait(Self::WaitingForAssets(level, purpose));
+                }
+                AssetState::Failed(failed) => {
+                    let mut report = level.prototype.report();
+                    report.merge(failed);
+                    Self::ended(report)
+                }
+                AssetState::Loaded => {
+                    // The new level's observers may ask for the next one.
+                    ticket.end_pending_switch(world);
+                    Self::carry_out(world, cache, level, purpose, deadline.is_some()).unwrap_or_else(Self::ended)
+                }
+            },
+            Self::Streaming(spawn) if !is_alive(world, spawn.stream.root()) => Self::Streaming(spawn).cancel(),
+            Self::Streaming(mut spawn) => {
+                let is_whole = spawn.stream.advance(world, deadline.unwrap_or_else(Instant::now));
+                ticket.set_progress(Phase::Spawning, spawn.stream.progress());
+                if !is_whole || !is_alive(world, spawn.stream.root()) {
+                    return Turn::Wait(Self::Streaming(spawn));
+                }
+                Self::done(spawn.finish(world))
+            }
+            Self::StartDespawn(root) => {
+                Self::Despawning(Despawner::begin(world, &cache.context, root), Report::default())
+            }
+            Self::Despawning(mut despawner, report) => {
+                let is_gone = despawner.advance(world, deadline);
+                ticket.set_progress(Phase::Despawning, (despawner.despawned, 0));
+                if !is_gone {
+                    return Turn::Wait(Self::Despawning(despawner, report));
+                }
+                world.resource_mut::<Jobs>().has_despawned = true;
+                Self::ended(report)
+            }
+            Self::Done(_) => self,
+        };
+        Turn::Next(next)
+    }
+
+    /// Does what a scene was prepared for, now that its assets have loaded.
+    fn carry_out(
+        world: &mut World,
+        cache: &PrototypeCache,
+        level: PreparedLevel,
+        purpose: Purpose,
+        is_streamed: bool,
+    ) -> Result<Self, Report> {
+        let prototype = level.prototype.clone();
+        let report = prototype.report();
+        let root = match purpose {
+            Purpose::Keep => {
+                cache.pin(&prototype.scene());
+                return Ok(Self::done(Finished { prototype: Some(prototype), report, ..Finished::default() }));
+            }
+            Purpose::Spawn(placement, reserve_root) => {
+                let placement = CheckedPlacement::check(world, Placement { scene: prototype.into(), ..*placement })?;
+                if is_streamed {
+                    let stream = Stream::new(world, placement, &[]);
+                    return Ok(Self::Streaming(Box::new(StreamedSpawn { stream, report, returning: None })));
+                }
+                let root = reserve_root.map(|reserve| reserve(world));
+                Some(spawn::spawn(world, placement, root))
+            }
+            Purpose::Enter(LoadMode::Additive) if is_streamed => {
+                let placement = CheckedPlacement::plain(prototype);
+                let returning = ReturningEntities::to_level(world, &placement.prepared.scene);
+                let stream = Stream::new(world, placement, returning.by_row());
+                return Ok(Self::Streaming(Box::new(StreamedSpawn { stream, report, returning: Some(returning) })));
+            }
+            Purpose::Enter(mode) => level::enter(world, cache, level, mode),
+        };
+        Ok(Self::done(Finished { root, report, ..Finished::default() }))
+    }
+}
+
+impl StreamedSpawn {
+    fn finish(self, world: &mut World) -> Finished {
+        let Self { stream, report, returning } = self;
+        let root = stream.root();
+        let is_level = returning.is_some();
+        let writer = stream.finish(world, |world, writer| returning.unwrap_or_default().rejoin(world, writer));
+        if is_level && let Ok(mut root) = world.get_entity_mut(root) {
+            root.insert(AdditiveLevel);
+        }
+        // Hot reload has left the tree alone while it streamed in.
+        reconcile::catch_up(world, &[root]);
+        spawn::announce(world, writer);
+        Finished { root: Some(root), report, ..Finished::default() }
+    }
+}

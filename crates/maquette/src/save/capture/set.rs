@@ -1,0 +1,272 @@
+//! Groups the saved entities into the entries of a file: an instance with all its entities, or one entity of its own.
+
+use std::{ops::Range, sync::Arc};
+
+use bevy_ecs::{entity::EntityHashMap, prelude::*};
+use maquette_core::{
+    Row, Scene, address,
+    value::{self, Packed},
+};
+
+use super::scope::{Filter, Scope};
+use crate::{
+    annotations::Transient,
+    components::Persistent,
+    context::SceneContext,
+    hierarchy::{self, has},
+    instance::{self, Member},
+    level,
+};
+
+/// The entities of a capture.
+pub(super) struct SaveSet {
+    /// The first is the file's root.
+    pub entries: Vec<Entry>,
+    pub places: EntityHashMap<Place>,
+    /// The entities that are written, depth first.
+    pub entities: Vec<Entity>,
+    /// Those that have no parent among them, other than the file's root.
+    pub roots: Vec<Entity>,
+}
+
+/// The file's root, or one of its `entities`.
+pub(super) struct Entry {
+    pub key: Arc<str>,
+    /// The root of a save has none.
+    pub entity: Option<Entity>,
+    pub instance: Option<Box<SavedInstance>>,
+}
+
+/// An instance, which is saved as its differences from its scene.
+pub(super) struct SavedInstance {
+    pub scene: Scene,
+    pub rows: Vec<RowState>,
+}
+
+impl SavedInstance {
+    /// The entity at a row, if a file can still point at it.
+    pub fn entity_at(&self, row: Row) -> Option<Entity> {
+        match self.rows[row as usize] {
+            RowState::Saved(entity) | RowState::Untouched(entity) => Some(entity),
+            RowState::Removed | RowState::Replaced => None,
+        }
+    }
+}
+
+/// What has become of one entity of an instance.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum RowState {
+    Saved(Entity),
+    /// It is alive, but not for this file to say anything about.
+    Untouched(Entity),
+    /// It has been despawned, or taken elsewhere.
+    Removed,
+    /// The `instantiate` field that brought it has changed, which removes it when the file is read.
+    Replaced,
+}
+
+/// Where an entity stands in the file.
+#[derive(Clone, Copy)]
+pub(super) struct Place {
+    pub entry: u32,
+    /// Its row, if the entry is an instance.
+    pub row: Row,
+    /// `false` for an [untouched](RowState::Untouched) one.
+    pub is_saved: bool,
+}
+
+/// In a [`Place`], while no instance has claimed the entity.
+const UNCLAIMED: u32 = u32::MAX;
+/// In a [`Place`], once one has, and until the entries are numbered.
+const CLAIMED: u32 = 0;
+
+impl SaveSet {
+    /// The entries have no keys yet.
+    pub fn of(world: &World, context: &SceneContext, scope: Scope) -> Self {
+        let top = scope.top(world);
+        let mut roots = scope.roots(world, context);
+        let starts: Vec<Entity> = top.iter().chain(&roots).copied().collect();
+        let mut filter = Filter::new(world, scope);
+        let entities = hierarchy::walk(world, &starts, |entity| filter.admits(entity));
+
+        let unclaimed = Place { entry: UNCLAIMED, row: Scene::ROOT, is_saved: true };
+        let places: EntityHashMap<Place> = entities.iter().map(|&entity| (entity, unclaimed)).collect();
+        roots.retain(|root| places.contains_key(root));
+        let mut set = Self { entries: Vec::new(), places, entities, roots };
+        let instances = set.claim_instances(world, context, top);
+        set.make_entries(instances, top);
+        set
+    }
+
+    /// The instances that can be saved as such, by their roots.
+    fn claim_instances(
+        &mut self,
+        world: &World,
+        context: &SceneContext,
+        top: Option<Entity>,
+    ) -> EntityHashMap<Box<SavedInstance>> {
+        let mut roots = Vec::new();
+        for &entity in &self.entities {
+            if let Some(member) = instance::member_of(world, entity)
+                && (member.source().is_some() || is_root_of_file(&member))
+            {
+                roots.push((entity, member));
+            }
+        }
+        // An outer instance has the lower row, and claims those inside it.
+        roots.sort_by_key(|(entity, member)| (Some(*entity) != top, member.row));
+
+        let mut instances = EntityHashMap::new();
+        for (root, member) in roots {
+            if self.places[&root].entry != UNCLAIMED {
+                continue;
+            }
+            let spawned = member.instance.scene();
+            let scene = if is_root_of_file(&member) { Some(spawned.clone()) } else { spawned.source_scene(member.row) };
+            if let Some(scene) = scene {
+                let entities = &member.instance.entities[member.row as usize..][..scene.row_count()];
+                instances.insert(root, Box::new(self.claim(world, context, scene, entities, top)));
+            }
+        }
+        instances
+    }
+
+    /// Works out what has become of each of an instance's `entities`, and claims those that are saved.
+    fn claim(
+        &mut self,
+        world: &World,
+        context: &SceneContext,
+        scene: Scene,
+        entities: &[Entity],
+        top: Option<Entity>,
+    ) -> SavedInstance {
+        let mut rows = vec![RowState::Removed; entities.len()];
+        if context.types.has_field_instances {
+            for (row, _) in scene.walk() {
+                for replaced in replaced_instances(world, context, &scene, row, entities[row as usize]) {
+                    rows[replaced.start as usize..replaced.end as usize].fill(RowState::Replaced);
+                }
+            }
+        }
+        // A file cannot drop one of its own instances and keep a part of it, so such a part is saved on its own.
+        let mut is_cut_loose = vec![false; entities.len()];
+        if top == Some(entities[0]) {
+            for (_, row) in scene.own_rows().filter(|(_, row)| !self.places.contains_key(&entities[*row as usize])) {
+                let dropped = scene.rows_of(row);
+                is_cut_loose[dropped.start as usize..dropped.end as usize].fill(true);
+            }
+        }
+
+        // Only a level has its persistent entities put back, rather than spawned again.
+        let is_level = level::is_level(world, entities[0]);
+        for (row, _) in scene.walk() {
+            if rows[row as usize] == RowState::Replaced {
+                continue;
+            }
+            let entity = entities[row as usize];
+            if let Some(place) = self.places.get_mut(&entity) {
+                // The top is the file's root, and so cannot be inside another instance, whatever it was spawned in.
+                if !is_cut_loose[row as usize]
+                    && place.entry == UNCLAIMED
+                    && (row == Scene::ROOT || Some(entity) != top)
+                {
+                    place.entry = CLAIMED;
+                    rows[row as usize] = RowState::Saved(entity);
+                }
+            } else if scene.parent(row).is_some_and(|parent| matches!(rows[parent as usize], RowState::Untouched(_)))
+                || has::<Transient>(world, entity)
+                || (is_level && has::<Persistent>(world, entity))
+            {
+                rows[row as usize] = RowState::Untouched(entity);
+            }
+        }
+        SavedInstance { scene, rows }
+    }
+
+    /// Makes an entry for each instance, and for each entity that none has claimed.
+    fn make_entries(&mut self, mut instances: EntityHashMap<Box<SavedInstance>>, top: Option<Entity>) {
+        let no_key: Arc<str> = "".into();
+        self.entries.reserve(self.entities.len() + 1);
+        if top.is_none() {
+            self.entries.push(Entry { key: no_key.clone(), entity: None, instance: None });
+        }
+        for &entity in &self.entities {
+            let entry = self.entries.len() as u32;
+            let instance = instances.remove(&entity);
+            match self.places.get_mut(&entity) {
+                Some(place) if place.entry == UNCLAIMED || instance.is_some() => place.entry = entry,
+                _ => continue,
+            }
+            if let Some(instance) = &instance {
+                for (row, state) in (0..).zip(&instance.rows) {
+                    if let Some(inner) = instance.entity_at(row) {
+                        self.places.insert(inner, Place { entry, row, is_saved: matches!(state, RowState::Saved(_)) });
+                    }
+                }
+            }
+            self.entries.push(Entry { key: no_key.clone(), entity: Some(entity), instance });
+        }
+    }
+
+    /// The entity that is the file's root. A save has none.
+    pub fn file_root(&self) -> Option<Entity> {
+        self.entries[0].entity
+    }
+
+    /// An entity's address in the file, if it has one.
+    pub fn address(&self, entity: Entity) -> Option<String> {
+        let Place { entry, row, .. } = *self.places.get(&entity)?;
+        let Entry { key, instance, .. } = &self.entries[entry as usize];
+        let key = if entry == 0 { "." } else { key };
+        Some(match instance {
+            Some(instance) => address::join(key, &instance.scene.address(row)),
+            None => key.into(),
+        })
+    }
+
+    pub fn is_saved(&self, entity: Entity) -> bool {
+        self.places.get(&entity).is_some_and(|place| place.is_saved)
+    }
+}
+
+/// Whether an entity is the root of a spawned scene that is a file, which an entry can name.
+fn is_root_of_file(member: &Member) -> bool {
+    member.row == Scene::ROOT && member.instance.scene().is_project_file()
+}
+
+/// The rows of the instances that an entity's `instantiate` fields brought, where those fields now say otherwise.
+fn replaced_instances(
+    world: &World,
+    context: &SceneContext,
+    scene: &Scene,
+    row: Row,
+    entity: Entity,
+) -> Vec<Range<Row>> {
+    let types = &context.types;
+    let schema = &*types.schema;
+    let mut replaced = Vec::new();
+    for value in scene.values(row) {
+        let definition = value.definition();
+        if !schema[schema[definition].ty].contains.instances
+            || !types.is_saved(definition)
+            || !hierarchy::is_alive(world, entity)
+        {
+            continue;
+        }
+        let mut authored = Vec::new();
+        value.complete(&mut authored);
+        let mut live = Packed::default();
+        let still_there = match types.read(world, entity, definition, &mut live) {
+            Some(_) => value::field_instances(schema, definition, &live),
+            None => Vec::new(),
+        };
+        for field in value::field_instances(schema, definition, &authored) {
+            if !still_there.contains(&field)
+                && let Some(first) = scene.find(row, &field.keys(schema, definition)[0])
+            {
+                replaced.push(scene.rows_of(first));
+            }
+        }
+    }
+    replaced
+}

@@ -1,0 +1,242 @@
+//! Writes the entries of a capture as the lines of a scene file.
+
+use bevy_ecs::{entity::EntityHashMap, prelude::*};
+use maquette_core::{
+    Row, Scene, address,
+    internal::json::quote,
+    limits,
+    schema::{DefinitionRef, Role},
+};
+
+use super::{
+    Scope,
+    set::{Entry, RowState, SaveSet, SavedInstance},
+    text::Members,
+    values::{Base, Differ, Sections},
+};
+use crate::{
+    context::SceneContext,
+    hierarchy,
+    instance::Instance,
+    level::{self, LevelState},
+};
+
+pub(super) struct Writer<'a> {
+    world: &'a World,
+    set: &'a SaveSet,
+    scope: Scope,
+    befores: &'a EntityHashMap<Entity>,
+    /// See [`Capture::is_restructured`](super::Capture::is_restructured).
+    pub is_restructured: bool,
+    pub differ: Differ<'a>,
+    sections: Sections,
+    /// The members of the entry or the override in hand.
+    members: Members,
+    /// The last parent that was written, with its address. Siblings mostly follow each other.
+    last_parent: Option<(Option<Entity>, String)>,
+}
+
+impl<'a> Writer<'a> {
+    pub fn new(
+        world: &'a World,
+        context: &'a SceneContext,
+        set: &'a SaveSet,
+        scope: Scope,
+        befores: &'a EntityHashMap<Entity>,
+    ) -> Self {
+        Self {
+            world,
+            set,
+            scope,
+            befores,
+            is_restructured: !befores.is_empty() || set.entries.len() > 1,
+            differ: Differ::new(world, context, set, scope),
+            sections: Sections::default(),
+            members: Members::default(),
+            last_parent: None,
+        }
+    }
+
+    /// The file up to its `entities`.
+    pub fn head(&mut self, out: &mut Vec<u8>) {
+        out.extend(format!("{{\n  \"maquette\": {}", limits::FORMAT_VERSION).bytes());
+        if self.scope.is_save() {
+            out.extend_from_slice(b",\n  \"save\": true");
+        }
+        if self.scope == Scope::Game {
+            quote(self.members.member("name"), level::GAME_NAME);
+        }
+        self.entry(&self.set.entries[0], true);
+        if !self.members.is_empty() {
+            out.extend_from_slice(b",\n  ");
+            self.members.drain_into(out);
+        }
+    }
+
+    /// A comma and a line for each entry.
+    pub fn entities(&mut self, entries: &[Entry]) -> Vec<u8> {
+        let mut out = Vec::with_capacity(entries.len() * 256);
+        for entry in entries {
+            out.extend_from_slice(b",\n    ");
+            quote(&mut out, &entry.key);
+            out.extend_from_slice(b": ");
+            self.entry(entry, false);
+            self.members.close_object(&mut out);
+        }
+        out
+    }
+
+    /// The file after its `entities`.
+    pub fn tail(&mut self, out: &mut Vec<u8>) {
+        self.resources();
+        if !self.members.is_empty() {
+            out.extend_from_slice(b",\n  \"resources\": ");
+            self.members.close_object(out);
+        }
+        out.extend_from_slice(b"\n}\n");
+    }
+
+    fn entry(&mut self, entry: &Entry, is_root: bool) {
+        let Some(entity) = entry.entity else { return };
+        let instance = entry.instance.as_deref();
+        // The overrides come last in the text, but are written first, since each passes through `members`.
+        let mut overrides = Vec::new();
+        if let Some(instance) = instance {
+            for row in 1..instance.rows.len() as Row {
+                self.write_override(instance, row, &mut overrides);
+            }
+        }
+
+        if let Some(name) = self.world.get::<Name>(entity)
+            && self.is_name_needed(entry, is_root, name)
+        {
+            quote(self.members.member("name"), name);
+        }
+        if !is_root {
+            self.parent_and_order(entity, self.set.file_root());
+        }
+        if let Some(instance) = instance {
+            quote(self.members.member("instance"), &self.differ.asset_spelling(instance.scene.reference().as_str()));
+        }
+        self.values(entity, instance.map(|instance| Base { instance, row: Scene::ROOT }));
+        self.remove_missing_instances(".", &mut overrides);
+        if !overrides.is_empty() {
+            let out = self.members.member("overrides");
+            out.push(b'{');
+            // Each override starts with a comma, which the first must not have.
+            out.extend_from_slice(&overrides[1..]);
+            out.extend_from_slice(b"\n    }");
+        }
+    }
+
+    /// Whether loading would give an entry's entity another name than this one.
+    fn is_name_needed(&self, entry: &Entry, is_root: bool, name: &str) -> bool {
+        match &entry.instance {
+            // A prefab does not take the name that one instance of it was given.
+            Some(_) if self.scope.subtree() == entry.entity => false,
+            Some(instance) if is_root || (self.scope.is_save() && entry.key.starts_with('+')) => {
+                name != instance.scene.name(Scene::ROOT)
+            }
+            _ => is_root || name != &*entry.key,
+        }
+    }
+
+    /// Appends a comma and a line, if the entity differs from its row.
+    fn write_override(&mut self, instance: &SavedInstance, row: Row, overrides: &mut Vec<u8>) {
+        let scene = &instance.scene;
+        let authored_parent = match scene.parent(row).map(|parent| instance.rows[parent as usize]) {
+            Some(RowState::Saved(parent)) => Some(parent),
+            _ => None,
+        };
+        match instance.rows[row as usize] {
+            RowState::Saved(entity) => {
+                if let Some(name) = self.world.get::<Name>(entity)
+                    && name.as_str() != scene.name(row)
+                {
+                    quote(self.members.member("name"), name);
+                }
+                // If the authored parent is not saved, the placeholder matches no parent, so one is always written.
+                self.parent_and_order(entity, authored_parent.or(Some(Entity::PLACEHOLDER)));
+                self.values(entity, Some(Base { instance, row }));
+            }
+            // Removing an entity removes all below it, so only the top of what is gone is written.
+            RowState::Removed if authored_parent.is_some() && !scene.is_removed(row) => {
+                self.members.member("removed").extend_from_slice(b"true");
+                self.is_restructured = true;
+            }
+            _ => {}
+        }
+        if !self.members.is_empty() {
+            let address = scene.address(row);
+            start_override(&address, overrides);
+            self.members.close_object(overrides);
+            self.remove_missing_instances(&address, overrides);
+        }
+    }
+
+    /// Writes `parent`, unless it is the one that the entity gets by default, and `before`.
+    fn parent_and_order(&mut self, entity: Entity, default_parent: Option<Entity>) {
+        let parent = hierarchy::parent(self.world, entity).filter(|&parent| self.set.is_saved(parent));
+        let parent = parent.or(self.set.file_root());
+        if parent != default_parent {
+            self.last_parent.take_if(|(last, _)| *last != parent);
+            let (_, address) = self.last_parent.get_or_insert_with(|| {
+                (parent, parent.and_then(|parent| self.set.address(parent)).unwrap_or(".".into()))
+            });
+            quote(self.members.member("parent"), address);
+            self.is_restructured = true;
+        }
+        if let Some(next) = self.befores.get(&entity).and_then(|&next| self.set.address(next)) {
+            quote(self.members.member("before"), &next);
+        }
+    }
+
+    fn values(&mut self, entity: Entity, base: Option<Base>) {
+        self.differ.entity(self.world.entity(entity), base, &mut self.sections);
+        let Sections { remove, patch, components, relations, .. } = &mut self.sections;
+        if !remove.is_empty() {
+            remove.close_array(self.members.member("remove"));
+        }
+        for (key, section) in [("patch", patch), ("components", components), ("relations", relations)] {
+            if !section.is_empty() {
+                section.close_object(self.members.member(key));
+            }
+        }
+    }
+
+    /// Removes the instances that the values just written would bring. `owner` is their entity's address in its entry.
+    fn remove_missing_instances(&mut self, owner: &str, overrides: &mut Vec<u8>) {
+        for key in self.sections.missing_instances.drain(..) {
+            start_override(&address::join(owner, &key), overrides);
+            overrides.extend_from_slice(b"{ \"removed\": true }");
+        }
+    }
+
+    /// A save game has all of the game's resources. Any other capture has those that the level sets.
+    fn resources(&mut self) {
+        if self.scope.subtree().is_some() {
+            return;
+        }
+        let types = &self.differ.context.types;
+        let level = level::current(self.world);
+        let place = level.and_then(|level| self.set.places.get(&level)).filter(|place| place.row == Scene::ROOT);
+        let saved_level = place.and_then(|place| self.set.entries[place.entry as usize].instance.as_deref());
+        let set_by_level: Vec<DefinitionRef> = match level.map(|level| Instance::at(self.world, level)) {
+            Some(Some(instance)) => instance.scene().resources().map(|value| value.definition()).collect(),
+            Some(None) => self.world.resource::<LevelState>().saved_resources.clone(),
+            None => Vec::new(),
+        };
+        for (definition, about) in types.schema.definitions() {
+            let is_wanted = self.scope == Scope::Game || set_by_level.contains(&definition);
+            if about.role == Role::Resource && types.is_saved(definition) && is_wanted {
+                self.differ.resource(definition, saved_level, &mut self.members);
+            }
+        }
+    }
+}
+
+fn start_override(address: &str, overrides: &mut Vec<u8>) {
+    overrides.extend_from_slice(b",\n      ");
+    quote(overrides, address);
+    overrides.extend_from_slice(b": ");
+}

@@ -1,0 +1,137 @@
+//! Saves live entities into the project, as scenes.
+
+use std::sync::Arc;
+
+use bevy_ecs::prelude::*;
+use bevy_transform::components::Transform;
+use maquette_core::{
+    Code, Diagnostic, Library, Reference, Report, SCENE_EXTENSION, Scene, address, document::Document,
+};
+use maquette_tools::internal::SceneEdit;
+
+use super::capture::{Capture, Scope};
+use crate::{
+    annotations::Transient,
+    components::{AdditiveLevel, Persistent, Shared},
+    context::SceneContext,
+    hierarchy::{self, has, is_alive},
+    instance, level,
+    prototype::PrototypeCache,
+    reconcile::Adoptions,
+    reload,
+};
+
+pub(crate) fn save_scene(world: &mut World, mut scope: Scope, scene: &str) -> Result<Report, Report> {
+    let context = &*PrototypeCache::of(world)?.context.clone();
+    let library = &context.library;
+    let project = library.project();
+    let target = Reference::parse(scene, None).map_err(|diagnostic| *diagnostic)?;
+    if !target.as_str().ends_with(SCENE_EXTENSION) {
+        let wrong = Diagnostic::error(Code::InvalidReference, format!("`{target}` cannot be the name of a scene"));
+        return Err(wrong.hint("end it in `.scene.json`").into());
+    }
+    // What has been edited in the files comes into the world first, or saving would undo it.
+    let failed_reload = reload::now(world).map(|reloaded| reloaded.report).filter(|report| !report.is_success());
+
+    let top = scope.subtree().or_else(|| level::current(world));
+    if let Some(top) = top {
+        if !is_alive(world, top) {
+            let gone = Diagnostic::error(Code::InvalidCall, format!("{top} does not exist"));
+            return Err(gone.hint("save an entity that is alive").into());
+        }
+        if scope == Scope::Level {
+            gather_roots(world, context, top);
+        } else if instance::member_of(world, top).is_some_and(|it| it.root() != top && it.source() == Some(&target)) {
+            scope = Scope::Part(top);
+        }
+    }
+
+    let capture = Capture::of(world, context, scope)?;
+    let captured = Document::read(&capture.text, target.as_str())?;
+    let is_own_file = capture.base().is_some_and(|base| *base.reference() == target);
+    let mut document = match capture.base() {
+        // The capture is a variant of its base. Here the base's own text is wanted, with that variant merged into it.
+        Some(base) if is_own_file || scope == Scope::Level => {
+            if base.files().any(|(file, stamp)| project.stamp(file) != stamp) {
+                return Err(failed_reload.unwrap_or_else(|| changed_on_disk(base)));
+            }
+            let mut document = read(library, base.reference())?.ok_or_else(|| changed_on_disk(base))?;
+            let mut edit = SceneEdit::new(library, base.reference(), &mut document);
+            edit.merge_variant(&captured)?;
+            if capture.is_restructured {
+                edit.arrange(&capture.sibling_addresses(world))?;
+            }
+            if !is_own_file {
+                SceneEdit::new(library, &target, &mut document).copied_from(base.reference());
+            }
+            document
+        }
+        _ => Document::read(&captured.formatted(), target.as_str())?,
+    };
+    if !is_own_file && let Some(mut existing) = read(library, &target)? {
+        SceneEdit::new(library, &target, &mut existing).overwrite(&document)?;
+        document = existing;
+    }
+
+    check(library, &target, &document)?;
+    let path = project.path_of(&target).map_err(|diagnostic| *diagnostic)?;
+    project.source().write(&[(path, Some(Arc::new(document.bytes())))])?;
+    library.forget([target]);
+    if is_own_file && let Some(top) = top {
+        note_adoptions(world, top, &capture);
+    }
+    reload::now(world);
+    Ok(capture.report)
+}
+
+/// The file of the instance at `top` now has entries for live entities. Reloading it must take those in, and not spawn them.
+fn note_adoptions(world: &mut World, top: Entity, capture: &Capture) {
+    let Some(member) = instance::member_of(world, top) else { return };
+    let root = member.root();
+    let top_address = member.address();
+    let added = capture.additions().map(|(inside, entity)| (address::join(&top_address, &inside), entity)).collect();
+    world.resource_mut::<Adoptions>().0.insert(root, added);
+}
+
+/// The game's other roots will load below the level's. If that is not at the origin they go there now, to stay in place.
+fn gather_roots(world: &mut World, context: &SceneContext, level: Entity) {
+    if world.get::<Transform>(level).is_none_or(|transform| *transform == Transform::IDENTITY) {
+        return;
+    }
+    for root in level::game_roots(world, context) {
+        let is_left_out = has::<Persistent>(world, root)
+            || has::<Transient>(world, root)
+            || has::<Shared>(world, root)
+            || has::<AdditiveLevel>(world, root);
+        if !is_left_out {
+            hierarchy::reparent_in_place(world, root, Some((level, usize::MAX)));
+        }
+    }
+}
+
+fn changed_on_disk(base: &Scene) -> Report {
+    let message = format!("`{}`, or a scene in it, has changed since it was read", base.reference());
+    Diagnostic::error(Code::Conflict, message).hint("save again").into()
+}
+
+/// `None` if there is no such file.
+fn read(library: &Library, scene: &Reference) -> Result<Option<Document>, Report> {
+    match Document::of_scene(library.project(), scene) {
+        Err(report) if report.has(Code::NotFound) && library.project().path_of(scene).is_ok() => Ok(None),
+        read => read.map(Some),
+    }
+}
+
+/// Refuses a file that would not load. Unknown types and fields were in it before, and stay.
+fn check(library: &Library, target: &Reference, document: &Document) -> Result<(), Report> {
+    let composed = library.compose_lenient(target, Some(document.text().into()));
+    if composed.scene.is_some_and(|scene| scene.files().any(|(file, _)| file == target)) {
+        let message = format!("what is saved holds an instance of `{target}`, so that scene would contain itself");
+        return Err(Diagnostic::error(Code::InstanceCycle, message).hint("save it under another name").into());
+    }
+    let is_new =
+        |found: &&Diagnostic| found.is_error() && !matches!(found.code, Code::UnknownType | Code::UnknownField);
+    let mut report = Report::default();
+    report.extend(composed.report.diagnostics().iter().filter(is_new).cloned());
+    report.into_result(())
+}

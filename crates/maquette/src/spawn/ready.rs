@@ -1,0 +1,149 @@
+//! Tells the game when an instance can be used: once it is attached, and its assets have loaded.
+
+use std::sync::Arc;
+
+use bevy_ecs::prelude::*;
+use hashbrown::HashMap;
+use maquette_core::{Report, Row, internal::Problems};
+
+use super::InstanceWriter;
+use crate::{
+    components::Unready,
+    hierarchy::is_alive,
+    prototype::{Prepared, PrototypeCache},
+};
+
+/// Triggered once for each entity of an instance, children before their parents, when all of it is in the world and its
+/// assets have loaded.
+#[derive(EntityEvent, Debug)]
+pub struct Ready {
+    /// The entity.
+    pub entity: Entity,
+}
+
+/// Triggered, and logged, when an instance that was spawned at once turns out to have an asset that does not load.
+/// The instance stays [`Unready`] until the asset or the scene is mended.
+///
+/// It is also triggered on an entity whose [`SceneInstance`](crate::SceneInstance) could not be loaded.
+#[derive(EntityEvent, Debug)]
+pub struct ReadyFailed {
+    /// The instance's root, or the entity with the `SceneInstance`.
+    pub entity: Entity,
+    /// What did not load, and which field asked for it.
+    pub report: Report,
+}
+
+/// The instances that wait for assets, oldest first.
+#[derive(Resource, Default)]
+pub(crate) struct WaitingInstances(Vec<Waiting>);
+
+struct Waiting {
+    writer: InstanceWriter,
+    has_reported_failure: bool,
+}
+
+/// How far the assets of a scene, and of those that it needs, have come.
+#[derive(Clone)]
+pub(crate) enum AssetState {
+    Loaded,
+    Loading { done: usize, total: usize },
+    Failed(Report),
+}
+
+pub(crate) fn asset_state(cache: &PrototypeCache, prepared: &Arc<Prepared>) -> AssetState {
+    if prepared.dependencies.are_loaded() {
+        return AssetState::Loaded;
+    }
+    let all = cache.with_dependencies(prepared.clone());
+    let mut problems = Problems::default();
+    let done = all.iter().map(|one| one.dependencies.loaded_count(&cache.context.handles, &mut problems)).sum();
+    let total = all.iter().map(|one| one.dependencies.asset_count()).sum();
+    if problems.has_errors() {
+        return AssetState::Failed(cache.context.library.locate(problems));
+    }
+    if done < total {
+        return AssetState::Loading { done, total };
+    }
+    for one in all {
+        one.dependencies.mark_loaded();
+    }
+    AssetState::Loaded
+}
+
+/// Triggers [`Ready`] for what has been written, now or once its assets are there.
+#[inline]
+pub(crate) fn announce(world: &mut World, writer: InstanceWriter) {
+    let is_loaded = |cache: &Arc<PrototypeCache>| matches!(asset_state(cache, writer.prepared()), AssetState::Loaded);
+    if writer.prepared().dependencies.are_loaded() || PrototypeCache::get(world).is_some_and(is_loaded) {
+        return trigger_ready(world, &writer);
+    }
+    for top in writer.new_tops() {
+        if let Ok(mut top) = world.get_entity_mut(top) {
+            top.insert(Unready);
+        }
+    }
+    world.resource_mut::<WaitingInstances>().0.push(Waiting { writer, has_reported_failure: false });
+}
+
+#[inline]
+fn trigger_ready(world: &mut World, writer: &InstanceWriter) {
+    if world.event_key::<Ready>().is_none() {
+        return;
+    }
+    let mut trigger = |row: Row| {
+        if let Some(entity) = writer.new_entity(row)
+            && is_alive(world, entity)
+        {
+            world.trigger(Ready { entity });
+            world.flush();
+        }
+    };
+    // The steps go parents first. An entity is due once the next step is no descendant of it.
+    let mut ancestors: Vec<Row> = Vec::new();
+    for step in &writer.prepared().steps {
+        while let Some(row) = ancestors.pop_if(|row| *row != step.parent) {
+            trigger(row);
+        }
+        ancestors.push(step.row);
+    }
+    while let Some(row) = ancestors.pop() {
+        trigger(row);
+    }
+}
+
+/// Readies the instances whose assets have loaded since the last frame.
+pub(crate) fn announce_those_waiting(world: &mut World) {
+    let Some(cache) = PrototypeCache::get(world).cloned() else { return };
+    let mut states = HashMap::new();
+    let mut still_waiting = Vec::new();
+    for mut waiting in std::mem::take(&mut world.resource_mut::<WaitingInstances>().0) {
+        let mut tops = waiting.writer.new_tops();
+        tops.retain(|&top| is_alive(world, top));
+        if tops.is_empty() {
+            continue;
+        }
+        let latest = waiting.writer.prototype().latest();
+        match states.entry(Arc::as_ptr(&latest)).or_insert_with(|| asset_state(&cache, &latest)) {
+            AssetState::Loaded => {
+                for top in tops {
+                    if let Ok(mut top) = world.get_entity_mut(top) {
+                        top.remove::<Unready>();
+                    }
+                }
+                trigger_ready(world, &waiting.writer);
+                continue;
+            }
+            AssetState::Failed(report) if !waiting.has_reported_failure => {
+                log::error!("{report}");
+                world.trigger(ReadyFailed { entity: tops[0], report: report.clone() });
+                waiting.has_reported_failure = true;
+            }
+            _ => {}
+        }
+        still_waiting.push(waiting);
+    }
+    // Observers may have spawned more meanwhile.
+    let all = &mut world.resource_mut::<WaitingInstances>().0;
+    still_waiting.append(all);
+    *all = still_waiting;
+}

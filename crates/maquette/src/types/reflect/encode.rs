@@ -1,0 +1,107 @@
+//! From Rust values to packed ones.
+
+use bevy_ecs::entity::Entity;
+use bevy_reflect::PartialReflect;
+use maquette_core::value::Writer;
+
+use super::{NativeRef, Natives, Record, Shape, part};
+use crate::assets;
+
+pub(crate) struct Encoder<'a> {
+    natives: &'a Natives,
+    entity: &'a mut dyn FnMut(Entity) -> u64,
+    out: &'a mut Vec<u8>,
+    /// Whether a handle that code made was packed as unset.
+    pub has_nameless_handle: bool,
+}
+
+impl<'a> Encoder<'a> {
+    pub fn new(natives: &'a Natives, entity: &'a mut dyn FnMut(Entity) -> u64, out: &'a mut Vec<u8>) -> Self {
+        Self { natives, entity, out, has_nameless_handle: false }
+    }
+
+    fn writer(&mut self) -> Writer<'_> {
+        Writer::new(self.out)
+    }
+
+    /// `None` if the value holds something that files cannot spell.
+    pub fn value(&mut self, native: NativeRef, value: &dyn PartialReflect) -> Option<()> {
+        match &self.natives[native].shape {
+            Shape::Unsupported => return None,
+            Shape::Leaf(leaf) => (leaf.encode)(value, &mut self.writer())?,
+            Shape::Entity => {
+                let word = (self.entity)(*value.try_downcast_ref()?);
+                self.writer().entity(word);
+            }
+            Shape::Handle(reflect) => {
+                let handle = reflect.downcast_handle_untyped(value.try_as_reflect()?.as_any())?;
+                let reference = assets::reference_of(self.natives.project.as_ref(), &handle);
+                self.has_nameless_handle |=
+                    reference.is_none() && matches!(handle, bevy_asset::UntypedHandle::Strong(_));
+                self.writer().text(&reference.unwrap_or_default());
+            }
+            Shape::Serde(serialize, _) => {
+                let json = serde_json::to_string(&*serialize.get_serializable(value.try_as_reflect()?)).ok()?;
+                self.writer().text(&json);
+            }
+            Shape::Record(record) => self.record(record, value)?,
+            Shape::Option(inner) => {
+                let content = part(value, 0);
+                self.writer().flag(content.is_some());
+                if let Some(content) = content {
+                    self.value(*inner, content)?;
+                }
+            }
+            Shape::List(item) => {
+                let list = value.reflect_ref().as_list().ok()?;
+                self.writer().count(list.len());
+                for value in list.iter() {
+                    self.value(*item, value)?;
+                }
+            }
+            Shape::Set(item) => {
+                let set = value.reflect_ref().as_set().ok()?;
+                self.unordered(set.iter(), |this, value| this.value(*item, value))?;
+            }
+            Shape::Map(key, item) => {
+                let map = value.reflect_ref().as_map().ok()?;
+                self.unordered(map.iter(), |this, entry| this.value(*key, entry.0).and(this.value(*item, entry.1)))?;
+            }
+            Shape::Enum(variants) => {
+                let name = value.reflect_ref().as_enum().ok()?.variant_name();
+                let index = variants.iter().position(|(known, _)| *known == name)?;
+                self.writer().count(index);
+                if let (_, Some(payload)) = &variants[index] {
+                    self.record(payload, value)?;
+                }
+            }
+        }
+        Some(())
+    }
+
+    fn record(&mut self, record: &Record, value: &dyn PartialReflect) -> Option<()> {
+        record.write_full_mask(self.out);
+        for field in &record.parts {
+            self.value(field.native, part(value, field.index)?)?;
+        }
+        Some(())
+    }
+
+    /// Sorts the items, so that equal sets and maps give equal bytes whatever their hashes.
+    fn unordered<T>(
+        &mut self,
+        items: impl Iterator<Item = T>,
+        mut encode: impl FnMut(&mut Self, T) -> Option<()>,
+    ) -> Option<()> {
+        let mut packed = Vec::new();
+        for item in items {
+            let start = self.out.len();
+            encode(self, item)?;
+            packed.push(self.out.split_off(start));
+        }
+        packed.sort_unstable();
+        self.writer().count(packed.len());
+        self.out.extend(packed.into_iter().flatten());
+        Some(())
+    }
+}

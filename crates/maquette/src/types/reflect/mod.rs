@@ -1,0 +1,149 @@
+//! Rust types as scenes see them, and the two ways between their values and packed ones.
+
+mod decode;
+mod describe;
+mod encode;
+mod leaf;
+mod sample;
+
+use std::ops::Index;
+
+use bevy_asset::ReflectHandle;
+use bevy_reflect::{
+    PartialReflect, ReflectDeserialize, ReflectFromReflect, ReflectMut, ReflectRef, ReflectSerialize,
+    std_traits::ReflectDefault,
+};
+pub(crate) use describe::Describer;
+pub(crate) use encode::Encoder;
+use leaf::Leaf;
+use maquette_core::{schema::TypeRef, value::Writer};
+
+pub(crate) use decode::Decoder;
+
+/// A Rust type's number in [`Natives`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct NativeRef(u32);
+
+/// Every Rust type that a component, relation or resource is made of.
+#[derive(Default)]
+pub(crate) struct Natives {
+    all: Vec<Native>,
+    /// For the names of a model's parts, which Bevy's handles know only by number.
+    pub project: Option<maquette_core::Project>,
+}
+
+impl Index<NativeRef> for Natives {
+    type Output = Native;
+
+    fn index(&self, native: NativeRef) -> &Native {
+        &self.all[native.0 as usize]
+    }
+}
+
+pub(crate) struct Native {
+    pub ty: TypeRef,
+    path: &'static str,
+    shape: Shape,
+    default: Option<ReflectDefault>,
+    from_reflect: Option<ReflectFromReflect>,
+}
+
+/// How a Rust value lines up with its packed form.
+enum Shape {
+    /// Files cannot spell it.
+    Unsupported,
+    Leaf(Leaf),
+    Entity,
+    Handle(ReflectHandle),
+    /// An opaque type, held as its JSON.
+    Serde(ReflectSerialize, ReflectDeserialize),
+    Record(Record),
+    Option(NativeRef),
+    List(NativeRef),
+    Set(NativeRef),
+    Map(NativeRef, NativeRef),
+    Enum(Vec<(&'static str, Option<Record>)>),
+}
+
+/// A fixed set of parts: a struct, a tuple, an array, or what a variant holds.
+struct Record {
+    kind: RecordKind,
+    parts: Vec<Part>,
+    /// Whether files write it as an object. A vector is a struct that they write as an array.
+    is_object: bool,
+}
+
+impl Record {
+    /// Starts a packed value in which every part is set.
+    fn write_full_mask(&self, out: &mut Vec<u8>) {
+        if self.is_object {
+            let mut writer = Writer::new(out);
+            let mask = writer.mask(self.parts.len());
+            for index in 0..self.parts.len() {
+                writer.mark(mask, index);
+            }
+        }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum RecordKind {
+    Struct,
+    TupleStruct,
+    Tuple,
+    Array,
+}
+
+struct Part {
+    /// Its position among the reflected fields. Those that files cannot spell have no part.
+    index: usize,
+    name: &'static str,
+    native: NativeRef,
+}
+
+fn part(value: &dyn PartialReflect, index: usize) -> Option<&dyn PartialReflect> {
+    match value.reflect_ref() {
+        ReflectRef::Struct(value) => value.field_at(index),
+        ReflectRef::TupleStruct(value) => value.field(index),
+        ReflectRef::Tuple(value) => value.field(index),
+        ReflectRef::Array(value) => value.get(index),
+        ReflectRef::Enum(value) => value.field_at(index),
+        _ => None,
+    }
+}
+
+fn part_mut(value: &mut dyn PartialReflect, index: usize) -> Option<&mut dyn PartialReflect> {
+    match value.reflect_mut() {
+        ReflectMut::Struct(value) => value.field_at_mut(index),
+        ReflectMut::TupleStruct(value) => value.field_mut(index),
+        ReflectMut::Tuple(value) => value.field_mut(index),
+        ReflectMut::Array(value) => value.get_mut(index),
+        ReflectMut::Enum(value) => value.field_at_mut(index),
+        _ => None,
+    }
+}
+
+impl Natives {
+    /// Whether one value of a type can be packed in several ways: it holds a set, a map or an opaque type.
+    pub fn has_several_encodings(&self, native: NativeRef) -> bool {
+        let mut open = vec![native];
+        let mut seen = hashbrown::HashSet::new();
+        while let Some(native) = open.pop() {
+            if !seen.insert(native.0) {
+                continue;
+            }
+            match &self[native].shape {
+                Shape::Set(_) | Shape::Map(..) | Shape::Serde(..) => return true,
+                Shape::Option(inner) | Shape::List(inner) => open.push(*inner),
+                Shape::Record(record) => open.extend(record.parts.iter().map(|part| part.native)),
+                Shape::Enum(variants) => {
+                    for payload in variants.iter().filter_map(|(_, payload)| payload.as_ref()) {
+                        open.extend(payload.parts.iter().map(|part| part.native));
+                    }
+                }
+                _ => {}
+            }
+        }
+        false
+    }
+}

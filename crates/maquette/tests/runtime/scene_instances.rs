@@ -1,0 +1,239 @@
+//! Spawning by component.
+
+use bevy_app::App;
+use bevy_ecs::{entity_disabling::Disabled, prelude::*};
+use bevy_transform::prelude::*;
+use maquette::{AdditiveLevel, Memory, ReadyFailed, Shared, SpawnedScene, Unready, prelude::*};
+use serde_json::json;
+
+use crate::{
+    assets::update_until,
+    support::{all_named, app_with, enter, entity_count, named, project, put, text_of},
+};
+
+/// What has been triggered on entities with the component: the root's name, or "failed".
+#[derive(Resource, Default)]
+struct Heard(Vec<String>);
+
+fn game() -> (App, Memory) {
+    let files = project(json!({
+        "door": { "entities": { "handle": {} } },
+        "wreck": { "entities": { "splinter": {} } },
+        "broken": { "components": { "Nonsense": {} } },
+        "empty": {},
+    }));
+    let mut app = app_with(MaquettePlugin::from_source(files.clone()));
+    app.init_resource::<Heard>()
+        .add_observer(
+            |ready: On<SceneInstanceReady>, names: Query<&Name, Allow<Disabled>>, mut heard: ResMut<Heard>| {
+                heard.0.push(names.get(ready.root).unwrap().to_string());
+            },
+        )
+        .add_observer(|_: On<ReadyFailed>, mut heard: ResMut<Heard>| heard.0.push("failed".into()));
+    (app, files)
+}
+
+fn wait(app: &mut App) -> Vec<String> {
+    update_until(app, |world| !world.resource::<Heard>().0.is_empty());
+    std::mem::take(&mut app.world_mut().resource_mut::<Heard>().0)
+}
+
+/// Runs frames until a scene that is asked for now has been spawned, so that any earlier request has had its turn.
+fn settle(app: &mut App) {
+    app.update();
+    let marker = app.world_mut().spawn(SceneInstance::new("empty.scene.json")).id();
+    assert_eq!(wait(app), ["empty"]);
+    app.world_mut().despawn(marker);
+}
+
+fn spawn_door(app: &mut App) -> Entity {
+    let owner = app.world_mut().spawn((Name::new("owner"), SceneInstance::new("door.scene.json"))).id();
+    assert_eq!(wait(app), ["door"]);
+    owner
+}
+
+fn swap(app: &mut App, owner: Entity, scene: &str) {
+    *app.world_mut().get_mut(owner).unwrap() = SceneInstance::new(format!("{scene}.scene.json"));
+}
+
+fn children(app: &App, owner: Entity) -> Vec<String> {
+    let children = app.world().get::<Children>(owner).map_or(&[][..], |children| children);
+    children.iter().map(|&child| app.world().get::<Name>(child).unwrap().to_string()).collect()
+}
+
+#[test]
+fn the_scene_is_spawned_below_the_entity_and_found_from_it() {
+    let (mut app, _) = game();
+    let owner = spawn_door(&mut app);
+    let world = app.world_mut();
+    let handle = world.find(owner, "handle").unwrap();
+    assert_eq!(world.path(handle), "/owner/door/handle");
+    assert_eq!(
+        world.run_system_cached_with(|In(owner), instances: Instances| instances.find(owner, "handle"), owner).unwrap(),
+        Some(handle)
+    );
+    assert!(world.get::<Transform>(owner).is_some());
+}
+
+#[test]
+fn another_scene_replaces_the_instance_and_spares_the_other_children() {
+    let (mut app, _) = game();
+    let owner = spawn_door(&mut app);
+    app.world_mut().spawn((Name::new("sign"), ChildOf(owner)));
+    swap(&mut app, owner, "wreck");
+    assert_eq!(wait(&mut app), ["wreck"]);
+    assert_eq!(children(&app, owner), ["sign", "wreck"]);
+
+    app.world_mut().entity_mut(owner).insert(SceneInstance::new("door.scene.json"));
+    assert_eq!(wait(&mut app), ["door"]);
+    app.world_mut().entity_mut(owner).remove::<SceneInstance>();
+    app.update();
+    assert_eq!(children(&app, owner), ["sign"]);
+    assert!(app.world().get::<SpawnedScene>(owner).is_none());
+}
+
+#[test]
+fn only_the_last_of_several_changes_counts_and_the_same_scene_is_no_change() {
+    let (mut app, _) = game();
+    let owner = spawn_door(&mut app);
+    let handle = app.world().find(owner, "handle");
+    swap(&mut app, owner, "door");
+    settle(&mut app);
+    swap(&mut app, owner, "wreck");
+    swap(&mut app, owner, "door");
+    settle(&mut app);
+    assert_eq!(app.world().find(owner, "handle"), handle);
+
+    for scene in ["wreck", "empty", "door", "wreck"] {
+        swap(&mut app, owner, scene);
+        app.update();
+    }
+    update_until(&mut app, |world| world.find(owner, "splinter").is_some());
+    app.world_mut().resource_mut::<Heard>().0.clear();
+    settle(&mut app);
+    assert_eq!(children(&app, owner), ["wreck"]);
+}
+
+#[test]
+fn a_scene_that_does_not_load_leaves_the_old_instance() {
+    let (mut app, _) = game();
+    let owner = spawn_door(&mut app);
+    for scene in ["broken", "missing"] {
+        swap(&mut app, owner, scene);
+        assert_eq!(wait(&mut app), ["failed"]);
+        assert_eq!(children(&app, owner), ["door"]);
+    }
+}
+
+#[test]
+fn despawning_the_entity_at_any_time_leaves_nothing() {
+    let (mut app, _) = game();
+    settle(&mut app);
+    let before = entity_count(app.world());
+    for frames in 0..4 {
+        let owner = app.world_mut().spawn(SceneInstance::new("door.scene.json")).id();
+        for _ in 0..frames {
+            app.update();
+        }
+        app.world_mut().despawn(owner);
+        app.world_mut().resource_mut::<Heard>().0.clear();
+        settle(&mut app);
+        assert_eq!(entity_count(app.world()), before);
+    }
+}
+
+#[test]
+fn a_save_and_a_duplicate_bring_the_instance_along_once() {
+    let (mut app, _) = game();
+    let owner = spawn_door(&mut app);
+    let world = app.world_mut();
+    world.despawn(world.find(owner, "handle").unwrap());
+    let copy = world.duplicate(owner).unwrap();
+    world.entity_mut(copy).insert(Name::new("copy"));
+    let save = world.save_game().unwrap();
+    assert_eq!(save.report.diagnostics(), []);
+    world.load_game(save).unwrap();
+    settle(&mut app);
+    assert_eq!(all_named(app.world_mut(), "door").len(), 2);
+    assert_eq!(all_named(app.world_mut(), "handle"), []);
+
+    let [owner, copy] = ["owner", "copy"].map(|name| named(app.world_mut(), name));
+    swap(&mut app, copy, "wreck");
+    wait(&mut app);
+    assert_eq!([children(&app, owner), children(&app, copy)], [["door"], ["wreck"]]);
+}
+
+#[test]
+fn an_instance_that_the_game_despawned_stays_gone_through_a_save() {
+    let (mut app, _) = game();
+    spawn_door(&mut app);
+    let world = app.world_mut();
+    let root = named(world, "door");
+    world.despawn(root);
+    let save = world.save_game().unwrap();
+    world.load_game(save).unwrap();
+    settle(&mut app);
+    assert_eq!(all_named(app.world_mut(), "door"), []);
+}
+
+#[test]
+fn a_swap_that_was_still_loading_is_finished_after_a_save() {
+    let (mut app, _) = game();
+    let owner = spawn_door(&mut app);
+    swap(&mut app, owner, "wreck");
+    let save = app.world_mut().save_game().unwrap();
+    app.world_mut().load_game(save).unwrap();
+    assert_eq!(wait(&mut app), ["wreck"]);
+    let owner = named(app.world_mut(), "owner");
+    assert_eq!(children(&app, owner), ["wreck"]);
+}
+
+#[test]
+fn a_file_may_set_the_component_and_hot_reload_follows_both_files() {
+    let (mut app, files) = game();
+    let level = |scene: &str| json!({ "entities": { "owner": { "components": { "SceneInstance": scene } } } });
+    put(&files, "level", level("door.scene.json"));
+    enter(&mut app, "level");
+    assert_eq!(wait(&mut app), ["door"]);
+    let owner = named(app.world_mut(), "owner");
+
+    put(&files, "door", json!({ "entities": { "knocker": {} } }));
+    app.world_mut().reload_changed().unwrap();
+    assert!(app.world().find(owner, "knocker").is_some());
+    put(&files, "level", level("wreck.scene.json"));
+    app.world_mut().reload_changed().unwrap();
+    assert_eq!(wait(&mut app), ["wreck"]);
+
+    app.world_mut().save_level("level.scene.json").unwrap();
+    assert!(text_of(&files, "level").contains("SceneInstance"));
+    enter(&mut app, "level");
+    app.update();
+    update_until(&mut app, |world| world.iter_entities().any(|it| it.contains::<SpawnedScene>()));
+    app.world_mut().resource_mut::<Heard>().0.clear();
+    settle(&mut app);
+    assert_eq!(all_named(app.world_mut(), "splinter").len(), 1);
+}
+
+#[test]
+fn the_markers_are_reflected_but_neither_saved_nor_duplicated() {
+    let (mut app, files) = game();
+    // A game's own type may have a marker's name.
+    put(&files, "types", json!({ "components": { "Level": "u8" } }));
+    put(&files, "level", json!({ "components": { "Level": 3 } }));
+    let level = enter(&mut app, "level");
+    let world = app.world_mut();
+    let registry = world.resource::<AppTypeRegistry>().clone();
+    let markers = [
+        std::any::TypeId::of::<Level>(),
+        std::any::TypeId::of::<AdditiveLevel>(),
+        std::any::TypeId::of::<Shared>(),
+        std::any::TypeId::of::<Unready>(),
+        std::any::TypeId::of::<TreeHooks>(),
+    ];
+    assert!(markers.iter().all(|&id| registry.read().get_type_data::<ReflectComponent>(id).is_some()));
+    assert_eq!(world.field(level, "Level").unwrap(), 3);
+    let save = world.save_game().unwrap();
+    assert!(save.report.diagnostics().is_empty() && !String::from_utf8(save.bytes).unwrap().contains("Level"));
+    let copy = world.duplicate(level).unwrap();
+    assert!(world.get::<Level>(copy).is_none());
+}
