@@ -7,6 +7,7 @@ mod corpus;
 mod cubos;
 mod editing;
 mod interrupted;
+mod manual;
 mod odd_places;
 mod small_engines;
 mod unity;
