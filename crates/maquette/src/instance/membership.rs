@@ -78,7 +78,8 @@ impl Membership {
     pub fn record(&mut self, entity: Entity, root: Entity, row: Row) {
         let index = entity.index_u32() as usize;
         if index >= self.by_index.len() {
-            self.by_index.resize(index + 1, None);
+            // New entities mostly come in rising order, and growing for each would cost more than recording it.
+            self.by_index.resize((index + 1).next_multiple_of(1024), None);
         }
         self.by_index[index] = Some((root.index(), row));
     }

@@ -175,11 +175,15 @@ impl Prepared {
         &self.children[step.children.start as usize..step.children.end as usize]
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn add_name(&self, batch: &mut Batch, step: &Step) {
         match self.names.get(step.name as usize) {
             Some(name) => batch.add_name(&self.context.name, name),
-            None => batch.add(&self.context.name, Name::new(self.scene.name(step.row).to_owned())),
+            None => self.add_owned_name(batch, step),
         }
+    }
+
+    fn add_owned_name(&self, batch: &mut Batch, step: &Step) {
+        batch.add(&self.context.name, Name::new(self.scene.name(step.row).to_owned()));
     }
 }

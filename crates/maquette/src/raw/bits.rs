@@ -33,7 +33,10 @@ impl AlignedBytes {
         assert!(layout.align() <= Self::ALIGNMENT);
         let offset = self.len.next_multiple_of(layout.align());
         self.len = offset + layout.size();
-        self.blocks.resize(self.len.div_ceil(size_of::<Block>()), Block([MaybeUninit::uninit(); 16]));
+        let block_count = self.len.div_ceil(size_of::<Block>());
+        if block_count > self.blocks.len() {
+            self.blocks.resize(block_count, Block([MaybeUninit::uninit(); 16]));
+        }
         // SAFETY: the blocks now reach `len`.
         (offset, unsafe { NonNull::from(&mut self.blocks[..]).cast::<u8>().add(offset) })
     }

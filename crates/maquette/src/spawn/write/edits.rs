@@ -17,8 +17,13 @@ impl CheckedPlacement {
     pub(super) fn add_edited_entity(&mut self, batch: &mut Batch, prepared: &Prepared, step: &Step, targets: Targets) {
         let context = &*prepared.context;
         let row = step.row;
-        for item in prepared.items_of(step).iter().chain(prepared.supplied_to(step)) {
+        for item in prepared.items_of(step) {
             self.add_edited_item(batch, prepared, item, targets);
+        }
+        if step.supplied != 0 {
+            for item in prepared.supplied_to(step) {
+                self.add_edited_item(batch, prepared, item, targets);
+            }
         }
         while let Some(index) = self.edits.inserts.iter().position(|insert| insert.row == row && !insert.is_deferred) {
             let mut value = self.edits.inserts.swap_remove(index).value;
