@@ -1,5 +1,5 @@
 //! The operations on a scene, as plain data that the editor builds and `maquette edit` reads from JSON. Each is
-//! path_after_move out by a file of `edit::operations`.
+//! carried out by a file of `edit::operations`.
 
 use maquette_core::{Report, did_you_mean};
 use serde::{Deserialize, Deserializer, Serialize};
@@ -92,7 +92,7 @@ pub enum Operation {
 
 impl Operation {
     /// The addresses that must name entities. Each is checked, and replaced by its present spelling, before the
-    /// operation is path_after_move out.
+    /// operation is carried out.
     pub(crate) fn addresses_mut(&mut self) -> Vec<&mut String> {
         match self {
             Self::Delete { entity }

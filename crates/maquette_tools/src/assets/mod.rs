@@ -48,7 +48,7 @@ pub const GIT_FILES: [(&str, &str); 2] =
 /// The ending of a file that describes the asset beside it, for Bevy or for another engine.
 const SIDECAR: &str = ".meta";
 
-/// A project's folder, freshly [scanned](scan), for one operation. That is path_after_move out whole or not at all.
+/// A project's folder, freshly [scanned](scan), for one operation. That is carried out whole or not at all.
 pub struct Assets {
     library: Library,
     folder: PathBuf,

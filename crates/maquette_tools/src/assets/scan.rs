@@ -2,7 +2,7 @@
 
 use std::{path::Path, sync::Arc};
 
-use hashbrown::HashMap;
+use hashbrown::{HashMap, HashSet};
 use maquette_core::{
     AssetKind, CATALOG, Catalog, Code, Diagnostic, Project, Record, Reference, Report, Stamp, files,
     internal::read_if_present,
@@ -64,9 +64,15 @@ pub fn scan(project: &Project) -> Result<ScanResult, Report> {
     }
 
     let before: HashMap<&str, _> = seen.files.iter().map(|&(path, stamp, content)| (path, (stamp, content))).collect();
-    let content = |(asset, stamp): (&Reference, &Stamp)| match before.get(asset.as_str()) {
-        Some((known, content)) if known == stamp => *content,
-        _ => source.read(&path(asset)).ok().filter(|bytes| !bytes.is_empty()).map(|bytes| digest(&bytes)),
+    let content = |(asset, stamp): (&Reference, &Stamp)| {
+        if let Some((known, content)) = before.get(asset.as_str())
+            && known == stamp
+        {
+            return *content;
+        }
+        let bytes = source.read(&path(asset)).ok()?;
+        // All empty files are alike, so their content cannot show where one has moved.
+        if bytes.is_empty() { None } else { Some(digest(&bytes)) }
     };
     let contents: Vec<Option<Digest>> = assets.par_iter().zip(&stamps).map(content).collect();
     for (asset, content) in assets.iter().zip(&contents) {
@@ -85,21 +91,21 @@ pub fn scan(project: &Project) -> Result<ScanResult, Report> {
     let former_content = |path: &str| before.get(path).and_then(|(_, content)| *content);
     let text = update(folder, &*project.catalog()?, &present, &former_content, &mut scanned).text();
 
-    let mut texts = vec![FileChange { path: CATALOG.into(), old: catalog_bytes, new: None }];
-    // Git may have given the lines other ends.
-    let is_same = |old: &&Arc<Vec<u8>>| String::from_utf8_lossy(old).lines().eq(text.lines());
-    let new = texts[0].old.as_ref().filter(is_same).cloned().unwrap_or_else(|| Arc::new(text.into()));
-    let seen = Seen {
-        catalog: digest(&new),
-        files: files().zip(contents).map(|((path, stamp), it)| (path, stamp, it)).collect(),
+    let new = match &catalog_bytes {
+        // Git may have given the lines other ends, which is no reason to write the file.
+        Some(old) if String::from_utf8_lossy(old).lines().eq(text.lines()) => old.clone(),
+        _ => Arc::new(text.into()),
     };
-    texts[0].new = Some(new);
-    let git_files = GIT_FILES.into_iter().filter(|(name, _)| !folder.join(name).exists());
-    texts.extend(git_files.map(|(name, text)| FileChange {
-        path: name.into(),
-        old: None,
-        new: Some(Arc::new(text.into())),
-    }));
+    let mut seen = Seen { catalog: digest(&new), files: Vec::new() };
+    for ((path, stamp), content) in files().zip(contents) {
+        seen.files.push((path, stamp, content));
+    }
+    let mut texts = vec![FileChange { path: CATALOG.into(), old: catalog_bytes, new: Some(new) }];
+    for (name, text) in GIT_FILES {
+        if !folder.join(name).exists() {
+            texts.push(FileChange { path: name.into(), old: None, new: Some(Arc::new(text.into())) });
+        }
+    }
     write_unless_changed(source, &texts)?;
     project.refresh();
     let seen = postcard::to_stdvec(&seen).expect("text and numbers always serialize to memory");
@@ -134,8 +140,12 @@ fn update(
         scanned.changes.push(Move { id: record.id, from: from.into(), to: to.into() });
         records.push(record);
     };
-    let emptied: hashbrown::HashSet<&str> =
-        missing.iter().filter(|it| !it.path.ends_with('/')).flat_map(|it| super::folders_above(&it.path)).collect();
+    let mut emptied = HashSet::<&str>::new();
+    for record in &missing {
+        if !record.path.ends_with('/') {
+            emptied.extend(super::folders_above(&record.path));
+        }
+    }
     for record in &missing {
         match found.moved.get(&*record.path) {
             Some(to) => change(record, &record.path, to),
@@ -149,24 +159,31 @@ fn update(
             }
         }
     }
-    let taken: hashbrown::HashSet<&str> = found.moved.values().copied().collect();
+    let taken: HashSet<&str> = found.moved.values().copied().collect();
     let trash = Trash::of(folder, catalog);
-    for path in new.into_iter().filter(|path| !taken.contains(path)) {
-        // What comes back to its place has its ID again, unless the trash holds another file under that ID.
-        let is_back = |record: &&Record| {
-            let trashed = trash.place_of(record);
-            record.gone
-                && record.path == path
-                && trashed.is_none_or(|file| std::fs::read(file).is_ok_and(|it| Some(digest(&it)) == present[path]))
-        };
-        change(
-            &catalog.by_any_path(path).filter(is_back).cloned().unwrap_or_else(|| catalog.record_for(path)),
-            "",
-            path,
-        );
+    for path in new {
+        if taken.contains(path) {
+            continue;
+        }
+        match catalog.by_any_path(path) {
+            Some(record) if is_back(record, path, present[path], &trash) => change(record, "", path),
+            _ => change(&catalog.record_for(path), "", path),
+        }
     }
-    scanned.report.extend(catalog.overruled().iter().filter_map(|line| clash(catalog, line, present)));
+    for line in catalog.overruled() {
+        scanned.report.extend(clash(catalog, line, present));
+    }
     Catalog::of([records, catalog.records().to_vec()].concat())
+}
+
+/// Whether a new file is one that was gone, and so gets its ID again. It is not if the trash holds another file under that
+/// ID.
+fn is_back(record: &Record, path: &str, content: Option<Digest>, trash: &Trash) -> bool {
+    if !record.gone || record.path != path {
+        return false;
+    }
+    let Some(trashed) = trash.place_of(record) else { return true };
+    std::fs::read(trashed).is_ok_and(|bytes| Some(digest(&bytes)) == content)
 }
 
 /// What two merged branches disagree on.

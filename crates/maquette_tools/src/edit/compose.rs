@@ -42,7 +42,8 @@ impl SceneEdit<'_> {
     }
 
     /// The file with only the entries that these addresses need: their own, their ancestors', and those they point at.
-    /// All is true of those entities but the order and the number of their siblings and children.
+    /// The entities at `addresses` have the same values and parents as in the whole scene. Their siblings and children
+    /// may be missing or out of order.
     pub(crate) fn compose_partial<'k>(&self, addresses: impl IntoIterator<Item = &'k str>) -> LenientScene {
         self.partial(addresses, false)
     }

@@ -5,7 +5,7 @@ use serde::Serialize;
 
 use super::{SceneEdit, Workspace, composed};
 
-/// One of the files that have a say in an entity.
+/// One of the files that have a say in an entity, with the entity's address there. It holds none of the file's content.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct Layer {
@@ -28,25 +28,47 @@ pub(crate) fn layers(workspace: &mut impl Workspace, scene: &Reference, entity: 
     Ok(layers)
 }
 
+/// The same entity in the scene that `layer` inherits it from. `None` if it starts in `layer`.
 fn layer_below(edit: &mut SceneEdit, layer: &Layer) -> Result<Option<Layer>, Report> {
     let place = edit.place(&layer.address);
     let source = edit.source(&edit.entry(place.key));
-    let below = |source: &Scene, at: &str, inside: &str| {
-        let address = source.address(source.find(Scene::ROOT, inside)?);
-        Some(Layer { scene: source.reference().clone(), address, root: address::join(&layer.root, at) })
-    };
-    // What this file's own `instantiate` field brings comes straight from that field's scene.
-    let ends = layer.address.match_indices('/').map(|(end, _)| end).chain([layer.address.len()]);
-    let is_field_instance = |at: &&str| at.rsplit('/').next().is_some_and(|key| key.starts_with('@'));
-    for instance in ends.map(|end| &layer.address[..end]).filter(is_field_instance) {
+    // If this file sets an `instantiate` field, the entities that it brings come from the field's scene, and the entry's
+    // source has no say in them.
+    for instance in field_instances_along(&layer.address) {
         let scene = composed(edit.compose_partial([instance]))?;
-        let inherited = source.as_ref().and_then(|it| it.source(it.find(Scene::ROOT, edit.place(instance).inside)?));
-        if let Some(row) = scene.find(Scene::ROOT, instance)
-            && let Some(own) = scene.source_scene(row)
-            && Some(own.reference()) != inherited
+        let Some(row) = scene.find(Scene::ROOT, instance) else { continue };
+        let Some(brought) = scene.source_scene(row) else { continue };
+        let mut inherited = None;
+        if let Some(source) = &source
+            && let Some(row) = source.find(Scene::ROOT, edit.place(instance).inside)
         {
-            return Ok(below(&own, instance, address::within(instance, &layer.address).unwrap_or(".")));
+            inherited = source.source(row);
+        }
+        if inherited != Some(brought.reference()) {
+            let inside = address::within(instance, &layer.address).unwrap_or(".");
+            return Ok(layer_in(&brought, address::join(&layer.root, instance), inside));
         }
     }
-    Ok(source.and_then(|source| below(&source, place.key.unwrap_or("."), place.inside)))
+    let Some(source) = source else { return Ok(None) };
+    Ok(layer_in(&source, address::join(&layer.root, place.key.unwrap_or(".")), place.inside))
+}
+
+/// The layer of the entity at `inside` in `source`, whose root has the address `root` in the outermost scene.
+fn layer_in(source: &Scene, root: String, inside: &str) -> Option<Layer> {
+    let address = source.address(source.find(Scene::ROOT, inside)?);
+    Some(Layer { scene: source.reference().clone(), address, root })
+}
+
+/// The addresses of the field instances that an address passes through, outermost first. Their keys start with `@`.
+fn field_instances_along(address: &str) -> Vec<&str> {
+    let mut instances = Vec::new();
+    let mut start = 0;
+    for key in address.split('/') {
+        let end = start + key.len();
+        if key.starts_with('@') {
+            instances.push(&address[..end]);
+        }
+        start = end + 1;
+    }
+    instances
 }

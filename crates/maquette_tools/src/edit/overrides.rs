@@ -27,8 +27,8 @@ impl SceneEdit<'_> {
         found
     }
 
-    /// Makes this file say what a variant of it would with these overrides, by address. An entity's
-    /// `removed` is only written down.
+    /// Merges each override into the entry at its address. It deletes no entity and mends no order: `removed` is copied
+    /// like any other key. [`merge_overrides`](Self::merge_overrides) does the whole job.
     pub(crate) fn merge_entries<'v>(&mut self, changes: impl IntoIterator<Item = (impl AsRef<str>, &'v Value)>) {
         self.change_each(changes, |this, written, below, changes| {
             entry::merge_entry(this.schema, written, changes, &mut |definition, target| below.has(definition, target));
@@ -38,7 +38,8 @@ impl SceneEdit<'_> {
         });
     }
 
-    /// Makes this file say what a variant of it would with these overrides, the removal of entities included.
+    /// Changes this file so that it spawns what a variant of it with these overrides would. Besides merging the entries,
+    /// it deletes the entities that are `removed`, and drops the `before`s that a new parent makes wrong.
     pub(crate) fn merge_overrides(&mut self, mut changes: Vec<(String, Value)>) -> Result<(), Report> {
         let mut removed = Vec::new();
         for (address, written) in &mut changes {

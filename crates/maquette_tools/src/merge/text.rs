@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use hashbrown::HashMap;
+use hashbrown::{HashMap, HashSet};
 use maquette_core::{
     Code, Diagnostic, address,
     document::{Container, Item, Style, same, split_file, value_of},
@@ -44,10 +44,13 @@ impl<'a> Merger<'a> {
 
     /// Merges the base's, our and their version of one object or array. All arrays of three here are in that order.
     fn container(&mut self, context: Context, indent: &str, sides: [&Container; 3]) -> Container {
-        let keys =
-            sides.map(|side| side.items.iter().map(|item| context.identity(self.schema, item)).collect::<Vec<_>>());
-        let places =
-            keys.each_ref().map(|keys| keys.iter().map(String::as_str).zip(0..).collect::<HashMap<&str, usize>>());
+        let mut keys: [Vec<String>; 3] = Default::default();
+        for (keys, side) in keys.iter_mut().zip(sides) {
+            for item in &side.items {
+                keys.push(context.identity(self.schema, item));
+            }
+        }
+        let places = keys.each_ref().map(|keys| places_of(keys));
         let [base, ours, theirs] = sides;
         let shape = if ours.items.is_empty() || (!ours.closing.contains('\n') && theirs.closing.contains('\n')) {
             theirs
@@ -69,11 +72,10 @@ impl<'a> Merger<'a> {
             },
             items: Vec::new(),
         };
-        let inner = shape
-            .items
-            .iter()
-            .find_map(Item::indent)
-            .map_or_else(|| format!("{indent}{}", self.style.indent), String::from);
+        let inner = match shape.items.iter().find_map(Item::indent) {
+            Some(inner) => inner.to_owned(),
+            None => format!("{indent}{}", self.style.indent),
+        };
         let newline = self.style.newline;
         let mut follows_marker = false;
         let on_own_line = |lead: &str| {
@@ -96,9 +98,8 @@ impl<'a> Merger<'a> {
                     let mut markers = format!("{newline}<<<<<<< ours");
                     for (side, next) in [(ours, "======="), (theirs, ">>>>>>> theirs")] {
                         if let Some(item) = side {
-                            merged
-                                .items
-                                .push(Item { lead: std::mem::take(&mut markers) + &on_own_line(&item.lead), ..item });
+                            let lead = std::mem::take(&mut markers) + &on_own_line(&item.lead);
+                            merged.items.push(Item { lead, ..item });
                         }
                         markers.extend([newline, next]);
                     }
@@ -127,12 +128,14 @@ impl<'a> Merger<'a> {
         let [base, ours, theirs] = items.map(|item| item.map(|item| &*item.value));
         let entry = match context {
             Context::Entry => self.path.last().map(String::as_str),
-            _ => Some(".").filter(|_| within == Context::Root && context != Context::Entities),
+            Context::Entities => None,
+            _ if within == Context::Root => Some("."),
+            _ => None,
         };
-        let is_same = |a: Option<&str>, b: Option<&str>| {
-            a == b || a.zip(b).is_some_and(|(a, b)| same(&value_of(a), &value_of(b)))
-        };
-        if let Some(why) = self.broken.and_then(|broken| broken.get(entry?)).filter(|_| !is_same(ours, theirs)) {
+        if let (Some(broken), Some(entry)) = (self.broken, entry)
+            && let Some(why) = broken.get(entry)
+            && !is_same(ours, theirs)
+        {
             return self.conflict(why.clone(), items);
         }
         let looks_inside = context == Context::Entities && self.broken.is_some_and(|broken| !broken.is_empty());
@@ -149,22 +152,22 @@ impl<'a> Merger<'a> {
                 None => return self.conflict("both sides changed this".into(), items),
             },
         };
-        let around = |part: fn(&Item) -> &String| match items.map(|item| item.map(|item| &**part(item))) {
-            [base, Some(ours), Some(theirs)] => space([base.unwrap_or_default(), ours, theirs]),
-            [_, ours, theirs] => ours.or(theirs).unwrap_or_default().into(),
-        };
         let [base, ours, theirs] = items.map(|item| item.map(|item| &item.head));
         let head = if base == ours { theirs.or(ours) } else { ours.or(theirs) }.cloned().unwrap_or_default();
-        let lead = around(|it| &it.lead);
-        let after = around(|it| &it.after);
-        let trail = around(|it| &it.trail);
+        let lead = space_around(items, |item| &item.lead);
+        let after = space_around(items, |item| &item.after);
+        let trail = space_around(items, |item| &item.trail);
         Outcome::Merged(value.map(|value| Item { lead, head, value, after, trail }))
     }
 
     /// The merged value, or its absence, if it can be merged item by item.
     fn parts(&mut self, context: Context, indent: &str, values: [Option<&str>; 3]) -> Option<Option<String>> {
         let empty = || Container { is_array: context == Context::Set, ..Container::default() };
-        let cut = |value: Option<&str>| value.map_or_else(|| context.is_optional().then(empty), Container::cut);
+        let cut = |value: Option<&str>| match value {
+            Some(text) => Container::cut(text),
+            None if context.is_optional() => Some(empty()),
+            None => None,
+        };
         let ours = cut(values[1])?;
         let theirs = cut(values[2])?;
         if !context.has_parts(self.schema, [&ours, &theirs]) {
@@ -173,7 +176,11 @@ impl<'a> Merger<'a> {
         let base =
             values[0].and_then(Container::cut).filter(|base| base.is_array == ours.is_array).unwrap_or_else(empty);
         let merged = self.container(context, indent, [&base, &ours, &theirs]);
-        Some((!merged.items.is_empty() || (values[1].is_some() && values[2].is_some())).then(|| merged.join()))
+        // A container that one side left out, and that ends up empty, stays out.
+        if merged.items.is_empty() && (values[1].is_none() || values[2].is_none()) {
+            return Some(None);
+        }
+        Some(Some(merged.join()))
     }
 
     fn conflict(&mut self, why: String, [_, ours, theirs]: [Option<&Item>; 3]) -> Outcome {
@@ -195,6 +202,26 @@ impl<'a> Merger<'a> {
             Some(_) => Outcome::Conflict(ours.cloned(), theirs.cloned()),
             None => Outcome::Merged(ours.cloned()),
         }
+    }
+}
+
+/// Whether two values mean the same, however they are written.
+fn is_same(a: Option<&str>, b: Option<&str>) -> bool {
+    match (a, b) {
+        (Some(a), Some(b)) => a == b || same(&value_of(a), &value_of(b)),
+        _ => a == b,
+    }
+}
+
+fn places_of(keys: &[String]) -> HashMap<&str, usize> {
+    keys.iter().map(String::as_str).zip(0..).collect()
+}
+
+/// Merges one of the stretches of space around an item.
+fn space_around(items: [Option<&Item>; 3], stretch: fn(&Item) -> &str) -> String {
+    match items.map(|item| item.map(stretch)) {
+        [base, Some(ours), Some(theirs)] => space([base.unwrap_or_default(), ours, theirs]),
+        [_, ours, theirs] => ours.or(theirs).unwrap_or_default().into(),
     }
 }
 
@@ -231,20 +258,29 @@ fn space([base, ours, theirs]: [&str; 3]) -> String {
     merged
 }
 
+/// The keys that one side has moved from their order in the base.
+fn moved<'k>(keys: &'k [String], base_places: &HashMap<&str, usize>) -> HashSet<&'k str> {
+    let mut common = Vec::new();
+    let mut former_places = Vec::new();
+    for key in keys {
+        if let Some(&place) = base_places.get(key.as_str()) {
+            common.push(key.as_str());
+            former_places.push(place);
+        }
+    }
+    let mut moved = HashSet::new();
+    for (key, stays) in common.into_iter().zip(order::unmoved(&former_places)) {
+        if !stays {
+            moved.insert(key);
+        }
+    }
+    moved
+}
+
 /// Our order, with what the other side added or moved behind what it follows there. What we deleted is listed too.
 fn merged_order<'k>(keys: &'k [Vec<String>; 3], places: &[HashMap<&str, usize>; 3]) -> Vec<&'k str> {
-    let moved = |side: usize| {
-        let common: Vec<&String> = keys[side].iter().filter(|key| places[0].contains_key(&***key)).collect();
-        let stays = order::unmoved(&common.iter().map(|key| places[0][&***key]).collect::<Vec<_>>());
-        common
-            .into_iter()
-            .zip(stays)
-            .filter(|(_, stays)| !stays)
-            .map(|(key, _)| &**key)
-            .collect::<hashbrown::HashSet<&str>>()
-    };
-    let we_moved = moved(1);
-    let they_moved = moved(2);
+    let we_moved = moved(&keys[1], &places[0]);
+    let they_moved = moved(&keys[2], &places[0]);
     let is_theirs = |key: &str| !places[1].contains_key(key) || (they_moved.contains(key) && !we_moved.contains(key));
     let mut behind = HashMap::<Option<&str>, Vec<&str>>::new();
     let mut anchor = None;

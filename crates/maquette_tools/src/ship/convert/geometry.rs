@@ -75,25 +75,23 @@ pub struct Material {
 pub(super) fn read(project: &Project, asset: &Reference) -> Result<Result<AssetData, String>, Report> {
     let model = project.model(asset)?;
     let glb = model.self_contained(project)?;
-    let open = || {
-        let Glb { json, bin, .. } = Glb::from_slice(&glb)?;
-        Ok::<_, gltf::Error>((Gltf::from_slice_without_validation(&json)?.document, bin.unwrap_or_default()))
-    };
-    let read =
-        |(document, bin): (_, std::borrow::Cow<[u8]>)| Opened { model: &model, asset, document, bin: &bin }.part();
-    Ok(open().map_err(|error| error.to_string()).and_then(read))
+    Ok(decode_part(&model, asset, &glb))
+}
+
+fn decode_part(model: &Model, asset: &Reference, glb: &[u8]) -> Result<AssetData, String> {
+    let Glb { json, bin, .. } = Glb::from_slice(glb).map_err(|error| error.to_string())?;
+    let document = Gltf::from_slice_without_validation(&json).map_err(|error| error.to_string())?.document;
+    Opened { model, asset, document, bin: &bin.unwrap_or_default() }.part()
 }
 
 /// Decodes the PNG and JPEG images of a self-contained model, to see that they can be.
 pub(crate) fn check_images(glb: &[u8]) -> Result<(), String> {
     let Gltf { document, blob } = Gltf::from_slice_without_validation(glb).map_err(|error| error.to_string())?;
-    let is_plain = |image: &&gltf::json::Image| {
-        image.mime_type.as_ref().is_some_and(|it| matches!(&*it.0, "image/png" | "image/jpeg"))
-    };
-    for image in document.as_json().images.iter().filter(is_plain) {
-        let decoded = decode_image(&document, blob.as_deref().unwrap_or_default(), image);
-        decoded
-            .map_err(|problem| format!("in its image `{}`: {problem}", image.name.as_deref().unwrap_or_default()))?;
+    for image in &document.as_json().images {
+        let is_plain = image.mime_type.as_ref().is_some_and(|mime| matches!(&*mime.0, "image/png" | "image/jpeg"));
+        if is_plain && let Err(problem) = decode_image(&document, blob.as_deref().unwrap_or_default(), image) {
+            return Err(format!("in its image `{}`: {problem}", image.name.as_deref().unwrap_or_default()));
+        }
     }
     Ok(())
 }
@@ -149,34 +147,45 @@ impl Opened<'_> {
     fn meshes(&self, is_wanted: impl Fn(&Reference) -> bool) -> Result<Vec<Mesh>, String> {
         let mut meshes = Vec::new();
         let mut nodes = vec![Vec::new(); self.document.meshes().len()];
-        for (mesh, node) in self.document.nodes().filter_map(|node| Some((node.mesh()?, node))) {
-            nodes[mesh.index()].push(self.key(node));
+        for node in self.document.nodes() {
+            if let Some(mesh) = node.mesh() {
+                nodes[mesh.index()].push(self.key(node));
+            }
         }
-        for (mesh, primitive) in
-            self.document.meshes().flat_map(|mesh| mesh.primitives().map(move |it| (mesh.index(), it)))
-        {
-            let Some(reference) = self.named(&format!("Mesh{mesh}/Primitive{}", primitive.index())).filter(&is_wanted)
-            else {
-                continue;
-            };
-            meshes.push(Mesh {
-                reference,
-                nodes: nodes[mesh].clone(),
-                mode: primitive.mode(),
-                material: primitive.material().index().and_then(|index| self.named(&format!("Material{index}"))),
-                indices: self.numbers(primitive.indices())?.into_iter().map(|index| index as u32).collect(),
-                positions: self.vectors(primitive.get(&Semantic::Positions))?,
-                normals: self.vectors(primitive.get(&Semantic::Normals))?,
-                uvs: self.vectors(primitive.get(&Semantic::TexCoords(0)))?,
-                joints: self
-                    .vectors(primitive.get(&Semantic::Joints(0)))?
-                    .into_iter()
-                    .map(|it| it.map(|it| it as u16))
-                    .collect(),
-                weights: self.vectors(primitive.get(&Semantic::Weights(0)))?,
-            });
+        for mesh in self.document.meshes() {
+            for primitive in mesh.primitives() {
+                let label = format!("Mesh{}/Primitive{}", mesh.index(), primitive.index());
+                if let Some(reference) = self.named(&label)
+                    && is_wanted(&reference)
+                {
+                    meshes.push(self.mesh(reference, nodes[mesh.index()].clone(), &primitive)?);
+                }
+            }
         }
         Ok(meshes)
+    }
+
+    fn mesh(&self, reference: Reference, nodes: Vec<String>, primitive: &gltf::Primitive) -> Result<Mesh, String> {
+        Ok(Mesh {
+            reference,
+            nodes,
+            mode: primitive.mode(),
+            material: primitive.material().index().and_then(|index| self.named(&format!("Material{index}"))),
+            indices: self.numbers(primitive.indices())?.into_iter().map(|index| index as u32).collect(),
+            positions: self.vectors(primitive.get(&Semantic::Positions))?,
+            normals: self.vectors(primitive.get(&Semantic::Normals))?,
+            uvs: self.vectors(primitive.get(&Semantic::TexCoords(0)))?,
+            joints: self.joints(primitive)?,
+            weights: self.vectors(primitive.get(&Semantic::Weights(0)))?,
+        })
+    }
+
+    fn joints(&self, primitive: &gltf::Primitive) -> Result<Vec<[u16; 4]>, String> {
+        let mut joints = Vec::new();
+        for of_vertex in self.vectors(primitive.get(&Semantic::Joints(0)))? {
+            joints.push(of_vertex.map(|joint| joint as u16));
+        }
+        Ok(joints)
     }
 
     fn skin(&self, skin: gltf::Skin) -> Result<Skin, String> {
@@ -189,21 +198,24 @@ impl Opened<'_> {
     }
 
     fn clip(&self, clip: gltf::Animation) -> Result<Clip, String> {
-        let floats = |accessor| self.numbers(Some(accessor)).map(|all| all.into_iter().map(|it| it as f32).collect());
         let mut channels = Vec::new();
-        for (target, sampler) in clip.channels().map(|channel| (channel.target(), channel.sampler())) {
-            let times = floats(sampler.input())?;
-            let values = floats(sampler.output())?;
-            let interpolation = sampler.interpolation();
+        let mut duration = 0.0_f32;
+        for channel in clip.channels() {
+            let target = channel.target();
+            let sampler = channel.sampler();
+            let times = self.floats(sampler.input())?;
+            if let Some(&end) = times.last() {
+                duration = duration.max(end);
+            }
             channels.push(Channel {
                 node: self.key(target.node()),
                 property: target.property(),
-                interpolation,
+                interpolation: sampler.interpolation(),
                 times,
-                values,
+                values: self.floats(sampler.output())?,
             });
         }
-        Ok(Clip { duration: channels.iter().flat_map(|it| it.times.last()).copied().fold(0.0, f32::max), channels })
+        Ok(Clip { duration, channels })
     }
 
     fn material(&self, material: gltf::Material) -> Material {
@@ -223,6 +235,10 @@ impl Opened<'_> {
         }
     }
 
+    fn floats(&self, accessor: Accessor) -> Result<Vec<f32>, String> {
+        Ok(self.numbers(Some(accessor))?.into_iter().map(|number| number as f32).collect())
+    }
+
     fn vectors<const N: usize>(&self, accessor: Option<Accessor>) -> Result<Vec<[f32; N]>, String> {
         if accessor.as_ref().is_some_and(|accessor| accessor.dimensions().multiplicity() != N) {
             return Err("an accessor has the wrong shape for its use".into());
@@ -238,15 +254,19 @@ impl Opened<'_> {
             && accessor.offset() <= self.bin.len()
             && accessor.view().and_then(|view| view.stride()).is_none_or(|stride| stride >= accessor.size())
             && accessor.sparse().is_none_or(|sparse| (1..=accessor.count()).contains(&sparse.count()));
-        let numbers = is_sound.then(|| match accessor.data_type() {
+        let misfit = || format!("its accessor {} does not fit its buffer", accessor.index());
+        if !is_sound {
+            return Err(misfit());
+        }
+        let numbers = match accessor.data_type() {
             DataType::I8 => self.typed::<i8>(&accessor, i8::MAX.into()),
             DataType::U8 => self.typed::<u8>(&accessor, u8::MAX.into()),
             DataType::I16 => self.typed::<i16>(&accessor, i16::MAX.into()),
             DataType::U16 => self.typed::<u16>(&accessor, u16::MAX.into()),
             DataType::U32 => self.typed::<u32>(&accessor, 1.0),
             DataType::F32 => self.typed::<f32>(&accessor, 1.0),
-        });
-        numbers.flatten().ok_or_else(|| format!("its accessor {} does not fit its buffer", accessor.index()))
+        };
+        numbers.ok_or_else(misfit)
     }
 
     fn typed<T: Item + Copy + Into<f64>>(&self, accessor: &Accessor, greatest: f64) -> Option<Vec<f64>> {

@@ -1,6 +1,6 @@
 //! Images, and the KTX2 files that a pack holds them in.
 
-use std::io::Cursor;
+use std::{io::Cursor, ops::Range};
 
 use image::{ColorType, DynamicImage, ImageFormat, ImageReader, Rgba32FImage, RgbaImage};
 use ktx2::{Format, Header, Index, LevelIndex, dfd};
@@ -43,13 +43,14 @@ pub(crate) fn to_ktx2(bytes: &[u8], path: &str) -> Result<Option<Vec<u8>>, Strin
     };
     let width = image.width();
     let height = image.height();
-    let levels: Vec<Vec<u8>> = if is_float {
-        mipmaps(image.into_rgba32f(), |size| size, |mean| mean)
-            .map(|it| it.iter().flat_map(|it| it.to_le_bytes()).collect())
-            .collect()
+    let mut levels: Vec<Vec<u8>> = Vec::new();
+    if is_float {
+        for level in mipmaps(image.into_rgba32f(), |channel| channel, |mean| mean) {
+            levels.push(level.into_iter().flat_map(f32::to_le_bytes).collect());
+        }
     } else {
-        mipmaps(image.into_rgba8(), f32::from, |mean| mean.round() as u8).collect()
-    };
+        levels.extend(mipmaps(image.into_rgba8(), f32::from, |mean| mean.round() as u8));
+    }
     let format = if is_float { Format::R32G32B32A32_SFLOAT } else { Format::R8G8B8A8_SRGB };
     let (description, type_size) = dfd::Basic::from_format(format).map_err(|error| error.to_string())?;
     let description = dfd::Block::Basic(description).to_vec();
@@ -91,35 +92,49 @@ pub(crate) fn to_ktx2(bytes: &[u8], path: &str) -> Result<Option<Vec<u8>>, Strin
 
 type Pixels<T> = image::ImageBuffer<image::Rgba<T>, Vec<T>>;
 
-/// Each level is the one before at half the size. Colours count by their alpha, so that no dark fringe creeps in.
-fn mipmaps<T: image::Primitive>(
-    image: Pixels<T>,
-    widen: fn(T) -> f32,
-    narrow: fn(f32) -> T,
-) -> impl Iterator<Item = Vec<T>>
+/// The image, and then each level at half the size of the one before, down to one pixel.
+fn mipmaps<T: image::Primitive>(mut image: Pixels<T>, widen: fn(T) -> f32, narrow: fn(f32) -> T) -> Vec<Vec<T>>
 where
     image::Rgba<T>: image::Pixel<Subpixel = T>,
 {
-    let halve = move |large: &Pixels<T>| {
-        let width = (large.width() / 2).max(1);
-        let height = (large.height() / 2).max(1);
-        let span = |at: u32, small: u32, large: u32| 2 * at..if at + 1 == small { large } else { 2 * at + 2 };
-        let mean = |x, y| {
-            let mut sum = [0.0; 4];
-            let mut weight = 0.0;
-            let mut count = 0.0;
-            for y in span(y, height, large.height()) {
-                for x in span(x, width, large.width()) {
-                    let [red, green, blue, alpha] = large.get_pixel(x, y).0.map(widen);
-                    let share = alpha + 1e-3;
-                    sum = [sum[0] + red * share, sum[1] + green * share, sum[2] + blue * share, sum[3] + alpha];
-                    weight += share;
-                    count += 1.0;
-                }
+    let mut levels = Vec::new();
+    while image.width().max(image.height()) > 1 {
+        let half = halve(&image, widen, narrow);
+        levels.push(image.into_raw());
+        image = half;
+    }
+    levels.push(image.into_raw());
+    levels
+}
+
+fn halve<T: image::Primitive>(large: &Pixels<T>, widen: fn(T) -> f32, narrow: fn(f32) -> T) -> Pixels<T>
+where
+    image::Rgba<T>: image::Pixel<Subpixel = T>,
+{
+    let width = (large.width() / 2).max(1);
+    let height = (large.height() / 2).max(1);
+    let mut small = Pixels::new(width, height);
+    for (x, y, pixel) in small.enumerate_pixels_mut() {
+        let mut sum = [0.0; 4];
+        let mut weight = 0.0;
+        let mut count = 0.0;
+        for y in covered(y, height, large.height()) {
+            for x in covered(x, width, large.width()) {
+                let [red, green, blue, alpha] = large.get_pixel(x, y).0.map(widen);
+                // Colours count by their alpha, so that no dark fringe creeps in.
+                let share = alpha + 1e-3;
+                sum = [sum[0] + red * share, sum[1] + green * share, sum[2] + blue * share, sum[3] + alpha];
+                weight += share;
+                count += 1.0;
             }
-            image::Rgba([sum[0] / weight, sum[1] / weight, sum[2] / weight, sum[3] / count].map(narrow))
-        };
-        (large.width().max(large.height()) > 1).then(|| Pixels::from_fn(width, height, mean))
-    };
-    std::iter::successors(Some(image), halve).map(Pixels::into_raw)
+        }
+        *pixel = image::Rgba([sum[0] / weight, sum[1] / weight, sum[2] / weight, sum[3] / count].map(narrow));
+    }
+    small
+}
+
+/// The rows or columns of the large image that one of the small image stands for. The last also takes an odd one.
+fn covered(at: u32, small: u32, large: u32) -> Range<u32> {
+    let end = if at + 1 == small { large } else { 2 * at + 2 };
+    2 * at..end
 }
