@@ -44,6 +44,10 @@ pub(crate) enum Action {
 
 use Action::*;
 
+// Groups that both the menu bar and an entity's context menu show. An action on the selection belongs in one of them.
+pub(crate) const EDITING: &[Action] = &[Cut, Copy, Paste, Duplicate, Rename, Delete];
+pub(crate) const INSTANCES: &[Action] = &[OpenSource, MakePrefab, MakeVariant, Unpack, RevertAll];
+
 const COMMAND: Modifiers = Modifiers::COMMAND;
 const COMMAND_SHIFT: Modifiers = COMMAND.plus(Modifiers::SHIFT);
 const PLAIN: Modifiers = Modifiers::NONE;

@@ -29,6 +29,36 @@ fn edit(folder: &Path, operations: Value) -> Value {
     json(folder, &["edit", "game", "main.scene.json", ".git/edits.json"], 0)
 }
 
+/// The names that `op` takes. Serde lists them when it meets another, so this cannot fall behind the enum.
+fn operation_names() -> Vec<String> {
+    let error = serde_json::from_value::<maquette_tools::Operation>(json!({ "op": "?" })).unwrap_err().to_string();
+    let (_, expected) = error.split_once("expected one of").unwrap();
+    expected.split('`').skip(1).step_by(2).map(String::from).collect()
+}
+
+#[test]
+fn the_help_and_the_manual_list_every_operation() {
+    let help = maquette(crate::repository(), &["edit", "--help"]).out;
+    let mut in_help = Vec::new();
+    for line in help.lines() {
+        let first_column = line.trim_start().split("  ").next().unwrap();
+        in_help.extend(first_column.split(", "));
+    }
+    let manual = fs::read_to_string(crate::repository().join("docs/editing.md")).unwrap();
+    let mut in_manual = Vec::new();
+    for line in manual.lines() {
+        if let Some(first_column) = line.split('|').nth(1) {
+            in_manual.extend(first_column.split('`'));
+        }
+    }
+    let names = operation_names();
+    assert!(names.contains(&"drop_orphans".into()), "{names:?}");
+    for name in &names {
+        assert!(in_help.contains(&name.as_str()), "`maquette edit --help` lacks `{name}`");
+        assert!(in_manual.contains(&name.as_str()), "docs/editing.md lacks `{name}`");
+    }
+}
+
 /// A repository with a new project in a folder of it, and two entities.
 fn repository() -> tempfile::TempDir {
     let folder = folder_with(&[]);

@@ -8,16 +8,13 @@ use serde_json::{Value, json};
 use crate::{
     actions::{
         Action::{self, *},
-        action_button, action_menu,
+        EDITING, INSTANCES, action_button, action_menu,
     },
     context::EditorContext,
     playback::Playback,
     session::Notice,
     theme, widgets,
 };
-
-pub(super) const EDITING: &[Action] = &[Cut, Copy, Paste, Duplicate, Rename, Delete];
-pub(super) const INSTANCES: &[Action] = &[OpenSource, MakePrefab, MakeVariant, Unpack, RevertAll];
 
 pub(super) fn menu(ui: &mut Ui, cx: &mut EditorContext, actions: &mut Vec<Action>) {
     let middle = ui.max_rect().center().x;

@@ -10,7 +10,7 @@ use maquette_tools::Operation;
 
 use super::bars;
 use crate::{
-    actions::{Action, action_menu},
+    actions::{Action, EDITING, INSTANCES, action_menu},
     context::EditorContext,
     theme, widgets,
 };
@@ -245,7 +245,7 @@ impl Hierarchy {
         }
         response.context_menu(|ui| {
             ui.menu_button(format!("{}  Add child", icon::PLUS), |ui| bars::additions(ui, cx, Some(&address)));
-            action_menu(ui, cx, &[bars::EDITING, bars::INSTANCES], actions);
+            action_menu(ui, cx, &[EDITING, INSTANCES], actions);
         });
         if response.drag_started() {
             response.dnd_set_drag_payload(Dragged { address, name: name.into() });

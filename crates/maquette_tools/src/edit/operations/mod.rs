@@ -1,7 +1,15 @@
 //! One file for each [`Operation`](crate::Operation).
 //!
-//! A new operation is a variant of that enum, a file here, and an arm in `editor::operate`. History and undo come by
-//! themselves: the editor takes back whatever a failed operation has changed, so none has to clean up.
+//! A new operation is a variant of that enum with its arm in `Operation::addresses_mut`, a file here, and an arm in
+//! `editor::operate`. History and undo come by themselves: the editor takes back whatever a failed operation has
+//! changed, so none has to clean up.
+//!
+//! The document has only what this file says. To read what an entity inherits, call `compose_partial` with its address.
+//! That gives a scene in which the entity has its final values, without composing the whole file.
+//!
+//! Nothing checks an edit afterwards. One that writes values or references from its caller, or takes away something
+//! that may be required, must run inside `validated`, which fails if the entries have new problems. One that only changes
+//! how the file is written runs inside `keeping_the_same`. `rename` needs neither, since any name is valid.
 
 mod add;
 mod apply;
