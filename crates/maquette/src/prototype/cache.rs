@@ -7,7 +7,7 @@ use bevy_tasks::{AsyncComputeTaskPool, TaskPool};
 use hashbrown::{HashMap, HashSet};
 use maquette_core::{Code, Diagnostic, Loaded, Reference, Report, Scene};
 
-use super::{Prepared, Prototype, PrototypeOrigin, SceneSource, Slot, prepare::prepare, source::Opened};
+use super::{Prepared, Prototype, PrototypeOrigin, SceneSource, SharedPrototype, prepare::prepare, source::Opened};
 use crate::{context::SceneContext, settings::Settings};
 
 /// A world's cache, which is made at its first use, when every plugin has registered its types.
@@ -41,7 +41,7 @@ pub(crate) type CacheCell = Arc<OnceLock<Result<Prototype, Report>>>;
 struct CacheEntries {
     by_reference: HashMap<CacheKey, CacheCell>,
     /// Those made from bytes, which hot reload must find too.
-    from_bytes: Vec<Weak<Slot>>,
+    from_bytes: Vec<Weak<SharedPrototype>>,
     /// What the game asked for by name, and so may use at any time.
     pinned: HashSet<Reference>,
     /// What the last sweep found unused.
@@ -122,7 +122,7 @@ impl PrototypeCache {
         let prototype = Prototype::new(prepared, PrototypeOrigin::Bytes(bytes));
         let from_bytes = &mut self.entries().from_bytes;
         if from_bytes.len() == from_bytes.capacity() {
-            from_bytes.retain(|slot| slot.strong_count() > 0);
+            from_bytes.retain(|shared| shared.strong_count() > 0);
         }
         from_bytes.push(Arc::downgrade(&prototype.0));
         Ok([vec![prototype], dependencies].concat())
@@ -214,9 +214,9 @@ impl PrototypeCache {
     }
 
     /// Every prototype that is alive, without keeping any so.
-    pub fn all(&self) -> Vec<Weak<Slot>> {
+    pub fn all(&self) -> Vec<Weak<SharedPrototype>> {
         let entries = self.entries();
-        let kept = entries.by_reference.values().filter_map(slot_in);
+        let kept = entries.by_reference.values().filter_map(prototype_in);
         kept.chain(entries.from_bytes.iter().cloned()).collect()
     }
 
@@ -241,10 +241,10 @@ impl PrototypeCache {
         let mut marker = Marker { by_reference, unused: HashSet::new(), used_files: pinned.iter().cloned().collect() };
         let mut held = from_bytes.clone();
         for (key, cell) in &*by_reference {
-            let slot = slot_in(cell);
-            let is_held = Arc::strong_count(cell) > 1 || slot.as_ref().is_none_or(|slot| slot.strong_count() > 1);
+            let shared = prototype_in(cell);
+            let is_held = Arc::strong_count(cell) > 1 || shared.as_ref().is_none_or(|shared| shared.strong_count() > 1);
             if is_held || pinned.contains(&key.scene) {
-                held.extend(slot);
+                held.extend(shared);
             } else {
                 marker.unused.insert(key.clone());
             }
@@ -260,14 +260,14 @@ impl PrototypeCache {
         let Marker { unused, used_files, .. } = marker;
         let freed = unused.iter().filter_map(|key| by_reference.remove(key)).collect();
         idle.retain(|key| by_reference.contains_key(key));
-        from_bytes.retain(|slot| slot.strong_count() > 0);
+        from_bytes.retain(|shared| shared.strong_count() > 0);
         self.context.library.keep_only(&used_files);
         freed
     }
 }
 
 /// `None` while the scene is being prepared, and if that failed.
-fn slot_in(cell: &CacheCell) -> Option<Weak<Slot>> {
+fn prototype_in(cell: &CacheCell) -> Option<Weak<SharedPrototype>> {
     Some(Arc::downgrade(&cell.get()?.as_ref().ok()?.0))
 }
 
@@ -281,12 +281,12 @@ struct Marker<'a> {
 
 impl Marker<'_> {
     /// Marks some prototypes as used, with all that they need.
-    fn mark(&mut self, mut used: Vec<Weak<Slot>>) {
-        while let Some(slot) = used.pop() {
-            let Some(prepared) = slot.upgrade().map(|slot| Prototype(slot).latest()) else { continue };
+    fn mark(&mut self, mut used: Vec<Weak<SharedPrototype>>) {
+        while let Some(shared) = used.pop() {
+            let Some(prepared) = shared.upgrade().map(|shared| Prototype(shared).latest()) else { continue };
             for key in prepared.dependencies.scenes.iter().map(CacheKey::whole) {
                 if self.unused.remove(&key) {
-                    used.extend(slot_in(&self.by_reference[&key]));
+                    used.extend(prototype_in(&self.by_reference[&key]));
                 }
             }
             if prepared.scene.is_project_file() {
@@ -299,7 +299,8 @@ impl Marker<'_> {
 
     /// Marks those of the unused prototypes that `is_spared` picks.
     fn spare(&mut self, is_spared: impl FnMut(&CacheKey) -> bool) {
-        let spared = self.unused.extract_if(is_spared).filter_map(|key| slot_in(&self.by_reference[&key])).collect();
+        let spared =
+            self.unused.extract_if(is_spared).filter_map(|key| prototype_in(&self.by_reference[&key])).collect();
         self.mark(spared);
     }
 }

@@ -35,10 +35,10 @@ use crate::{
 ///
 /// After a hot reload, every clone spawns the new version.
 #[derive(Clone)]
-pub struct Prototype(pub(crate) Arc<Slot>);
+pub struct Prototype(pub(crate) Arc<SharedPrototype>);
 
 /// What all clones of a prototype share. Hot reload puts a new version into it.
-pub(crate) struct Slot {
+pub(crate) struct SharedPrototype {
     latest: RwLock<Arc<Prepared>>,
     pub origin: PrototypeOrigin,
 }
@@ -54,7 +54,7 @@ pub(crate) enum PrototypeOrigin {
 
 impl Prototype {
     pub(crate) fn new(prepared: Prepared, origin: PrototypeOrigin) -> Self {
-        Self(Arc::new(Slot { latest: RwLock::new(Arc::new(prepared)), origin }))
+        Self(Arc::new(SharedPrototype { latest: RwLock::new(Arc::new(prepared)), origin }))
     }
 
     #[inline]

@@ -4,7 +4,7 @@ use std::{hash::BuildHasher, sync::Arc};
 
 use hashbrown::{HashTable, hash_table::Entry};
 
-use super::{Composed, Inside, Member, ROOT};
+use super::{Composed, Inside, OwnEntity, ROOT};
 use crate::{address::join, did_you_mean, limits, problems::Origin};
 
 /// What an address leads to.
@@ -62,15 +62,15 @@ impl Composed {
         if address == "." {
             return Found::Row(ROOT);
         }
-        let member = match (address.contains('@'), address.split_once('/')) {
+        let own = match (address.contains('@'), address.split_once('/')) {
             // The key of what an `instantiate` field brings is its whole address.
-            (true, _) => splits(address).find_map(|(key, rest)| Some((self.member(key)?, rest))),
-            (false, Some((key, rest))) => self.member(key).map(|member| (member, Some(rest))),
-            (false, None) => self.member(address).map(|member| (member, None)),
+            (true, _) => splits(address).find_map(|(key, rest)| Some((self.own_entity(key)?, rest))),
+            (false, Some((key, rest))) => self.own_entity(key).map(|own| (own, Some(rest))),
+            (false, None) => self.own_entity(address).map(|own| (own, None)),
         };
-        let (row, inside, rest) = match member {
-            Some((member, None)) => return Found::Row(member.row),
-            Some((member, Some(rest))) => (member.row, member.inside, rest),
+        let (row, inside, rest) = match own {
+            Some((own, None)) => return Found::Row(own.row),
+            Some((own, Some(rest))) => (own.row, own.inside, rest),
             None => (ROOT, self.base, address),
         };
         match inside {
@@ -85,32 +85,32 @@ impl Composed {
         }
     }
 
-    fn member(&self, key: &str) -> Option<&Member> {
-        let is_from_pack = self.keys.is_empty() && !self.members.is_empty();
+    fn own_entity(&self, key: &str) -> Option<&OwnEntity> {
+        let is_from_pack = self.keys.is_empty() && !self.own_entities.is_empty();
         let keys = if is_from_pack { self.late_keys.get_or_init(|| self.index_members()) } else { &self.keys };
         let number = keys.find(self.hasher.hash_one(key), |&number| self.key_of(number) == key)?;
-        Some(&self.members[*number as usize])
+        Some(&self.own_entities[*number as usize])
     }
 
-    fn key_of(&self, member: u32) -> &str {
-        self.text(self.members[member as usize].key)
+    fn key_of(&self, own: u32) -> &str {
+        self.text(self.own_entities[own as usize].key)
     }
 
-    /// The numbers of all members by key. Of two with one key, the later counts.
+    /// The numbers of all own entities by key. Of two with one key, the later counts.
     fn index_members(&self) -> HashTable<u32> {
-        let mut keys = HashTable::with_capacity(self.members.len());
+        let mut keys = HashTable::with_capacity(self.own_entities.len());
         let hash = |number: &u32| self.hasher.hash_one(self.key_of(*number));
-        for number in 0..self.members.len() as u32 {
+        for number in 0..self.own_entities.len() as u32 {
             keys.entry(hash(&number), |&other| self.key_of(other) == self.key_of(number), hash).insert(number);
         }
         keys
     }
 
-    /// Adds a member. Gives `false` if it takes the key of an earlier one.
-    pub(super) fn add_member(&mut self, member: Member) -> bool {
-        let number = self.members.len() as u32;
-        self.members.push(member);
-        let key = |number: &u32| &self.text[self.members[*number as usize].key.range()];
+    /// Adds an own entity. Gives `false` if it takes the key of an earlier one.
+    pub(super) fn add_own_entity(&mut self, own: OwnEntity) -> bool {
+        let number = self.own_entities.len() as u32;
+        self.own_entities.push(own);
+        let key = |number: &u32| &self.text[self.own_entities[*number as usize].key.range()];
         let hash = |number: &u32| self.hasher.hash_one(key(number));
         let entry = self.keys.entry(hash(&number), |other| key(other) == key(&number), hash);
         let is_new = matches!(entry, Entry::Vacant(_));
@@ -120,16 +120,16 @@ impl Composed {
 
     /// Whether this file, or what it is a variant of, has ever defined `key`.
     pub fn has_key(&self, key: &str) -> bool {
-        self.member(key).is_some() || self.source(self.base).is_some_and(|base| base.has_key(key))
+        self.own_entity(key).is_some() || self.source(self.base).is_some_and(|base| base.has_key(key))
     }
 
     pub(super) fn source(&self, inside: Inside) -> Option<&Arc<Composed>> {
         if let Inside::Source(source) = inside { Some(&self.sources[source as usize]) } else { None }
     }
 
-    /// The member whose rows include `row`. `None` for the root and what it inherits.
-    fn member_around(&self, row: u32) -> Option<&Member> {
-        self.members[..self.members.partition_point(|member| member.row <= row)].last()
+    /// The own entity whose rows include `row`. `None` for the root and what it inherits.
+    fn own_entity_around(&self, row: u32) -> Option<&OwnEntity> {
+        self.own_entities[..self.own_entities.partition_point(|own| own.row <= row)].last()
     }
 
     pub fn address_of(&self, row: u32) -> String {
@@ -137,19 +137,19 @@ impl Composed {
         let mut scene = Some(self);
         let mut row = row;
         while let Some(inner) = scene.filter(|_| row != ROOT) {
-            let member = inner.member_around(row);
-            keys.extend(member.map(|member| inner.text(member.key)));
-            row -= member.map_or(ROOT, |member| member.row);
-            scene = inner.source(member.map_or(inner.base, |member| member.inside)).map(|source| &**source);
+            let own = inner.own_entity_around(row);
+            keys.extend(own.map(|own| inner.text(own.key)));
+            row -= own.map_or(ROOT, |own| own.row);
+            scene = inner.source(own.map_or(inner.base, |own| own.inside)).map(|source| &**source);
         }
         if keys.is_empty() { ".".into() } else { keys.join("/") }
     }
 
     /// The scene that the entity at `row` is an instance of.
     pub fn source_of(&self, row: u32) -> Option<&Arc<Composed>> {
-        match self.member_around(row) {
-            Some(member) if member.row == row => self.source(member.inside),
-            Some(member) => self.source(member.inside)?.source_of(row - member.row),
+        match self.own_entity_around(row) {
+            Some(own) if own.row == row => self.source(own.inside),
+            Some(own) => self.source(own.inside)?.source_of(row - own.row),
             None if row == ROOT => self.source(self.base),
             None => self.source(self.base)?.source_of(row),
         }
@@ -162,12 +162,12 @@ impl Composed {
 
     /// The rows of the file's own entities.
     pub fn own_rows(&self) -> impl Iterator<Item = (&str, u32)> {
-        self.members.iter().map(|member| (self.text(member.key), member.row)).filter(|(key, _)| !key.contains('@'))
+        self.own_entities.iter().map(|own| (self.text(own.key), own.row)).filter(|(key, _)| !key.contains('@'))
     }
 
     /// The entry of this file that brought `row` in.
     pub fn origin_of(&self, row: u32) -> Origin {
-        Origin { file: self.file, token: self.member_around(row).map(|member| member.token).unwrap_or_default() }
+        Origin { file: self.file, token: self.own_entity_around(row).map(|own| own.token).unwrap_or_default() }
     }
 
     /// A hint for an address that finds nothing.
@@ -176,8 +176,8 @@ impl Composed {
         let Found::Row(row) = self.find(owner) else { return None };
         let scene = if row == ROOT { self } else { self.source_of(row)? };
         let files = std::iter::successors(Some(scene), |file| file.source(file.base).map(|base| &**base));
-        let is_live = |member: &&Member| self.rows.get((row + member.row) as usize).is_some_and(|row| !row.is_removed);
-        let keys = files.flat_map(|file| file.members.iter().filter(is_live).map(|member| file.text(member.key)));
+        let is_live = |own: &&OwnEntity| self.rows.get((row + own.row) as usize).is_some_and(|row| !row.is_removed);
+        let keys = files.flat_map(|file| file.own_entities.iter().filter(is_live).map(|own| file.text(own.key)));
         did_you_mean(key, keys)
     }
 }

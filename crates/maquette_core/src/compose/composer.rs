@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use hashbrown::{HashMap, HashTable};
 
-use super::{Composed, Inside, Member, ROOT, Row, Slot, address::Found};
+use super::{Composed, Inside, OwnEntity, ROOT, Row, Slot, address::Found};
 use crate::{
     Code, Diagnostic, Reference, Severity, Stamp,
     address::join,
@@ -35,7 +35,7 @@ pub(crate) fn compose(
         order: None,
         slots: Vec::with_capacity(layer.writes.len()),
         resources: Span::default(),
-        members: Vec::with_capacity(layer.entities.len()),
+        own_entities: Vec::with_capacity(layer.entities.len()),
         keys: HashTable::with_capacity(layer.entities.len()),
         late_keys: Default::default(),
         hasher: Default::default(),
@@ -184,7 +184,7 @@ impl<'a> Composer<'a> {
     fn define_entity(&mut self, entry: &'a Entry) {
         let row = self.scene.rows.len() as u32;
         let inside = self.add_rows(entry.instance, entry.key, ROOT);
-        let is_new = self.scene.add_member(Member { key: entry.key, row, inside, token: entry.token });
+        let is_new = self.scene.add_own_entity(OwnEntity { key: entry.key, row, inside, token: entry.token });
         let key = self.scene.text(entry.key);
         if !is_new {
             self.problem(Severity::Error, entry.token, row, |this| json::repeated_key(this.scene.text(entry.key)));

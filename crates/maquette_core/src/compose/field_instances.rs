@@ -3,7 +3,7 @@
 use hashbrown::HashMap;
 
 use super::{
-    Member, Slot,
+    OwnEntity, Slot,
     address::Found,
     composer::{Change, Composer},
 };
@@ -80,10 +80,10 @@ impl Composer<'_> {
         let row = self.scene.rows.len() as u32;
         let name = Span::push_text(&mut self.scene.text, &keys[0]);
         let inside = self.add_rows(link.map_or(Instance::Broken, |link| Instance::Of(link as u32)), name, owner);
-        // The present spelling goes last, since the last member at a row gives its address.
+        // The present spelling goes last, since the last own entity at a row gives its address.
         for key in keys.iter().rev() {
             let key = Span::push_text(&mut self.scene.text, &join(address, key));
-            self.scene.add_member(Member { key, row, inside, token: write.token });
+            self.scene.add_own_entity(OwnEntity { key, row, inside, token: write.token });
         }
     }
 

@@ -50,8 +50,8 @@ pub(crate) struct Composed {
     pub bytes: Vec<u8>,
     pub text: String,
     /// The file's own entities, by rising row.
-    members: Vec<Member>,
-    /// Numbers in `members`, by key.
+    own_entities: Vec<OwnEntity>,
+    /// Numbers in `own_entities`, by key.
     keys: HashTable<u32>,
     /// `keys` for a scene from a pack, made when an address is first looked up.
     late_keys: OnceLock<HashTable<u32>>,
@@ -88,7 +88,7 @@ pub(crate) struct Slot {
 
 /// An entity that the file itself declares: one of `entities`, or what an `instantiate` field brings.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-struct Member {
+struct OwnEntity {
     /// For an `instantiate` field, the whole address.
     key: Span,
     row: u32,

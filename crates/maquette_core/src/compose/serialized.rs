@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Composed, Inside, Member, ROOT, Row, Slot};
+use super::{Composed, Inside, OwnEntity, ROOT, Row, Slot};
 use crate::{
     Reference,
     json::Token,
@@ -22,7 +22,7 @@ pub(crate) struct SerializedScene {
     base: Inside,
     rows: Vec<Row>,
     order: Option<Vec<u32>>,
-    members: Vec<Member>,
+    own_entities: Vec<OwnEntity>,
     resources: Span,
     pub slots: Vec<Slot>,
     text: String,
@@ -41,7 +41,7 @@ impl Composed {
             base: self.base,
             rows: self.rows.clone(),
             order: self.order.clone(),
-            members: self.members.clone(),
+            own_entities: self.own_entities.clone(),
             resources: self.resources,
             slots: self.slots.clone(),
             text: self.text.clone(),
@@ -57,8 +57,19 @@ impl Composed {
         serialized: SerializedScene,
         is_in_order: bool,
     ) -> Option<Self> {
-        let SerializedScene { is_save, depends, moved, base, rows, order, members, resources, mut slots, text, bytes } =
-            serialized;
+        let SerializedScene {
+            is_save,
+            depends,
+            moved,
+            base,
+            rows,
+            order,
+            own_entities,
+            resources,
+            mut slots,
+            text,
+            bytes,
+        } = serialized;
         let is_there = |row: u32| rows.get(row as usize).is_some_and(|row| !row.is_removed);
         let mut check_slots = |span: Span, row: u32| {
             let Some(slots) = slots.get_mut(span.range()) else { return false };
@@ -93,14 +104,14 @@ impl Composed {
                 return None;
             }
         }
-        let are_members_sound = members.is_sorted_by_key(|member| member.row)
-            && members
+        let are_own_entities_sound = own_entities.is_sorted_by_key(|own| own.row)
+            && own_entities
                 .iter()
                 .all(|it| it.row != ROOT && (it.row as usize) < rows.len() && text.get(it.key.range()).is_some());
         let mut sorted = order.clone().unwrap_or_default();
         sorted.sort_unstable();
         let is_order_sound = order.is_none() || sorted.into_iter().eq(0..rows.len() as u32);
-        (are_members_sound && is_order_sound && is_tree(&rows)).then(|| Self {
+        (are_own_entities_sound && is_order_sound && is_tree(&rows)).then(|| Self {
             reference: scene.clone(),
             file,
             stamp: None,
@@ -116,7 +127,7 @@ impl Composed {
             resources,
             bytes,
             text,
-            members,
+            own_entities,
             keys: Default::default(),
             late_keys: Default::default(),
             hasher: Default::default(),
@@ -134,7 +145,7 @@ impl Composed {
             Inside::Unknown => None,
         };
         let mut end = len(self.base)?;
-        for aliases in self.members.chunk_by(|a, b| (a.row, a.inside) == (b.row, b.inside)) {
+        for aliases in self.own_entities.chunk_by(|a, b| (a.row, a.inside) == (b.row, b.inside)) {
             if aliases[0].row as usize != end {
                 return None;
             }

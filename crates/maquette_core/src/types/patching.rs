@@ -67,7 +67,7 @@ pub fn by_parts(schema: &Schema, ty: TypeRef) -> Option<&Kind> {
 
 /// A field or a variant.
 #[derive(Clone, Copy, Debug)]
-pub struct Member<'a> {
+pub struct FieldOrVariant<'a> {
     /// The present name.
     pub name: &'a str,
     /// The type of its value. `None` for a unit variant.
@@ -76,14 +76,14 @@ pub struct Member<'a> {
     pub metadata: &'a Metadata,
 }
 
-impl<'a> From<&'a Field> for Member<'a> {
+impl<'a> From<&'a Field> for FieldOrVariant<'a> {
     #[inline]
     fn from(field: &'a Field) -> Self {
         Self { name: &field.name, ty: Some(field.ty), metadata: &field.metadata }
     }
 }
 
-impl<'a> From<&'a Variant> for Member<'a> {
+impl<'a> From<&'a Variant> for FieldOrVariant<'a> {
     #[inline]
     fn from(variant: &'a Variant) -> Self {
         Self { name: &variant.name, ty: variant.payload, metadata: &variant.metadata }
@@ -96,9 +96,9 @@ impl<'a> From<&'a Variant> for Member<'a> {
 #[inline]
 pub(crate) fn position<'a, T>(members: &'a [T], likely: usize, name: &str) -> Option<usize>
 where
-    &'a T: Into<Member<'a>>,
+    &'a T: Into<FieldOrVariant<'a>>,
 {
-    let member = |index: usize| -> Member<'a> { (&members[index]).into() };
+    let member = |index: usize| -> FieldOrVariant<'a> { (&members[index]).into() };
     let present = (likely..members.len()).chain(0..likely).find(|&index| member(index).name == name);
     present.or_else(|| (0..members.len()).find(|&index| member(index).metadata.was.iter().any(|former| former == name)))
 }
@@ -106,10 +106,10 @@ where
 impl Kind {
     /// The field or the variant that has or had a name.
     #[doc(hidden)]
-    pub fn member(&self, name: &str) -> Option<Member<'_>> {
+    pub fn member(&self, name: &str) -> Option<FieldOrVariant<'_>> {
         match self {
-            Self::Struct(fields) => Some(Member::from(&fields[position(fields, 0, name)?])),
-            Self::Enum(variants) => Some(Member::from(&variants[position(variants, 0, name)?])),
+            Self::Struct(fields) => Some(FieldOrVariant::from(&fields[position(fields, 0, name)?])),
+            Self::Enum(variants) => Some(FieldOrVariant::from(&variants[position(variants, 0, name)?])),
             _ => None,
         }
     }
