@@ -14,7 +14,7 @@ use crate::{
     ids::{mq_type, mq_world},
     layout::{self, StructComponent},
     pointers::{mq_text, null, out, slice},
-    shape::{EnumVariant, Enumeration, Member, Shape, Structure},
+    shape::{EnumVariant, Enumeration, Shape, StructField, Structure},
     status::{
         Failure, Outcome, call,
         mq_status::{self, *},
@@ -157,22 +157,59 @@ pub struct mq_variant {
     pub was: mq_text,
 }
 
+fn usage_of(usage: mq_usage) -> Option<Usage> {
+    Some(match usage {
+        MQ_LOAD => Usage::Load,
+        MQ_PREPARE => Usage::Prepare,
+        MQ_SHARED => Usage::Shared,
+        MQ_INSTANTIATE => Usage::Instantiate,
+        MQ_LAZY => Usage::Lazy,
+        _ => return None,
+    })
+}
+
+fn asset_kind_of(ty: mq_type) -> Option<AssetKind> {
+    Some(match ty {
+        MQ_SCENE => AssetKind::Scene,
+        MQ_MODEL => AssetKind::Model,
+        MQ_MESH => AssetKind::Mesh,
+        MQ_CLIP => AssetKind::Clip,
+        MQ_IMAGE => AssetKind::Image,
+        MQ_MATERIAL => AssetKind::Material,
+        MQ_AUDIO => AssetKind::Audio,
+        MQ_FONT => AssetKind::Font,
+        MQ_DATA => AssetKind::Data,
+        MQ_ASSET => AssetKind::Any,
+        _ => return None,
+    })
+}
+
 /// The type of a field. `name` is what errors call the field.
 fn shape_of(access: &Access, field: &mq_field, name: &str) -> Outcome<Shape> {
     let invalid = |problem: &str, hint: &str| MQ_INVALID.because(format!("`{name}` {problem}"), hint);
-    let usage = *Usage::ALL.get(field.usage as usize).ok_or_else(|| invalid("has no known usage", "use `MQ_LOAD`"))?;
+    let usage = usage_of(field.usage).ok_or_else(|| invalid("has no known usage", "use `MQ_LOAD`"))?;
     let item = match field.r#type {
-        ty @ MQ_BOOL..=MQ_F64 => Shape::Scalar(Scalar::ALL[(ty - MQ_BOOL) as usize]),
+        MQ_BOOL => Shape::Scalar(Scalar::Bool),
+        MQ_I8 => Shape::Scalar(Scalar::I8),
+        MQ_I16 => Shape::Scalar(Scalar::I16),
+        MQ_I32 => Shape::Scalar(Scalar::I32),
+        MQ_I64 => Shape::Scalar(Scalar::I64),
+        MQ_U8 => Shape::Scalar(Scalar::U8),
+        MQ_U16 => Shape::Scalar(Scalar::U16),
+        MQ_U32 => Shape::Scalar(Scalar::U32),
+        MQ_U64 => Shape::Scalar(Scalar::U64),
+        MQ_F32 => Shape::Scalar(Scalar::F32),
+        MQ_F64 => Shape::Scalar(Scalar::F64),
         MQ_TEXT => Shape::Text,
         MQ_ENTITY => Shape::Entity,
         MQ_COLOR => Shape::Colour,
-        ty @ MQ_SCENE..=MQ_ASSET => Shape::Asset(AssetKind::ALL[(ty - MQ_SCENE) as usize], usage),
+        ty if let Some(kind) = asset_kind_of(ty) => Shape::Asset(kind, usage),
         ty => {
             let shape = &access.host().types.get(ty)?.shape;
             shape.clone().ok_or_else(|| invalid("has a type with no struct", "declare one"))?
         }
     };
-    if usage.needs_scene() && ![MQ_SCENE, MQ_MODEL, MQ_ASSET].contains(&field.r#type) {
+    if usage.needs_scene() && !asset_kind_of(field.r#type).is_some_and(|kind| usage.suits(kind)) {
         return Err(invalid("has a usage that is for scenes", "use `MQ_LOAD` or `MQ_LAZY`"));
     }
     let item = if field.count > 0 { Shape::Array(item.into(), field.count) } else { item };
@@ -209,11 +246,11 @@ fn check_new(access: &mut Access, name: &str) -> Outcome {
     check_names(access.host().types.iter().map(|(_, it)| &*it.name).chain(["Transform", name]))
 }
 
-fn members(access: &Access, struct_name: &str, fields: &[mq_field]) -> Outcome<Vec<Member>> {
+fn members(access: &Access, struct_name: &str, fields: &[mq_field]) -> Outcome<Vec<StructField>> {
     let mut members = Vec::new();
     for field in fields {
         let name = field.name.get("a field's name")?;
-        members.push(Member {
+        members.push(StructField {
             name: name.into(),
             offset: field.offset,
             shape: shape_of(access, field, &format!("{struct_name}.{name}"))?,

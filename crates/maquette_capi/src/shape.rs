@@ -89,7 +89,7 @@ impl Enumeration {
 /// A C struct of at most [`MQ_MAX_STRUCT_SIZE`] bytes, whose members lie inside it and do not overlap.
 pub(crate) struct Structure {
     name: String,
-    members: Vec<Member>,
+    members: Vec<StructField>,
     /// The bytes that a new value starts from. They show wherever no member covers them.
     template: Box<[MaybeUninit<u8>]>,
     /// The encoded default value, or `None` if each member has its own type's default.
@@ -98,11 +98,11 @@ pub(crate) struct Structure {
 }
 
 impl Structure {
-    pub fn new(name: &str, size: usize, members: Vec<Member>) -> Outcome<Self> {
+    pub fn new(name: &str, size: usize, members: Vec<StructField>) -> Outcome<Self> {
         if size > MQ_MAX_STRUCT_SIZE {
             return Err(MQ_WRONG_SIZE.because(format!("`{name}` is over {MQ_MAX_STRUCT_SIZE} bytes"), "use a list"));
         }
-        let mut by_offset: Vec<&Member> = members.iter().collect();
+        let mut by_offset: Vec<&StructField> = members.iter().collect();
         by_offset.sort_by_key(|member| member.offset);
         for (index, member) in by_offset.iter().enumerate() {
             let end = by_offset.get(index + 1).map_or(size, |next| next.offset.min(size));
@@ -135,7 +135,7 @@ impl Structure {
         self.template.len()
     }
 
-    pub fn members(&self) -> &[Member] {
+    pub fn members(&self) -> &[StructField] {
         &self.members
     }
 
@@ -150,7 +150,7 @@ impl Structure {
     }
 }
 
-pub(crate) struct Member {
+pub(crate) struct StructField {
     pub name: String,
     pub offset: usize,
     pub shape: Shape,

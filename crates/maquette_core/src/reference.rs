@@ -27,7 +27,7 @@ pub enum AssetKind {
 }
 
 impl AssetKind {
-    /// Every kind.
+    /// Every kind. Files and types files can only name those that are listed here.
     pub const ALL: [Self; 10] = {
         use AssetKind::*;
         [Scene, Model, Mesh, Clip, Image, Material, Audio, Font, Data, Any]
@@ -35,25 +35,84 @@ impl AssetKind {
 
     /// Its name in a types file.
     pub fn name(self) -> &'static str {
-        ["scene", "model", "mesh", "clip", "image", "material", "audio", "font", "data", "any"][self as usize]
+        match self {
+            Self::Scene => "scene",
+            Self::Model => "model",
+            Self::Mesh => "mesh",
+            Self::Clip => "clip",
+            Self::Image => "image",
+            Self::Material => "material",
+            Self::Audio => "audio",
+            Self::Font => "font",
+            Self::Data => "data",
+            Self::Any => "any",
+        }
+    }
+
+    /// Whether an entity can be an instance of it.
+    pub fn can_be_instanced(self) -> bool {
+        use AssetKind::*;
+        match self {
+            Scene | Model => true,
+            Mesh | Clip | Image | Material | Audio | Font | Data | Any => false,
+        }
+    }
+
+    /// Whether its [scene text](crate::Project::scene_text) is generated from a file of another format. Such a text cannot
+    /// be edited, and has no lines for a diagnostic to name.
+    pub fn has_generated_text(self) -> bool {
+        use AssetKind::*;
+        match self {
+            Model => true,
+            Scene | Mesh | Clip | Image | Material | Audio | Font | Data | Any => false,
+        }
+    }
+
+    /// Whether it is a scene and nothing more, unlike a model, which also has meshes to load. No asset loader gets such a
+    /// file, and a pack holds it composed.
+    pub fn is_scene_only(self) -> bool {
+        use AssetKind::*;
+        match self {
+            Scene => true,
+            Model | Mesh | Clip | Image | Material | Audio | Font | Data | Any => false,
+        }
+    }
+
+    /// How the names of its files end.
+    fn endings(self) -> &'static [&'static str] {
+        match self {
+            Self::Scene => &[SCENE_EXTENSION],
+            Self::Model => &[".gltf", ".glb"],
+            Self::Image => {
+                &[".png", ".jpg", ".jpeg", ".bmp", ".gif", ".tga", ".webp", ".hdr", ".exr", ".dds", ".ktx2", ".qoi"]
+            }
+            Self::Audio => &[".ogg", ".oga", ".wav", ".mp3", ".flac"],
+            Self::Font => &[".ttf", ".otf"],
+            Self::Data => &[".json", ".ron", ".toml", ".txt", ".csv", ".yaml", ".yml", ".xml", ".bin"],
+            Self::Mesh | Self::Clip | Self::Material | Self::Any => &[],
+        }
     }
 
     /// The kind that a file's name shows. A game may have loaders of its own, so an unknown ending shows none.
     pub fn of_file(path: &str) -> Option<Self> {
+        // This comes first, since any other `.json` is data.
         if path.ends_with(SCENE_EXTENSION) {
             return Some(Self::Scene);
         }
-        Some(match &*path.rsplit_once('.')?.1.to_ascii_lowercase() {
-            "gltf" | "glb" => Self::Model,
-            "png" | "jpg" | "jpeg" | "bmp" | "gif" | "tga" | "webp" | "hdr" | "exr" | "dds" | "ktx2" | "qoi" => {
-                Self::Image
-            }
-            "ogg" | "oga" | "wav" | "mp3" | "flac" => Self::Audio,
-            "ttf" | "otf" => Self::Font,
-            "json" | "ron" | "toml" | "txt" | "csv" | "yaml" | "yml" | "xml" | "bin" => Self::Data,
-            _ => return None,
-        })
+        let ending = &path[path.rfind('.')?..];
+        Self::ALL.into_iter().find(|kind| kind.endings().iter().any(|known| known.eq_ignore_ascii_case(ending)))
     }
+}
+
+/// The hint for a file that cannot be instanced.
+fn scene_endings_hint() -> String {
+    let mut endings = Vec::new();
+    for kind in AssetKind::ALL {
+        if kind.can_be_instanced() {
+            endings.extend_from_slice(kind.endings());
+        }
+    }
+    format!("a scene's name ends in `{}`", endings.join("` or `"))
 }
 
 /// An asset's name in its one canonical spelling: `textures/crab.png`, `//realm/crab.png` or `ship.glb#Mesh0`.
@@ -96,23 +155,24 @@ impl Reference {
         Self(text.into())
     }
 
-    /// Checks that it can name an asset of this kind.
+    /// Checks that it can name an asset of this kind. Whatever [can be instanced](AssetKind::can_be_instanced) will do
+    /// for a `Scene`.
     pub fn of_kind(self, wanted: AssetKind) -> Result<Self, Box<Diagnostic>> {
         use AssetKind::{Any, Clip, Data, Material, Mesh, Model, Scene};
         let found = self.kind();
         let fits = match (found, wanted) {
-            (_, Any) | (Some(Model), Scene) | (Some(Data), Material | Clip) => true,
-
+            (_, Any) | (Some(Data), Material | Clip) => true,
+            (_, Scene) => found.is_some_and(AssetKind::can_be_instanced),
             (Some(Model), Mesh | Clip) => self.part().is_none(),
             (Some(found), _) => found == wanted,
-            (None, _) => wanted != Scene,
+            (None, _) => true,
         };
         if fits {
             return Ok(self);
         }
         let found = found.map_or(String::new(), |found| format!(", but of kind `{}`", found.name()));
         let message = format!("`{self}` is not an asset of kind `{}`{found}", wanted.name());
-        let hint = if wanted == Scene { "a scene's name ends in `.scene.json`" } else { "name an asset of that kind" };
+        let hint = if wanted == Scene { scene_endings_hint() } else { "name an asset of that kind".into() };
         Err(Box::new(Diagnostic::error(Code::InvalidReference, message).hint(hint)))
     }
 
@@ -142,6 +202,21 @@ impl Reference {
         part.map(|(_, kind)| kind).or(AssetKind::of_file(self.path()))
     }
 
+    /// Whether it names a `.scene.json` file: the one kind of scene whose text can be edited.
+    pub fn is_scene_file(&self) -> bool {
+        self.path().ends_with(SCENE_EXTENSION)
+    }
+
+    /// [`AssetKind::has_generated_text`] of its file.
+    pub fn has_generated_text(&self) -> bool {
+        AssetKind::of_file(self.path()).is_some_and(AssetKind::has_generated_text)
+    }
+
+    /// [`AssetKind::is_scene_only`] of its file.
+    pub fn is_scene_only(&self) -> bool {
+        AssetKind::of_file(self.path()).is_some_and(AssetKind::is_scene_only)
+    }
+
     /// The realm, unless it is among the project's own assets.
     pub fn realm(&self) -> Option<&str> {
         split_realm(&self.0).0
@@ -157,11 +232,16 @@ impl Reference {
         split_part(&self.0).1.strip_prefix('#')
     }
 
-    /// The file's name, without folders and without the ending of a scene or a model.
+    /// The file's name, without folders and without its ending if it can be instanced.
     pub fn stem(&self) -> &str {
         let name = self.path().rsplit('/').next().unwrap_or_default();
-        let model = name.rsplit_once('.').filter(|_| AssetKind::of_file(name) == Some(AssetKind::Model));
-        name.strip_suffix(SCENE_EXTENSION).or(model.map(|(stem, _)| stem)).unwrap_or(name)
+        if let Some(stem) = name.strip_suffix(SCENE_EXTENSION) {
+            return stem;
+        }
+        match name.rsplit_once('.') {
+            Some((stem, _)) if AssetKind::of_file(name).is_some_and(AssetKind::can_be_instanced) => stem,
+            _ => name,
+        }
     }
 }
 

@@ -109,7 +109,7 @@ pub fn icon_of(asset: &Reference) -> &'static str {
         Some(AssetKind::Material) => icon::SPHERE,
         Some(AssetKind::Audio) => icon::SPEAKER_HIGH,
         Some(AssetKind::Font) => icon::TEXT_AA,
-        _ => icon::FILE,
+        Some(AssetKind::Data | AssetKind::Any) | None => icon::FILE,
     }
 }
 

@@ -3,8 +3,7 @@
 use std::sync::Arc;
 
 use maquette_core::{
-    Code, DATA_EXTENSION, Diagnostic, Project, Reference, Report, SCENE_EXTENSION, Source, document::Document,
-    internal::read_if_present,
+    Code, DATA_EXTENSION, Diagnostic, Project, Reference, Report, Source, document::Document, internal::read_if_present,
 };
 use rayon::prelude::*;
 
@@ -40,15 +39,15 @@ pub(crate) fn write_unless_changed(source: &dyn Source, files: &[FileChange]) ->
 
 /// Whether an asset is a scene or a data asset.
 pub(crate) fn is_document(asset: &Reference) -> bool {
-    [SCENE_EXTENSION, DATA_EXTENSION].iter().any(|ending| asset.as_str().ends_with(ending))
+    asset.is_scene_file() || asset.as_str().ends_with(DATA_EXTENSION)
 }
 
 /// The paths of a project's scenes and data assets.
-pub(crate) fn scene_paths(project: &Project) -> Result<Vec<String>, Report> {
+pub(crate) fn document_paths(project: &Project) -> Result<Vec<String>, Report> {
     let mut report = Report::default();
     let mut paths = Vec::new();
-    for scene in project.assets(&mut report).into_iter().filter(is_document) {
-        paths.push(project.path_of(&scene)?);
+    for asset in project.assets(&mut report).into_iter().filter(is_document) {
+        paths.push(project.path_of(&asset)?);
     }
     report.into_result(paths)
 }

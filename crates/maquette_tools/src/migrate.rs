@@ -13,7 +13,7 @@ use serde_json::Value;
 
 use crate::{
     WriteMode,
-    batch::{rewrite_all, scene_paths},
+    batch::{document_paths, rewrite_all},
     entry::{self, members, references, removal},
 };
 
@@ -41,7 +41,7 @@ pub struct FormerName {
 pub fn migrate(library: &Library, mode: WriteMode) -> Result<Migrated, Report> {
     let project = library.project();
     let schema = &**library.schema();
-    let files = rewrite_all(project.source(), scene_paths(project)?, mode, |document, path| {
+    let files = rewrite_all(project.source(), document_paths(project)?, mode, |document, path| {
         migrate_file(schema, document, path)
     })?;
     let mut in_types = HashSet::new();

@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use bevy_asset::UntypedHandle;
 use hashbrown::{HashMap, HashSet};
 use maquette_core::{
-    AssetKind, Code, DATA_EXTENSION, Diagnostic, Reference,
+    Code, DATA_EXTENSION, Diagnostic, Reference,
     internal::{Origin, Problems},
     schema::Usage,
     value::Inline,
@@ -82,7 +82,7 @@ impl DependencyList {
                 }
                 dependencies.scenes.push(asset);
             } else if let Some(host) = &context.handles.host {
-                if Inline::parse(asset.as_str()).is_none() && asset.kind() != Some(AssetKind::Scene) {
+                if Inline::parse(asset.as_str()).is_none() && !asset.is_scene_only() {
                     keep(AnyHandle::Host(host.load(project, &asset)));
                 }
             } else if let Some(handles) = typed_by_reference.remove(asset.as_str()) {
@@ -107,7 +107,7 @@ fn load_any(context: &SceneContext, asset: &Reference) -> Option<UntypedHandle> 
             let bytes = project.read(&project.path_of(asset).ok()?).ok()?;
             context.library.data_asset(Some(asset), &bytes).ok()?.0
         }
-        None if asset.kind() == Some(AssetKind::Scene) => return None,
+        None if asset.is_scene_only() => return None,
         None => return context.handles.load_untyped(asset),
     };
     let Binding::Asset(_, type_id) = context.types.binding(definition) else { return None };

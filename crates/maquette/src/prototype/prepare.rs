@@ -1,4 +1,5 @@
-//! Turns a composed scene into a prototype. This is the last step that can fail.
+//! Turns a composed scene into a prototype. This is the last step that a scene's content can fail. Spawning
+//! may still refuse a placement (`spawn::check`), and an asset may fail to load.
 
 use std::{cmp::Reverse, ops::Range, sync::Arc};
 

@@ -20,6 +20,7 @@ impl FieldKind {
         macro_rules! is_one_of {
             ($($ty:ty),*) => { $(id == TypeId::of::<$ty>())||* };
         }
+        // Only types for which any bits are valid may count as numbers, so `char` must not.
         if is_one_of!(f32, f64, i8, i16, i32, i64, isize, u8, u16, u32, u64, usize) {
             Some(Self::Number)
         } else if is_one_of!(bool) {

@@ -35,7 +35,7 @@ pub use update::same;
 
 #[doc(hidden)]
 pub use crate::json::value_of;
-use crate::{AssetKind, Code, Diagnostic, Project, Reference, Report, json, limits};
+use crate::{Code, Diagnostic, Project, Reference, Report, json, limits};
 
 const ENTITIES: &str = "entities";
 /// The bytes from which a second thread pays.
@@ -142,9 +142,9 @@ impl Document {
         Ok(document)
     }
 
-    /// Reads one of a project's scenes.
+    /// Reads one of a project's scenes to change it. Refuses one whose text is generated or is in a pack.
     pub fn of_scene(project: &Project, scene: &Reference) -> Result<Self, Report> {
-        if AssetKind::of_file(scene.path()) == Some(AssetKind::Model) || project.is_pack() {
+        if scene.has_generated_text() || project.is_pack() {
             return Err(Report::invalid_call(
                 format!("`{scene}` is a model or is packed, so it has no text to change"),
                 "override its entities in an instance or a variant; a model cannot be unpacked",

@@ -89,9 +89,8 @@ impl<'a> Linker<'a> {
         token: Token,
         entity: impl FnOnce() -> String,
     ) -> Option<u32> {
-        let is_scene = AssetKind::of_file(to.path()) == Some(AssetKind::Scene);
         let is_spawned = kind.nests() || matches!(kind, LinkKind::Field(usage) if usage.needs_scene());
-        if !is_scene && !is_spawned && !to.as_str().ends_with(DATA_EXTENSION) {
+        if !to.is_scene_only() && !is_spawned && !to.as_str().ends_with(DATA_EXTENSION) {
             return None;
         }
         let number = *self.numbers.entry((to.clone(), kind)).or_insert_with(|| {

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::{Library, packed};
+use super::{Library, binary};
 use crate::{
     AssetKind, Code, DATA_EXTENSION, Diagnostic, Reference, Report, json,
     schema::{DefinitionRef, Role},
@@ -16,7 +16,7 @@ impl Library {
         let project = &self.project;
         let mut files = match asset.kind() {
             Some(AssetKind::Model) => project.model(asset)?.files(project).into_iter().flatten().collect(),
-            kind if kind == Some(AssetKind::Scene) || asset.as_str().ends_with(DATA_EXTENSION) => {
+            _ if asset.is_scene_only() || asset.as_str().ends_with(DATA_EXTENSION) => {
                 let file = self.file(asset);
                 let mut files = file.read(self).assets.clone();
                 if file.read(self).problems.has_errors() {
@@ -84,6 +84,6 @@ impl Library {
         let path = Some(self.project.path_of(scene)?);
         // The budgets are checked again when the pack is loaded.
         let warnings = loaded.report.diagnostics().iter().filter(|it| it.file == path && it.code != Code::Budget);
-        Ok(packed::encode(&self.schema, loaded.scene.composed(), self.file(scene).read(self), warnings)?)
+        Ok(binary::encode(&self.schema, loaded.scene.composed(), self.file(scene).read(self), warnings)?)
     }
 }

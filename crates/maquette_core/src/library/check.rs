@@ -2,9 +2,9 @@
 
 use super::{
     Library,
-    walk::{Reach, Walk},
+    walk::{CheckAs, Reach, Walk},
 };
-use crate::{DATA_EXTENSION, Report, SCENE_EXTENSION, project::MANIFEST};
+use crate::{DATA_EXTENSION, Report, project::MANIFEST};
 
 /// What [`Library::check`] found.
 #[derive(Clone, Debug)]
@@ -21,14 +21,14 @@ impl Library {
     pub fn check(&self) -> Checked {
         let mut report = Report::default();
         let assets = self.project.assets(&mut report);
-        let with_ending = |ending: &'static str| assets.iter().filter(move |asset| asset.as_str().ends_with(ending));
-        let scenes: Vec<_> = with_ending(SCENE_EXTENSION).collect();
+        let scenes: Vec<_> = assets.iter().filter(|asset| asset.is_scene_only()).collect();
+        let data_assets = assets.iter().filter(|asset| asset.as_str().ends_with(DATA_EXTENSION));
         if let Err(unread) = self.project.catalog() {
             report.merge(unread);
         }
         if self.project.is_pack() {
             // Reading a file checks its digest. The scenes are read below.
-            for asset in assets.iter().filter(|asset| !asset.as_str().ends_with(SCENE_EXTENSION)) {
+            for asset in assets.iter().filter(|asset| !asset.is_scene_only()) {
                 let bytes = self.project.path_of(asset).map_err(Report::from).and_then(|path| self.project.read(&path));
                 if let Err(damaged) = bytes {
                     report.merge(damaged);
@@ -42,16 +42,12 @@ impl Library {
                 Err(missing) => report.extend(missing.diagnostics().iter().map(|it| it.clone().in_file(MANIFEST))),
             }
         }
-        let mut walk = Walk::new(
-            self,
-            scenes.iter().copied().chain(with_ending(DATA_EXTENSION)).map(|file| self.file(file)),
-            Reach::Survey,
-        );
+        let files = scenes.iter().copied().chain(data_assets).map(|file| self.file(file));
+        let mut walk = Walk::new(self, files, Reach::Survey);
         walk.scenes(|node| {
-            // A scene that is only ever placed leaves its required fields to the scenes that place it.
-            let is_only_placed =
-                node.is_placed && !node.is_spawned && default_scene.as_ref() != Some(&node.file.reference);
-            Some(is_only_placed)
+            let is_spawned = node.is_spawned || default_scene.as_ref() == Some(&node.file.reference);
+            // A scene that nothing refers to is there for code to spawn.
+            Some(if is_spawned || !node.is_placed { CheckAs::Spawned } else { CheckAs::OnlyPlaced })
         });
         report.merge(walk.finish());
         Checked { scenes: scenes.len(), report }

@@ -4,10 +4,10 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use super::{
     Library,
-    packed::{self, Decoded},
+    binary::{self, Decoded},
 };
 use crate::{
-    AssetKind, Reference, Report, Stamp,
+    Reference, Report, Stamp,
     compose::{self, Composed},
     layer::{self, Layer, Link, ReadContext, Reading},
     problems::{FileId, Origin, Problems},
@@ -77,7 +77,7 @@ impl SceneFile {
     pub fn bytes(&self, library: &Library) -> Result<Arc<Vec<u8>>, Report> {
         match &self.given {
             Some(bytes) => Ok(bytes.clone()),
-            None => library.project.read(&library.project.path_of(&self.reference)?),
+            None => library.project.scene_text(&self.reference),
         }
     }
 
@@ -96,22 +96,14 @@ impl SceneFile {
         let file = self.id;
         let skips_unknown = *skips_unknown;
         let context = ReadContext { project, schema, skips_unknown, reference, file };
-        if self.given.is_none() && AssetKind::of_file(reference.path()) == Some(AssetKind::Model) {
-            let scale = project.catalog()?.at(reference.with_part(None).as_str()).and_then(|record| record.scale);
-            let model = project.model(reference)?;
-            let mut missing = Report::default();
-            missing.extend(model.files(project).into_iter().filter_map(|file| Some(*file.err()?)));
-            let text = missing.into_result(model)?.scene_text(reference, scale.unwrap_or(1.0));
-            return Ok(layer::read(context, text.as_bytes()).into());
-        }
         let bytes = self.bytes(library)?;
-        if self.given.is_some() || !project.is_pack() || !bytes.starts_with(packed::MAGIC) {
+        if self.given.is_some() || !project.is_pack() || !bytes.starts_with(binary::MAGIC) {
             return Ok(layer::read(context, &bytes).into());
         }
-        let Decoded { head, composed } = packed::decode(library, (reference, file), &bytes)?;
+        let Decoded { head, composed } = binary::decode(library, (reference, file), &bytes)?;
         Ok(Read {
             links: head.links(),
-            problems: head.problems(file).ok_or_else(|| packed::unreadable(reference))?,
+            problems: head.problems(file).ok_or_else(|| binary::unreadable(reference))?,
             entities: head.entities,
             value_bytes: head.value_bytes,
             content: Mutex::new(Some(Content::Composed(composed.into(), head.sources))),

@@ -1,13 +1,13 @@
 //! Reads and composes a project's scenes, each file once.
 
 mod assets;
+mod binary;
 mod budget;
 mod check;
 mod extent;
 mod fields;
 mod file;
 mod lenient;
-mod packed;
 mod stored;
 mod walk;
 
@@ -17,7 +17,7 @@ pub use check::Checked;
 use file::SceneFile;
 use hashbrown::{HashMap, HashSet};
 pub use lenient::{Fault, LenientScene};
-use walk::{Reach, Walk};
+use walk::{CheckAs, Reach, Walk};
 
 use crate::{
     AssetKind, Diagnostic, Project, Reference, Report, Scene, json,
@@ -107,7 +107,7 @@ impl Library {
         &self.schema
     }
 
-    /// Reads a reference to a scene or a model as code or a command line gives it, and checks that the file exists.
+    /// Reads a reference as code or a command line gives it, and checks that the file exists and can be instanced.
     pub fn find(&self, scene: &str) -> Result<Reference, Report> {
         self.project
             .resolve(scene, None)
@@ -142,7 +142,7 @@ impl Library {
 
     fn load_file(&self, file: Arc<SceneFile>) -> Result<Loaded, Report> {
         let mut walk = Walk::new(self, [file], Reach::Needs);
-        let scene = walk.scenes(|node| node.is_spawned.then_some(false)).into_iter().next().flatten();
+        let scene = walk.scenes(|node| node.is_spawned.then_some(CheckAs::Spawned)).into_iter().next().flatten();
         self.loaded(scene, walk.finish())
     }
 
@@ -204,8 +204,8 @@ impl Library {
         for diagnostic in diagnostics {
             diagnostic.file.get_or_insert_with(|| path.clone());
         }
-        // A model or a binary scene is no text that tokens could point into.
-        if AssetKind::of_file(&path) == Some(AssetKind::Model) || self.project.is_pack() {
+        // Lines would mislead: generated text is in no file, and a pack's scenes are binary.
+        if reference.has_generated_text() || self.project.is_pack() {
             return None;
         }
         // If the file can no longer be read, its diagnostics go without lines.

@@ -23,6 +23,15 @@ pub(super) struct Walk<'a> {
     pub problems: Problems,
 }
 
+/// How much a scene must say itself.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum CheckAs {
+    /// It is spawned as it is, so it must set every required field.
+    Spawned,
+    /// It is only placed in other scenes, and may leave required fields to them.
+    OnlyPlaced,
+}
+
 /// Which references a walk follows.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Reach {
@@ -123,7 +132,7 @@ impl<'a> Walk<'a> {
                     && !self.problems.has_errors()
                     && !file.reference.as_str().ends_with(DATA_EXTENSION)
                 {
-                    self.fail(node, None, super::packed::unreadable(&file.reference));
+                    self.fail(node, None, super::binary::unreadable(&file.reference));
                 }
             }
         }
@@ -259,14 +268,15 @@ impl<'a> Walk<'a> {
         Some(Scene::checked(self.library.schema.clone(), composed, excuses_unset, &mut self.problems))
     }
 
-    /// Checks the scenes for which `choose` says whether they are only placed, and gives them in the order reached.
-    pub fn scenes(&mut self, choose: impl Fn(&Node) -> Option<bool>) -> Vec<Option<Scene>> {
-        let chosen: Vec<(&Node, bool)> = self.nodes.iter().filter_map(|node| Some((node, choose(node)?))).collect();
-        let checked = in_parallel(&chosen, |(node, excuses_unset)| {
+    /// Checks each scene as `choose` says, skips those for which it gives `None`, and gives the rest in the order reached.
+    pub fn scenes(&mut self, choose: impl Fn(&Node) -> Option<CheckAs>) -> Vec<Option<Scene>> {
+        let chosen: Vec<(&Node, CheckAs)> = self.nodes.iter().filter_map(|node| Some((node, choose(node)?))).collect();
+        let checked = in_parallel(&chosen, |(node, check_as)| {
+            let excuses_unset = *check_as == CheckAs::OnlyPlaced;
             let schema = self.library.schema.clone();
             let mut problems = Problems::default();
             let scene =
-                node.composed.clone().map(|composed| Scene::checked(schema, composed, *excuses_unset, &mut problems));
+                node.composed.clone().map(|composed| Scene::checked(schema, composed, excuses_unset, &mut problems));
             if let Some(over) = scene.as_ref().and_then(|scene| super::budget::check(&self.library.project, scene)) {
                 problems.push(Origin { file: node.file.id, token: json::Token::NONE }, over);
             }

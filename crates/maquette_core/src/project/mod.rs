@@ -4,6 +4,7 @@ mod catalog;
 mod manifest;
 mod model;
 mod resolve;
+mod scene_text;
 
 use std::{
     io,
@@ -17,8 +18,7 @@ pub use manifest::{Budgets, MANIFEST, Manifest};
 pub use model::{Model, ModelPart};
 
 use crate::{
-    AssetKind, Code, Diagnostic, Folder, Reference, Report, SCENE_EXTENSION, Source, Stamp, did_you_mean, files,
-    limits,
+    AssetKind, Code, Diagnostic, Folder, Reference, Report, Source, Stamp, did_you_mean, files, limits,
     pack::{self, Pack},
     source::join,
 };
@@ -127,7 +127,8 @@ impl Project {
         &*self.source
     }
 
-    /// The state of an asset's file.
+    /// The state of an asset's file, and of whatever else its [scene text](Self::scene_text) is made from. Hot reload
+    /// reads a scene again when this changes.
     pub fn stamp(&self, reference: &Reference) -> Stamp {
         let stamp = self.path_of(reference).map(|path| self.source.stamp(&path)).unwrap_or_default();
         // A model's import scale is in the catalog.
@@ -169,7 +170,7 @@ impl Project {
     /// Every scene in the asset root and the realms, sorted. A root that cannot be read goes into `report`.
     pub fn scenes(&self, report: &mut Report) -> Vec<Reference> {
         let mut scenes = self.assets(report);
-        scenes.retain(|asset| asset.as_str().ends_with(SCENE_EXTENSION));
+        scenes.retain(Reference::is_scene_file);
         scenes
     }
 

@@ -5,8 +5,8 @@ use std::sync::Arc;
 use hashbrown::{HashMap, HashSet};
 
 use super::{
-    Colour, Definition, DefinitionRef, Field, Initial, Kind, Metadata, Provider, Role, Scalar, SchemaBuilder, TypeRef,
-    Usage, Variant, builder::Stated,
+    Colour, Definition, DefinitionRef, Field, Initial, Kind, Metadata, Provider, Role, SchemaBuilder, TypeRef, Usage,
+    Variant, builder::Stated,
 };
 use crate::{
     AssetKind, Code, Diagnostic, did_you_mean,
@@ -19,7 +19,6 @@ const BUILTIN: FileId = FileId(0);
 const ROOT_KEYS: [&str; 7] = ["maquette_types", "$schema", "components", "relations", "resources", "assets", "types"];
 const SHAPE_KEYS: [&str; 9] = ["type", "struct", "enum", "tuple", "array", "list", "map", "option", "asset"];
 const METADATA_KEYS: [&str; 7] = ["default", "was", "doc", "path", "transient", "required", "requires"];
-const PLAIN_TYPES: [(&str, Kind); 3] = [("string", Kind::Text), ("entity", Kind::Entity), ("any", Kind::Any)];
 
 pub(super) struct TypesFile {
     pub name: String,
@@ -44,8 +43,7 @@ impl TypesFile {
 
 /// Adds what the files declare. The first is the built-in one.
 pub(super) fn read(builder: &mut SchemaBuilder, files: &[TypesFile]) {
-    let scalars = Scalar::ALL.map(|scalar| (scalar.name(), Kind::Scalar(scalar)));
-    for (name, kind) in scalars.into_iter().chain(PLAIN_TYPES) {
+    for (name, kind) in Kind::plain() {
         let ty = builder.add(kind);
         builder.named.insert(name.into(), ty);
     }
@@ -397,7 +395,7 @@ impl Reader<'_> {
                 let kind = self.choose(inside, "asset kind", AssetKind::ALL.map(|kind| (kind.name(), kind)))?;
                 let Some(written) = whole.get("usage") else { return Some(Kind::Asset(kind, Usage::Load)) };
                 let usage = self.choose(written, "usage", Usage::ALL.map(|usage| (usage.name(), usage)))?;
-                if usage.needs_scene() && !matches!(kind, AssetKind::Scene | AssetKind::Model | AssetKind::Any) {
+                if !usage.suits(kind) {
                     let message = format!("the usage `{}` is for scenes, not for `{}`", usage.name(), kind.name());
                     self.fail(written, message, "use `load` or `lazy`");
                 }

@@ -3,15 +3,13 @@
 use hashbrown::{HashMap, HashSet};
 use serde_json::{Map, Value, json};
 
-use super::{Definition, Kind, Metadata, Provider, Role, Scalar, Schema, TypeRef, Usage};
+use super::{Definition, Kind, Metadata, Provider, Role, Schema, TypeRef, Usage};
 use crate::{limits, value};
 
 /// A types file that declares every usable definition that came from code, so that tools know them without it.
 pub fn to_types_file(schema: &Schema) -> String {
     let mut exporter = Exporter { schema, names: HashMap::new(), taken: HashSet::new(), waiting: Vec::new() };
-    exporter
-        .taken
-        .extend(Scalar::ALL.iter().map(|scalar| scalar.name()).chain(["string", "entity", "any"]).map(String::from));
+    exporter.taken.extend(Kind::plain().map(|(name, _)| name.to_owned()));
     let mut exported: Vec<_> = schema.definitions.iter().filter(|it| it.provider != Provider::TypesFile).collect();
     exported.retain(|it| it.refused.is_none() && !it.path.as_deref().is_some_and(is_built_in));
     exported.sort_by_key(|definition| &definition.name);
@@ -114,10 +112,7 @@ impl Exporter<'_> {
 
     fn shape(&mut self, ty: TypeRef) -> Value {
         match &self.schema[ty].kind {
-            Kind::Scalar(scalar) => scalar.name().into(),
-            Kind::Text => "string".into(),
-            Kind::Entity => "entity".into(),
-            Kind::Any => "any".into(),
+            plain @ (Kind::Scalar(_) | Kind::Text | Kind::Entity | Kind::Any) => plain.plain_name().into(),
             Kind::Asset(kind, _) if let Some(of) = self.schema.asset_type(ty) => {
                 json!({ "asset": kind.name(), "of": exported_name(&self.schema[of]) })
             }

@@ -158,11 +158,7 @@ impl SchemaWriter<'_> {
     fn shape(&mut self, ty: TypeRef) -> Value {
         let schema = self.schema;
         match &schema[ty].kind {
-            Kind::Scalar(Scalar::Bool) => json!({ "type": "boolean" }),
-            Kind::Scalar(scalar) => match scalar.bounds() {
-                Some((least, most)) => json!({ "type": "integer", "minimum": least as i64, "maximum": most as u64 }),
-                None => json!({ "type": ["number", "string"], "pattern": "^(-?inf|NaN)$" }),
-            },
+            Kind::Scalar(scalar) => scalar_shape(*scalar),
             Kind::Text => json!({ "type": "string" }),
             Kind::Entity => json!({ "type": "string", "description": "An entity's address." }),
             Kind::Any => json!({}),
@@ -217,5 +213,17 @@ impl SchemaWriter<'_> {
                 if units.is_empty() { holding } else { json!({ "anyOf": [{ "enum": units }, holding] }) }
             }
         }
+    }
+}
+
+fn scalar_shape(scalar: Scalar) -> Value {
+    use Scalar::*;
+    match scalar {
+        Bool => json!({ "type": "boolean" }),
+        I8 | I16 | I32 | I64 | U8 | U16 | U32 | U64 => {
+            let (least, most) = scalar.bounds().expect("an integer has bounds");
+            json!({ "type": "integer", "minimum": least as i64, "maximum": most as u64 })
+        }
+        F32 | F64 => json!({ "type": ["number", "string"], "pattern": "^(-?inf|NaN)$" }),
     }
 }

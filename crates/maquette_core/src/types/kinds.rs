@@ -37,7 +37,7 @@ pub enum Scalar {
 }
 
 impl Scalar {
-    /// Every scalar.
+    /// Every scalar. Types files can only name those that are listed here.
     pub const ALL: [Self; 11] = {
         use Scalar::*;
         [Bool, I8, I16, I32, I64, U8, U16, U32, U64, F32, F64]
@@ -45,7 +45,19 @@ impl Scalar {
 
     /// Its name in a types file, and in Rust.
     pub fn name(self) -> &'static str {
-        ["bool", "i8", "i16", "i32", "i64", "u8", "u16", "u32", "u64", "f32", "f64"][self as usize]
+        match self {
+            Self::Bool => "bool",
+            Self::I8 => "i8",
+            Self::I16 => "i16",
+            Self::I32 => "i32",
+            Self::I64 => "i64",
+            Self::U8 => "u8",
+            Self::U16 => "u16",
+            Self::U32 => "u32",
+            Self::U64 => "u64",
+            Self::F32 => "f32",
+            Self::F64 => "f64",
+        }
     }
 
     /// Its size in bytes.
@@ -91,12 +103,26 @@ impl Usage {
 
     /// Its name in a types file.
     pub fn name(self) -> &'static str {
-        ["load", "prepare", "shared", "instantiate", "lazy"][self as usize]
+        match self {
+            Self::Load => "load",
+            Self::Prepare => "prepare",
+            Self::Shared => "shared",
+            Self::Instantiate => "instantiate",
+            Self::Lazy => "lazy",
+        }
     }
 
     /// Whether only a scene can be used so.
     pub fn needs_scene(self) -> bool {
-        matches!(self, Self::Prepare | Self::Shared | Self::Instantiate)
+        match self {
+            Self::Prepare | Self::Shared | Self::Instantiate => true,
+            Self::Load | Self::Lazy => false,
+        }
+    }
+
+    /// Whether a field for assets of this kind may have this usage.
+    pub fn suits(self, kind: AssetKind) -> bool {
+        !self.needs_scene() || kind.can_be_instanced() || kind == AssetKind::Any
     }
 }
 
@@ -135,13 +161,55 @@ pub enum Kind {
 }
 
 impl Kind {
+    /// The kinds that a types file writes as one word, each with that word.
+    pub(crate) fn plain() -> impl Iterator<Item = (&'static str, Self)> {
+        let kinds = Scalar::ALL.map(Self::Scalar).into_iter().chain([Self::Text, Self::Entity, Self::Any]);
+        kinds.filter_map(|kind| Some((kind.plain_name()?, kind)))
+    }
+
+    /// Its word in a types file. A kind that has one must also be listed in [`plain`](Self::plain).
+    pub(crate) fn plain_name(&self) -> Option<&'static str> {
+        match self {
+            Self::Scalar(scalar) => Some(scalar.name()),
+            Self::Text => Some("string"),
+            Self::Entity => Some("entity"),
+            Self::Any => Some("any"),
+            Self::Asset(..)
+            | Self::Option(_)
+            | Self::List(_)
+            | Self::Map { .. }
+            | Self::Array(..)
+            | Self::Tuple(_)
+            | Self::Struct(_)
+            | Self::Enum(_) => None,
+        }
+    }
+
     /// Whether its values can be written as the keys of a map.
     pub fn is_map_key(&self) -> bool {
         match self {
             Self::Text | Self::Entity => true,
-            Self::Scalar(scalar) => !matches!(scalar, Scalar::F32 | Scalar::F64),
+            Self::Scalar(scalar) => match scalar {
+                Scalar::Bool
+                | Scalar::I8
+                | Scalar::I16
+                | Scalar::I32
+                | Scalar::I64
+                | Scalar::U8
+                | Scalar::U16
+                | Scalar::U32
+                | Scalar::U64 => true,
+                Scalar::F32 | Scalar::F64 => false,
+            },
             Self::Enum(variants) => variants.iter().all(|variant| variant.payload.is_none()),
-            _ => false,
+            Self::Any
+            | Self::Asset(..)
+            | Self::Option(_)
+            | Self::List(_)
+            | Self::Map { .. }
+            | Self::Array(..)
+            | Self::Tuple(_)
+            | Self::Struct(_) => false,
         }
     }
 
@@ -224,7 +292,11 @@ impl Colour {
 
     /// Its name in a types file.
     pub fn name(self) -> &'static str {
-        ["color", "srgba", "linear_rgba"][self as usize]
+        match self {
+            Self::Any => "color",
+            Self::Srgb => "srgba",
+            Self::Linear => "linear_rgba",
+        }
     }
 }
 
@@ -297,12 +369,22 @@ impl Role {
 
     /// Its key in scene files and types files.
     pub fn key(self) -> &'static str {
-        ["components", "relations", "resources", "assets"][self as usize]
+        match self {
+            Self::Component => "components",
+            Self::Relation => "relations",
+            Self::Resource => "resources",
+            Self::Asset => "assets",
+        }
     }
 
     /// How a message names it.
     pub fn noun(self) -> &'static str {
-        ["component", "relation", "resource", "asset type"][self as usize]
+        match self {
+            Self::Component => "component",
+            Self::Relation => "relation",
+            Self::Resource => "resource",
+            Self::Asset => "asset type",
+        }
     }
 }
 

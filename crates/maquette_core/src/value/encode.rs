@@ -163,7 +163,14 @@ impl<C: Context> Encoder<'_, C> {
                 let flag = json.as_bool().or_else(|| self.expected(json, path, "true or false"))?;
                 self.out.flag(flag);
             }
-            _ => self.integer(scalar, json.as_integer(), json, path)?,
+            Scalar::I8
+            | Scalar::I16
+            | Scalar::I32
+            | Scalar::I64
+            | Scalar::U8
+            | Scalar::U16
+            | Scalar::U32
+            | Scalar::U64 => self.integer(scalar, json.as_integer(), json, path)?,
         }
         Some(())
     }
@@ -227,7 +234,7 @@ impl<C: Context> Encoder<'_, C> {
                 Some(())
             }
             // Only the plain spelling, or "1" and "01" would be one key twice.
-            Kind::Scalar(scalar) => {
+            Kind::Scalar(scalar) if scalar.bounds().is_some() => {
                 self.integer(scalar, name.parse().ok().filter(|number: &i128| number.to_string() == name), json, path)
             }
             _ => self.value(ty, json, path),

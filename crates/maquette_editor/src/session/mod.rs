@@ -13,7 +13,7 @@ pub(crate) use disk::Listing;
 pub(crate) use files::FileOperation;
 pub(crate) use history::Direction;
 use maquette::{Code, Diagnostic, Reference, Report};
-use maquette_core::{AssetKind, Project, schema::Schema};
+use maquette_core::{Project, schema::Schema};
 use maquette_tools::{Editor, Overlay};
 
 use crate::view_camera::ViewCamera;
@@ -133,7 +133,7 @@ impl Session {
     }
 
     pub fn open_tab(&mut self, scene: Reference) {
-        if scene.kind() != Some(AssetKind::Scene) || scene.part().is_some() {
+        if !scene.is_scene_file() {
             let refusal =
                 Diagnostic::error(Code::InvalidCall, format!("`{scene}` is no scene, so it cannot be edited here"));
             return self.show_problem(&refusal.hint("place it in a scene, and override it there").into());

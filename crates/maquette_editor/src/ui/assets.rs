@@ -39,7 +39,7 @@ pub(super) struct Assets {
 /// What a tile is called: the last step of its path.
 fn name_of(asset: &Reference) -> &str {
     let last = asset.part().unwrap_or(asset.as_str()).trim_end_matches('/').rsplit('/').next().unwrap_or_default();
-    if asset.kind() == Some(AssetKind::Scene) && asset.part().is_none() { asset.stem() } else { last }
+    if asset.is_scene_file() { asset.stem() } else { last }
 }
 
 impl Place {
@@ -137,7 +137,7 @@ impl Assets {
             painter.rect_filled(rect, 6, if is_selected { theme::SELECTED } else { theme::RAISED });
         }
         let picture = Rect::from_center_size(rect.center_top() + vec2(0.0, 35.0), vec2(60.0, 60.0));
-        let colour = if asset.kind() == Some(AssetKind::Scene) { theme::INSTANCE } else { theme::FAINT };
+        let colour = if asset.is_scene_only() { theme::INSTANCE } else { theme::FAINT };
         match self.thumbnails.get(ui.ctx(), cx.session, asset) {
             Some((texture, size)) if !self.place.is_trash => {
                 let fitted = Rect::from_center_size(picture.center(), size * (picture.width() / size.max_elem()));
@@ -183,13 +183,13 @@ impl Assets {
             _ if asset.is_folder() => self.place = Place { path: asset.to_string(), ..Place::default() },
             _ if asset.part().is_some() => {}
             Some(AssetKind::Model) => self.place = Place { path: format!("{asset}#"), ..Place::default() },
-            Some(AssetKind::Scene) => cx.session.open_tab(asset.clone()),
+            _ if asset.is_scene_file() => cx.session.open_tab(asset.clone()),
             _ => {}
         }
     }
 
     fn menu(&mut self, ui: &mut Ui, cx: &mut EditorContext, asset: &Reference) {
-        use AssetKind::{Image, Material, Model, Scene};
+        use AssetKind::{Image, Material, Model};
         if self.place.is_trash {
             if widgets::button(ui, icon::ARROW_COUNTER_CLOCKWISE, "Restore") {
                 cx.session.change_files(FileOperation::Restore(asset.to_string()));
@@ -199,18 +199,18 @@ impl Assets {
         let kind = asset.kind();
         let is_file = asset.part().is_none();
         let mut asked = None;
-        if (asset.is_folder() || (is_file && matches!(kind, Some(Scene | Model))))
+        if (asset.is_folder() || asset.is_scene_file() || (is_file && kind == Some(Model)))
             && widgets::button(ui, icon::FOLDER_OPEN, "Open")
         {
             self.open(cx, asset);
         }
-        if matches!(kind, Some(Scene | Model | Image))
+        if kind.is_some_and(|kind| kind.can_be_instanced() || kind == Image)
             && cx.preview.root().is_some()
             && widgets::button(ui, icon::PLUS, "Place in the scene")
         {
             cx.place(asset, None, None);
         }
-        if kind == Some(Scene) && is_file && widgets::button(ui, icon::GIT_BRANCH, "Make variant…") {
+        if asset.is_scene_file() && widgets::button(ui, icon::GIT_BRANCH, "Make variant…") {
             asked = Some(Dialog::variant(asset.clone(), None));
         }
         if !is_file && matches!(kind, Some(Image | Material)) && widgets::button(ui, icon::IMAGE, "Extract as PNG…") {

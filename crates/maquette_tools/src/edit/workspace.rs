@@ -1,6 +1,6 @@
 //! The files around the one that is edited, for the operations that change or create several.
 
-use maquette_core::{Code, Diagnostic, Library, Reference, Report, SCENE_EXTENSION, document::Document};
+use maquette_core::{Code, Diagnostic, Library, Reference, Report, document::Document};
 
 use super::SceneEdit;
 
@@ -9,7 +9,7 @@ pub(crate) trait Workspace {
     /// The project with all changes so far.
     fn current_library(&mut self) -> &Library;
 
-    /// Works on one scene's file.
+    /// Works on one scene's file. Generated text, such as a model's, can be read so, but a change to it is refused.
     fn edit<T>(
         &mut self,
         scene: &Reference,
@@ -23,7 +23,7 @@ pub(crate) trait Workspace {
 /// Checks that a scene can be created under a name.
 pub(crate) fn vacant(workspace: &mut impl Workspace, written: &str) -> Result<Reference, Report> {
     let scene = Reference::parse(written, None)?;
-    if !scene.as_str().ends_with(SCENE_EXTENSION) {
+    if !scene.is_scene_file() {
         let wrong = Diagnostic::error(Code::InvalidReference, format!("`{scene}` cannot be the name of a scene"));
         return Err(wrong.hint("end it in `.scene.json`").into());
     }

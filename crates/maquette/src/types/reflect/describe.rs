@@ -92,9 +92,8 @@ impl<'a> Describer<'a> {
         if let Some(asset) = info.generics().first().filter(|_| is_handle(info)) {
             self.schema.mark_asset(ty, asset.type_path());
         }
-        let colours = [TypeId::of::<Color>(), TypeId::of::<Srgba>(), TypeId::of::<LinearRgba>()];
-        if let Some(colour) = colours.iter().position(|colour| *colour == id) {
-            self.schema.mark_colour(ty, Colour::ALL[colour]);
+        if let Some(colour) = colour_of(id) {
+            self.schema.mark_colour(ty, colour);
         }
         self.natives.all[native.0 as usize].shape = shape;
         Ok(native)
@@ -160,7 +159,7 @@ impl<'a> Describer<'a> {
             TypeInfo::Map(map) => {
                 let (key, key_ty) = inner(map.key_ty(), map.key_info())?;
                 let (value, value_ty) = inner(map.value_ty(), map.value_info())?;
-                if !self.is_map_key(key) {
+                if !self.schema.is_map_key(key_ty) {
                     return Err(info.type_path().into());
                 }
                 kind(Shape::Map(key, value), Kind::Map { key: key_ty, value: value_ty })
@@ -206,18 +205,6 @@ impl<'a> Describer<'a> {
                     _ => Err(info.type_path().into()),
                 }
             }
-        }
-    }
-
-    fn is_map_key(&self, native: NativeRef) -> bool {
-        match &self.natives[native].shape {
-            Shape::Leaf(leaf) => leaf.kind().is_map_key(),
-            Shape::Entity => true,
-            Shape::Enum(variants) => variants.iter().all(|(_, payload)| payload.is_none()),
-            Shape::Record(Record { kind: RecordKind::TupleStruct, parts, .. }) => {
-                matches!(&parts[..], [only] if self.is_map_key(only.native))
-            }
-            _ => false,
         }
     }
 
@@ -386,4 +373,13 @@ fn handle_kind(handle: &TypeInfo) -> AssetKind {
         "bevy_gltf::assets::Gltf" => AssetKind::Model,
         _ => AssetKind::Any,
     }
+}
+
+fn colour_of(id: TypeId) -> Option<Colour> {
+    let type_of = |colour| match colour {
+        Colour::Any => TypeId::of::<Color>(),
+        Colour::Srgb => TypeId::of::<Srgba>(),
+        Colour::Linear => TypeId::of::<LinearRgba>(),
+    };
+    Colour::ALL.into_iter().find(|&colour| type_of(colour) == id)
 }

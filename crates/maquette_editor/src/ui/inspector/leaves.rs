@@ -11,9 +11,21 @@ use crate::{theme, values, widgets};
 const EXACT: f64 = 9e15;
 
 pub(super) fn scalar(ui: &mut Ui, name: &str, scalar: Scalar, value: &mut Value) -> bool {
-    if let Value::Bool(flag) = value {
-        return widgets::named(ui.checkbox(flag, ""), name).changed();
+    use Scalar::*;
+    match scalar {
+        Bool => match value {
+            Value::Bool(flag) => widgets::named(ui.checkbox(flag, ""), name).changed(),
+            _ => json(ui, name, value),
+        },
+        I8 | I16 | I32 | I64 | U8 | U16 | U32 | U64 => {
+            number(ui, name, scalar, value, |new| (new.round() as i64).into())
+        }
+        F32 => number(ui, name, scalar, value, |new| values::number(new as f32)),
+        F64 => number(ui, name, scalar, value, values::number),
     }
+}
+
+fn number(ui: &mut Ui, name: &str, scalar: Scalar, value: &mut Value, to_json: fn(f64) -> Value) -> bool {
     let Some(old) = value.as_f64().filter(|number| number.abs() < EXACT) else { return json(ui, name, value) };
     // A long number is rounded to fit. While a field is typed into, or is about to be, it must show all its digits.
     let is_typing = ui.memory(|memory| memory.focused().is_some())
@@ -37,14 +49,9 @@ pub(super) fn scalar(ui: &mut Ui, name: &str, scalar: Scalar, value: &mut Value)
         }),
     };
     let response = widgets::named(ui.add_sized(vec2(ui.available_width(), theme::ROW), drag), name);
-    let new = match scalar {
-        Scalar::F32 => values::number(number as f32),
-        Scalar::F64 => values::number(number),
-        _ => (number.round() as i64).into(),
-    };
     let has_changed = response.changed() && number != old && number.is_finite();
     if has_changed {
-        *value = new;
+        *value = to_json(number);
     }
     has_changed
 }

@@ -37,7 +37,7 @@ pub(super) fn revert_or_apply(ui: &mut Ui, entity: &str, part: &Part, layers: &[
     let name = if layers.len() > 1 { "Revert" } else { "Reset" };
     let mut chosen = widgets::button(ui, icon::ARROW_COUNTER_CLOCKWISE, name)
         .then(|| Operation::Revert { entity: entity.into(), part: part.clone() });
-    for layer in layers.iter().skip(1).filter(|layer| layer.scene.kind() == Some(maquette_core::AssetKind::Scene)) {
+    for layer in layers.iter().skip(1).filter(|layer| layer.scene.is_scene_file()) {
         if widgets::button(ui, icon::ARROW_LINE_DOWN, &format!("Apply to {}", layer.scene.stem())) {
             chosen =
                 Some(Operation::Apply { entity: entity.into(), part: part.clone(), to: Some(layer.scene.to_string()) });

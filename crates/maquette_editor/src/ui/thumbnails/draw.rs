@@ -22,8 +22,8 @@ pub(super) fn thumbnail_of(library: &Library, asset: &Reference) -> Option<RgbaI
     let is_small = || library.project().read(&path).is_ok_and(|bytes| bytes.len() < 500 * MOST_ENTITIES);
     match asset.kind()? {
         AssetKind::Image => image(asset.as_str()),
-        AssetKind::Scene if !is_small() => None,
-        AssetKind::Scene | AssetKind::Model => {
+        kind if kind.is_scene_only() && !is_small() => None,
+        kind if kind.can_be_instanced() => {
             let scene = library
                 .compose_lenient(&asset.with_part(None), None)
                 .scene

@@ -39,7 +39,7 @@ pub struct PackOptions<'a> {
     pub progress: Option<&'a (dyn Fn(usize, usize) + Sync)>,
 }
 
-/// What [`pack`] wrote.
+/// What [`pack`] wrote. It has nothing to do with the core's packed values.
 #[derive(Clone, Debug, Default, Serialize)]
 #[non_exhaustive]
 pub struct Packed {
@@ -149,7 +149,7 @@ impl Packer<'_> {
         };
         let unchanged = || project.read(&path).map(|bytes| (bytes, name(&ending)));
         let (bytes, name) = match asset.kind() {
-            Some(AssetKind::Scene) => (Arc::new(self.library.encode(asset)?), name("scene")),
+            _ if asset.is_scene_only() => (Arc::new(self.library.encode(asset)?), name("scene")),
             Some(AssetKind::Model) if !self.options.keeps_models => match project.model(asset) {
                 Err(unread) if unread.has(Code::Unsupported) && self.uses.users(asset).is_empty() => {
                     report.merge(unread.into_warnings());
