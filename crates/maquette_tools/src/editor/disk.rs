@@ -55,7 +55,7 @@ impl Editor {
                 if moved_path(&scene) != scene {
                     self.overlay.unsaved.remove(&file.path);
                     file.path = self.library.project().path_of(&moved_path(&scene)).unwrap_or(file.path);
-                    file.is_hidden = true;
+                    file.library_is_behind = true;
                     file.stamp = Stamp::default();
                 }
                 self.files.insert(moved_path(&scene), file);
@@ -76,7 +76,7 @@ impl Editor {
     pub fn refresh(&mut self) {
         self.library.keep_only([]);
         for file in self.files.values_mut() {
-            file.is_hidden = true;
+            file.library_is_behind = true;
         }
     }
 
@@ -135,7 +135,7 @@ impl Editor {
         file.exists = content.is_some();
         file.saved = saved;
         file.may_be_unsaved = true;
-        file.is_hidden |= is_other;
+        file.library_is_behind |= is_other;
         Ok(())
     }
 

@@ -24,7 +24,7 @@ pub(super) struct OpenFile {
     pub stamp: Stamp,
     pub may_be_unsaved: bool,
     /// Whether the library has yet to see the latest change.
-    pub is_hidden: bool,
+    pub library_is_behind: bool,
 }
 
 impl OpenFile {
@@ -36,13 +36,13 @@ impl OpenFile {
             saved,
             stamp: Stamp::default(),
             may_be_unsaved: false,
-            is_hidden: false,
+            library_is_behind: false,
         }
     }
 
     pub fn mark_changed(&mut self) {
         self.may_be_unsaved = true;
-        self.is_hidden = true;
+        self.library_is_behind = true;
     }
 
     pub fn bytes(&self) -> Bytes {
@@ -61,7 +61,7 @@ impl Editor {
         &self.library
     }
 
-    /// A scene's text, with the unsaved changes.
+    /// A scene file's text, with the unsaved changes.
     pub fn document(&mut self, scene: &Reference) -> Result<&Document, Report> {
         Ok(&self.file(scene)?.document)
     }
@@ -101,6 +101,10 @@ impl Editor {
     pub(super) fn file(&mut self, scene: &Reference) -> Result<&mut OpenFile, Report> {
         if !self.files.get(scene).is_some_and(|file| file.exists) {
             self.library().find(scene.as_str())?;
+            // An open document is saved over its file, which would destroy a model.
+            if scene.has_generated_text() {
+                return Err(not_editable(scene));
+            }
             let path = self.library.project().path_of(scene)?;
             let bytes = self.library.project().read(&path)?;
             let document = Document::read(&bytes, &path)?;
@@ -109,14 +113,32 @@ impl Editor {
         Ok(self.files.get_mut(scene).expect("it has just been opened"))
     }
 
+    /// Lets `work` read a scene whose text is generated. The document is not kept, so no save or undo can reach the file.
+    fn read_generated<T>(
+        &mut self,
+        scene: &Reference,
+        work: impl FnOnce(&mut SceneEdit) -> Result<T, Report>,
+    ) -> Result<T, Report> {
+        let library = self.library();
+        library.find(scene.as_str())?;
+        let project = library.project();
+        let mut document = Document::read(&project.scene_text(scene)?, &project.path_of(scene)?)?;
+        let changes = document.change_count();
+        let outcome = work(&mut SceneEdit::new(library, scene, &mut document));
+        if document.change_count() != changes {
+            return Err(not_editable(scene));
+        }
+        outcome
+    }
+
     /// Shows the library the changes to all files but the one that is being edited. Writing that one out after each
     /// operation would make an edit's cost grow with the file.
     fn show_all_but(&mut self, edited: Option<&Reference>) {
         let mut shown = Vec::new();
         for (scene, file) in &mut self.files {
-            if file.is_hidden && Some(scene) != edited {
+            if file.library_is_behind && Some(scene) != edited {
                 self.overlay.unsaved.insert(&file.path, if file.exists { file.document.bytes() } else { Vec::new() });
-                file.is_hidden = false;
+                file.library_is_behind = false;
                 shown.push(scene.clone());
             }
         }
@@ -124,6 +146,13 @@ impl Editor {
             self.library.forget(shown);
         }
     }
+}
+
+fn not_editable(scene: &Reference) -> Report {
+    Report::invalid_call(
+        format!("`{scene}` is no scene file, so it has no text to change"),
+        "override its entities in an instance or a variant",
+    )
 }
 
 impl Workspace for Editor {
@@ -136,6 +165,9 @@ impl Workspace for Editor {
         scene: &Reference,
         work: impl FnOnce(&mut SceneEdit) -> Result<T, Report>,
     ) -> Result<T, Report> {
+        if scene.has_generated_text() {
+            return self.read_generated(scene, work);
+        }
         self.file(scene)?;
         self.show_all_but(Some(scene));
         self.touched.entry(scene.clone()).or_insert(true);

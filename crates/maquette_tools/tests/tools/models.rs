@@ -2,8 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use maquette_core::{Code, Memory, Project};
+use maquette_core::{Code, Folder, Memory, Project, Reference};
 use maquette_tools::{
+    Editor, Operation, Part,
     assets::list_assets,
     load_asset,
     ship::{AssetData, extract_png},
@@ -54,6 +55,33 @@ fn the_import_scale_stands_between_an_instance_and_its_nodes() {
     let entities = entities(&site);
     assert_eq!(entities["robot/Body"]["parent"], "robot/~scale");
     assert_eq!(entities["robot/~scale"]["Transform"]["scale"], json!([0.25, 0.25, 0.25]));
+}
+
+#[test]
+fn an_instance_of_a_glb_is_explained_and_the_model_is_never_written() {
+    let site = Site::new();
+    let project = site.project();
+    let glb = project.model(&Reference::from_canonical("models/robot.gltf")).unwrap().self_contained(&project).unwrap();
+    site.put("robot.glb", &glb);
+    site.put("a.scene.json", r#"{ "maquette": 1, "entities": { "robot": { "instance": "robot.glb" } } }"#);
+    let scene = Reference::from_canonical("a.scene.json");
+    let model = Reference::from_canonical("robot.glb");
+    let mut editor = Editor::open(Folder(site.0.path().into())).unwrap();
+    let rename = |entity: &str| Operation::Rename { entity: entity.into(), name: "Claw".into() };
+    editor.apply(&scene, rename("robot/Arm")).unwrap();
+
+    assert_eq!(editor.explain(&scene, "robot").unwrap().layers[1].scene, model);
+    let arm = editor.explain(&scene, "robot/Arm").unwrap();
+    let file_of = |field: &str| arm.fields.iter().find(|it| it.field == field).unwrap().file.as_ref();
+    assert_eq!((file_of("name"), file_of("translation")), (Some(&scene), Some(&model)));
+
+    let apply = Operation::Apply { entity: "robot/Arm".into(), part: Part::default(), to: None };
+    assert!(editor.apply(&scene, apply).unwrap_err().has(Code::InvalidCall));
+    assert!(editor.apply(&model, rename("Arm")).unwrap_err().has(Code::InvalidCall));
+    editor.refresh();
+    editor.library().load("a.scene.json").unwrap();
+    assert_eq!(editor.save().unwrap(), ["assets/a.scene.json"]);
+    assert_eq!(std::fs::read(site.path("robot.glb")).unwrap(), glb);
 }
 
 #[test]

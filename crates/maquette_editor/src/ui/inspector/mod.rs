@@ -14,13 +14,16 @@ use crate::{
     actions::Action,
     context::EditorContext,
     preview::{Preview, Undo},
-    widgets,
+    session::describe,
+    theme, widgets,
 };
 
 #[derive(Default)]
 pub(crate) struct Inspector {
     /// The entity's values, which the widgets change, with the preview's version that they were read at.
     shown: Option<(u64, Explanation)>,
+    /// Why the selected entity has no values to show.
+    failure: Option<String>,
     pending: Option<Pending>,
     /// A relation that waits for the target of its first pair.
     relating: Option<String>,
@@ -52,6 +55,10 @@ impl Inspector {
                 ui.push_id(explanation.entity.clone(), |ui| self.entity(ui, cx, &scene, &mut explanation, actions));
                 self.shown = Some((version, explanation));
             }
+            // Without a scene, the viewport says what is wrong.
+            (None, Some(_)) if let Some(failure) = &self.failure => {
+                ui.colored_label(theme::ERROR, format!("This entity cannot be shown: {failure}"));
+            }
             _ => {
                 ui.weak("Select an entity to see its components.");
             }
@@ -76,14 +83,16 @@ impl Inspector {
         if self.pending.is_some() || cx.preview.is_behind(cx.session) {
             return;
         }
-        if is_other || self.shown.as_ref().is_some_and(|(version, _)| *version != cx.preview.version) {
-            // An entity that cannot be explained has just been deleted, or its scene's problems are listed already.
-            let explanation = cx
-                .session
-                .scene()
-                .zip(selected)
-                .and_then(|(scene, entity)| cx.session.editor.explain(&scene, &entity).ok());
-            self.shown = explanation.map(|explanation| (cx.preview.version, explanation));
+        let is_outdated = self.shown.as_ref().is_some_and(|(version, _)| *version != cx.preview.version);
+        if is_other || is_outdated || self.failure.is_some() {
+            self.shown = None;
+            self.failure = None;
+            if let (Some(scene), Some(entity)) = (cx.session.scene(), selected) {
+                match cx.session.editor.explain(&scene, &entity) {
+                    Ok(explanation) => self.shown = Some((cx.preview.version, explanation)),
+                    Err(report) => self.failure = report.diagnostics().iter().find(|it| it.is_error()).map(describe),
+                }
+            }
         }
         if cx.preview.is_in_game() {
             self.read_live_values(cx);
