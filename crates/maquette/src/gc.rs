@@ -16,6 +16,7 @@ use crate::{
     hierarchy::{self, is_alive},
     instance::{self, Membership, Survivors},
     prototype::{PrototypeCache, task_pool},
+    spawn::Despawner,
     types::Binding,
 };
 
@@ -33,7 +34,7 @@ pub(crate) fn sweep(world: &mut World, how: Sweep) {
     let Some(cache) = PrototypeCache::get(world).cloned() else { return };
     for (scene, root) in unused_shared(world, &cache.context) {
         world.resource_mut::<Membership>().shared.remove(&scene);
-        despawn_shared(world, root);
+        despawn_sparing_guests(world, root);
     }
     Survivors::collect(world);
     if how != Sweep::Soon {
@@ -86,8 +87,8 @@ fn unused_shared(world: &mut World, context: &SceneContext) -> HashMap<Reference
     }
 }
 
-/// Despawns a shared instance, but not the persistent entities that the game has put below it.
-fn despawn_shared(world: &mut World, root: Entity) {
+/// Despawns an instance, but not the persistent entities that the game has put below it.
+pub(crate) fn despawn_sparing_guests(world: &mut World, root: Entity) {
     let is_own = |entity: Entity| instance::root_of(world, entity) == Some(root);
     let is_guest = |entity: Entity| hierarchy::has::<Persistent>(world, entity) && !is_own(entity);
     let mut guests = hierarchy::entities_with::<Persistent>(world);
@@ -98,7 +99,7 @@ fn despawn_shared(world: &mut World, root: Entity) {
     for guest in guests {
         hierarchy::reparent_in_place(world, guest, None);
     }
-    hierarchy::despawn_if_alive(world, root);
+    Despawner::at_once(world, root);
 }
 
 /// Calls `visit` with each scene that a live value needs prepared or shared, and with that value's entity.

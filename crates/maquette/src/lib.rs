@@ -118,7 +118,7 @@ pub use spawn::{Placement, Ready, ReadyFailed};
 pub mod prelude {
     pub use crate::{
         AppScenes, AssetRef, CommandsScenes, ComputedReferences, Doc, Finished, Groups, Instance, Instances, Level,
-        MaquettePlugin, Persistent, Placement, ProcessMode, Prototype, Ready, ReflectComputedReferences,
+        MaquettePlugin, Persistent, Placement, ProcessMode, Prototype, Ready, ReadyFailed, ReflectComputedReferences,
         ReflectRelation, Relate, RelatedFrom, Relations, Report, Request, Save, Saved, SceneInstance,
         SceneInstanceReady, SceneRef, SceneSource, SceneTree, Ticket, Transient, TreeHooks, TypeFilter, Usage, Was,
         WorldFields, WorldSaves, WorldScenes, WorldTree,

@@ -127,7 +127,8 @@ impl Plugin for MaquettePlugin {
             .register_type::<TreeHooks>()
             .register_type::<Unready>();
         app.add_systems(SpawnScene, (scene_instance::follow_changes, update).chain().in_set(MaquetteSystems))
-            .add_systems(Last, ext::despawn_abandoned);
+            .add_systems(Last, ext::despawn_abandoned)
+            .add_observer(scene_instance::follow_removal);
         #[cfg(feature = "behaviours")]
         app.add_plugins(behaviour::BehaviourPlugin);
     }

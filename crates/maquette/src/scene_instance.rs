@@ -4,16 +4,18 @@ use bevy_ecs::{entity_disabling::Disabled, prelude::*, query::Allow};
 use maquette_core::Status;
 
 use crate::{
-    components::{SceneInstance, SpawnedScene},
+    components::{SceneInstance, SpawnedScene, Unready},
     context::log_failure,
-    hierarchy,
+    gc,
+    hierarchy::{self, has},
     prototype::PrototypeCache,
     references::SceneRef,
     request::{Finished, Request, Ticket},
-    spawn::{Despawner, Placement, ReadyFailed},
+    spawn::{Placement, ReadyFailed},
 };
 
-/// Triggered on an entity when its [`SceneInstance`] has spawned a scene, and all of that is [`Ready`](crate::Ready).
+/// Triggered on an entity when the instance of its [`SceneInstance`] is [`Ready`](crate::Ready): after each spawn, and
+/// also when the entity has come from a save or is a duplicate.
 #[derive(EntityEvent, Debug)]
 pub struct SceneInstanceReady {
     /// The entity with the component.
@@ -30,27 +32,83 @@ pub(crate) struct Loading {
     ticket: Ticket,
 }
 
-type WasRemoved = (Without<SceneInstance>, Or<(With<SpawnedScene>, With<Loading>)>);
-type MayBeOutdated = (Or<(Changed<SceneInstance>, WasRemoved)>, Allow<Disabled>);
+/// Marks an entity that has brought its instance along, until that is ready.
+#[derive(Component)]
+#[component(storage = "SparseSet")]
+pub(crate) struct Unannounced;
 
-pub(crate) fn follow_changes(entities: Query<Entity, MayBeOutdated>, mut commands: Commands) {
-    for entity in &entities {
-        commands.queue(move |world: &mut World| follow(world, entity));
+type MayBeOutdated = (Or<(Changed<SceneInstance>, With<Unannounced>)>, Allow<Disabled>);
+
+pub(crate) fn follow_changes(owners: Query<(Entity, Ref<SceneInstance>), MayBeOutdated>, mut commands: Commands) {
+    for (entity, wanted) in &owners {
+        let is_added = wanted.is_added();
+        let is_changed = wanted.is_changed();
+        commands.queue(move |world: &mut World| {
+            if is_added {
+                check_brought_instance(world, entity);
+            }
+            if is_changed {
+                follow(world, entity);
+            }
+            announce_brought_instance(world, entity);
+        });
     }
 }
 
-fn follow(world: &mut World, entity: Entity) {
-    let Ok(mut owner) = world.get_entity_mut(entity) else { return };
-    let wanted = owner.get::<SceneInstance>().map(|wanted| wanted.0.clone()).filter(|scene| !scene.0.is_empty());
-    if owner.get::<Loading>().is_some_and(|loading| Some(&loading.scene) == wanted.as_ref()) {
+/// Removal takes effect at once, so that removing the component and inserting it again starts the scene anew.
+pub(crate) fn follow_removal(removed: On<Remove, SceneInstance>, mut commands: Commands) {
+    let entity = removed.entity;
+    commands.queue(move |world: &mut World| follow(world, entity));
+}
+
+/// A save or a duplicate brings its instance along. A clone of the entity alone has only the record of the original's.
+fn check_brought_instance(world: &mut World, entity: Entity) {
+    let Some(root) = spawned_root(world, entity) else { return };
+    let is_anothers =
+        hierarchy::parent(world, root).is_some_and(|it| it != entity && spawned_root(world, it) == Some(root));
+    if is_anothers {
+        world.entity_mut(entity).remove::<SpawnedScene>();
+    } else {
+        world.entity_mut(entity).insert(Unannounced);
+    }
+}
+
+fn announce_brought_instance(world: &mut World, entity: Entity) {
+    let root = spawned_root(world, entity).filter(|&root| hierarchy::is_alive(world, root));
+    let is_waiting =
+        root.is_some_and(|root| hierarchy::self_and_ancestors(world, root).any(|at| has::<Unready>(world, at)));
+    if !has::<Unannounced>(world, entity) || is_waiting {
         return;
     }
+    world.entity_mut(entity).remove::<Unannounced>();
+    if let Some(root) = root {
+        world.trigger(SceneInstanceReady { entity, root });
+    }
+}
+
+fn spawned_root(world: &World, entity: Entity) -> Option<Entity> {
+    world.get::<SpawnedScene>(entity)?.root
+}
+
+/// Whether two references are one scene, however each is spelled.
+fn is_same_scene(world: &World, a: &SceneRef, b: &SceneRef) -> bool {
+    let resolve = |scene: &SceneRef| PrototypeCache::get(world)?.resolve(&scene.0).ok();
+    a == b || resolve(a).is_some_and(|a| Some(a) == resolve(b))
+}
+
+fn follow(world: &mut World, entity: Entity) {
+    let wanted = world.get::<SceneInstance>(entity).map(|wanted| wanted.0.clone()).filter(|scene| !scene.0.is_empty());
+    let is_wanted = |scene: &SceneRef| wanted.as_ref().is_some_and(|wanted| is_same_scene(world, wanted, scene));
+    if world.get::<Loading>(entity).is_some_and(|loading| is_wanted(&loading.scene)) {
+        return;
+    }
+    let is_spawned = world.get::<SpawnedScene>(entity).is_some_and(|spawned| is_wanted(&spawned.scene));
+    let Ok(mut owner) = world.get_entity_mut(entity) else { return };
     if let Some(loading) = owner.take::<Loading>() {
         loading.ticket.cancel();
     }
     let Some(scene) = wanted else { return despawn_instance(world, entity) };
-    // A save or a duplicate brings its instance along.
-    if owner.get::<SpawnedScene>().is_some_and(|spawned| spawned.scene == scene) {
+    if is_spawned {
         return;
     }
 
@@ -70,7 +128,7 @@ fn despawn_instance(world: &mut World, entity: Entity) {
     if let Some(root) = spawned.and_then(|spawned| spawned.root)
         && hierarchy::parent(world, root) == Some(entity)
     {
-        Despawner::at_once(world, root);
+        gc::despawn_sparing_guests(world, root);
     }
 }
 
@@ -81,7 +139,7 @@ fn replace_instance(world: &mut World, entity: Entity, scene: SceneRef) -> Entit
     let root = world.spawn_empty().id();
     let context = PrototypeCache::get(world).map(|cache| cache.context.clone());
     if let Ok(mut owner) = world.get_entity_mut(entity) {
-        owner.insert(SpawnedScene { scene, root: Some(root) });
+        owner.insert(SpawnedScene { scene, root: Some(root) }).remove::<Unannounced>();
         // Without it, hiding an ancestor of the entity would not hide the instance.
         if let Some(context) = context
             && let Some(visibility) = context.types.visibility
@@ -101,6 +159,12 @@ fn report(world: &mut World, entity: Entity, finished: &Finished) {
         world.trigger(SceneInstanceReady { entity, root });
     } else if finished.report.status() == Status::Failed {
         log::error!("{}", finished.report);
+        // The component goes on naming what is there, so that a save of it can be loaded.
+        if let Some(spawned) = owner.get::<SpawnedScene>().map(|spawned| spawned.scene.clone())
+            && let Some(mut wanted) = owner.get_mut::<SceneInstance>()
+        {
+            wanted.0 = spawned;
+        }
         world.trigger(ReadyFailed { entity, report: finished.report.clone() });
     }
 }

@@ -81,6 +81,7 @@ pub mod internal {
         format::LEVEL_KEY,
         problems::{Origin, Problems},
         project::read_if_present,
+        types::is_only_in_saves,
     };
 
     /// The keys of a scene file.

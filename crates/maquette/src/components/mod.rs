@@ -76,7 +76,9 @@ pub struct Groups(pub Vec<String>);
 ///
 /// Give it another scene to swap them: the old instance stays until the new one has loaded, and also if that fails.
 /// Removing the component despawns the instance. [`SceneInstanceReady`](crate::SceneInstanceReady) is triggered on the
-/// entity after each spawn, and [`ReadyFailed`](crate::ReadyFailed) after each failure.
+/// entity when its instance is ready, and [`ReadyFailed`](crate::ReadyFailed) after each failure.
+///
+/// It is for code. A scene file writes `instance`.
 ///
 /// ```
 /// # use {bevy_ecs::prelude::*, bevy_transform::prelude::*, maquette::prelude::*};
@@ -101,7 +103,7 @@ impl SceneInstance {
     }
 }
 
-/// What an entity's [`SceneInstance`] has spawned. It is saved with the entity, so loading spawns nothing a second time.
+/// What an entity's [`SceneInstance`] has spawned. A save game holds it, so loading spawns nothing a second time.
 #[derive(Component, Reflect, Clone, Debug, Default, PartialEq, Eq)]
 #[reflect(Component, Default, Clone)]
 #[type_path = "maquette"]

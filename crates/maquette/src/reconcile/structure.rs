@@ -8,6 +8,7 @@ use maquette_core::{Scene, internal::SceneDiff};
 
 use super::Plan;
 use crate::{
+    components::SpawnedScene,
     context::log_failure,
     hierarchy::{self, is_alive},
     instance::{self, Instance},
@@ -102,7 +103,12 @@ pub(super) fn despawn_removed(world: &mut World, diff: &SceneDiff, old_entities:
             continue;
         }
         let heir = hierarchy::parent(world, entity).unwrap_or(old_entities[Scene::ROOT as usize]);
+        // What its `SceneInstance` has spawned goes with it.
+        let spawned = world.get::<SpawnedScene>(entity).and_then(|spawned| spawned.root);
         for child in hierarchy::children(world, entity).to_vec() {
+            if Some(child) == spawned {
+                continue;
+            }
             let place = if hierarchy::is_within(world, heir, child) { None } else { Some((heir, usize::MAX)) };
             hierarchy::reparent_in_place(world, child, place);
         }

@@ -40,7 +40,7 @@ impl CodeTypes {
         let registry = world.resource::<AppTypeRegistry>().clone();
         let registry = registry.read();
         let mut registrations: Vec<&TypeRegistration> = registry.iter().collect();
-        registrations.retain(|registration| !engine::is_role_marker(registration.type_id()));
+
         registrations.sort_by_key(|registration| registration.type_info().type_path());
         // All are registered before any is looked at, since Bevy knows a relationship only once it has both sides.
         for component in registrations.iter().filter_map(|registration| registration.data::<ReflectComponent>()) {
@@ -55,6 +55,11 @@ impl CodeTypes {
         let mut bindings = Vec::new();
         let mut components = Vec::new();
         for registration in registrations {
+            if engine::is_role_marker(registration.type_id()) {
+                let name = registration.type_info().ty().short_path();
+                describer.schema.near_miss(name, format!("if you mean Maquette's `{name}`, only code can add that"));
+                continue;
+            }
             let Some(role) = role_of(world, registration) else {
                 note_near_miss(&mut describer.schema, registration.type_info());
                 continue;

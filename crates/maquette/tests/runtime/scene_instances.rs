@@ -3,7 +3,7 @@
 use bevy_app::App;
 use bevy_ecs::{entity_disabling::Disabled, prelude::*};
 use bevy_transform::prelude::*;
-use maquette::{AdditiveLevel, Memory, ReadyFailed, Shared, SpawnedScene, Unready, prelude::*};
+use maquette::{AdditiveLevel, Memory, Shared, SpawnedScene, Unready, prelude::*};
 use serde_json::json;
 
 use crate::{
@@ -123,6 +123,9 @@ fn a_scene_that_does_not_load_leaves_the_old_instance() {
         assert_eq!(wait(&mut app), ["failed"]);
         assert_eq!(children(&app, owner), ["door"]);
     }
+    let save = app.world_mut().save_game().unwrap();
+    assert_eq!(app.world_mut().load_game(save).unwrap().report.diagnostics(), []);
+    assert_eq!(wait(&mut app), ["door"]);
 }
 
 #[test]
@@ -153,6 +156,7 @@ fn a_save_and_a_duplicate_bring_the_instance_along_once() {
     let save = world.save_game().unwrap();
     assert_eq!(save.report.diagnostics(), []);
     world.load_game(save).unwrap();
+    assert_eq!(wait(&mut app), ["door", "door"]);
     settle(&mut app);
     assert_eq!(all_named(app.world_mut(), "door").len(), 2);
     assert_eq!(all_named(app.world_mut(), "handle"), []);
@@ -183,35 +187,96 @@ fn a_swap_that_was_still_loading_is_finished_after_a_save() {
     swap(&mut app, owner, "wreck");
     let save = app.world_mut().save_game().unwrap();
     app.world_mut().load_game(save).unwrap();
-    assert_eq!(wait(&mut app), ["wreck"]);
+    update_until(&mut app, |world| !all_named(world, "splinter").is_empty());
     let owner = named(app.world_mut(), "owner");
     assert_eq!(children(&app, owner), ["wreck"]);
 }
 
 #[test]
-fn a_file_may_set_the_component_and_hot_reload_follows_both_files() {
+fn a_scene_file_may_not_have_the_component() {
     let (mut app, files) = game();
-    let level = |scene: &str| json!({ "entities": { "owner": { "components": { "SceneInstance": scene } } } });
-    put(&files, "level", level("door.scene.json"));
-    enter(&mut app, "level");
-    assert_eq!(wait(&mut app), ["door"]);
-    let owner = named(app.world_mut(), "owner");
+    put(&files, "level", json!({ "entities": { "owner": { "components": { "SceneInstance": "level.scene.json" } } } }));
+    let report = app.world_mut().prepare("level.scene.json").unwrap_err();
+    let [problem] = report.diagnostics() else { panic!("{report}") };
+    assert_eq!((problem.code.as_str(), problem.entity.as_deref()), ("invalid-scene", Some("owner")));
+}
 
+#[test]
+fn a_saved_level_has_the_instance_in_place_of_the_component() {
+    let (mut app, files) = game();
+    enter(&mut app, "empty");
+    let owner = spawn_door(&mut app);
+    assert_eq!(app.world_mut().save_level("empty.scene.json").unwrap().diagnostics(), []);
+    let text = text_of(&files, "empty");
+    assert!(text.contains(r#""instance": "door.scene.json""#) && !text.contains("Scene"), "{text}");
+    swap(&mut app, owner, "wreck");
+    wait(&mut app);
+    assert_eq!(children(&app, owner), ["wreck"]);
+
+    enter(&mut app, "empty");
+    app.update();
+    assert_eq!(all_named(app.world_mut(), "handle").len(), 1);
+}
+
+#[test]
+fn hot_reload_changes_the_instance_and_takes_it_along_with_its_owner() {
+    let (mut app, files) = game();
+    put(&files, "level", json!({ "entities": { "owner": {} } }));
+    enter(&mut app, "level");
+    let owner = named(app.world_mut(), "owner");
+    app.world_mut().entity_mut(owner).insert(SceneInstance::new("door.scene.json"));
+    wait(&mut app);
     put(&files, "door", json!({ "entities": { "knocker": {} } }));
     app.world_mut().reload_changed().unwrap();
     assert!(app.world().find(owner, "knocker").is_some());
-    put(&files, "level", level("wreck.scene.json"));
+    put(&files, "level", json!({}));
     app.world_mut().reload_changed().unwrap();
-    assert_eq!(wait(&mut app), ["wreck"]);
+    assert_eq!(all_named(app.world_mut(), "knocker"), []);
+}
 
-    app.world_mut().save_level("level.scene.json").unwrap();
-    assert!(text_of(&files, "level").contains("SceneInstance"));
-    enter(&mut app, "level");
-    app.update();
-    update_until(&mut app, |world| world.iter_entities().any(|it| it.contains::<SpawnedScene>()));
-    app.world_mut().resource_mut::<Heard>().0.clear();
+#[test]
+fn a_transient_scene_is_spawned_anew_after_loading() {
+    let (mut app, files) = game();
+    put(&files, "door", json!({ "components": { "Transient": {} } }));
+    spawn_door(&mut app);
+    let save = app.world_mut().save_game().unwrap();
+    assert_eq!(save.report.diagnostics(), []);
+    app.world_mut().load_game(save).unwrap();
+    assert_eq!(wait(&mut app), ["door"]);
+}
+
+#[test]
+fn a_swap_spares_a_persistent_entity_that_stands_in_the_old_instance() {
+    let (mut app, _) = game();
+    let owner = spawn_door(&mut app);
+    let handle = app.world().find(owner, "handle").unwrap();
+    let rider = app.world_mut().spawn((Persistent, ChildOf(handle))).id();
+    swap(&mut app, owner, "wreck");
+    wait(&mut app);
+    assert!(app.world().get_entity(rider).is_ok() && app.world().get_entity(handle).is_err());
+}
+
+#[test]
+fn inserting_anew_restarts_and_another_spelling_does_not() {
+    let (mut app, _) = game();
+    let owner = spawn_door(&mut app);
+    let handle = app.world().find(owner, "handle");
+    swap(&mut app, owner, "/door");
     settle(&mut app);
-    assert_eq!(all_named(app.world_mut(), "splinter").len(), 1);
+    assert_eq!(app.world().find(owner, "handle"), handle);
+    app.world_mut().entity_mut(owner).remove::<SceneInstance>().insert(SceneInstance::new("door.scene.json"));
+    assert_eq!(wait(&mut app), ["door"]);
+    assert_ne!(app.world().find(owner, "handle"), handle);
+    assert_eq!(children(&app, owner), ["door"]);
+}
+
+#[test]
+fn a_clone_of_the_entity_alone_gets_an_instance_of_its_own() {
+    let (mut app, _) = game();
+    let owner = spawn_door(&mut app);
+    let clone = app.world_mut().entity_mut(owner).clone_and_spawn();
+    assert_eq!(wait(&mut app), ["door"]);
+    assert_eq!([children(&app, owner), children(&app, clone)], [["door"], ["door"]]);
 }
 
 #[test]

@@ -9,6 +9,7 @@ use crate::{
     json::{self, Json},
     schema::{DefinitionRef, Role},
     span::Span,
+    types::is_only_in_saves,
 };
 
 impl LayerReader<'_> {
@@ -233,6 +234,9 @@ impl LayerReader<'_> {
                 self.problem(key.token(), json::two_spellings(name, &self.context.schema[definition].name));
             }
             seen.push((definition, name));
+            if is_only_in_saves(&self.context.schema[definition]) {
+                self.only_in_saves.push((key.token(), definition, self.entity));
+            }
             if role == Role::Relation {
                 for (target, key, data) in self.members(body) {
                     let target = self.address(target, key.token());

@@ -50,6 +50,7 @@ pub(crate) fn read(context: ReadContext, bytes: &[u8]) -> Reading {
         linker: Linker::new(context.project, context.reference),
         problems: Problems::default(),
         entity: (Span::default(), Span::default()),
+        only_in_saves: Vec::new(),
         definition: None,
         value_bytes: 0,
         packed: Vec::new(),
@@ -87,6 +88,9 @@ pub(crate) fn read(context: ReadContext, bytes: &[u8]) -> Reading {
     for (token, key) in &parsed.repeated {
         reader.problems.push(Origin { file: context.file, token: *token }, json::repeated_key(key));
     }
+    if !reader.layer.is_save {
+        reader.refuse_components_of_saves();
+    }
     let LayerReader { mut layer, linker, value_bytes, mut problems, .. } = reader;
     if layer.is_save {
         problems.downgrade_for_save();
@@ -107,6 +111,8 @@ pub(super) struct LayerReader<'a> {
     pub problems: Problems,
     /// The keys of the entity and of the override that are being read. Either may be empty.
     pub entity: (Span, Span),
+    /// The components that only a save may have, each with its entity. Whether the file is one is known only at its end.
+    pub only_in_saves: Vec<(Token, DefinitionRef, (Span, Span))>,
     definition: Option<DefinitionRef>,
     value_bytes: u64,
     packed: Vec<u8>,
@@ -132,6 +138,16 @@ impl LayerReader<'_> {
         }
         let origin = Origin { file: self.context.file, token };
         self.problems.push(origin, diagnostic.at_entity(Self::entity_address(&self.layer, self.entity)));
+    }
+
+    fn refuse_components_of_saves(&mut self) {
+        for (token, definition, entity) in std::mem::take(&mut self.only_in_saves) {
+            self.entity = entity;
+            let name = &self.context.schema[definition].name;
+            let refused =
+                Diagnostic::error(Code::InvalidScene, format!("`{name}` is for code, and cannot stand in a scene"));
+            self.problem(token, refused.at_component(name).hint("write `\"instance\": \"…\"` in the entity"));
+        }
     }
 
     pub fn address(&mut self, text: &str, token: Token) -> AddressRef {

@@ -419,3 +419,10 @@ pub struct Definition {
     /// Why files may not use it, if they may not.
     pub refused: Option<String>,
 }
+
+/// Whether a definition is Maquette's `SceneInstance` or its record. Save games hold those. A scene has `instance` in their
+/// place, which is composed with it, and so is checked for circles and can be overridden.
+pub fn is_only_in_saves(definition: &Definition) -> bool {
+    definition.provider == Provider::Engine
+        && matches!(definition.path.as_deref(), Some("maquette::SceneInstance" | "maquette::SpawnedScene"))
+}

@@ -11,6 +11,8 @@ use std::ops::Index;
 
 use hashbrown::HashMap;
 pub(crate) use kinds::DefaultValue;
+#[doc(hidden)]
+pub use kinds::is_only_in_saves;
 pub use kinds::{
     Colour, Contains, Definition, DefinitionRef, Field, Kind, Metadata, Provider, Role, Scalar, Type, TypeRef, Usage,
     Variant,

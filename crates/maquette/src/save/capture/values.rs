@@ -11,7 +11,7 @@ use bevy_transform::components::Transform;
 use hashbrown::HashSet;
 use maquette_core::{
     Code, Diagnostic, Reference, Row, Scene, Value,
-    internal::json::quote,
+    internal::{is_only_in_saves, json::quote},
     schema::{DefinitionRef, Kind, Schema},
     value::{self, EntityField, FieldPath, Offsets, Packed, Rewrite},
 };
@@ -23,8 +23,10 @@ use super::{
     warnings::Warnings,
 };
 use crate::{
+    annotations::Transient,
+    components::{Persistent, SpawnedScene},
     context::SceneContext,
-    hierarchy::{self, is_alive},
+    hierarchy::{self, has, is_alive},
     instance::{self, Survivors},
     types::{ANIMATED_BY_PATH, Binding, Fidelity, Live},
 };
@@ -66,6 +68,7 @@ pub(super) struct Differ<'a> {
     pub schema: &'a Schema,
     pub set: &'a SaveSet,
     scope: Scope,
+    spawned_scene: Option<DefinitionRef>,
     pub warnings: Warnings,
     by_archetype: Vec<Option<Rc<ArchetypeInfo>>>,
     /// What loading would give the value in hand if the file said nothing of it, as its scene has it.
@@ -89,6 +92,7 @@ impl<'a> Differ<'a> {
             schema: &context.types.schema,
             set,
             scope,
+            spawned_scene: world.component_id::<SpawnedScene>().and_then(|id| context.types.definition_of(id)),
             warnings: Warnings::default(),
             by_archetype: vec![None; world.archetypes().len()],
             authored: Packed::default(),
@@ -115,6 +119,9 @@ impl<'a> Differ<'a> {
         let after_loading = info.saved.iter().copied().chain(unsaved);
         for &definition in &info.saved {
             if Some(definition) == types.transform && info.is_animated && base.is_some() {
+                continue;
+            }
+            if self.is_spawned_again(entity, definition) {
                 continue;
             }
             let written = authored.clone().find(|value| value.definition() == definition);
@@ -210,6 +217,10 @@ impl<'a> Differ<'a> {
 
         let definitions = components.iter().filter_map(|info| types.definition_of(info.id()));
         let mut saved: Vec<_> = definitions.clone().filter(|&definition| types.is_saved(definition)).collect();
+        if !self.scope.is_save() {
+            // A scene holds what a `SceneInstance` has spawned as an instance like any other.
+            saved.retain(|&definition| !is_only_in_saves(&self.schema[definition]));
+        }
         saved.sort_by_key(|&definition| (!types.propagated.contains(&definition), &self.schema[definition].name));
         let info = ArchetypeInfo {
             saved,
@@ -337,6 +348,14 @@ impl<'a> Differ<'a> {
             return is_kept;
         }
         true
+    }
+
+    /// Whether this is the record of a transient instance. Without the record, loading spawns that instance anew.
+    #[inline]
+    fn is_spawned_again(&self, entity: EntityRef, definition: DefinitionRef) -> bool {
+        let is_transient = |root| has::<Transient>(self.world, root) && !has::<Persistent>(self.world, root);
+        Some(definition) == self.spawned_scene
+            && entity.get::<SpawnedScene>().and_then(|it| it.root).is_some_and(is_transient)
     }
 
     /// A prefab is saved without its position. So its `Transform` in `live` gets the translation that it would have anyway.
