@@ -3,10 +3,11 @@
 use hashbrown::HashMap;
 use serde_json::{Map, Value, json};
 
-use super::{Kind, Metadata, Role, Scalar, Schema, TypeRef, export::stated_json};
+use super::{Definition, Kind, Metadata, Role, Scalar, Schema, TypeRef, export::stated_json};
 use crate::{
     format::{self, Content, Key, Place},
     limits,
+    types::is_only_in_saves,
     value::Reader,
 };
 
@@ -115,8 +116,8 @@ struct SchemaWriter<'a> {
 impl SchemaWriter<'_> {
     /// The usable definitions of one role, by name.
     fn section(&mut self, role: Role) -> Value {
-        let mut usable: Vec<_> =
-            self.schema.definitions.iter().filter(|it| it.role == role && it.refused.is_none()).collect();
+        let is_usable = |it: &&Definition| it.role == role && it.refused.is_none() && !is_only_in_saves(it);
+        let mut usable: Vec<_> = self.schema.definitions.iter().filter(is_usable).collect();
         usable.sort_by_key(|definition| &definition.name);
         let mut properties = Map::new();
         for definition in usable {

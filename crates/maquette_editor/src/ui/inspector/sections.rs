@@ -214,7 +214,7 @@ impl Inspector {
                     }
                     role => role == Role::Relation,
                 };
-                it.refused.is_none() && is_authored && fits
+                it.refused.is_none() && !maquette_core::internal::is_only_in_saves(it) && is_authored && fits
             };
             let mut all: Vec<_> = schema.definitions().filter(is_offered).map(|(_, definition)| definition).collect();
             all.sort_by_key(|it| (it.provider == Provider::Engine, it.name.to_lowercase()));
