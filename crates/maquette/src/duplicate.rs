@@ -11,7 +11,7 @@ use maquette_core::{
 };
 
 use crate::{
-    components::{CarriedFrom, Streaming, Unready},
+    components::{CarriedFrom, SpawnedScene, Streaming, Unready},
     context::{SceneContext, log_failure},
     hierarchy::{self, has, is_alive},
     instance::{self, Instance},
@@ -40,6 +40,7 @@ pub(crate) fn duplicate(world: &mut World, top: Entity) -> Result<Entity, Report
     for &original in &originals {
         repoint_components(world, &cache.context, original, &copies);
         copy_pairs(world, &cache.context, original, &copies);
+        forget_uncopied_instance(world, original, &copies);
     }
     for &original in &originals {
         make_instance(world, &cache, original, &copies);
@@ -142,6 +143,18 @@ fn copy_pairs(world: &mut World, context: &SceneContext, original: Entity, copie
             let data = repointed(context, relation, &data, copies);
             log_failure(context.set_pair(world, [copy, copy_or_same(copies, target)], relation, data.as_ref()));
         }
+    }
+}
+
+/// An instance that the game has moved away from its `SceneInstance` is not copied. Without the record of it, the copy
+/// spawns its own.
+fn forget_uncopied_instance(world: &mut World, original: Entity, copies: &Copies) {
+    if let Some(root) = world.get::<SpawnedScene>(original).and_then(|spawned| spawned.root)
+        && is_alive(world, root)
+        && !copies.contains_key(&root)
+        && let Some(mut copy) = copies.get(&original).and_then(|&copy| world.get_entity_mut(copy).ok())
+    {
+        copy.remove::<SpawnedScene>();
     }
 }
 

@@ -81,8 +81,10 @@ mod request;
 mod behaviour;
 #[cfg(feature = "authoring")]
 mod detached;
-mod save;
 mod scene_instance;
+
+// Reading the world back.
+mod save;
 
 // The ways in.
 mod ext;

@@ -32,7 +32,7 @@ pub(crate) struct Loading {
     ticket: Ticket,
 }
 
-/// Marks an entity that has brought its instance along, until that is ready.
+/// Marks an entity whose instance is still to be announced: once it is ready, and is of the scene that the component names.
 #[derive(Component)]
 #[component(storage = "SparseSet")]
 pub(crate) struct Unannounced;
@@ -50,7 +50,7 @@ pub(crate) fn follow_changes(owners: Query<(Entity, Ref<SceneInstance>), MayBeOu
             if is_changed {
                 follow(world, entity);
             }
-            announce_brought_instance(world, entity);
+            announce(world, entity);
         });
     }
 }
@@ -64,8 +64,10 @@ pub(crate) fn follow_removal(removed: On<Remove, SceneInstance>, mut commands: C
 /// A save or a duplicate brings its instance along. A clone of the entity alone has only the record of the original's.
 fn check_brought_instance(world: &mut World, entity: Entity) {
     let Some(root) = spawned_root(world, entity) else { return };
-    let is_anothers =
-        hierarchy::parent(world, root).is_some_and(|it| it != entity && spawned_root(world, it) == Some(root));
+    let is_other_owner = |other: Entity| other != entity && spawned_root(world, other) == Some(root);
+    let is_anothers = hierarchy::is_alive(world, root)
+        && hierarchy::parent(world, root) != Some(entity)
+        && hierarchy::entities_with::<SpawnedScene>(world).into_iter().any(is_other_owner);
     if is_anothers {
         world.entity_mut(entity).remove::<SpawnedScene>();
     } else {
@@ -73,11 +75,11 @@ fn check_brought_instance(world: &mut World, entity: Entity) {
     }
 }
 
-fn announce_brought_instance(world: &mut World, entity: Entity) {
+fn announce(world: &mut World, entity: Entity) {
     let root = spawned_root(world, entity).filter(|&root| hierarchy::is_alive(world, root));
     let is_waiting =
         root.is_some_and(|root| hierarchy::self_and_ancestors(world, root).any(|at| has::<Unready>(world, at)));
-    if !has::<Unannounced>(world, entity) || is_waiting {
+    if !has::<Unannounced>(world, entity) || is_waiting || is_outdated(world, entity) {
         return;
     }
     world.entity_mut(entity).remove::<Unannounced>();
@@ -96,8 +98,21 @@ fn is_same_scene(world: &World, a: &SceneRef, b: &SceneRef) -> bool {
     a == b || resolve(a).is_some_and(|a| Some(a) == resolve(b))
 }
 
+fn wanted_scene(world: &World, entity: Entity) -> Option<&SceneRef> {
+    world.get::<SceneInstance>(entity).map(|wanted| &wanted.0).filter(|scene| !scene.0.is_empty())
+}
+
+/// Whether what an entity has spawned is not what its component names.
+pub(crate) fn is_outdated(world: &World, entity: Entity) -> bool {
+    match (wanted_scene(world, entity), world.get::<SpawnedScene>(entity)) {
+        (Some(wanted), Some(spawned)) => !is_same_scene(world, wanted, &spawned.scene),
+        (Some(_), None) => true,
+        (None, spawned) => spawned.is_some_and(|spawned| spawned.root.is_some()),
+    }
+}
+
 fn follow(world: &mut World, entity: Entity) {
-    let wanted = world.get::<SceneInstance>(entity).map(|wanted| wanted.0.clone()).filter(|scene| !scene.0.is_empty());
+    let wanted = wanted_scene(world, entity).cloned();
     let is_wanted = |scene: &SceneRef| wanted.as_ref().is_some_and(|wanted| is_same_scene(world, wanted, scene));
     if world.get::<Loading>(entity).is_some_and(|loading| is_wanted(&loading.scene)) {
         return;
@@ -151,11 +166,15 @@ fn replace_instance(world: &mut World, entity: Entity, scene: SceneRef) -> Entit
 }
 
 fn report(world: &mut World, entity: Entity, finished: &Finished) {
+    let is_outdated = is_outdated(world, entity);
     let Ok(mut owner) = world.get_entity_mut(entity) else { return };
     if owner.get::<Loading>().is_some_and(|loading| loading.ticket.id() == finished.id) {
         owner.remove::<Loading>();
     }
-    if let Some(root) = finished.root {
+    if finished.root.is_some() && is_outdated {
+        // An observer has asked for another scene while this one was spawned.
+        owner.insert(Unannounced);
+    } else if let Some(root) = finished.root {
         world.trigger(SceneInstanceReady { entity, root });
     } else if finished.report.status() == Status::Failed {
         log::error!("{}", finished.report);

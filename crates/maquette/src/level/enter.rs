@@ -45,6 +45,10 @@ pub(crate) struct PreparedLevel {
 impl PreparedLevel {
     /// With no mode, the scene is prepared for a plain spawn.
     pub fn prepare(cache: &PrototypeCache, source: SceneSource, mode: Option<LoadMode>) -> Result<Self, Report> {
+        // This may be a save, which skips a deleted file only if the project knows that it is gone.
+        if mode.is_some_and(|mode| mode != LoadMode::Additive) {
+            cache.context.library.project().refresh();
+        }
         let mut all = cache.prepare(source)?;
         let prototype = all.remove(0);
         let scene = prototype.scene();

@@ -6,7 +6,8 @@ use maquette_core::{Reference, Report, Row, Scene, internal::LEVEL_KEY};
 
 use super::{LevelState, ReturningEntities};
 use crate::{
-    components::{AdditiveLevel, Level, Shared},
+    components::{AdditiveLevel, Level, SceneInstance, Shared, SpawnedScene},
+    hierarchy,
     instance::{self, Instance, Membership, Survivors},
     prototype::{Prototype, PrototypeCache},
     spawn::{self, CheckedPlacement, InstanceWriter},
@@ -87,7 +88,22 @@ pub(super) fn write_save(
             world.resource_mut::<Survivors>().remember(entities[row as usize], save, row);
         }
     }
+    undo_lost_swaps(world);
     (writer, level)
+}
+
+/// A `SceneInstance` that was saved during a swap is skipped if its new scene is gone. As after any swap that fails, it
+/// names the old scene again.
+fn undo_lost_swaps(world: &mut World) {
+    for owner in hierarchy::entities_with::<SpawnedScene>(world) {
+        if let Ok(mut owner) = world.get_entity_mut(owner)
+            && !owner.contains::<SceneInstance>()
+            && let Some(scene) = owner.get::<SpawnedScene>().map(|spawned| spawned.scene.clone())
+            && !scene.0.is_empty()
+        {
+            owner.insert(SceneInstance(scene));
+        }
+    }
 }
 
 /// A save writes no name for an entity that had none, or that had its scene's. Spawning has then named it by its key.

@@ -103,15 +103,31 @@ pub(super) fn despawn_removed(world: &mut World, diff: &SceneDiff, old_entities:
             continue;
         }
         let heir = hierarchy::parent(world, entity).unwrap_or(old_entities[Scene::ROOT as usize]);
-        // What its `SceneInstance` has spawned goes with it.
-        let spawned = world.get::<SpawnedScene>(entity).and_then(|spawned| spawned.root);
-        for child in hierarchy::children(world, entity).to_vec() {
-            if Some(child) == spawned {
-                continue;
-            }
+        for child in guests_below(world, entity) {
             let place = if hierarchy::is_within(world, heir, child) { None } else { Some((heir, usize::MAX)) };
             hierarchy::reparent_in_place(world, child, place);
         }
         hierarchy::despawn_if_alive(world, entity);
     }
+}
+
+/// The topmost entities below `top` that do not go with it. Only what a `SceneInstance` has spawned goes with its entity.
+fn guests_below(world: &World, top: Entity) -> Vec<Entity> {
+    let mut spawned_roots = EntityHashSet::new();
+    let mut guests = Vec::new();
+    hierarchy::walk(world, &[top], |entity| {
+        let id = entity.id();
+        let goes = id == top
+            || spawned_roots.contains(&id)
+            || instance::root_of(world, id).is_some_and(|root| spawned_roots.contains(&root));
+        if !goes {
+            guests.push(id);
+        } else if let Some(root) = entity.get::<SpawnedScene>().and_then(|spawned| spawned.root)
+            && hierarchy::parent(world, root) == Some(id)
+        {
+            spawned_roots.insert(root);
+        }
+        goes
+    });
+    guests
 }

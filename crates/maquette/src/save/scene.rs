@@ -18,7 +18,7 @@ use crate::{
     instance, level,
     prototype::PrototypeCache,
     reconcile::Adoptions,
-    reload,
+    reload, scene_instance,
 };
 
 pub(crate) fn save_scene(world: &mut World, mut scope: Scope, scene: &str) -> Result<Report, Report> {
@@ -47,6 +47,12 @@ pub(crate) fn save_scene(world: &mut World, mut scope: Scope, scene: &str) -> Re
     }
 
     let capture = Capture::of(world, context, scope)?;
+    // A scene holds the instance and not the component, so it would lose what the component asks for.
+    if let Some(&owner) = capture.entities().iter().find(|&&entity| scene_instance::is_outdated(world, entity)) {
+        let message = format!("`{}` does not have what its `SceneInstance` names", hierarchy::path(world, owner));
+        let hint = "wait for `SceneInstanceReady`, or remove the component if it is empty or its scene does not load";
+        return Err(Diagnostic::error(Code::InvalidCall, message).hint(hint).into());
+    }
     let captured = Document::read(&capture.text, target.as_str())?;
     let is_own_file = capture.base().is_some_and(|base| *base.reference() == target);
     let mut document = match capture.base() {

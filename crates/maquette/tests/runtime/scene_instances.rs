@@ -8,7 +8,7 @@ use serde_json::json;
 
 use crate::{
     assets::update_until,
-    support::{all_named, app_with, enter, entity_count, named, project, put, text_of},
+    support::{all_named, app_with, carry_out, codes, enter, entity_count, named, project, put, text_of},
 };
 
 /// What has been triggered on entities with the component: the root's name, or "failed".
@@ -277,6 +277,135 @@ fn a_clone_of_the_entity_alone_gets_an_instance_of_its_own() {
     let clone = app.world_mut().entity_mut(owner).clone_and_spawn();
     assert_eq!(wait(&mut app), ["door"]);
     assert_eq!([children(&app, owner), children(&app, clone)], [["door"], ["door"]]);
+}
+
+#[test]
+fn what_the_game_put_into_the_instance_moves_up_when_hot_reload_removes_the_owner() {
+    let (mut app, files) = game();
+    put(&files, "level", json!({ "entities": { "owner": {} } }));
+    let level = enter(&mut app, "level");
+    let owner = named(app.world_mut(), "owner");
+    app.world_mut().entity_mut(owner).insert(SceneInstance::new("door.scene.json"));
+    wait(&mut app);
+    let handle = named(app.world_mut(), "handle");
+    app.world_mut().entity_mut(handle).insert(SceneInstance::new("wreck.scene.json"));
+    wait(&mut app);
+    let world = app.world_mut();
+    let splinter = named(world, "splinter");
+    world.spawn((Name::new("rider"), Persistent, ChildOf(splinter)));
+    world.spawn((Name::new("loot"), ChildOf(handle)));
+
+    put(&files, "level", json!({}));
+    world.reload_changed().unwrap();
+    assert!(world.get_entity(handle).is_err() && world.get_entity(splinter).is_err());
+    assert_eq!(children(&app, level), ["rider", "loot"]);
+}
+
+#[test]
+fn a_scene_is_not_saved_while_an_instance_in_it_is_not_the_one_named() {
+    let (mut app, files) = game();
+    enter(&mut app, "empty");
+    let before = text_of(&files, "empty");
+    let owner = app.world_mut().spawn(SceneInstance::new("door.scene.json")).id();
+    let bystander = app.world_mut().spawn(Transform::default()).id();
+    let assert_refused = |world: &mut World| {
+        assert_eq!(codes(&world.save_level("empty.scene.json").unwrap_err()), ["invalid-call"]);
+        assert_eq!(codes(&world.save_prefab(owner, "new.scene.json").unwrap_err()), ["invalid-call"]);
+        world.save_prefab(bystander, "bystander.scene.json").unwrap();
+    };
+    assert_refused(app.world_mut());
+    wait(&mut app);
+    for scene in ["", "wreck.scene.json"] {
+        app.world_mut().entity_mut(owner).insert(SceneInstance::new(scene));
+        assert_refused(app.world_mut());
+    }
+    assert_eq!(text_of(&files, "empty"), before);
+    wait(&mut app);
+    app.world_mut().save_level("empty.scene.json").unwrap();
+    assert!(text_of(&files, "empty").contains("wreck.scene.json"));
+}
+
+#[test]
+fn a_save_skips_a_prefab_that_was_deleted_while_the_game_ran() {
+    for is_game in [true, false] {
+        let (mut app, files) = game();
+        enter(&mut app, "empty");
+        spawn_door(&mut app);
+        let world = app.world_mut();
+        let request = if is_game {
+            Request::game(world.save_game().unwrap())
+        } else {
+            Request::level(world.save_level_state().unwrap())
+        };
+        enter(&mut app, "empty");
+        app.world_mut().free_unused();
+        files.remove("door.scene.json");
+        let report = carry_out(&mut app, request).report;
+        assert!(report.is_success() && codes(&report).contains(&"not-found"), "{report}");
+        assert_eq!(all_named(app.world_mut(), "door"), []);
+        let owner = named(app.world_mut(), "owner");
+        app.update();
+        app.world_mut().save_prefab(owner, "owner.scene.json").unwrap();
+    }
+}
+
+#[test]
+fn a_save_or_a_duplicate_made_during_a_swap_announces_only_the_new_scene() {
+    let (mut app, _) = game();
+    let owner = spawn_door(&mut app);
+    swap(&mut app, owner, "wreck");
+    let world = app.world_mut();
+    let save = world.save_game().unwrap();
+    world.duplicate(owner).unwrap();
+    world.despawn(owner);
+    assert_eq!(wait(&mut app), ["wreck"]);
+    settle(&mut app);
+    app.world_mut().load_game(save).unwrap();
+    assert_eq!(wait(&mut app), ["wreck"]);
+    settle(&mut app);
+}
+
+#[test]
+fn a_scene_that_is_swapped_as_it_spawns_is_not_announced() {
+    let (mut app, _) = game();
+    app.add_observer(|_: On<Ready>, mut wanted: Single<&mut SceneInstance>| {
+        **wanted = SceneInstance::new("wreck.scene.json");
+    });
+    app.world_mut().spawn(SceneInstance::new("door.scene.json"));
+    assert_eq!(wait(&mut app), ["wreck"]);
+}
+
+#[test]
+fn a_saved_swap_to_a_scene_that_is_gone_or_broken_leaves_the_old_value() {
+    for scene in ["wreck", "broken"] {
+        let (mut app, files) = game();
+        let owner = spawn_door(&mut app);
+        swap(&mut app, owner, scene);
+        let save = app.world_mut().save_game().unwrap();
+        files.remove("wreck.scene.json");
+        app.world_mut().load_game(save).unwrap();
+        if scene == "broken" {
+            assert_eq!(wait(&mut app), ["failed"]);
+        }
+        assert_eq!(wait(&mut app), ["door"]);
+        let owner = named(app.world_mut(), "owner");
+        assert_eq!(app.world().get(owner), Some(&SceneInstance::new("door.scene.json")));
+        assert_eq!(children(&app, owner), ["door"]);
+    }
+}
+
+#[test]
+fn a_copy_of_an_entity_whose_root_was_moved_away_gets_an_instance_of_its_own() {
+    let (mut app, _) = game();
+    let owner = spawn_door(&mut app);
+    let root = named(app.world_mut(), "door");
+    app.world_mut().entity_mut(root).remove::<ChildOf>();
+    let copy = app.world_mut().duplicate(owner).unwrap();
+    assert_eq!(wait(&mut app), ["door"]);
+    let clone = app.world_mut().entity_mut(owner).clone_and_spawn();
+    assert_eq!(wait(&mut app), ["door"]);
+    assert_eq!([children(&app, copy), children(&app, clone)], [["door"], ["door"]]);
+    assert_eq!(app.world().get::<SpawnedScene>(owner).unwrap().root, Some(root));
 }
 
 #[test]

@@ -101,6 +101,11 @@ impl Capture {
         self.set.entries[0].instance.as_ref().map(|instance| &instance.scene)
     }
 
+    /// The entities that it holds.
+    pub fn entities(&self) -> &[Entity] {
+        &self.set.entities
+    }
+
     /// The addresses of each set of siblings, in order.
     pub fn sibling_addresses(&self, world: &World) -> Vec<Vec<String>> {
         let lists = sibling_lists(world, &self.set, true);
