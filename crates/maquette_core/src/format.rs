@@ -9,6 +9,28 @@ pub const LEVEL_KEY: &str = "+level";
 /// The keys of a data asset's file.
 pub const DATA_ASSET_KEYS: [&str; 4] = ["maquette", "$schema", "type", "value"];
 
+/// In a list's object: the items to append.
+pub const ADD: &str = "$add";
+/// In a list's or a map's object: the items or the keys to drop.
+pub const REMOVE: &str = "$remove";
+/// As the only key of a map's or an inline asset's object: the value, which then inherits nothing.
+pub const REPLACE: &str = "$replace";
+/// In the object of a map whose keys are no text: the pairs to patch or add.
+pub const SET: &str = "$set";
+
+/// A key of a map or of a keyed list, as version 2 writes it.
+pub fn escape_key(key: &str) -> String {
+    if key.starts_with('$') { format!("${key}") } else { key.into() }
+}
+
+/// Undoes [`escape_key`]. `None` for a key such as `$add`.
+pub fn unescape_key(written: &str) -> Option<&str> {
+    match written.strip_prefix('$') {
+        Some(key) => key.starts_with('$').then_some(key),
+        None => Some(written),
+    }
+}
+
 /// The three kinds of entry in a scene file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Place {
@@ -37,6 +59,10 @@ pub enum Content {
     Removals,
     /// A reference to a scene.
     Scene,
+    /// Values by the name of a parameter of the instance's source.
+    Arguments,
+    /// Parameters by name.
+    Parameters,
     /// Entries by their address in an instance's source.
     Overrides,
     /// An entity's address.
@@ -93,14 +119,15 @@ const ANYWHERE: &[Place] = &[Place::Root, Place::Entity, Place::Override];
 
 /// Every key, in the order in which tools write them. For the keys about values, that is also the order they apply in.
 #[rustfmt::skip]
-pub static KEYS: [Key; 17] = [
+pub static KEYS: [Key; 19] = [
     Key::new("$schema",    ROOT,           Content::Text,       Topic::Authoring, ""),
     Key::new("maquette",   ROOT,           Content::Version,    Topic::File,      "The format's version."),
     Key::new("save",       ROOT,           Content::Flag,       Topic::File,      "Marks a save game."),
     Key::new("name",       ANYWHERE,       Content::Text,       Topic::Placement, "The display name."),
     Key::new("parent",     BELOW_ROOT,     Content::Address,    Topic::Placement, "The parent's address."),
     Key::new("before",     BELOW_ROOT,     Content::Address,    Topic::Placement, "The address of the sibling to stand in front of."),
-    Key::new("instance",   ROOT_OR_ENTITY, Content::Scene,      Topic::Source,    "The scene that this entity is the root of."),
+    Key::new("instance",   ANYWHERE,       Content::Scene,      Topic::Source,    "The scene that this entity is the root of."),
+    Key::new("args",       ANYWHERE,       Content::Arguments,  Topic::Source,    "Values for the parameters of that scene."),
     Key::new("removed",    OVERRIDE,       Content::Flag,       Topic::Existence, "Drops the entity, and whatever stands below it."),
     Key::new("remove",     ANYWHERE,       Content::Removals,   Topic::Values,    "An inherited \"Type\", or one pair as \"Type@address\"."),
     Key::new("patch",      ANYWHERE,       Content::Patches,    Topic::Values,    ""),
@@ -109,6 +136,7 @@ pub static KEYS: [Key; 17] = [
     Key::new("overrides",  ROOT_OR_ENTITY, Content::Overrides,  Topic::Source,    "Changes to the source's entities, by their address in the source."),
     Key::new("entities",   ROOT,           Content::Entities,   Topic::File,      "The file's own entities, by key. Nest them with `parent`."),
     Key::new("resources",  ROOT,           Content::Resources,  Topic::Values,    ""),
+    Key::new("params",     ROOT,           Content::Parameters, Topic::Authoring, "The fields that those who place this scene may set by name."),
     Key::new("depends",    ROOT,           Content::Assets,     Topic::Authoring, "More assets to load with the scene."),
     Key::new("moved",      ROOT,           Content::Moves,      Topic::Authoring, "Former addresses, and the present ones."),
 ];

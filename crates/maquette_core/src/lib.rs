@@ -57,6 +57,7 @@ mod scene;
 mod diff;
 mod library;
 
+pub use compose::{Parameter, Target};
 pub use diagnostics::{Code, Diagnostic, Report, Severity, Status, Via};
 pub use library::{Checked, Library, Loaded};
 pub use project::{

@@ -9,8 +9,14 @@
 //! # Ok::<(), maquette_core::Report>(())
 //! ```
 
-/// The newest version of the scene format and of the types format that this release reads.
-pub const FORMAT_VERSION: u64 = 1;
+/// The newest version of scenes, saves and data assets. New files get it.
+pub const FORMAT_VERSION: u64 = 2;
+/// The version of types files.
+pub const TYPES_VERSION: u64 = 1;
+/// The version of the catalog.
+pub const CATALOG_VERSION: u64 = 1;
+/// Fields that one parameter sets, counting those of the parameters that it passes on.
+pub const PARAMETER_TARGETS: usize = 100_000;
 /// Instances inside instances.
 pub const INSTANCE_DEPTH: u32 = 64;
 /// Ancestors of one entity.

@@ -25,8 +25,12 @@ pub const INDEX: &str = "maquette.pack";
 pub const DATA: &str = "data";
 
 const MAGIC: &[u8] = b"Maquette pack\n";
+/// The first bytes of a binary scene. No text starts so.
+pub(crate) const SCENE_MAGIC: &[u8] = b"\xffMaquette scene";
 /// The version of the layout of the index and of the binary scenes.
-const VERSION: u8 = 1;
+const VERSION: u8 = 2;
+/// What follows a scene's path in the entry that holds its text, which a swap of one of its entities reads.
+pub const TEXT_SUFFIX: &str = "#text";
 
 /// What tells a file's content from any other.
 pub type Digest = [u8; 16];
@@ -41,7 +45,7 @@ pub fn digest(bytes: &[u8]) -> Digest {
 pub struct Index {
     /// The manifest, the types, the catalog and other small files, by their paths from the project.
     pub texts: Vec<(String, Vec<u8>)>,
-    /// The assets.
+    /// The assets, and the [texts](TEXT_SUFFIX) of scenes.
     pub entries: Vec<Entry>,
 }
 
@@ -76,7 +80,7 @@ impl Index {
     pub fn parse(bytes: &[u8]) -> Result<Self, Report> {
         let whole = bytes.split_last_chunk().filter(|(bytes, sum)| digest(bytes) == **sum);
         let index = match whole.and_then(|(bytes, _)| bytes.strip_prefix(MAGIC)?.split_first()) {
-            Some((&VERSION, rest)) => postcard::from_bytes::<Self>(rest).ok(),
+            Some((1..=VERSION, rest)) => postcard::from_bytes::<Self>(rest).ok(),
             Some(_) => return Err(damaged(INDEX, "is from another version of Maquette").into()),
             None => None,
         };
@@ -100,7 +104,7 @@ impl Pack {
     pub fn open(files: impl Source, index: &[u8]) -> Result<Self, Report> {
         let Index { texts, entries } = Index::parse(index)?;
         let tree = Memory::default();
-        for entry in &entries {
+        for entry in entries.iter().filter(|entry| !entry.path.ends_with(TEXT_SUFFIX)) {
             tree.insert(&entry.path, []);
         }
         for (path, bytes) in texts {

@@ -76,6 +76,12 @@ impl Problems {
         }
     }
 
+    pub(crate) fn extend_with_errors(&mut self, other: &Problems) {
+        for (origin, diagnostic) in other.found.iter().filter(|(_, diagnostic)| diagnostic.is_error()) {
+            self.push(*origin, diagnostic.clone());
+        }
+    }
+
     /// Works out the places, file by file. `describe` names the file in each of its diagnostics and gives its text.
     pub(crate) fn locate(
         mut self,

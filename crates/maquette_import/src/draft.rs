@@ -115,7 +115,7 @@ pub(crate) fn write(drafts: Vec<Draft>, types_file: &'static str, output: &mut O
     }
     // A name is declared once, so a type that is used both ways has another as a resource.
     let resource_name = |name: &str| format!("{name}{}", if components.0.contains_key(name) { "Resource" } else { "" });
-    let mut declared = json!({ "maquette_types": limits::FORMAT_VERSION });
+    let mut declared = json!({ "maquette_types": limits::TYPES_VERSION });
     for (name, ty) in &components.0 {
         declared["components"][name] = ty.declaration();
     }
@@ -124,7 +124,7 @@ pub(crate) fn write(drafts: Vec<Draft>, types_file: &'static str, output: &mut O
     }
     output.types = Some((types_file, declared));
     output.files.par_extend(drafts.into_par_iter().map(|draft| {
-        let mut file = json!({ "maquette": limits::FORMAT_VERSION });
+        let mut file = json!({ "maquette": 1 });
         components.write(&draft.root, &mut file);
         for (key, entry) in &draft.entities {
             file["entities"][key] = json!({});

@@ -50,7 +50,8 @@ impl SceneSource {
     }
 
     /// A variant of `scene` that code describes. `changes` holds what a variant's file may, such as `components`,
-    /// `overrides` and `entities`.
+    /// `overrides` and `entities`. It is read as version 1 of the format, where a map replaces the inherited one, unless
+    /// it has `"maquette": 2`.
     pub fn variant(scene: impl Into<String>, changes: Value) -> Self {
         Self(SourceKind::Variant(scene.into(), changes.into()))
     }
@@ -68,7 +69,7 @@ impl SceneSource {
                     let error = Diagnostic::error(Code::InvalidCall, "the changes of a variant must be a JSON object");
                     return Err(error.hint("write them as the top of a scene file").into());
                 };
-                variant.insert("maquette".into(), limits::FORMAT_VERSION.into());
+                variant.entry("maquette").or_insert(1.into());
                 variant.insert("instance".into(), reference.as_str().into());
                 Opened::Bytes(reference, Value::Object(variant).to_string().into_bytes().into())
             }

@@ -47,7 +47,7 @@ fn it_follows_the_field_through_overrides() {
 #[test]
 fn each_item_of_a_list_brings_one() {
     let run = with_main(json!({ "components": { "Rack": ["gun.scene.json", "bow.scene.json"] } }));
-    assert_eq!(run.addresses(), [".", "@Rack.0", "@Rack.0/muzzle", "@Rack.1", "@Rack.1/string"]);
+    assert_eq!(run.addresses(), [".", "@Rack.gun", "@Rack.gun/muzzle", "@Rack.bow", "@Rack.bow/string"]);
 }
 
 #[test]

@@ -41,3 +41,8 @@ pub fn split(address: &str) -> (&str, &str) {
 pub fn is_key(text: &str) -> bool {
     !(text.is_empty() || text == "." || text.contains(['/', '@']))
 }
+
+/// Whether an address is that of the instance that an `instantiate` field brings.
+pub fn is_field_instance(address: &str) -> bool {
+    address.rsplit('/').next().is_some_and(|key| key.starts_with('@'))
+}

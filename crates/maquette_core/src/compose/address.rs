@@ -62,6 +62,14 @@ impl Composed {
         if address == "." {
             return Found::Row(ROOT);
         }
+        if !self.by_position.is_empty()
+            && *moves > 0
+            && let Some((lasting, rest)) =
+                splits(address).find_map(|(key, rest)| Some((self.by_position.get(key)?, rest)))
+        {
+            *moves -= 1;
+            return self.find_in_place(&join(lasting, rest.unwrap_or(".")), moves);
+        }
         let own = match (address.contains('@'), address.split_once('/')) {
             // The key of what an `instantiate` field brings is its whole address.
             (true, _) => splits(address).find_map(|(key, rest)| Some((self.own_entity(key)?, rest))),

@@ -4,26 +4,74 @@ use std::sync::Arc;
 
 use hashbrown::{HashMap, HashTable};
 
-use super::{Composed, Inside, OwnEntity, ROOT, Row, Slot, address::Found};
+use super::{
+    Composed, Inside, OwnEntity, ROOT, Row, Slot, Swap, address::Found, field_instances::Previews, session::Session,
+    swaps::Swaps,
+};
 use crate::{
     Code, Diagnostic, Reference, Severity, Stamp,
     address::join,
+    diagnostics::{too_deeply_nested, too_many_bytes, too_many_entities},
     json::{self, Token},
-    layer::{AddressRef, Entry, Instance, Layer, Link},
-    problems::{FileId, Origin, Problems},
+    layer::{Address, AddressRef, Entry, Layer, LayerReader, Link, ReadContext, Write},
+    limits,
+    problems::{Origin, Problems},
     schema::{DefinitionRef, Schema},
     span::Span,
+    value::Edit,
 };
+
+/// A file that has been read.
+pub(crate) struct File<'a> {
+    pub context: ReadContext<'a>,
+    pub stamp: Option<Stamp>,
+    pub layer: Layer,
+    /// About how many bytes its own values take.
+    pub value_bytes: u64,
+}
+
+pub(crate) struct Composition {
+    pub scene: Composed,
+    pub problems: Problems,
+    /// The links that arguments make, which reading the file alone could not tell. If there are any, the scene lacks what
+    /// they bring, and the file is to be composed again with them.
+    pub new_links: Vec<Link>,
+    /// Every asset that arguments refer to.
+    pub argument_assets: Vec<Reference>,
+}
 
 /// Composes one file. `sources` has the composed scene for each of `links` that nests, unless that scene is faulty
 /// beyond use.
-pub(crate) fn compose(
-    schema: &Schema,
-    (reference, file, stamp): (&Reference, FileId, Option<Stamp>),
-    mut layer: Layer,
-    links: &[Link],
+pub(crate) fn compose(file: File, links: &[Link], sources: &[Option<Arc<Composed>>]) -> Composition {
+    let session = Session {
+        context: file.context,
+        links,
+        sources,
+        swapped: Default::default(),
+        new_links: Default::default(),
+        argument_assets: Default::default(),
+        data_assets: Default::default(),
+    };
+    let linked = sources.iter().flatten().cloned().collect();
+    let (mut scene, problems) = compose_file(&session, file, sources, linked, Vec::new());
+    scene.has_faulty_source = links.iter().zip(sources).any(|(link, source)| link.kind.nests() && source.is_none());
+    Composition {
+        scene,
+        problems,
+        new_links: session.new_links.into_inner(),
+        argument_assets: session.argument_assets.into_inner(),
+    }
+}
+
+/// `sources` goes by the file's links, and `swaps` are those of the files around it.
+pub(super) fn compose_file(
+    session: &Session,
+    File { context, stamp, mut layer, value_bytes }: File,
     sources: &[Option<Arc<Composed>>],
+    linked: Vec<Arc<Composed>>,
+    swaps: Vec<Swap>,
 ) -> (Composed, Problems) {
+    let ReadContext { schema, reference, file, .. } = context;
     let scene = Composed {
         reference: reference.clone(),
         file,
@@ -42,14 +90,29 @@ pub(crate) fn compose(
         base: Inside::Nothing,
         sources: Vec::new(),
         moved: layer.moved.iter().map(|&(from, to)| (layer.text(from).into(), layer.text(to).into())).collect(),
+        by_position: HashMap::new(),
+        parameters: Vec::new(),
+        swaps,
+        linked,
+        has_faulty_source: sources.iter().any(Option::is_none),
+        patched_assets: Vec::new(),
+        value_bytes,
+        depth: 0,
         // The layer's spans stay good, since its buffers become the start of the scene's.
         bytes: std::mem::take(&mut layer.bytes),
         text: std::mem::take(&mut layer.text),
     };
     let mut composer = Composer {
         schema,
+        session,
+        addresses: std::mem::take(&mut layer.addresses),
+        edits: std::mem::take(&mut layer.edits),
+        argument_reader: LayerReader::new(context, layer.dialect),
+        arguments: Vec::new(),
+        swaps: Swaps::default(),
+        previews: Previews::default(),
+        is_over_limit: false,
         layer: &layer,
-        links,
         sources,
         scene,
         problems: Problems::default(),
@@ -62,10 +125,12 @@ pub(crate) fn compose(
         working: Vec::new(),
         scratch: Vec::new(),
     };
+    composer.gather_swaps();
     composer.define_root();
     for entry in &layer.entities {
         composer.define_entity(entry);
     }
+    composer.apply_arguments();
     let changes = std::mem::take(&mut composer.changes);
     for change in &changes {
         composer.apply(change);
@@ -75,6 +140,9 @@ pub(crate) fn compose(
     composer.apply_parents(&changes);
     composer.apply_order(&changes);
     composer.apply_removals(&successors);
+    composer.declare_parameters();
+    let patched = session.data_assets.borrow();
+    composer.scene.patched_assets = patched.iter().map(|(asset, read)| (asset.clone(), read.stamp)).collect();
     if layer.is_save {
         composer.fit_all();
         composer.problems.downgrade_for_save();
@@ -92,6 +160,15 @@ pub(super) struct Change<'a> {
     pub is_blind: bool,
 }
 
+/// What an entity is an instance of.
+#[derive(Clone)]
+pub(super) enum Source {
+    Nothing,
+    Scene(Arc<Composed>),
+    /// A scene that has been reported as faulty.
+    Unknown,
+}
+
 /// Where a source's buffers were appended to the scene's.
 #[derive(Clone, Copy)]
 struct Import {
@@ -102,13 +179,23 @@ struct Import {
 pub(super) struct Composer<'a> {
     pub schema: &'a Schema,
     pub layer: &'a Layer,
-    pub links: &'a [Link],
-    sources: &'a [Option<Arc<Composed>>],
+    pub session: &'a Session<'a>,
+    /// The layer's, and then those in arguments.
+    pub addresses: Vec<Address>,
+    /// The layer's, and then one for each target of each argument.
+    pub edits: Vec<Arc<Edit>>,
+    pub argument_reader: LayerReader<'a>,
+    /// What the arguments do, with the row of each target.
+    pub arguments: Vec<(u32, Write)>,
+    pub swaps: Swaps,
+    pub previews: Previews,
+    is_over_limit: bool,
+    pub sources: &'a [Option<Arc<Composed>>],
     pub scene: Composed,
     pub problems: Problems,
     /// One for each of the scene's sources.
     imports: Vec<Import>,
-    import_numbers: HashMap<FileId, u32>,
+    import_numbers: HashMap<*const Composed, u32>,
     pub changes: Vec<Change<'a>>,
     /// The rows that this file removes, with whatever stands below them.
     pub removed: Vec<u32>,
@@ -139,14 +226,15 @@ impl<'a> Composer<'a> {
     pub fn look_up(&self, address: &str) -> Found {
         match self.scene.find_own(address) {
             Found::Row(row) if self.scene.rows[row as usize].is_removed => Found::Orphan,
-            Found::Nothing if self.layer.is_save => Found::Orphan,
+            // A swap may have emptied the instance that the address leads into.
+            Found::Nothing if self.layer.is_save || !self.scene.swaps.is_empty() => Found::Orphan,
             found => found,
         }
     }
 
     /// Looks up an address, and reports it if it finds nothing. `consequence` says what becomes of an orphan.
     pub fn resolve(&mut self, address: AddressRef, row: u32, within: Within, consequence: &str) -> Found {
-        let address = self.layer.addresses[address.0 as usize];
+        let address = self.addresses[address.0 as usize];
         let found = self.look_up(self.scene.text(address.text));
         let (severity, code, hint) = match found {
             Found::Row(_) | Found::Unknown => return found,
@@ -173,7 +261,11 @@ impl<'a> Composer<'a> {
     fn define_root(&mut self) {
         let entry = &self.layer.root;
         let name = Span::push_text(&mut self.scene.text, self.scene.reference.stem());
-        self.scene.base = self.add_rows(entry.instance, name, ROOT);
+        let mut source = self.linked(entry.instance);
+        if !self.swaps.is_empty() {
+            source = self.swapped(source, &["."], entry.token);
+        }
+        self.scene.base = self.add_rows(source, name, ROOT, entry.token);
         if let Inside::Source(base) = self.scene.base {
             let shift = self.imports[base as usize].slots;
             self.scene.resources = self.scene.sources[base as usize].resources.shifted(shift);
@@ -183,7 +275,12 @@ impl<'a> Composer<'a> {
 
     fn define_entity(&mut self, entry: &'a Entry) {
         let row = self.scene.rows.len() as u32;
-        let inside = self.add_rows(entry.instance, entry.key, ROOT);
+        let mut source = self.linked(entry.instance);
+        if !self.swaps.is_empty() {
+            let key = self.scene.text(entry.key).to_owned();
+            source = self.swapped(source, &[&key], entry.token);
+        }
+        let inside = self.add_rows(source, entry.key, ROOT, entry.token);
         let is_new = self.scene.add_own_entity(OwnEntity { key: entry.key, row, inside, token: entry.token });
         let key = self.scene.text(entry.key);
         if !is_new {
@@ -200,13 +297,15 @@ impl<'a> Composer<'a> {
     }
 
     /// Adds an entity's row, followed by those of what it inherits.
-    pub fn add_rows(&mut self, instance: Instance, name: Span, parent: u32) -> Inside {
-        let source = if let Instance::Of(link) = instance { self.sources[link as usize].as_ref() } else { None };
-        let Some(source) = source else {
-            self.scene.rows.push(Row { name, slots: Span::default(), parent, is_removed: false });
-            return if instance == Instance::None { Inside::Nothing } else { Inside::Unknown };
+    pub fn add_rows(&mut self, source: Source, name: Span, parent: u32, token: Token) -> Inside {
+        let source = match source {
+            Source::Scene(source) if self.count_instance(&source, token) => source,
+            other => {
+                self.scene.rows.push(Row { name, slots: Span::default(), parent, is_removed: false });
+                return if matches!(other, Source::Nothing) { Inside::Nothing } else { Inside::Unknown };
+            }
         };
-        let number = self.import(source);
+        let number = self.import(&source);
         let import = self.imports[number as usize];
         let first = self.scene.rows.len();
         self.scene.rows.extend(source.rows.iter().map(|row| Row {
@@ -222,9 +321,37 @@ impl<'a> Composer<'a> {
         Inside::Source(number)
     }
 
+    /// Whether one more instance keeps the scene within the limits. The library refuses most scenes that are too large
+    /// before they are composed, but it cannot see what swaps and arguments bring.
+    fn count_instance(&mut self, source: &Composed, token: Token) -> bool {
+        let entities = (self.scene.rows.len() + source.rows.len()) as u64;
+        if entities > limits::ENTITIES {
+            return self.refuse(token, ROOT, too_many_entities(entities));
+        }
+        if source.depth >= limits::INSTANCE_DEPTH {
+            return self.refuse(token, ROOT, too_deeply_nested());
+        }
+        self.scene.depth = self.scene.depth.max(source.depth + 1);
+        self.count_bytes(source.value_bytes, token, ROOT)
+    }
+
+    /// Whether this many more bytes of values keep the scene within the limit.
+    pub fn count_bytes(&mut self, bytes: u64, token: Token, row: u32) -> bool {
+        self.scene.value_bytes = self.scene.value_bytes.saturating_add(bytes);
+        self.scene.value_bytes < limits::VALUE_BYTES || self.refuse(token, row, too_many_bytes(self.scene.value_bytes))
+    }
+
+    #[cold]
+    fn refuse(&mut self, token: Token, row: u32, over: Diagnostic) -> bool {
+        if !std::mem::replace(&mut self.is_over_limit, true) {
+            self.problem(Severity::Error, token, row, |_| over);
+        }
+        false
+    }
+
     /// Appends a source's slots, values and names, once however often it is placed.
     fn import(&mut self, source: &Arc<Composed>) -> u32 {
-        *self.import_numbers.entry(source.file).or_insert_with(|| {
+        *self.import_numbers.entry(Arc::as_ptr(source)).or_insert_with(|| {
             let scene = &mut self.scene;
             self.imports.push(Import { slots: scene.slots.len() as u32, text: scene.text.len() as u32 });
             let bytes = scene.bytes.len() as u32;
@@ -275,7 +402,8 @@ impl<'a> Composer<'a> {
     }
 
     fn note_change(&mut self, change: Change<'a>) {
-        self.update_field_instances(&change);
+        self.note_arguments(&change);
+        self.preview_writes(&change);
         self.changes.push(change);
     }
 
@@ -283,7 +411,8 @@ impl<'a> Composer<'a> {
         let Change { entry, row, .. } = *change;
         if entry.writes.len > 0 {
             let inherited = self.scene.rows[row as usize].slots;
-            self.scene.rows[row as usize].slots = self.rewrite_slots(inherited, entry.writes, row, change.is_blind);
+            self.scene.rows[row as usize].slots =
+                self.rewrite_slots(inherited, &self.layer.writes[entry.writes.range()], row, change.is_blind);
         }
         if let Some(name) = entry.name {
             self.scene.rows[row as usize].name = name;
@@ -304,7 +433,8 @@ impl<'a> Composer<'a> {
         if self.layer.is_save {
             self.inherit_level_resources();
         }
-        self.scene.resources = self.rewrite_slots(self.scene.resources, self.layer.resources, ROOT, false);
+        self.scene.resources =
+            self.rewrite_slots(self.scene.resources, &self.layer.writes[self.layer.resources.range()], ROOT, false);
     }
 }
 

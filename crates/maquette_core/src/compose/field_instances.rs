@@ -1,71 +1,102 @@
 //! The instances that `instantiate` fields bring, below their owners.
 
-use hashbrown::HashMap;
+use hashbrown::{HashMap, HashSet};
 
 use super::{
-    OwnEntity, Slot,
+    OwnEntity,
     address::Found,
-    composer::{Change, Composer},
+    composer::{Change, Composer, Source},
+    edits::Below,
 };
 use crate::{
+    Reference,
     address::join,
-    layer::{Instance, Operation, Write},
+    json::Token,
+    layer::{Operation, Write},
     schema::{DefinitionRef, Role},
     span::Span,
     value::{self, FieldInstance},
 };
 
+/// By row and component.
+pub(super) type Previews = HashMap<(u32, DefinitionRef), Preview>;
+
+/// What the file has so far been seen to do to a component with `instantiate` fields. Its instances are added before any
+/// change is applied, since the file's addresses may lead into them.
+#[derive(Default)]
+pub(super) struct Preview {
+    arguments: Vec<Write>,
+    writes: Vec<Write>,
+    /// What the result asks for. `None` while that is what the entity inherits.
+    instances: Option<Vec<FieldInstance>>,
+}
+
 impl Composer<'_> {
-    /// Adds and removes the instances that a change's fields ask for. This runs before the change is applied, since the
-    /// file's addresses may lead into them.
-    pub(super) fn update_field_instances(&mut self, change: &Change) {
-        let schema = self.schema;
+    fn instantiates(&self, definition: DefinitionRef) -> bool {
+        let definition = &self.schema[definition];
+        self.schema[definition.ty].contains.instances && definition.role == Role::Component
+    }
+
+    pub(super) fn preview_argument(&mut self, row: u32, write: Write) {
+        if self.instantiates(write.definition) {
+            self.previews.entry((row, write.definition)).or_default().arguments.push(write);
+            self.update_field_instances(row, write.definition, write.token);
+        }
+    }
+
+    pub(super) fn preview_writes(&mut self, change: &Change) {
         let writes = &self.layer.writes[change.entry.writes.range()];
-        let instantiates = |write: &Write| {
-            schema[schema[write.definition].ty].contains.instances && schema[write.definition].role == Role::Component
-        };
-        for (index, write) in writes.iter().enumerate().filter(|(_, write)| instantiates(write)) {
-            let of_definition = |other: &&Write| other.definition == write.definition;
-            if writes[index + 1..].iter().any(|later| of_definition(&later)) {
-                continue;
-            }
-            let inherited =
-                self.scene.slots_of(change.row).iter().find(|slot| slot.definition == write.definition).copied();
-            let mut value = inherited.map(|slot| slot.value);
-            for step in writes.iter().filter(of_definition) {
-                value = match (step.operation, inherited.zip(value)) {
-                    (Operation::Remove, _) => None,
-                    (_, Some((slot, value))) => Some(self.merge(&Slot { value, ..slot }, step.value)),
-                    (Operation::Patch, None) => None,
-                    (Operation::Set, None) => Some(step.value),
-                };
-            }
-            let old = self.field_instances_in(write.definition, inherited.map(|slot| slot.value));
-            let new = self.field_instances_in(write.definition, value);
-            let owner = self.scene.address_of(change.row);
-            for instance in old.iter().filter(|instance| new.binary_search(instance).is_err()) {
-                if let Found::Row(row) = self.look_up(&join(&owner, &instance.keys(schema, write.definition)[0])) {
-                    self.dropped_instances.push((row, change.row));
+        for (index, write) in writes.iter().enumerate() {
+            if self.instantiates(write.definition) {
+                self.previews.entry((change.row, write.definition)).or_default().writes.push(*write);
+                if writes[index + 1..].iter().all(|later| later.definition != write.definition) {
+                    self.update_field_instances(change.row, write.definition, write.token);
                 }
-            }
-            let mut added: Vec<&FieldInstance> =
-                new.iter().filter(|instance| old.binary_search(instance).is_err()).collect();
-            // Items of a list stand in their order: `.2` before `.10`.
-            added.sort_by_key(|instance| {
-                instance.steps.iter().map(|step| step.parse().map_err(|_| step)).collect::<Vec<Result<u32, _>>>()
-            });
-            for instance in added {
-                self.add_field_instance(
-                    (change.row, &owner),
-                    &instance.keys(schema, write.definition),
-                    &instance.scene,
-                    write,
-                );
             }
         }
     }
 
-    /// The instances that a value asks for, sorted.
+    /// Adds and drops instances, so that they are those that a component will ask for.
+    fn update_field_instances(&mut self, row: u32, definition: DefinitionRef, token: Token) {
+        let schema = self.schema;
+        let mut preview = self.previews.remove(&(row, definition)).unwrap_or_default();
+        let inherited = self.scene.slots_of(row).iter().find(|slot| slot.definition == definition).map(|it| it.value);
+        let old = preview.instances.take().unwrap_or_else(|| self.field_instances_in(definition, inherited));
+        let mut value = inherited;
+        for write in preview.arguments.iter().chain(&preview.writes) {
+            value = match (write.operation, value) {
+                (Operation::Remove, _) | (Operation::Patch, None) => None,
+                (_, inherited) => {
+                    match (inherited, self.packed_value(write, Below { row, inherited, required: None }, true)) {
+                        (Some(inherited), Some(written)) => Some(self.merge(definition, inherited, written)),
+                        (inherited, written) => inherited.or(written),
+                    }
+                }
+            };
+        }
+        let new = self.field_instances_in(definition, value);
+        let owner = self.scene.address_of(row);
+        for instance in only_in(&old, &new) {
+            // A pack of version 1 knows the items of a list by position alone.
+            let keys = instance.keys(schema, definition).into_iter().take(1);
+            let mut rows =
+                keys.chain(instance.keys_by_position(schema, definition)).map(|key| self.look_up(&join(&owner, &key)));
+            if let Some(Found::Row(first)) = rows.find(|found| matches!(found, Found::Row(_))) {
+                self.dropped_instances.push((first, row));
+            }
+        }
+        self.note_positions(&owner, definition, &new);
+        let mut added = only_in(&new, &old);
+        // Items of a list stand in their order: `.2` before `.10`.
+        added.sort_by_key(|instance| {
+            instance.steps.iter().map(|step| step.parse().map_err(|_| step)).collect::<Vec<Result<u32, _>>>()
+        });
+        for instance in added {
+            self.add_field_instance((row, &owner), definition, instance, token);
+        }
+        self.previews.insert((row, definition), Preview { instances: Some(new), ..preview });
+    }
+
     fn field_instances_in(&self, definition: DefinitionRef, value: Option<Span>) -> Vec<FieldInstance> {
         let Some(value) = value else { return Vec::new() };
         let schema = self.schema;
@@ -75,15 +106,42 @@ impl Composer<'_> {
         value::field_instances(schema, definition, &whole)
     }
 
-    fn add_field_instance(&mut self, (owner, address): (u32, &str), keys: &[String], scene: &str, write: &Write) {
-        let link = self.links.iter().position(|link| link.kind.nests() && link.to.as_str() == scene);
+    /// Lets addresses with positions lead to the instances that stand there now. A key beats a position that is spelled alike.
+    fn note_positions(&mut self, owner: &str, definition: DefinitionRef, instances: &[FieldInstance]) {
+        let keys: Vec<Vec<String>> = instances.iter().map(|it| it.keys(self.schema, definition)).collect();
+        for (instance, keys) in instances.iter().zip(&keys) {
+            for position in instance.keys_by_position(self.schema, definition) {
+                self.scene.by_position.insert(join(owner, &position), join(owner, &keys[0]));
+            }
+        }
+        for key in keys.iter().flatten() {
+            self.scene.by_position.remove(&join(owner, key));
+        }
+    }
+
+    fn add_field_instance(
+        &mut self,
+        (owner, address): (u32, &str),
+        definition: DefinitionRef,
+        instance: &FieldInstance,
+        token: Token,
+    ) {
+        let keys = instance.keys(self.schema, definition);
+        let scene = Reference::from_canonical(&instance.scene);
+        let source = self.scene.linked.iter().find(|it| it.reference == scene).or_else(|| self.session.source(&scene));
+        let mut source = source.cloned().map_or(Source::Unknown, Source::Scene);
+        if !self.swaps.is_empty() {
+            let positions = instance.keys_by_position(self.schema, definition);
+            let addresses: Vec<String> = keys.iter().chain(&positions).map(|key| join(address, key)).collect();
+            source = self.swapped(source, &addresses.iter().map(String::as_str).collect::<Vec<_>>(), token);
+        }
         let row = self.scene.rows.len() as u32;
         let name = Span::push_text(&mut self.scene.text, &keys[0]);
-        let inside = self.add_rows(link.map_or(Instance::Broken, |link| Instance::Of(link as u32)), name, owner);
+        let inside = self.add_rows(source, name, owner, token);
         // The present spelling goes last, since the last own entity at a row gives its address.
         for key in keys.iter().rev() {
             let key = Span::push_text(&mut self.scene.text, &join(address, key));
-            self.scene.add_own_entity(OwnEntity { key, row, inside, token: write.token });
+            self.scene.add_own_entity(OwnEntity { key, row, inside, token });
         }
     }
 
@@ -110,4 +168,9 @@ impl Composer<'_> {
         }
         successors
     }
+}
+
+fn only_in<'a>(these: &'a [FieldInstance], those: &[FieldInstance]) -> Vec<&'a FieldInstance> {
+    let those: HashSet<_> = those.iter().map(FieldInstance::identity).collect();
+    these.iter().filter(|instance| !those.contains(&instance.identity())).collect()
 }

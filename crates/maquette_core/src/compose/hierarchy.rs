@@ -35,7 +35,7 @@ impl Composer<'_> {
         }
         for (row, address) in orphans {
             self.scene.rows[row as usize].parent =
-                self.nearest_parent(row, self.scene.text(self.layer.addresses[address.0 as usize].text));
+                self.nearest_parent(row, self.scene.text(self.addresses[address.0 as usize].text));
         }
     }
 
@@ -74,8 +74,7 @@ impl Composer<'_> {
             let mut circle: Vec<u32> = std::iter::successors(Some(at), parent).collect();
             let first = circle.iter().position(|row| written.contains_key(row)).unwrap_or_default();
             circle.rotate_left(first);
-            let token =
-                written.get(&circle[0]).map_or(change.entry.token, |at| self.layer.addresses[at.0 as usize].token);
+            let token = written.get(&circle[0]).map_or(change.entry.token, |at| self.addresses[at.0 as usize].token);
             self.problem(Severity::Error, token, circle[0], |this| {
                 let addresses = circle.iter().map(|&row| this.scene.address_of(row)).collect();
                 Diagnostic::circle(Code::ParentCycle, "these parents form a circle", addresses)

@@ -5,21 +5,28 @@
 //! what entity fields and relations hold, need no rewriting when it is placed.
 
 mod address;
+mod arguments;
 mod composer;
+mod edits;
 mod field_instances;
 mod hierarchy;
 mod order;
+mod parameters;
 mod save;
 mod serialized;
+mod session;
 mod slots;
+mod swaps;
 mod tree;
 
 use std::sync::{Arc, OnceLock};
 
-pub(crate) use composer::compose;
+pub(crate) use composer::{Composition, File, compose};
 use hashbrown::{DefaultHashBuilder, HashMap, HashTable};
+pub use parameters::{Parameter, Target};
 use serde::{Deserialize, Serialize};
 pub(crate) use serialized::SerializedScene;
+pub(crate) use swaps::Swap;
 pub(crate) use tree::Tree;
 
 use crate::{
@@ -60,6 +67,21 @@ pub(crate) struct Composed {
     base: Inside,
     pub sources: Vec<Arc<Composed>>,
     moved: HashMap<String, String>,
+    /// For what `instantiate` fields bring from inside lists: the lasting addresses, by those with positions.
+    pub by_position: HashMap<String, String>,
+    pub parameters: Vec<Parameter>,
+    /// The swaps of outer files that it was composed with. The scene of a file by itself has none.
+    pub swaps: Vec<Swap>,
+    /// The scenes that the file names, as they are by themselves. A swap composes the file again from these.
+    linked: Vec<Arc<Composed>>,
+    /// Whether one of those is missing, for an error that has been reported.
+    has_faulty_source: bool,
+    /// The data assets whose content an inline one has taken over, each in the state that it was read in.
+    pub patched_assets: Vec<(Reference, Stamp)>,
+    /// About how many bytes its values take with every instance expanded.
+    value_bytes: u64,
+    /// The longest chain of instances inside.
+    depth: u32,
 }
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]

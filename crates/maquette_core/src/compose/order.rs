@@ -36,7 +36,7 @@ impl Composer<'_> {
         if ![ROOT, row].contains(&sibling) && row != ROOT && parent(sibling) == parent(row) {
             return Some(sibling);
         }
-        let address = self.layer.addresses[address.0 as usize];
+        let address = self.addresses[address.0 as usize];
         self.problem(Severity::Warning, address.token, row, |this| {
             let message = format!("`{}` is no sibling of this entity", this.scene.text(address.text));
             Diagnostic::warning(Code::Orphan, message)

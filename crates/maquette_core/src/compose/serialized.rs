@@ -134,11 +134,25 @@ impl Composed {
             base,
             sources: Vec::new(),
             moved: moved.into_iter().collect(),
+            by_position: Default::default(),
+            parameters: Vec::new(),
+            swaps: Vec::new(),
+            linked: Vec::new(),
+            has_faulty_source: false,
+            patched_assets: Vec::new(),
+            value_bytes: 0,
+            depth: 0,
         })
     }
 
-    /// Gives the scene its sources. `None` unless they are just those that its rows were copied from.
-    pub fn with_sources(mut self, sources: Vec<Arc<Composed>>) -> Option<Self> {
+    /// Gives the scene its sources. `None` unless they are just those that its rows were copied from. `linked`
+    /// has all scenes that the file names, and `value_bytes` is about the file's own values.
+    pub fn with_sources(
+        mut self,
+        sources: Vec<Arc<Composed>>,
+        linked: Vec<Arc<Composed>>,
+        value_bytes: u64,
+    ) -> Option<Self> {
         let len = |inside: Inside| match inside {
             Inside::Nothing => Some(1),
             Inside::Source(source) => sources.get(source as usize).map(|source| source.rows.len()),
@@ -152,6 +166,11 @@ impl Composed {
             end += len(aliases[0].inside)?;
         }
         self.sources = sources;
+        self.linked = linked;
+        self.depth = self.sources.iter().map(|source| source.depth + 1).max().unwrap_or(0);
+        let insides = self.own_entities.chunk_by(|a, b| a.row == b.row).map(|aliases| aliases[0].inside);
+        let placed = insides.chain([self.base]).filter_map(|inside| self.source(inside));
+        self.value_bytes = placed.fold(value_bytes, |sum, source| sum.saturating_add(source.value_bytes));
         (end == self.rows.len()).then_some(self)
     }
 }

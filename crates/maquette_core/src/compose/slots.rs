@@ -7,13 +7,14 @@ use super::{
     Slot,
     address::Found,
     composer::{Composer, Within},
+    edits::Below,
 };
 use crate::{
     Code, Diagnostic, Severity,
-    layer::{AddressRef, Operation, Write},
+    layer::{AddressRef, Operation, Write, Written},
     schema::{DefinitionRef, Role},
     span::Span,
-    value::{self, EntityWord, Leaf, Patcher},
+    value::{self, EntityWord, Holder, Leaf, Patcher},
 };
 
 fn key(slot: &Slot) -> (DefinitionRef, i32) {
@@ -22,10 +23,9 @@ fn key(slot: &Slot) -> (DefinitionRef, i32) {
 
 impl Composer<'_> {
     /// The slots that result from `writes` over `inherited`.
-    pub(super) fn rewrite_slots(&mut self, inherited: Span, writes: Span, row: u32, is_blind: bool) -> Span {
+    pub(super) fn rewrite_slots(&mut self, inherited: Span, writes: &[Write], row: u32, is_blind: bool) -> Span {
         self.working.clear();
         self.working.extend_from_slice(&self.scene.slots[inherited.range()]);
-        let writes = &self.layer.writes[writes.range()];
         let (removals, writes) = writes.split_at(writes.partition_point(|write| write.operation == Operation::Remove));
         if !removals.is_empty() {
             self.remove(removals, row, is_blind);
@@ -34,10 +34,15 @@ impl Composer<'_> {
         let mut sorted = self.working.len();
         for write in writes {
             let Some(target) = self.target(write, row, "this pair is dropped") else { continue };
-            let value = self.resolve_entities(write, row);
+            let place = self.working[..sorted].binary_search_by_key(&(write.definition, target), key);
+            let value = match write.value {
+                Written::Packed(value) => Some(value),
+                Written::Edit(_) => self.edited(write, writes, place.ok(), row),
+            };
+            let Some(value) = value else { continue };
+            let value = self.resolve_entities(write.definition, value, row);
             let origin = self.origin(write.token);
             let mut slot = Slot { definition: write.definition, target, value, origin, is_faulty: write.is_faulty };
-            let place = self.working[..sorted].binary_search_by_key(&key(&slot), key);
             if self.layer.is_save {
                 let Some(value) = self.without_gone(&slot) else { continue };
                 slot.value = value;
@@ -45,7 +50,7 @@ impl Composer<'_> {
             match place {
                 Ok(index) => {
                     slot.is_faulty |= self.working[index].is_faulty;
-                    slot.value = self.merge(&self.working[index].clone(), slot.value);
+                    slot.value = self.merge(slot.definition, self.working[index].value, slot.value);
                     if self.layer.is_save && self.fitted(slot).is_none() {
                         self.left_out(&slot, row)
                     } else {
@@ -69,6 +74,18 @@ impl Composer<'_> {
             self.working.dedup_by_key(|slot| key(slot));
         }
         Span::push_slice(&mut self.scene.slots, &self.working)
+    }
+
+    /// An edit as a patch of the slot at `place` among those in hand. `writes` are all of the entry's.
+    fn edited(&mut self, write: &Write, writes: &[Write], place: Option<usize>, row: u32) -> Option<Span> {
+        let schema = self.schema;
+        let added = writes.iter().filter(|other| other.operation == Operation::Set).map(|other| other.definition);
+        let beside = self.working.iter().map(|slot| slot.definition).chain(added);
+        let required = if write.target.is_none() { schema.required_value(write.definition, beside) } else { None };
+        // A patch with nothing below it is one orphan, whatever items it names.
+        let is_skipped = place.is_none() && write.operation == Operation::Patch && !self.is_required(write.definition);
+        let inherited = place.map(|place| self.working[place].value);
+        self.packed_value(write, Below { row, inherited, required }, is_skipped)
     }
 
     /// Whether another of the entity's components brings this one along, which counts as inheriting it.
@@ -119,20 +136,24 @@ impl Composer<'_> {
         }
     }
 
-    pub(super) fn merge(&mut self, inherited: &Slot, value: Span) -> Span {
+    pub(super) fn merge(&mut self, definition: DefinitionRef, inherited: Span, value: Span) -> Span {
         self.scratch.clear();
-        let ty = self.schema[inherited.definition].ty;
+        let ty = self.schema[definition].ty;
         let bytes = &mut self.scene.bytes;
-        Patcher::new(self.schema, &mut self.scratch).merge(ty, &bytes[inherited.value.range()], &bytes[value.range()]);
+        Patcher::new(self.schema, &mut self.scratch).merge(ty, &bytes[inherited.range()], &bytes[value.range()]);
         Span::push_slice(bytes, &self.scratch)
     }
 
     /// A written value with its addresses looked up.
-    fn resolve_entities(&mut self, write: &Write, row: u32) -> Span {
-        let resolved = self.map_entities(write.definition, write.value, |this, word, is_optional, field| {
+    fn resolve_entities(&mut self, definition: DefinitionRef, value: Span, row: u32) -> Span {
+        let resolved = self.map_entities(definition, value, |this, word, holder, field| {
             let EntityWord::Written(address) = word else { return word };
-            let consequence = if is_optional { "this field is null" } else { "this field has no target" };
-            let within = Within { definition: Some(write.definition), field: Some(field) };
+            let consequence = match holder {
+                Holder::Option => "this field is null",
+                Holder::List(_) => "this item is dropped",
+                Holder::Other => "this field has no target",
+            };
+            let within = Within { definition: Some(definition), field: Some(field) };
             match this.resolve(AddressRef(address), row, within, consequence) {
                 Found::Row(target) => EntityWord::Offset(target as i32 - row as i32),
                 Found::Orphan => EntityWord::Gone,
@@ -140,16 +161,16 @@ impl Composer<'_> {
                 Found::Nothing | Found::Unknown => EntityWord::Offset(0),
             }
         });
-        resolved.unwrap_or(write.value)
+        resolved.unwrap_or(value)
     }
 
-    /// A copy of a value with its entity fields changed, if any does change. An optional one that is gone becomes
-    /// `null`.
+    /// A copy of a value with its entity fields changed, if any does change. One that is gone becomes `null` in
+    /// an option, and is dropped from a list.
     pub(super) fn map_entities(
         &mut self,
         definition: DefinitionRef,
         value: Span,
-        mut map: impl FnMut(&mut Self, EntityWord, bool, &value::FieldPath) -> EntityWord,
+        mut map: impl FnMut(&mut Self, EntityWord, Holder, &value::FieldPath) -> EntityWord,
     ) -> Option<Span> {
         let schema = self.schema;
         let ty = self.schema[definition].ty;
@@ -159,19 +180,32 @@ impl Composer<'_> {
         let old: SmallVec<[u8; 64]> = self.scene.bytes[value.range()].into();
         let start = self.scene.bytes.len();
         let mut copied = 0;
+        // Where the count of the list in hand stands in the copy.
+        let mut count_in_copy = 0;
         value::visit(schema, ty, &old, |leaf, field| {
-            let Leaf::Entity { at, word, is_optional } = leaf else { return };
-            let mapped = map(self, EntityWord::decode(word), is_optional, field);
-            if mapped.encode() != word {
-                let bytes = &mut self.scene.bytes;
-                if mapped == EntityWord::Gone && is_optional {
-                    bytes.extend_from_slice(&old[copied..at - 1]);
+            let Leaf::Entity { at, word, holder } = leaf else { return };
+            if let Holder::List(count_at) = holder
+                && count_at >= copied
+            {
+                count_in_copy = self.scene.bytes.len() + count_at - copied;
+            }
+            let mapped = map(self, EntityWord::decode(word), holder, field);
+            if mapped.encode() == word {
+                return;
+            }
+            let bytes = &mut self.scene.bytes;
+            bytes.extend_from_slice(&old[copied..at]);
+            copied = at + size_of::<u64>();
+            match (mapped, holder) {
+                (EntityWord::Gone, Holder::Option) => {
+                    bytes.pop();
                     bytes.push(0);
-                } else {
-                    bytes.extend_from_slice(&old[copied..at]);
-                    bytes.extend_from_slice(&mapped.encode().to_le_bytes());
                 }
-                copied = at + size_of::<u64>();
+                (EntityWord::Gone, Holder::List(_)) => {
+                    let count = value::Reader::new(&bytes[count_in_copy..]).count();
+                    value::Writer::new(bytes).recount(count_in_copy, count - 1);
+                }
+                _ => bytes.extend_from_slice(&mapped.encode().to_le_bytes()),
             }
         });
         (copied > 0).then(|| {

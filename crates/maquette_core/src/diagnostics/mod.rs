@@ -12,4 +12,4 @@ pub use diagnostic::{Code, Diagnostic, Severity, Via};
 pub use render::printable;
 pub use report::{Report, Status};
 pub use suggest::did_you_mean;
-pub(crate) use too_large::{too_many_bytes, too_many_entities};
+pub(crate) use too_large::{too_deeply_nested, too_many_bytes, too_many_entities};

@@ -15,3 +15,8 @@ pub(crate) fn too_many_bytes(bytes: u64) -> Diagnostic {
         format!("this scene expands to {} MiB of values, and the limit is {} GiB", bytes >> 20, VALUE_BYTES >> 30);
     Diagnostic::error(Code::Limit, message).hint(HINT)
 }
+
+pub(crate) fn too_deeply_nested() -> Diagnostic {
+    let message = format!("instances are nested more than {} deep here", crate::limits::INSTANCE_DEPTH);
+    Diagnostic::error(Code::Limit, message).hint("merge some of these scenes")
+}

@@ -94,6 +94,30 @@ impl<'a> Json<'a> {
         }
     }
 
+    #[inline]
+    pub fn as_number(self) -> Option<f64> {
+        match self.node() {
+            Node::Float(number) => Some(number),
+            Node::Unsigned(number) => Some(number as f64),
+            Node::Negative(number) => Some(number as f64),
+            _ => None,
+        }
+    }
+
+    /// A copy that outlives this tape, with the same tokens.
+    pub fn to_tape(self) -> Tape {
+        let mut copy = Tape { first: self.token().0, ..Tape::default() };
+        for node in &self.tape.nodes[self.index as usize..self.following().index as usize] {
+            copy.nodes.push(match *node {
+                Node::Text(span) => Node::Text(Span::push_text(&mut copy.text, &self.tape.text[span.range()])),
+                Node::Array { len, end } => Node::Array { len, end: end - self.index },
+                Node::Object { len, end } => Node::Object { len, end: end - self.index },
+                scalar => scalar,
+            });
+        }
+        copy
+    }
+
     pub fn items(self) -> Option<impl ExactSizeIterator<Item = Json<'a>> + Clone> {
         let Node::Array { len, .. } = self.node() else { return None };
         let mut next = self.first_inside();

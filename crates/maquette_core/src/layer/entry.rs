@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use super::{AddressRef, Entry, Instance, LinkKind, Operation, Write, read::LayerReader};
+use super::{AddressRef, Entry, Instance, LinkKind, Operation, Write, Written, read::LayerReader};
 use crate::{
     AssetKind, Code, Diagnostic, Severity, did_you_mean,
     format::{self, Place},
@@ -10,6 +10,7 @@ use crate::{
     schema::{DefinitionRef, Role},
     span::Span,
     types::is_only_in_saves,
+    value::{self, NoFiles},
 };
 
 impl LayerReader<'_> {
@@ -25,7 +26,7 @@ impl LayerReader<'_> {
     }
 
     #[cold]
-    fn invalid(&mut self, at: Json, message: impl Into<String>, hint: impl Into<String>) {
+    pub(super) fn invalid(&mut self, at: Json, message: impl Into<String>, hint: impl Into<String>) {
         self.problem(at.token(), Diagnostic::error(Code::InvalidScene, message).hint(hint));
     }
 
@@ -38,24 +39,37 @@ impl LayerReader<'_> {
         found
     }
 
-    fn members<'j>(&mut self, json: Json<'j>) -> impl Iterator<Item = (&'j str, Json<'j>, Json<'j>)> + use<'j> {
+    pub(super) fn members<'j>(
+        &mut self,
+        json: Json<'j>,
+    ) -> impl Iterator<Item = (&'j str, Json<'j>, Json<'j>)> + use<'j> {
         self.shaped(json, json.members(), "an object").into_iter().flatten()
     }
 
-    /// Reads a data asset's file, which has a `type`, and a `value` of that type.
-    pub(super) fn data_asset(&mut self, root: Json) {
-        const HINT: &str = r#"write `{ "maquette": 1, "type": "Name", "value": { … } }`"#;
+    /// Reads a data asset's file, which has a `type`, and a `value` of that type. Gives what it writes, packed.
+    pub(super) fn data_asset(&mut self, root: Json) -> Option<(DefinitionRef, Vec<u8>)> {
+        const HINT: &str = r#"write `{ "maquette": 2, "type": "Name", "value": { … } }`"#;
         for (name, key, _) in self.members(root).filter(|(name, ..)| !format::DATA_ASSET_KEYS.contains(name)) {
             self.invalid(key, format!("unknown key `{name}`"), HINT);
         }
         let (Some(of), Some(value)) = (root.get("type"), root.get("value")) else {
-            return self.invalid(root, "a data asset needs `type` and `value`", HINT);
+            self.invalid(root, "a data asset needs `type` and `value`", HINT);
+            return None;
         };
-        if let Some(name) = self.shaped(of, of.as_str(), "the name of an asset type")
-            && let Some(definition) = self.definition(name, of, &[Role::Asset])
-        {
-            self.value(definition, value);
+        let name = self.shaped(of, of.as_str(), "the name of an asset type")?;
+        let definition = self.definition(name, of, &[Role::Asset])?;
+        let schema = self.context.schema;
+        let mut found = NoFiles::default();
+        let written = match self.value(definition, value)?.0 {
+            Written::Packed(value) => Some(self.layer.bytes[value.range()].to_vec()),
+            Written::Edit(edit) => {
+                value::lower(schema, schema[definition].ty, &self.layer.edits[edit as usize], None, &mut found)
+            }
+        };
+        for (token, diagnostic) in found.0 {
+            self.problem(token, diagnostic);
         }
+        Some((definition, written?))
     }
 
     pub(super) fn entry(&mut self, place: Place, key: Json, body: Json) -> Entry {
@@ -80,7 +94,23 @@ impl LayerReader<'_> {
                     let name = self.shaped(json, json.as_str(), "text");
                     entry.name = name.map(|name| Span::push_text(&mut self.layer.text, name));
                 }
-                "instance" => entry.instance = self.instance(json),
+                "instance" => {
+                    entry.instance = self.instance(json);
+                    entry.is_swap = place == Place::Override;
+                    self.layer.has_swaps |= entry.is_swap;
+                }
+                "args" if self.shaped(json, json.members(), "an object").is_some() => {
+                    if place != Place::Override && body.get("instance").is_none() {
+                        self.invalid(
+                            key,
+                            "`args` needs an `instance` beside it",
+                            "add `instance`, or use `components`",
+                        );
+                    }
+                    entry.arguments = Some(self.layer.arguments.len() as u32);
+                    self.layer.arguments.push(json.to_tape());
+                }
+                "params" => self.parameters(json),
                 "removed" => entry.is_removed = self.shaped(json, json.as_bool(), "true or false") == Some(true),
                 "save" => self.layer.is_save = self.shaped(json, json.as_bool(), "true or false") == Some(true),
                 // The entities have been streamed already, so only the shape is left to check.
@@ -150,7 +180,7 @@ impl LayerReader<'_> {
         self.invalid(key, format!("unknown key `{name}`"), hint);
     }
 
-    fn written_address(&mut self, json: Json) -> Option<AddressRef> {
+    pub(super) fn written_address(&mut self, json: Json) -> Option<AddressRef> {
         let text = self.shaped(json, json.as_str(), "an entity's address")?;
         Some(self.address(text, json.token()))
     }
@@ -172,6 +202,10 @@ impl LayerReader<'_> {
                 self.invalid(key, "`.` is not a key of `overrides`", "the entry itself patches the source's root");
             } else if self.is_address(address, key) {
                 let entry = Entry { key: self.entity.1, ..self.entry(Place::Override, key, body) };
+                if entry.is_swap && crate::address::is_field_instance(address) {
+                    let message = "this instance comes from an `instantiate` field, which alone says what it is";
+                    self.invalid(key, message, "set that field");
+                }
                 self.layer.overrides.push(entry);
             }
         }
@@ -199,7 +233,7 @@ impl LayerReader<'_> {
         }
     }
 
-    fn definition(&mut self, name: &str, at: Json, roles: &[Role]) -> Option<DefinitionRef> {
+    pub(super) fn definition(&mut self, name: &str, at: Json, roles: &[Role]) -> Option<DefinitionRef> {
         let schema = self.context.schema;
         let found = schema.usable(name, roles);
         let severity = if self.context.skips_unknown { Severity::Warning } else { Severity::Error };
@@ -220,7 +254,7 @@ impl LayerReader<'_> {
                 let token = item.token();
                 let operation = Operation::Remove;
                 let target = target.map(|target| self.address(target, token));
-                let value = Span::default();
+                let value = Written::Packed(Span::default());
                 self.layer.writes.push(Write { operation, definition, target, value, token, is_faulty: false });
             }
         }

@@ -35,7 +35,7 @@ pub(crate) struct Link {
 }
 
 /// Resolves a file's references, each spelling once.
-pub(super) struct Linker<'a> {
+pub(crate) struct Linker<'a> {
     project: &'a Project,
     from: &'a Reference,
     resolved: HashMap<String, Result<Reference, Box<Diagnostic>>>,

@@ -2,12 +2,23 @@
 
 mod entry;
 mod links;
+mod params;
 mod read;
+mod values;
+
+use std::sync::Arc;
 
 pub(crate) use links::{Link, LinkKind};
-pub(crate) use read::{ReadContext, Reading, read};
+pub(crate) use params::{DeclaredTarget, Sets};
+pub(crate) use read::{LayerReader, ReadContext, Reading, read, read_data_asset};
 
-use crate::{Reference, json::Token, schema::DefinitionRef, span::Span};
+use crate::{
+    Reference,
+    json::{Tape, Token},
+    schema::DefinitionRef,
+    span::Span,
+    value::{Dialect, Edit},
+};
 
 /// What one file says. Spans lead into its own buffers.
 #[derive(Debug, Default)]
@@ -16,12 +27,18 @@ pub(crate) struct Layer {
     pub entities: Vec<Entry>,
     pub overrides: Vec<Entry>,
     pub writes: Vec<Write>,
+    pub edits: Vec<Arc<Edit>>,
+    /// Each `args`, still as JSON, since the types of its values are in other files.
+    pub arguments: Vec<Tape>,
+    pub parameters: Vec<params::Declared>,
     pub resources: Span,
     pub addresses: Vec<Address>,
     /// Former and present addresses.
     pub moved: Vec<(Span, Span)>,
     pub depends: Vec<(Reference, Token)>,
     pub is_save: bool,
+    pub has_swaps: bool,
+    pub dialect: Dialect,
     pub text: String,
     pub bytes: Vec<u8>,
 }
@@ -46,6 +63,10 @@ pub(crate) struct Entry {
     pub parent: Option<AddressRef>,
     pub before: Option<AddressRef>,
     pub instance: Instance,
+    /// Whether it is an override that has `instance`.
+    pub is_swap: bool,
+    /// Its number in [`Layer::arguments`].
+    pub arguments: Option<u32>,
     pub is_removed: bool,
     /// In the order in which they apply.
     pub writes: Span,
@@ -78,10 +99,18 @@ pub(crate) struct Write {
     pub definition: DefinitionRef,
     /// The target of a pair.
     pub target: Option<AddressRef>,
-    pub value: Span,
+    pub value: Written,
     pub token: Token,
     /// Whether part of the value was left out for an error, so that its gaps are no news.
     pub is_faulty: bool,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Written {
+    /// A packed patch in [`Layer::bytes`].
+    Packed(Span),
+    /// This one of [`Layer::edits`].
+    Edit(u32),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

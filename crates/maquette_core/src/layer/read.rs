@@ -13,7 +13,7 @@ use crate::{
     problems::{FileId, Origin, Problems},
     schema::{DefinitionRef, Schema, TypeRef, Usage},
     span::Span,
-    value::{self, Context, EntityWord, Leaf},
+    value::Dialect,
 };
 
 /// What reading a file depends on.
@@ -30,6 +30,8 @@ pub(crate) struct ReadContext<'a> {
 pub(crate) struct Reading {
     /// `None` when nothing can be made of the file.
     pub layer: Option<Layer>,
+    /// For a data asset with no errors, its type and what it writes.
+    pub data: Option<(DefinitionRef, Vec<u8>)>,
     pub links: Vec<Link>,
     /// Every asset that it refers to.
     pub assets: Vec<Reference>,
@@ -38,50 +40,66 @@ pub(crate) struct Reading {
     pub problems: Problems,
 }
 
+fn unreadable(file: FileId, token: Token, diagnostic: Diagnostic) -> Reading {
+    let mut problems = Problems::default();
+    problems.push(Origin { file, token }, diagnostic);
+    Reading { problems, ..Reading::default() }
+}
+
 pub(crate) fn read(context: ReadContext, bytes: &[u8]) -> Reading {
-    let unreadable = |token, diagnostic| {
-        let mut problems = Problems::default();
-        problems.push(Origin { file: context.file, token }, diagnostic);
-        Reading { problems, ..Reading::default() }
+    let text = match json::decode(bytes) {
+        Ok(text) => text,
+        Err(diagnostic) => return unreadable(context.file, Token::default(), *diagnostic),
     };
-    let mut reader = LayerReader {
-        context,
-        layer: Layer::default(),
-        linker: Linker::new(context.project, context.reference),
-        problems: Problems::default(),
-        entity: (Span::default(), Span::default()),
-        only_in_saves: Vec::new(),
-        definition: None,
-        value_bytes: 0,
-        packed: Vec::new(),
-        whole: Vec::new(),
-    };
-    let parsed = json::decode(bytes)
-        .and_then(|text| json::parse_streaming(&text, "entities", &mut |key, body| reader.own_entity(key, body)));
-    let parsed = match parsed {
+    read_as(context, &text, likely_dialect(&text))
+}
+
+/// What the file of a data asset writes, packed. `None` if it is no such file of the type `of`, or has errors, which its
+/// own reading reports.
+pub(crate) fn read_data_asset(context: ReadContext, of: TypeRef) -> Option<Vec<u8>> {
+    let path = context.project.path_of(context.reference).ok().filter(|path| path.ends_with(DATA_EXTENSION))?;
+    let (definition, written) = read(context, &context.project.read(&path).ok()?).data?;
+    (context.schema[definition].ty == of).then_some(written)
+}
+
+/// Entities are read as they stream by, so the version is needed before the JSON has been parsed.
+fn likely_dialect(text: &str) -> Dialect {
+    let after_key = text.split_once("\"maquette\"").map_or("", |(_, rest)| rest);
+    let is_first = after_key.trim_start().trim_start_matches(':').trim_start().starts_with('1');
+    if is_first { Dialect::Version1 } else { Dialect::Version2 }
+}
+
+fn read_as(context: ReadContext, text: &str, dialect: Dialect) -> Reading {
+    let mut reader = LayerReader::new(context, dialect);
+    let parsed = match json::parse_streaming(text, "entities", &mut |key, body| reader.own_entity(key, body)) {
         Ok(parsed) => parsed,
-        Err(diagnostic) => return unreadable(Token::default(), *diagnostic),
+        Err(diagnostic) => return unreadable(context.file, Token::default(), *diagnostic),
     };
     let root = parsed.tape.root();
     let version = root.get("maquette");
     let bad_version = |message: &str, hint| Diagnostic::error(Code::InvalidScene, message).hint(hint);
     let token = version.unwrap_or(root).token();
     match version.map(Json::as_integer) {
-        Some(Some(version)) if version == limits::FORMAT_VERSION.into() => {}
+        Some(Some(version)) if (1..=limits::FORMAT_VERSION.into()).contains(&version) => {
+            if Dialect::of_version(version as u64) != dialect {
+                return read_as(context, text, Dialect::of_version(version as u64));
+            }
+        }
         Some(Some(newer @ 2..)) => {
             let message =
                 format!("this scene has version {newer}, and this Maquette reads up to {}", limits::FORMAT_VERSION);
-            return unreadable(token, bad_version(&message, "update Maquette"));
+            return unreadable(context.file, token, bad_version(&message, "update Maquette"));
         }
-        Some(_) => reader.problem(token, bad_version("this is no version of the format", "write `\"maquette\": 1`")),
+        Some(_) => reader.problem(token, bad_version("this is no version of the format", "write `\"maquette\": 2`")),
         None => {
-            reader.problem(token, bad_version("the format's version is missing", "start with `{ \"maquette\": 1,`"))
+            reader.problem(token, bad_version("the format's version is missing", "start with `{ \"maquette\": 2,`"))
         }
     }
     reader.entity = Default::default();
     let is_data = context.reference.as_str().ends_with(DATA_EXTENSION);
+    let mut data = None;
     if is_data {
-        reader.data_asset(root)
+        data = reader.data_asset(root)
     } else {
         reader.layer.root = reader.entry(Place::Root, root, root)
     }
@@ -99,12 +117,20 @@ pub(crate) fn read(context: ReadContext, bytes: &[u8]) -> Reading {
     // Names are spawned too.
     let value_bytes = value_bytes + layer.text.len() as u64;
     if value_bytes >= limits::VALUE_BYTES {
-        return unreadable(Token::default(), too_many_bytes(value_bytes));
+        return unreadable(context.file, Token::default(), too_many_bytes(value_bytes));
     }
-    Reading { layer: (!is_data).then_some(layer), assets: linker.assets(), links: linker.links, value_bytes, problems }
+    let data = data.filter(|_| !problems.has_errors());
+    Reading {
+        layer: (!is_data).then_some(layer),
+        data,
+        assets: linker.assets(),
+        links: linker.links,
+        value_bytes,
+        problems,
+    }
 }
 
-pub(super) struct LayerReader<'a> {
+pub(crate) struct LayerReader<'a> {
     pub context: ReadContext<'a>,
     pub layer: Layer,
     pub linker: Linker<'a>,
@@ -113,13 +139,37 @@ pub(super) struct LayerReader<'a> {
     pub entity: (Span, Span),
     /// The components that only a save may have, each with its entity. Whether the file is one is known only at its end.
     pub only_in_saves: Vec<(Token, DefinitionRef, (Span, Span))>,
-    definition: Option<DefinitionRef>,
-    value_bytes: u64,
-    packed: Vec<u8>,
-    whole: Vec<u8>,
+    /// The number of the layer's first address. Those in arguments follow the ones that their file has already.
+    pub first_address: u32,
+    pub(super) definition: Option<DefinitionRef>,
+    pub(super) value_bytes: u64,
+    pub(super) packed: Vec<u8>,
+    pub(super) whole: Vec<u8>,
 }
 
-impl LayerReader<'_> {
+impl<'a> LayerReader<'a> {
+    pub fn new(context: ReadContext<'a>, dialect: Dialect) -> Self {
+        Self {
+            context,
+            layer: Layer { dialect, ..Layer::default() },
+            linker: Linker::new(context.project, context.reference),
+            problems: Problems::default(),
+            entity: (Span::default(), Span::default()),
+            only_in_saves: Vec::new(),
+            first_address: 0,
+            definition: None,
+            value_bytes: 0,
+            packed: Vec::new(),
+            whole: Vec::new(),
+        }
+    }
+
+    /// Names the entity whose arguments come next.
+    pub fn start_entity(&mut self, address: &str) {
+        self.layer.text.clear();
+        self.entity = (Span::push_text(&mut self.layer.text, address), Span::default());
+    }
+
     fn entity_address(layer: &Layer, (entity, inside): (Span, Span)) -> String {
         match (layer.text(entity), layer.text(inside)) {
             ("", "") => ".".into(),
@@ -153,7 +203,7 @@ impl LayerReader<'_> {
     pub fn address(&mut self, text: &str, token: Token) -> AddressRef {
         let text = Span::push_text(&mut self.layer.text, text);
         self.layer.addresses.push(Address { text, token });
-        AddressRef(self.layer.addresses.len() as u32 - 1)
+        AddressRef(self.first_address + self.layer.addresses.len() as u32 - 1)
     }
 
     /// Resolves a reference and counts it. Gives the number of its link, if it is to a scene.
@@ -164,19 +214,6 @@ impl LayerReader<'_> {
                 self.problem(token, *diagnostic);
                 None
             }
-        }
-    }
-
-    fn refer_all(&mut self, ty: TypeRef, whole: &[u8], token: Token) {
-        if self.context.schema[ty].contains.assets {
-            value::visit(self.context.schema, ty, whole, |leaf, _| {
-                if let Leaf::Asset(reference, _, usage) = leaf
-                    && value::Inline::parse(reference).is_none()
-                {
-                    let kind = if usage.needs_scene() { AssetKind::Scene } else { AssetKind::Any };
-                    self.refer(reference, kind, LinkKind::Field(usage), token);
-                }
-            });
         }
     }
 
@@ -192,57 +229,5 @@ impl LayerReader<'_> {
                 }
             }
         }
-    }
-
-    /// Encodes a value into the layer. Gives its place, and whether part of it was left out for an error.
-    pub fn value(&mut self, definition: DefinitionRef, json: Json) -> Option<(Span, bool)> {
-        let schema = self.context.schema;
-        let ty = schema[definition].ty;
-        let mut packed = std::mem::take(&mut self.packed);
-        packed.clear();
-        self.definition = Some(definition);
-        let outcome = value::encode(schema, ty, json, &mut packed, self);
-        self.value_bytes += packed.len() as u64 + outcome.left_to_defaults;
-        let is_kept = outcome.has_value && self.value_bytes < limits::VALUE_BYTES;
-        if is_kept && schema[ty].contains.assets {
-            // Defaults refer to assets too, so look in the whole value.
-            let mut whole = std::mem::take(&mut self.whole);
-            whole.clear();
-            value::complete(schema, ty, schema[ty].default_value(), &packed, &mut whole);
-            self.refer_all(ty, &whole, json.token());
-            self.whole = whole;
-        }
-        for (required, value) in &schema[definition].requires {
-            self.value_bytes += value.len() as u64;
-            self.refer_all(schema[*required].ty, value, json.token());
-        }
-        self.definition = None;
-        let kept = is_kept.then(|| (Span::push_slice(&mut self.layer.bytes, &packed), !outcome.is_clean));
-        self.packed = packed;
-        kept
-    }
-}
-
-impl Context for LayerReader<'_> {
-    fn entity(&mut self, address: &str, token: Token) -> Result<u64, Box<Diagnostic>> {
-        Ok(EntityWord::Written(self.address(address, token).0).encode())
-    }
-
-    fn asset(&mut self, written: &str, wanted: value::Wanted, _: Token) -> Result<Reference, Box<Diagnostic>> {
-        let schema = self.context.schema;
-        let asset = self.linker.resolve(written, wanted.kind)?;
-        let Some(of) = wanted.of.filter(|_| asset.as_str().ends_with(DATA_EXTENSION)) else { return Ok(asset) };
-        if let Some(found) = self.linker.data_type(&asset)
-            && schema.find(found).is_some_and(|found| schema.find(of) != Some(found))
-        {
-            let wrong =
-                Diagnostic::error(Code::InvalidReference, format!("`{asset}` is a `{found}`, and not a `{of}`"));
-            return Err(Box::new(wrong.hint("name an asset of that type")));
-        }
-        Ok(asset)
-    }
-
-    fn report(&mut self, token: Token, diagnostic: Diagnostic) {
-        self.problem(token, diagnostic);
     }
 }

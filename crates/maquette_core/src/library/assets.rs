@@ -2,11 +2,14 @@
 
 use serde_json::Value;
 
-use super::{Library, binary};
+use super::{
+    Library, binary,
+    walk::{Reach, Walk},
+};
 use crate::{
-    AssetKind, Code, DATA_EXTENSION, Diagnostic, Reference, Report, json,
+    AssetKind, Code, DATA_EXTENSION, Diagnostic, Reference, Report, json, limits,
     schema::{DefinitionRef, Role},
-    value::{self, EntityWord},
+    value::{self, Dialect, EntityWord},
 };
 
 impl Library {
@@ -19,7 +22,15 @@ impl Library {
             _ if asset.is_scene_only() || asset.as_str().ends_with(DATA_EXTENSION) => {
                 let file = self.file(asset);
                 let mut files = file.read(self).assets.clone();
-                if file.read(self).problems.has_errors() {
+                let mut has_errors = file.read(self).problems.has_errors();
+                if file.read(self).has_arguments {
+                    // Only the parameters of other files tell which arguments are references.
+                    let walk = Walk::new(self, [file.clone()], Reach::Parts);
+                    has_errors |= walk.problems.has_errors();
+                    let finished = walk.nodes[0].file.is_composed().then(|| walk.nodes[0].file.compose(self, Vec::new));
+                    files.extend(finished.flatten().into_iter().flat_map(|it| it.argument_assets.iter().cloned()));
+                }
+                if has_errors {
                     let content = json::read(&file.bytes(self)?, &project.path_of(asset)?)?;
                     files.extend(self.assets_named_in(content, asset));
                 }
@@ -67,7 +78,10 @@ impl Library {
         let ty = self.schema[of].ty;
         let mut whole = Vec::new();
         let mut is_whole = true;
-        let written = self.encode_value(ty, &file["value"], asset, &mut |_| Some(EntityWord::Unset.encode()))?;
+        let version = file["maquette"].as_u64().unwrap_or(limits::FORMAT_VERSION);
+        let unset = &mut |_: &str| Some(EntityWord::Unset.encode());
+        let written = self.encode_in(Dialect::of_version(version), ty, &file["value"], asset, unset)?;
+        let written = self.lowered(ty, &written, None)?;
         value::complete(&self.schema, ty, self.schema[ty].default_value(), &written, &mut whole);
         value::visit(&self.schema, ty, &whole, |leaf, _| is_whole &= !matches!(leaf, value::Leaf::Gap));
         if !is_whole {
@@ -77,10 +91,25 @@ impl Library {
         Ok((of, whole))
     }
 
-    /// A scene composed and in binary form, as a pack holds it.
+    /// A scene's text without comments and spaces, if a pack needs that beside [`encode`](Self::encode)'s result so that
+    /// the scene's entities can be swapped.
+    #[doc(hidden)]
+    pub fn encode_text(&self, scene: &Reference) -> Result<Option<Vec<u8>>, Report> {
+        let is_needed = self.load_alone(scene, true)?.scene.row_count() > 1 && !self.file(scene).read(self).has_swaps;
+        is_needed.then(|| self.bare_text(scene)).transpose()
+    }
+
+    fn bare_text(&self, scene: &Reference) -> Result<Vec<u8>, Report> {
+        Ok(json::read(&self.project.scene_text(scene)?, &self.project.path_of(scene)?)?.to_string().into_bytes())
+    }
+
+    /// A scene as a pack holds it: composed and in binary form, or as text if it has swaps, whose results are no files.
     #[doc(hidden)]
     pub fn encode(&self, scene: &Reference) -> Result<Vec<u8>, Report> {
         let loaded = self.load_alone(scene, true)?;
+        if self.file(scene).read(self).has_swaps {
+            return self.bare_text(scene);
+        }
         let path = Some(self.project.path_of(scene)?);
         // The budgets are checked again when the pack is loaded.
         let warnings = loaded.report.diagnostics().iter().filter(|it| it.file == path && it.code != Code::Budget);

@@ -11,17 +11,15 @@ use super::{
 };
 use crate::{
     Code, Diagnostic, Library, Reference,
-    compose::{Composed, SerializedScene},
+    compose::{Composed, Parameter, SerializedScene, Target},
     json::{self, Token},
     layer::Link,
+    pack::SCENE_MAGIC as MAGIC,
     problems::{FileId, Origin, Problems},
     schema::{DefinitionRef, Role, Schema},
     span::Span,
-    value::{self, Context},
+    value::{self, Context, Dialect, FieldPathBuf, Part},
 };
-
-/// The first bytes of a binary scene. No text starts so.
-pub(super) const MAGIC: &[u8] = b"\xffMaquette scene";
 
 /// What a binary scene says besides its rows. The layout has no names, so the order of the fields is the format.
 #[derive(Serialize, Deserialize)]
@@ -35,6 +33,38 @@ pub(super) struct Head {
     pub entities: u64,
     pub value_bytes: u64,
     warnings: Vec<StoredWarning>,
+}
+
+/// What version 2 of the pack has after the rows.
+#[derive(Default, Serialize, Deserialize)]
+struct Tail {
+    parameters: Vec<StoredParameter>,
+    /// See [`Composed::by_position`].
+    by_position: Vec<(String, String)>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct StoredParameter {
+    name: String,
+    was: Vec<String>,
+    doc: Option<String>,
+    /// The row, the component's name and the field's path of each.
+    targets: Vec<(u32, String, String)>,
+}
+
+impl Tail {
+    fn of(schema: &Schema, composed: &Composed) -> Self {
+        let store_target = |it: &Target| (it.row, schema[it.component].name.clone(), it.field().to_string());
+        let store = |it: &Parameter| StoredParameter {
+            name: it.name.clone(),
+            was: it.was.clone(),
+            doc: it.doc.clone(),
+            targets: it.targets.iter().map(store_target).collect(),
+        };
+        let mut by_position: Vec<_> = composed.by_position.clone().into_iter().collect();
+        by_position.sort();
+        Self { parameters: composed.parameters.iter().map(store).collect(), by_position }
+    }
 }
 
 pub(super) fn encode<'a>(
@@ -61,7 +91,8 @@ pub(super) fn encode<'a>(
         value_bytes: file.value_bytes,
         warnings: warnings.map(StoredWarning::of).collect::<Result<_, _>>()?,
     };
-    Ok(postcard::to_extend(&(head, serialized), MAGIC.to_vec()).expect("a scene always serializes to memory"))
+    Ok(postcard::to_extend(&(head, serialized, Tail::of(schema, composed)), MAGIC.to_vec())
+        .expect("a scene always serializes to memory"))
 }
 
 /// A scene that still lacks its sources.
@@ -80,8 +111,10 @@ pub(crate) fn decode(
     bytes: &[u8],
 ) -> Result<Decoded, Box<Diagnostic>> {
     let schema = &**library.schema();
-    let (head, mut serialized): (Head, SerializedScene) =
-        postcard::from_bytes(&bytes[MAGIC.len()..]).map_err(|_| unreadable(scene))?;
+    let ((head, mut serialized), rest): ((Head, SerializedScene), _) =
+        postcard::take_from_bytes(&bytes[MAGIC.len()..]).map_err(|_| unreadable(scene))?;
+    let tail =
+        if rest.is_empty() { Tail::default() } else { postcard::from_bytes(rest).map_err(|_| unreadable(scene))? };
     let stale = |name: &str, why: &str| {
         let message = format!("the pack is stale: `{scene}` has a `{name}`, {why}");
         Box::new(
@@ -121,8 +154,24 @@ pub(crate) fn decode(
         }
     }
     let is_in_order = types.is_sorted_by_key(|(present, _)| *present);
-    let composed =
+    let mut composed =
         Composed::from_serialized(schema, (scene, file), serialized, is_in_order).ok_or_else(|| unreadable(scene))?;
+    composed.by_position = tail.by_position.into_iter().collect();
+    for StoredParameter { name, was, doc, targets: stored } in tail.parameters {
+        let mut targets = Vec::new();
+        for (row, name, field) in stored {
+            if row as usize >= composed.rows.len() {
+                return Err(unreadable(scene).into());
+            }
+            let component = schema
+                .usable(&name, &[Role::Component])
+                .ok_or_else(|| schema.explain_unusable(&name, &[Role::Component]))?;
+            let part = Part::find(schema, schema[component].ty, &FieldPathBuf::parse(&field))
+                .map_err(|_| stale(&name, &format!("which has lost the field `{field}` of a parameter")))?;
+            targets.push(Target { row, component, part: Arc::new(part) });
+        }
+        composed.parameters.push(Parameter { name, was, doc, targets });
+    }
     Ok(Decoded { head, composed })
 }
 
@@ -175,7 +224,7 @@ fn convert(
     let mut context = Converting(None);
     value::write_json(theirs, theirs[former].ty, value, &mut |word| Some(word.to_string()), &mut text);
     let parsed = json::parse(&String::from_utf8_lossy(&text)).map_err(|diagnostic| diagnostic.message)?;
-    value::encode(ours, ours[present].ty, parsed.tape.root(), &mut packed, &mut context);
+    value::encode(ours, ours[present].ty, parsed.tape.root(), Dialect::Whole, &mut packed, &mut context);
     context.0.map_or(Ok(packed), Err)
 }
 
@@ -192,6 +241,8 @@ impl Context for Converting {
     }
 
     fn report(&mut self, _: Token, diagnostic: Diagnostic) {
-        self.0.get_or_insert(diagnostic.message);
+        if diagnostic.is_error() {
+            self.0.get_or_insert(diagnostic.message);
+        }
     }
 }

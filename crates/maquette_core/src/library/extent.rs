@@ -1,8 +1,8 @@
 //! How large a scene will be once it is expanded, worked out from counts alone.
 
 use crate::{
-    Code, Diagnostic,
-    diagnostics::{too_many_bytes, too_many_entities},
+    Diagnostic,
+    diagnostics::{too_deeply_nested, too_many_bytes, too_many_entities},
     limits,
 };
 
@@ -24,8 +24,7 @@ impl Extent {
 
     pub fn over_limit(self) -> Option<Diagnostic> {
         if self.depth > limits::INSTANCE_DEPTH {
-            let message = format!("instances are nested more than {} deep here", limits::INSTANCE_DEPTH);
-            Some(Diagnostic::error(Code::Limit, message).hint("merge some of these scenes"))
+            Some(too_deeply_nested())
         } else if self.entities > limits::ENTITIES {
             Some(too_many_entities(self.entities))
         } else if self.value_bytes >= limits::VALUE_BYTES {

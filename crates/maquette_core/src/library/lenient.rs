@@ -7,10 +7,11 @@ use super::{
     walk::{Reach, Walk},
 };
 use crate::{
-    Code, Diagnostic, Reference, Report, Scene,
+    Code, Diagnostic, Reference, Report, Scene, Severity,
     json::{self, Token},
+    layer::{self, ReadContext},
     schema::TypeRef,
-    value::{self, Context},
+    value::{self, Context, Dialect, Edit, Surroundings},
 };
 
 /// A scene as far as it could be composed.
@@ -63,11 +64,30 @@ impl Library {
         file: Option<&Reference>,
         entity: &mut dyn FnMut(&str) -> Option<u64>,
     ) -> Result<Vec<u8>, Report> {
+        self.lowered(ty, &self.encode_in(Dialect::Whole, ty, value, file, entity)?, None)
+    }
+
+    /// Like [`encode_value`](Self::encode_value), for a value that may hold edits. Warnings are not kept.
+    pub(super) fn encode_in(
+        &self,
+        dialect: Dialect,
+        ty: TypeRef,
+        value: &serde_json::Value,
+        file: Option<&Reference>,
+        entity: &mut dyn FnMut(&str) -> Option<u64>,
+    ) -> Result<Edit, Report> {
         let parsed = json::parse(&value.to_string())?;
         let mut context = InCode { library: self, file, entity, report: Report::default() };
         let mut packed = Vec::new();
-        value::encode(&self.schema, ty, parsed.tape.root(), &mut packed, &mut context);
-        context.report.into_result(packed)
+        let outcome = value::encode(&self.schema, ty, parsed.tape.root(), dialect, &mut packed, &mut context);
+        context.report.into_result(outcome.edit.unwrap_or(Edit::Plain(packed)))
+    }
+
+    /// The packed patch that an edit stands for, over a whole value or else the default. An edit that finds nothing fails.
+    pub(super) fn lowered(&self, ty: TypeRef, edit: &Edit, below: Option<&[u8]>) -> Result<Vec<u8>, Report> {
+        let mut context = InCode { library: self, file: None, entity: &mut |_| None, report: Report::default() };
+        let patch = value::lower(&self.schema, ty, edit, below, &mut context);
+        context.report.into_result(patch.unwrap_or_default())
     }
 }
 
@@ -92,5 +112,22 @@ impl Context for InCode<'_> {
 
     fn report(&mut self, _: Token, diagnostic: Diagnostic) {
         self.report.push(diagnostic);
+    }
+}
+
+impl Surroundings for InCode<'_> {
+    fn comparable(&mut self, word: u64) -> u64 {
+        word
+    }
+
+    fn data_asset(&mut self, reference: &str, of: TypeRef) -> Option<Vec<u8>> {
+        let Library { project, schema, .. } = self.library;
+        let asset = Reference::from_canonical(reference);
+        let context = ReadContext { project, schema, skips_unknown: false, reference: &asset, file: super::FROM_BYTES };
+        layer::read_data_asset(context, of)
+    }
+
+    fn report(&mut self, _: Token, diagnostic: Diagnostic) {
+        self.report.push(Diagnostic { severity: Severity::Error, consequence: None, ..diagnostic });
     }
 }

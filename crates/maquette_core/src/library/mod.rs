@@ -8,6 +8,7 @@ mod extent;
 mod fields;
 mod file;
 mod lenient;
+mod placed;
 mod stored;
 mod walk;
 
@@ -151,8 +152,8 @@ impl Library {
         self.project.refresh();
         let mut files = self.files();
         let mut users: HashMap<Reference, Vec<Reference>> = HashMap::new();
-        for file in files.kept.values() {
-            for inner in file.nested() {
+        for file in files.kept.values().map(SceneFile::latest) {
+            for inner in file.nested().chain(file.patched_assets().map(|(asset, _)| asset)) {
                 users.entry(inner.clone()).or_default().push(file.reference.clone());
             }
         }
@@ -168,9 +169,10 @@ impl Library {
 
     /// [Forgets](Self::forget) each scene whose file has changed since it was read.
     pub fn forget_changed(&self) {
-        let kept: Vec<Arc<SceneFile>> = self.files().kept.values().cloned().collect();
+        let kept: Vec<Arc<SceneFile>> = self.files().kept.values().map(SceneFile::latest).cloned().collect();
         let is_changed = |file: &&Arc<SceneFile>| {
             file.peek().is_some_and(|read| read.stamp != Some(self.project.stamp(&file.reference)))
+                || file.patched_assets().any(|(asset, stamp)| *stamp != self.project.stamp(asset))
         };
         self.forget(kept.iter().filter(is_changed).map(|file| file.reference.clone()));
     }
@@ -182,7 +184,7 @@ impl Library {
         let mut used: Vec<Reference> = scenes.into_iter().cloned().collect();
         while let Some(scene) = used.pop() {
             if let Some(file) = files.numbers.get(&scene).and_then(|id| unused.remove(id)) {
-                let links = file.peek().into_iter().flat_map(|read| &read.links);
+                let links = file.latest().peek().into_iter().flat_map(|read| &read.links);
                 used.extend(links.filter(|link| link.kind != LinkKind::Field(Usage::Lazy)).map(|link| link.to.clone()));
                 files.kept.insert(file.id, file);
             }
@@ -222,7 +224,7 @@ impl Library {
             references.push(reference.clone());
             FileId(references.len() as u32 - 1)
         });
-        kept.entry(id).or_insert_with(|| Arc::new(SceneFile::new(reference.clone(), id, None))).clone()
+        kept.entry(id).or_insert_with(|| Arc::new(SceneFile::new(reference.clone(), id, None))).latest().clone()
     }
 }
 

@@ -71,15 +71,20 @@ enum State {
 
 impl<'a> Walk<'a> {
     pub fn new(library: &'a Library, roots: impl IntoIterator<Item = Arc<SceneFile>>, reach: Reach) -> Self {
-        let mut walk = Self { library, nodes: Vec::new(), numbers: HashMap::new(), problems: Problems::default() };
-        for root in roots {
-            let root = walk.node(root, None);
-            walk.nodes[root].is_spawned = reach != Reach::Survey;
+        let roots: Vec<_> = roots.into_iter().collect();
+        // Composing a file may show that its arguments lead to further files. The next try keeps all that was finished.
+        loop {
+            let mut walk = Self { library, nodes: Vec::new(), numbers: HashMap::new(), problems: Problems::default() };
+            for root in &roots {
+                let root = walk.node(root.latest().clone(), None);
+                walk.nodes[root].is_spawned = reach != Reach::Survey;
+            }
+            walk.read_all(reach);
+            let inner_first = walk.measure_all();
+            if walk.compose_all(inner_first) {
+                return walk;
+            }
         }
-        walk.read_all(reach);
-        let inner_first = walk.measure_all();
-        walk.compose_all(inner_first);
-        walk
     }
 
     /// Reads every file that can be reached, in waves whose files are read side by side.
@@ -115,7 +120,8 @@ impl<'a> Walk<'a> {
         inner_first
     }
 
-    fn compose_all(&mut self, nodes: Vec<usize>) {
+    /// Gives `false`, and stops, if a file turns out to have more links than were followed.
+    fn compose_all(&mut self, nodes: Vec<usize>) -> bool {
         // A scene is deeper than each that it is made of, so those of one depth do not wait for each other.
         let mut waves: Vec<(u32, usize)> =
             nodes.into_iter().map(|node| (self.nodes[node].extent.depth, node)).collect();
@@ -125,9 +131,11 @@ impl<'a> Walk<'a> {
             in_parallel(&fresh, |(_, node)| self.compose(*node));
             for &(_, node) in wave {
                 let file = self.nodes[node].file.clone();
-                if let Some((composed, problems)) = file.compose(self.library, Vec::new) {
-                    self.nodes[node].composed = Some(composed.clone());
-                    self.problems.extend(problems);
+                if let Some(finished) = file.compose(self.library, Vec::new) {
+                    self.nodes[node].composed = Some(finished.scene.clone());
+                    self.problems.extend(&finished.problems);
+                } else if file.is_outdated() {
+                    return false;
                 } else if self.library.project.is_pack()
                     && !self.problems.has_errors()
                     && !file.reference.as_str().ends_with(DATA_EXTENSION)
@@ -136,6 +144,7 @@ impl<'a> Walk<'a> {
                 }
             }
         }
+        true
     }
 
     fn node(&mut self, file: Arc<SceneFile>, reached_from: Option<(usize, usize)>) -> usize {
@@ -239,7 +248,8 @@ impl<'a> Walk<'a> {
         let mut holds_refused = false;
         for (link, inner) in self.nested(node) {
             holds_refused |= self.nodes[inner].is_refused;
-            extent.add_instances(self.nodes[inner].extent, link.count);
+            // What a swap takes away is known only once the file is composed, which then counts for itself.
+            extent.add_instances(self.nodes[inner].extent, if read.has_swaps { 0 } else { link.count });
             if !is_over && extent.over_limit().is_some() {
                 is_over = true;
                 crossed_at = Some(link.clone());

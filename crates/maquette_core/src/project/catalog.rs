@@ -132,7 +132,7 @@ impl Catalog {
                 let unread =
                     |error| invalid(format!("this is no line of a catalog: {error}"), "restore the file from git");
                 records.push(serde_json::from_str(line).map_err(unread)?);
-            } else if crate::json::value_of(line)["maquette_catalog"] != limits::FORMAT_VERSION {
+            } else if crate::json::value_of(line)["maquette_catalog"] != limits::CATALOG_VERSION {
                 return Err(invalid("this catalog is from a newer Maquette".into(), "update Maquette"));
             }
         }
@@ -177,7 +177,7 @@ impl Catalog {
     pub fn text(&self) -> String {
         let mut records: Vec<&Record> = self.records.iter().collect();
         records.sort_unstable_by_key(|record| (&record.path, record.id));
-        let mut text = format!("{{\"maquette_catalog\":{}}}\n", limits::FORMAT_VERSION);
+        let mut text = format!("{{\"maquette_catalog\":{}}}\n", limits::CATALOG_VERSION);
         for record in records {
             text += &serde_json::to_string(record).expect("a record always serializes to memory");
             text.push('\n');

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::Project;
-use crate::{AssetKind, Reference, Report};
+use crate::{AssetKind, Code, Diagnostic, Reference, Report, pack};
 
 impl Project {
     /// The text that a scene is read from: the bytes of its file, or else what is
@@ -19,6 +19,21 @@ impl Project {
             Some(Model) => Ok(Arc::new(self.model_text(scene)?.into_bytes())),
             Some(Scene | Mesh | Clip | Image | Material | Audio | Font | Data | Any) | None => stored(),
         }
+    }
+
+    /// Like [`scene_text`](Self::scene_text), but text also in a pack.
+    pub(crate) fn layer_text(&self, scene: &Reference) -> Result<Arc<Vec<u8>>, Report> {
+        let stored = self.scene_text(scene)?;
+        if !stored.starts_with(pack::SCENE_MAGIC) {
+            return Ok(stored);
+        }
+        self.read(&format!("{}{}", self.path_of(scene)?, pack::TEXT_SUFFIX)).map_err(|unread| {
+            if !unread.has(Code::NotFound) {
+                return unread;
+            }
+            let message = format!("this pack is too old for a swap inside `{scene}`");
+            Diagnostic::error(Code::StalePack, message).hint("pack the project again").into()
+        })
     }
 
     fn model_text(&self, scene: &Reference) -> Result<String, Report> {

@@ -5,12 +5,12 @@ mod check;
 use std::sync::Arc;
 
 use crate::{
-    Code, Diagnostic, Reference, Report, Stamp,
+    Code, Diagnostic, Reference, Report, Severity, Stamp,
     address::join,
-    compose::{Composed, ROOT, Slot, Tree},
+    compose::{Composed, Parameter, ROOT, Slot, Tree},
     problems::{Origin, Problems},
     schema::{DefinitionRef, Role, Schema},
-    value::{self, EntityWord},
+    value::{self, EntityWord, FieldInstance},
 };
 
 /// An entity of a [`Scene`]. Rows count from the root's 0, and those of removed entities are not used again.
@@ -136,7 +136,10 @@ impl Scene {
 
     /// The files that it is made of, each with the state that it was read in.
     pub fn files(&self) -> impl Iterator<Item = (&Reference, Stamp)> {
-        self.parts().into_iter().filter_map(|part| Some((&part.reference, part.stamp?)))
+        self.parts().into_iter().flat_map(|part| {
+            let patched = part.patched_assets.iter().map(|(asset, stamp)| (asset, *stamp));
+            part.stamp.map(|stamp| (&part.reference, stamp)).into_iter().chain(patched)
+        })
     }
 
     /// What those files list under `depends`.
@@ -151,7 +154,7 @@ impl Scene {
         let mut seen = hashbrown::HashSet::new();
         let mut next = 0;
         while let Some(part) = parts.get(next) {
-            parts.extend(part.sources.iter().filter(|source| seen.insert(source.file)).map(|source| &**source));
+            parts.extend(part.sources.iter().filter(|source| seen.insert(Arc::as_ptr(source))).map(|source| &**source));
             next += 1;
         }
         parts
@@ -249,6 +252,38 @@ impl Scene {
     /// The [`source`](Self::source) of an entity, composed. Its rows stand in this one from `row` on.
     pub fn source_scene(&self, row: Row) -> Option<Scene> {
         self.composed.source_of(row).map(|source| Self::new(self.schema.clone(), source.clone()))
+    }
+
+    /// The scene's parameters, with those that it inherits.
+    pub fn parameters(&self) -> &[Parameter] {
+        &self.composed.parameters
+    }
+
+    /// The parameter that has a name, or else one that had it.
+    pub fn parameter(&self, name: &str) -> Result<&Parameter, Report> {
+        self.composed.parameter(name).ok_or_else(|| {
+            Diagnostic { severity: Severity::Error, ..Composed::no_such_parameter(Some(&self.composed), name) }.into()
+        })
+    }
+
+    /// Whether an entity is there, and has a component or one that requires it.
+    pub fn has_component(&self, row: Row, component: DefinitionRef) -> bool {
+        self.composed.has_component(&self.schema, row, component)
+    }
+
+    /// Where it differs from the scene of its file: each address that an outer file or code has swapped, with the scene
+    /// that stands there now, or `None` for none. Only a [`source_scene`](Self::source_scene) has any, and the result
+    /// of [`Library::swapped`](crate::Library::swapped).
+    pub fn swaps(&self) -> impl ExactSizeIterator<Item = (&str, Option<&Reference>)> {
+        self.composed.swaps.iter().map(|swap| (&*swap.address, swap.scene.as_ref().map(|scene| &scene.reference)))
+    }
+
+    /// The root of the instance that a field of the entity at `row` has brought.
+    #[doc(hidden)]
+    pub fn field_instance(&self, row: Row, component: DefinitionRef, field: &FieldInstance) -> Option<Row> {
+        // A pack of version 1 knows the items of a list by position alone.
+        let keys = field.keys(&self.schema, component).into_iter().take(1);
+        keys.chain(field.keys_by_position(&self.schema, component)).find_map(|key| self.find(row, &key))
     }
 
     /// The row of an entity and, if it is an instance, the rows of all that it inherits.

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use hashbrown::HashMap;
 
 use super::{
-    Colour, Contains, Definition, DefinitionRef, Kind, Schema, Type, TypeRef,
+    Colour, Contains, Definition, DefinitionRef, Kind, Schema, Spelling, Type, TypeRef,
     declare::{self, TypesFile},
     defaults,
 };
@@ -76,6 +76,8 @@ impl SchemaBuilder {
             kind: Kind::Enum(Arc::new([])),
             name,
             colour: None,
+            spelling: None,
+            keyed: None,
             asset_of: None,
             contains: Contains::default(),
             default: DefaultValue::Pending,
@@ -126,6 +128,16 @@ impl SchemaBuilder {
     /// Lets files write a type as a colour. It must have the shape of the Bevy type that `colour` names.
     pub fn mark_colour(&mut self, ty: TypeRef, colour: Colour) {
         self.schema.types[ty.0 as usize].colour = Some(colour);
+    }
+
+    /// Says what a type stands for. It must have the shape that `spelling` describes.
+    pub fn mark_spelling(&mut self, ty: TypeRef, spelling: Spelling) {
+        self.schema.types[ty.0 as usize].spelling = Some(spelling);
+    }
+
+    /// Names the field that is the key of a list's items. Building checks that it can be one.
+    pub fn mark_keyed(&mut self, list: TypeRef, field: impl Into<String>) {
+        self.schema.types[list.0 as usize].keyed = Some(field.into());
     }
 
     /// Says which type of data asset an asset field takes, so that files can write one inline.

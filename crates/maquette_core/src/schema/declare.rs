@@ -5,8 +5,8 @@ use std::sync::Arc;
 use hashbrown::{HashMap, HashSet};
 
 use super::{
-    Colour, Definition, DefinitionRef, Field, Initial, Kind, Metadata, Provider, Role, SchemaBuilder, TypeRef, Usage,
-    Variant, builder::Stated,
+    Colour, Definition, DefinitionRef, Field, Initial, Kind, Metadata, Provider, Role, SchemaBuilder, Spelling,
+    TypeRef, Usage, Variant, builder::Stated,
 };
 use crate::{
     AssetKind, Code, Diagnostic, did_you_mean,
@@ -189,7 +189,7 @@ impl Reader<'_> {
         let root = tape.root();
         let version = root.get("maquette_types");
         match version.and_then(Json::as_integer) {
-            Some(version) if version == limits::FORMAT_VERSION.into() => {}
+            Some(version) if version == limits::TYPES_VERSION.into() => {}
             Some(newer @ 2..) => {
                 let message = format!("this types file has version {newer}, which is newer than this Maquette reads");
                 self.fail(version?, message, "update Maquette");
@@ -223,9 +223,14 @@ impl Reader<'_> {
         self.builder.drafts[ty.0 as usize].origin = Some(self.origin(key));
         let colour = Colour::ALL.into_iter().find(|colour| colour.name() == name && self.file == BUILTIN);
         self.builder.schema.types[ty.0 as usize].colour = colour;
-        // The colours extend the format, so a project may have its own types of those names.
+        if name == "quat" && self.file == BUILTIN {
+            self.builder.mark_spelling(ty, Spelling::Quaternion);
+        }
+        // These extend the format, so a project may have its own types of those names.
         let taken = self.builder.named.insert(name.into(), ty);
-        if taken.is_some_and(|taken| self.builder.schema[taken].colour.is_none()) {
+        if taken.is_some_and(|taken| {
+            self.builder.schema[taken].colour.is_none() && self.builder.schema[taken].spelling.is_none()
+        }) {
             self.fail(key, format!("the type `{name}` is declared twice"), "remove or rename one of them");
             return None;
         }
@@ -325,6 +330,11 @@ impl Reader<'_> {
                 "of" if shape == "asset" => {
                     if let Some(of) = self.expect(value, value.as_str(), "the name of an asset type") {
                         self.builder.mark_asset(declared.ty, of);
+                    }
+                }
+                "keyed" if shape == "list" => {
+                    if let Some(field) = self.expect(value, value.as_str(), "the name of a field") {
+                        self.builder.mark_keyed(declared.ty, field);
                     }
                 }
                 "was" | "doc" | "transient" => self.read_metadata(name, value, &mut declared.metadata),

@@ -8,8 +8,8 @@ use crate::{
     json::Token,
     limits,
     problems::{FileId, Origin, Problems},
-    types::DefaultValue,
-    value::{self, Context, EntityWord, Patcher, Writer},
+    types::{DefaultValue, patching::key_field},
+    value::{self, Context, Dialect, EntityWord, Patcher, Writer},
 };
 
 const MOST_OPTIONS: usize = 8;
@@ -25,7 +25,7 @@ pub(super) fn resolve(builder: &mut SchemaBuilder) {
         resolver.check_options(ty);
     }
     for ty in all {
-        resolver.check_map_key(ty);
+        resolver.check_keyed(ty);
         resolver.default(ty);
     }
     resolver.resolve_requirements();
@@ -62,17 +62,19 @@ impl Resolver<'_> {
         }
         let types = &mut self.builder.schema.types;
         types[ty.0 as usize].colour = chain.iter().find_map(|ty| types[ty.0 as usize].colour);
+        types[ty.0 as usize].spelling = chain.iter().find_map(|ty| types[ty.0 as usize].spelling);
+        types[ty.0 as usize].keyed = chain.iter().find_map(|ty| types[ty.0 as usize].keyed.clone());
         types[ty.0 as usize].asset_of = chain.iter().find_map(|ty| types[ty.0 as usize].asset_of.clone());
         types[ty.0 as usize].kind = types[chain[chain.len() - 1].0 as usize].kind.clone();
     }
 
-    fn check_map_key(&mut self, ty: TypeRef) {
+    fn check_keyed(&mut self, ty: TypeRef) {
         let schema = &self.builder.schema;
-        if let Kind::Map { key, .. } = schema[ty].kind
-            && !schema[key].kind.is_map_key()
+        if let Some(name) = &schema[ty].keyed
+            && key_field(schema, ty).is_none()
         {
-            let hint = "use a string, an integer, a bool, an entity, or an enum of unit variants";
-            self.fail(ty, "this map's keys cannot be written as text", hint);
+            let hint = "in a list of structs, name a field that is text, an integer or an enum of unit variants";
+            self.fail(ty, format!("`{name}` cannot be the key of this list"), hint);
         }
     }
 
@@ -180,7 +182,14 @@ impl Resolver<'_> {
     fn stated(&mut self, ty: TypeRef, base: Option<&[u8]>, stated: &Stated) -> Option<Arc<[u8]>> {
         let mut written = Vec::new();
         let mut context = InTypesFile { problems: &mut self.builder.problems, file: stated.origin.file };
-        let read = value::encode(&self.builder.schema, ty, stated.tape.at(stated.index), &mut written, &mut context);
+        let read = value::encode(
+            &self.builder.schema,
+            ty,
+            stated.tape.at(stated.index),
+            Dialect::Whole,
+            &mut written,
+            &mut context,
+        );
         if !read.is_clean {
             return None;
         }

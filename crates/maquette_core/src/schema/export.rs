@@ -13,7 +13,7 @@ pub fn to_types_file(schema: &Schema) -> String {
     let mut exported: Vec<_> = schema.definitions.iter().filter(|it| it.provider != Provider::TypesFile).collect();
     exported.retain(|it| it.refused.is_none() && !it.path.as_deref().is_some_and(is_built_in));
     exported.sort_by_key(|definition| &definition.name);
-    let mut file = Map::from_iter([("maquette_types".into(), limits::FORMAT_VERSION.into())]);
+    let mut file = Map::from_iter([("maquette_types".into(), limits::TYPES_VERSION.into())]);
     for role in Role::ALL {
         let mut section = Map::new();
         for definition in exported.iter().filter(|definition| definition.role == role) {

@@ -54,8 +54,9 @@ fn content_of(key: &Key) -> Value {
     let described = |shape| annotated(shape, "description", (!key.doc.is_empty()).then(|| key.doc.into()));
     let text = json!({ "type": "string" });
     match key.content {
-        Content::Version => described(json!({ "const": limits::FORMAT_VERSION })),
+        Content::Version => described(json!({ "enum": (1..=limits::FORMAT_VERSION).collect::<Vec<_>>() })),
         Content::Text | Content::Scene | Content::Address => described(text),
+        Content::Arguments | Content::Parameters => described(json!({ "type": "object" })),
         Content::Flag => described(json!({ "type": "boolean" })),
         Content::Components | Content::Patches => json!({ "$ref": "#/definitions/components" }),
         Content::Relations => json!({ "$ref": "#/definitions/relations" }),

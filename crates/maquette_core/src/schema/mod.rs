@@ -26,6 +26,6 @@ pub use json_schema::to_json_schema;
 #[doc(hidden)]
 pub use crate::types::patching;
 pub use crate::types::{
-    Colour, Contains, Definition, DefinitionRef, Field, Kind, Metadata, Provider, Role, Scalar, Schema, TRANSFORM_PATH,
-    Type, TypeRef, Usage, Variant,
+    Colour, Contains, Definition, DefinitionRef, Field, Kind, Metadata, Provider, Role, Scalar, Schema, Spelling,
+    TRANSFORM_PATH, Type, TypeRef, Usage, Variant,
 };

@@ -143,9 +143,9 @@ pub enum Kind {
     Option(TypeRef),
     /// Any number of values.
     List(TypeRef),
-    /// Values by key. A key is text in files.
+    /// Values by key.
     Map {
-        /// A string, an integer, a boolean, an entity, or an enum of unit variants.
+        /// The type of the keys. Unless they [can be text](Self::is_map_key), files write the map as pairs.
         key: TypeRef,
         /// The type of the values.
         value: TypeRef,
@@ -185,7 +185,7 @@ impl Kind {
         }
     }
 
-    /// Whether its values can be written as the keys of a map.
+    /// Whether its values can be written as the keys of a JSON object.
     pub fn is_map_key(&self) -> bool {
         match self {
             Self::Text | Self::Entity => true,
@@ -210,6 +210,16 @@ impl Kind {
             | Self::Array(..)
             | Self::Tuple(_)
             | Self::Struct(_) => false,
+        }
+    }
+
+    /// The type of the item at a position of a list, an array or a tuple.
+    pub fn item_at(&self, index: usize) -> Option<TypeRef> {
+        match self {
+            Self::List(item) => Some(*item),
+            Self::Array(item, len) => (index < *len as usize).then_some(*item),
+            Self::Tuple(items) => items.get(index).copied(),
+            _ => None,
         }
     }
 
@@ -300,6 +310,16 @@ impl Colour {
     }
 }
 
+/// What a type stands for, where files write or patch it in another way than its shape says.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Spelling {
+    /// An array of four floats that is a rotation. It is only replaced, and can be written in degrees.
+    Quaternion,
+    /// An array that is a matrix. It is only replaced.
+    Matrix,
+}
+
 /// What a value of a type may hold, at any depth. Knowing that lets most values skip most walks.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Contains {
@@ -326,6 +346,10 @@ pub struct Type {
     pub name: Option<String>,
     /// Which colour type it is, if it is one.
     pub colour: Option<Colour>,
+    /// What it stands for, if files write it in a way of its own.
+    pub spelling: Option<Spelling>,
+    /// For a list of structs, the name of the field that is each item's key.
+    pub keyed: Option<String>,
     /// For an asset field, the name of the type of data asset that it takes.
     pub asset_of: Option<String>,
     /// What its values may hold.

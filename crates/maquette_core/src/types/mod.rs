@@ -14,8 +14,8 @@ pub(crate) use kinds::DefaultValue;
 #[doc(hidden)]
 pub use kinds::is_only_in_saves;
 pub use kinds::{
-    Colour, Contains, Definition, DefinitionRef, Field, Kind, Metadata, Provider, Role, Scalar, Type, TypeRef, Usage,
-    Variant,
+    Colour, Contains, Definition, DefinitionRef, Field, Kind, Metadata, Provider, Role, Scalar, Spelling, Type,
+    TypeRef, Usage, Variant,
 };
 use names::Named;
 

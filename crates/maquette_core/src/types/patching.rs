@@ -4,7 +4,7 @@
 //! Packed values (`value::patch`, `value::compare`), JSON values (`value::json`) and the tools' merge all ask here, so
 //! a new way of patching is a new variant of [`Patching`], and the compiler then shows each place that must follow.
 
-use super::{Field, Kind, Metadata, Schema, TypeRef, Variant};
+use super::{Field, Kind, Metadata, Scalar, Schema, TypeRef, Variant};
 
 /// How a layer's value changes the one below it.
 #[derive(Clone, Copy, Debug)]
@@ -50,6 +50,84 @@ impl<'a> Patching<'a> {
     pub fn is_whole(self) -> bool {
         matches!(self, Self::Whole)
     }
+}
+
+/// How a file's object changes the parts of a value that a packed patch holds [whole](Patching::Whole).
+#[derive(Clone, Copy, Debug)]
+pub enum Editing<'a> {
+    /// The items of an array or a tuple, by [position](position_in).
+    Positions,
+    /// The items of a list: removed, patched by their key if they have one, and added.
+    Items {
+        /// The type of the items.
+        item: TypeRef,
+        /// Their key.
+        key: Option<KeyField<'a>>,
+    },
+    /// The entries of a map, by key.
+    Entries {
+        /// The type of the keys.
+        key: TypeRef,
+        /// The type of the values.
+        value: TypeRef,
+    },
+    /// An inline data asset of this type, over the inherited one or the content of the inherited file.
+    Inline(TypeRef),
+}
+
+/// The field that is the key of a list's items.
+#[derive(Clone, Copy, Debug)]
+pub struct KeyField<'a> {
+    /// The field.
+    pub field: &'a Field,
+    /// Its position among the item's fields.
+    pub index: usize,
+    /// All of the item's fields.
+    pub among: &'a [Field],
+}
+
+impl<'a> Editing<'a> {
+    /// `None` for a type that is only replaced, or that a packed patch can hold by parts.
+    pub fn of(schema: &'a Schema, ty: TypeRef) -> Option<Self> {
+        match &schema[ty].kind {
+            Kind::Array(..) | Kind::Tuple(_) => schema[ty].spelling.is_none().then_some(Self::Positions),
+            Kind::List(item) => Some(Self::Items { item: *item, key: key_field(schema, ty) }),
+            Kind::Map { key, value } => Some(Self::Entries { key: *key, value: *value }),
+            Kind::Asset(..) => schema.asset_type(ty).map(|of| Self::Inline(schema[of].ty)),
+            Kind::Scalar(_) | Kind::Text | Kind::Entity | Kind::Any => None,
+            Kind::Option(_) | Kind::Struct(_) | Kind::Enum(_) => None,
+        }
+    }
+}
+
+/// The key of a keyed list, if its items have a field of that name that can be one.
+pub fn key_field(schema: &Schema, list: TypeRef) -> Option<KeyField<'_>> {
+    let name = schema[list].keyed.as_ref()?;
+    let Kind::List(item) = schema[list].kind else { return None };
+    let Kind::Struct(among) = &schema[item].kind else { return None };
+    let index = position(among, 0, name)?;
+    let kind = &schema[among[index].ty].kind;
+    (kind.is_map_key() && !matches!(kind, Kind::Entity)).then(|| KeyField { field: &among[index], index, among })
+}
+
+/// The names of the axes of two to four numbers.
+pub const AXES: [&str; 4] = ["x", "y", "z", "w"];
+
+/// Whether a type is two to four numbers, whose positions go by the names of [`AXES`] too.
+pub fn has_axes(schema: &Schema, ty: TypeRef) -> bool {
+    let is_number = |item: &TypeRef| matches!(schema[*item].kind, Kind::Scalar(scalar) if scalar != Scalar::Bool);
+    match &schema[ty].kind {
+        Kind::Array(item, len) => (2..=4).contains(len) && is_number(item),
+        Kind::Tuple(items) => (2..=4).contains(&items.len()) && items.iter().all(is_number),
+        _ => false,
+    }
+}
+
+/// The position in an array or a tuple that a name such as `"1"` or `"y"` means, and the type there.
+pub fn position_in(schema: &Schema, ty: TypeRef, name: &str) -> Option<(usize, TypeRef)> {
+    let axis = AXES.iter().position(|axis| *axis == name).filter(|_| has_axes(schema, ty));
+    let index = axis.or_else(|| name.parse().ok().filter(|index: &usize| index.to_string() == name))?;
+    Some((index, schema[ty].kind.item_at(index)?))
 }
 
 /// Whether the parts of a value are one choice, so that no tool may mix those of two values unasked. That holds for

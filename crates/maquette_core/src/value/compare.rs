@@ -1,7 +1,7 @@
 //! The difference between packed values, by the rules of patching.
 
-use super::{Reader, Writer};
-use crate::types::{Field, Schema, TypeRef, patching::Patching};
+use super::{Reader, Writer, parts};
+use crate::types::{Schema, TypeRef, patching::Patching};
 
 /// Appends the smallest patch that turns `old` into `new`, if they differ. A field that `new` leaves out is no change.
 pub fn diff(schema: &Schema, ty: TypeRef, old: &[u8], new: &[u8], out: &mut Vec<u8>) -> bool {
@@ -12,7 +12,7 @@ pub fn diff(schema: &Schema, ty: TypeRef, old: &[u8], new: &[u8], out: &mut Vec<
     let differs = match (Patching::of_change(schema, ty), shared_inside(schema, ty, &[old, new])) {
         (Patching::ByField(fields), _) => {
             let mask = Writer::new(out).mask(fields.len());
-            let pairs = parts(schema, fields, old).zip(parts(schema, fields, new));
+            let pairs = parts::fields(schema, fields, old).zip(parts::fields(schema, fields, new));
             for (index, (field, pair)) in fields.iter().zip(pairs).enumerate() {
                 match pair {
                     (None, Some(new)) => out.extend_from_slice(new),
@@ -46,8 +46,8 @@ pub fn merge3(schema: &Schema, ty: TypeRef, [old, new, live]: [&[u8]; 3], keeps_
     match (Patching::of_change(schema, ty), shared_inside(schema, ty, &[old, new, live])) {
         (Patching::ByField(fields), _) => {
             out.extend_from_slice(&live[..fields.len().div_ceil(8)]);
-            let changes = parts(schema, fields, old).zip(parts(schema, fields, new));
-            for ((field, change), live) in fields.iter().zip(changes).zip(parts(schema, fields, live)) {
+            let changes = parts::fields(schema, fields, old).zip(parts::fields(schema, fields, new));
+            for ((field, change), live) in fields.iter().zip(changes).zip(parts::fields(schema, fields, live)) {
                 match (change, live) {
                     ((Some(old), Some(new)), Some(live)) => merge3(schema, field.ty, [old, new, live], keeps_live, out),
                     (_, live) => out.extend_from_slice(live.unwrap_or_default()),
@@ -74,11 +74,4 @@ fn shared_inside(schema: &Schema, ty: TypeRef, values: &[&[u8]]) -> Option<(Type
         Patching::Whole | Patching::ByField(_) | Patching::WithinOption(_) => return None,
     };
     values.iter().all(|value| value[..skip] == values[0][..skip]).then_some((inner, skip))
-}
-
-/// Each field of a struct, if it is set.
-fn parts<'a>(schema: &Schema, fields: &[Field], value: &'a [u8]) -> impl Iterator<Item = Option<&'a [u8]>> {
-    let mut reader = Reader::new(value);
-    let mask = reader.mask(fields.len());
-    fields.iter().enumerate().map(move |(index, field)| mask.has(index).then(|| reader.value(schema, field.ty)))
 }

@@ -1,12 +1,17 @@
 //! Checks JSON against a type and encodes it as a packed value.
 
+use hashbrown::HashSet;
 use smallvec::SmallVec;
 
-use super::{FieldPath, Writer, colour};
+use super::{Edit, FieldPath, Inline, Writer, colour, spelling};
 use crate::{
     AssetKind, Code, Diagnostic, Reference, did_you_mean,
     json::{self, Json, Node, Token},
-    types::{Colour, Field, Kind, Scalar, Schema, TypeRef, Variant, patching::position},
+    limits,
+    types::{
+        Colour, Field, Kind, Scalar, Schema, TypeRef, Variant,
+        patching::{Editing, position},
+    },
 };
 
 /// What an asset field takes.
@@ -25,9 +30,30 @@ pub(crate) trait Context {
     fn report(&mut self, token: Token, diagnostic: Diagnostic);
 }
 
+/// Which ways of writing a value are read.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) enum Dialect {
+    /// Lists, maps, vectors and inline assets are written whole, as in a default or in what [`to_json`](super::to_json)
+    /// gives.
+    Whole,
+    /// Lists and vectors can be edited. Maps and inline assets replace what is inherited.
+    Version1,
+    /// All of them can be edited.
+    #[default]
+    Version2,
+}
+
+impl Dialect {
+    pub fn of_version(version: u64) -> Self {
+        if version == 1 { Self::Version1 } else { Self::Version2 }
+    }
+}
+
 pub(crate) struct Outcome {
     /// Whether a value was written. A faulty part is left out with the smallest thing that holds it.
     pub has_value: bool,
+    /// The value, if it holds edits. Then nothing has been appended.
+    pub edit: Option<Edit>,
     /// Whether nothing was left out for an error other than an unknown field.
     pub is_clean: bool,
     /// About how many bytes the defaults will add.
@@ -39,36 +65,67 @@ pub(crate) fn encode(
     schema: &Schema,
     ty: TypeRef,
     json: Json,
+    dialect: Dialect,
     out: &mut Vec<u8>,
     context: &mut impl Context,
 ) -> Outcome {
     let start = out.len();
-    let mut encoder = Encoder { schema, out: Writer::new(out), context, is_clean: true, left_to_defaults: 0 };
-    let has_value = encoder.value(ty, json, &FieldPath::Root).is_some();
-    if !has_value {
+    let out = Writer::new(out);
+    let mut encoder =
+        Encoder { schema, out, context, dialect, problems: Vec::new(), met_edit: false, left_to_defaults: 0 };
+    let mut has_value = encoder.value(ty, json, &FieldPath::Root).is_some();
+    let mut edit = None;
+    if !has_value || encoder.met_edit {
         encoder.out.rewind(start);
     }
-    Outcome { has_value, is_clean: encoder.is_clean, left_to_defaults: encoder.left_to_defaults }
+    if encoder.met_edit {
+        encoder.problems.clear();
+        edit = encoder.edit_of_parts(ty, json, &FieldPath::Root);
+        has_value = edit.is_some();
+    }
+    let mut is_clean = true;
+    for (token, diagnostic) in encoder.problems {
+        is_clean &= diagnostic.code == Code::UnknownField || !diagnostic.is_error();
+        encoder.context.report(token, diagnostic);
+    }
+    Outcome { has_value, edit, is_clean, left_to_defaults: encoder.left_to_defaults }
 }
 
-struct Encoder<'a, C> {
-    schema: &'a Schema,
-    out: Writer<'a>,
+pub(super) type WrittenFields<'j> = SmallVec<[(usize, Json<'j>); 8]>;
+
+pub(super) struct Encoder<'a, C> {
+    pub schema: &'a Schema,
+    pub out: Writer<'a>,
     context: &'a mut C,
-    is_clean: bool,
+    pub dialect: Dialect,
+    /// Held back until the end, since a value that holds edits is read a second time.
+    pub problems: Vec<(Token, Diagnostic)>,
+    /// Whether the value in hand holds an edit, which the packed form cannot.
+    pub met_edit: bool,
     left_to_defaults: u64,
 }
 
 impl<C: Context> Encoder<'_, C> {
     #[cold]
-    fn fail<T>(&mut self, at: Json, path: &FieldPath, diagnostic: Diagnostic) -> Option<T> {
-        self.is_clean &= diagnostic.code == Code::UnknownField;
-        self.context.report(at.token(), diagnostic.at_field(path));
+    pub fn fail<T>(&mut self, at: Json, path: &FieldPath, diagnostic: Diagnostic) -> Option<T> {
+        // No report holds more, but warnings must not crowd out an error.
+        let is_full = self.problems.len() > limits::DIAGNOSTICS;
+        if !is_full || (diagnostic.is_error() && self.problems.len() <= 2 * limits::DIAGNOSTICS) {
+            self.problems.push((at.token(), diagnostic.at_field(path)));
+        }
         None
     }
 
+    /// What `write` appends, taken out again.
+    pub fn aside(&mut self, write: impl FnOnce(&mut Self) -> Option<()>) -> Option<Vec<u8>> {
+        let start = self.out.position();
+        let packed = write(self).map(|()| self.out.since(start).to_vec());
+        self.out.rewind(start);
+        packed
+    }
+
     #[cold]
-    fn expected<T>(&mut self, at: Json, path: &FieldPath, expected: &str) -> Option<T> {
+    pub fn expected<T>(&mut self, at: Json, path: &FieldPath, expected: &str) -> Option<T> {
         let message = format!("expected {expected}, found {}", at.describe());
         let is_key = matches!(path, FieldPath::Name(_, name) if at.as_str() == Some(name));
         let quoted =
@@ -77,13 +134,39 @@ impl<C: Context> Encoder<'_, C> {
         self.fail(at, path, Diagnostic::error(Code::InvalidValue, message).hint(hint))
     }
 
-    fn value(&mut self, ty: TypeRef, json: Json, path: &FieldPath) -> Option<()> {
-        let schema = self.schema;
-        if let Some(colour) = schema[ty].colour
-            && !matches!(json.node(), Node::Object { .. })
-        {
+    #[inline]
+    pub fn value(&mut self, ty: TypeRef, json: Json, path: &FieldPath) -> Option<()> {
+        let about = &self.schema[ty];
+        if let Some(spelling) = about.spelling {
+            return self.spelled(ty, spelling, json, path);
+        }
+        if matches!(json.node(), Node::Object { .. }) {
+            if !matches!(about.kind, Kind::Struct(_)) && self.is_edit(ty) {
+                self.met_edit = true;
+                return Some(());
+            }
+        } else if let Some(colour) = about.colour {
             return self.colour(colour, json, path);
         }
+        self.by_kind(ty, json, path)
+    }
+
+    /// Whether an object that stands for a value of this type edits it.
+    fn is_edit(&self, ty: TypeRef) -> bool {
+        match Editing::of(self.schema, ty) {
+            None => false,
+            Some(Editing::Inline(_)) => self.dialect == Dialect::Version2,
+            Some(Editing::Entries { key, .. }) if self.schema[key].kind.is_map_key() => {
+                self.dialect == Dialect::Version2
+            }
+            Some(Editing::Entries { .. } | Editing::Items { .. } | Editing::Positions) => {
+                self.dialect != Dialect::Whole
+            }
+        }
+    }
+
+    pub fn by_kind(&mut self, ty: TypeRef, json: Json, path: &FieldPath) -> Option<()> {
+        let schema = self.schema;
         match &schema[ty].kind {
             Kind::Scalar(scalar) => self.scalar(*scalar, json, path)?,
             Kind::Text => {
@@ -100,12 +183,10 @@ impl<C: Context> Encoder<'_, C> {
             }
             Kind::Asset(..) if let Some(of) = schema.asset_type(ty).filter(|_| json.as_str().is_none()) => {
                 // An inline asset is encoded for its checks and its references, and then held as text.
-                let start = self.out.position();
-                let mut text = Vec::new();
-                self.value(schema[of].ty, json, path)?;
-                super::write_json(schema, schema[of].ty, self.out.since(start), &mut |_| None, &mut text);
-                self.out.rewind(start);
-                self.out.text(&super::Inline { of: &schema[of].name, json: &String::from_utf8_lossy(&text) }.text());
+                let packed = self.aside(|this| this.value(schema[of].ty, json, path))?;
+                if !self.met_edit {
+                    self.out.text(&Inline::text_of(schema, &schema[of], &packed));
+                }
             }
             Kind::Asset(kind, usage) => {
                 match json.as_str().or_else(|| self.expected(json, path, "an asset reference, or \"\" for none"))? {
@@ -132,6 +213,16 @@ impl<C: Context> Encoder<'_, C> {
                     this.value(*item, json, &FieldPath::Index(path, index))
                 });
             }
+            Kind::Map { key, value } if !schema[*key].kind.is_map_key() => {
+                let pairs = json.items().or_else(|| self.expected(json, path, "an array of [key, value] pairs"))?;
+                let mut seen = HashSet::new();
+                self.counted(pairs.enumerate(), |this, (index, pair)| {
+                    let path = FieldPath::Index(path, index);
+                    let (key, entry) = this.pair(*key, pair, &path, &mut seen)?;
+                    this.out.raw(&key);
+                    this.value(*value, entry, &path)
+                });
+            }
             Kind::Map { key, value } => {
                 let members = json.members().or_else(|| self.expected(json, path, "an object"))?;
                 self.counted(members, |this, (name, key_json, value_json)| {
@@ -139,6 +230,11 @@ impl<C: Context> Encoder<'_, C> {
                     this.map_key(*key, name, key_json, &path)?;
                     this.value(*value, value_json, &path)
                 });
+            }
+            Kind::Array(item, len) if json.as_number().is_some() && spelling::is_float_vector(schema, ty) => {
+                for _ in 0..*len {
+                    self.value(*item, json, path)?;
+                }
             }
             Kind::Array(item, len) => self.fixed(std::iter::repeat_n(*item, *len as usize), json, path)?,
             Kind::Tuple(items) if items.is_empty() && json.is_null() => {}
@@ -188,17 +284,12 @@ impl<C: Context> Encoder<'_, C> {
 
     #[inline]
     fn double(&mut self, json: Json, path: &FieldPath) -> Option<f64> {
-        match json.node() {
-            Node::Float(number) => Some(number),
-            Node::Unsigned(number) => Some(number as f64),
-            Node::Negative(number) => Some(number as f64),
-            _ => match json.as_str() {
-                Some("inf") => Some(f64::INFINITY),
-                Some("-inf") => Some(f64::NEG_INFINITY),
-                Some("NaN") => Some(f64::NAN),
-                _ => self.expected(json, path, "a number"),
-            },
-        }
+        json.as_number().or_else(|| match json.as_str() {
+            Some("inf") => Some(f64::INFINITY),
+            Some("-inf") => Some(f64::NEG_INFINITY),
+            Some("NaN") => Some(f64::NAN),
+            text => text.and_then(spelling::radians).or_else(|| self.expected(json, path, "a number")),
+        })
     }
 
     #[inline]
@@ -226,7 +317,38 @@ impl<C: Context> Encoder<'_, C> {
         Some(())
     }
 
-    fn map_key(&mut self, ty: TypeRef, name: &str, json: Json, path: &FieldPath) -> Option<()> {
+    /// A value with its defaults filled in, so that equal ones have equal bytes.
+    pub fn whole_key(&mut self, ty: TypeRef, json: Json, path: &FieldPath) -> Option<Vec<u8>> {
+        let dialect = std::mem::replace(&mut self.dialect, Dialect::Whole);
+        let met_edit = std::mem::take(&mut self.met_edit);
+        let written = self.aside(|this| this.value(ty, json, path));
+        self.dialect = dialect;
+        self.met_edit = met_edit;
+        let mut whole = Vec::new();
+        super::complete(self.schema, ty, self.schema[ty].default_value(), &written?, &mut whole);
+        Some(whole)
+    }
+
+    /// The packed key and the value of `[key, value]`. `seen` has the keys of the pairs before it.
+    pub fn pair<'j>(
+        &mut self,
+        key_type: TypeRef,
+        pair: Json<'j>,
+        path: &FieldPath,
+        seen: &mut HashSet<Vec<u8>>,
+    ) -> Option<(Vec<u8>, Json<'j>)> {
+        let both = pair.items().filter(|both| both.len() == 2);
+        let mut both = both.or_else(|| self.expected(pair, path, "a [key, value] pair"))?;
+        let written = both.next()?;
+        let key = self.whole_key(key_type, written, path)?;
+        if !seen.insert(key.clone()) {
+            let twice = Diagnostic::error(Code::InvalidValue, format!("the key `{}` stands twice", written.to_value()));
+            return self.fail(written, path, twice.hint("merge the two pairs, or remove one"));
+        }
+        Some((key, both.next()?))
+    }
+
+    pub fn map_key(&mut self, ty: TypeRef, name: &str, json: Json, path: &FieldPath) -> Option<()> {
         match self.schema[ty].kind {
             Kind::Scalar(Scalar::Bool) => {
                 let flag = name.parse().ok().or_else(|| self.expected(json, path, "true or false"))?;
@@ -236,6 +358,10 @@ impl<C: Context> Encoder<'_, C> {
             // Only the plain spelling, or "1" and "01" would be one key twice.
             Kind::Scalar(scalar) if scalar.bounds().is_some() => {
                 self.integer(scalar, name.parse().ok().filter(|number: &i128| number.to_string() == name), json, path)
+            }
+            Kind::Text => {
+                self.out.text(name);
+                Some(())
             }
             _ => self.value(ty, json, path),
         }
@@ -267,38 +393,51 @@ impl<C: Context> Encoder<'_, C> {
         is_whole.then_some(())
     }
 
-    fn structure(&mut self, ty: TypeRef, fields: &[Field], json: Json, path: &FieldPath) -> Option<()> {
+    /// The fields that an object writes, by rising index.
+    #[inline]
+    pub fn written_fields<'j>(
+        &mut self,
+        fields: &[Field],
+        json: Json<'j>,
+        path: &FieldPath,
+        found: &mut WrittenFields<'j>,
+    ) -> Option<()> {
         let members = json.members().or_else(|| self.expected(json, path, "an object"))?;
-        let mut found: SmallVec<[(usize, Json, Json); 8]> = SmallVec::new();
         let mut likely = 0;
+        let mut is_in_order = true;
         for (name, key, value) in members {
-            match position(fields, likely, name) {
-                Some(index) => {
-                    found.push((index, key, value));
-                    likely = index + 1;
-                }
-                None => {
-                    let unknown = Diagnostic::error(Code::UnknownField, format!("unknown field `{name}`"));
-                    let hint = choices(name, "fields", fields.iter().map(|field| &field.name));
-                    self.fail::<()>(key, &FieldPath::Name(path, name), unknown.hint(hint));
-                }
+            let Some(index) = position(fields, likely, name) else {
+                let unknown = Diagnostic::error(Code::UnknownField, format!("unknown field `{name}`"));
+                let hint = choices(name, "fields", fields.iter().map(|field| &field.name));
+                self.fail::<()>(key, &FieldPath::Name(path, name), unknown.hint(hint));
+                continue;
+            };
+            is_in_order &= index >= likely;
+            likely = index + 1;
+            if !is_in_order && found.iter().any(|(other, _)| *other == index) {
+                let present = &fields[index].name;
+                self.fail::<()>(key, &FieldPath::Name(path, present), json::two_spellings(name, present));
+            } else {
+                found.push((index, value));
             }
         }
-        if !found.is_sorted_by_key(|(index, ..)| *index) {
-            found.sort_by_key(|(index, ..)| *index);
+        if !is_in_order {
+            found.sort_by_key(|(index, _)| *index);
         }
+        Some(())
+    }
+
+    fn structure(&mut self, ty: TypeRef, fields: &[Field], json: Json, path: &FieldPath) -> Option<()> {
+        let mut found = WrittenFields::new();
+        self.written_fields(fields, json, path, &mut found)?;
         if found.len() < fields.len() {
             self.left_to_defaults += self.schema[ty].default_value().map_or(0, <[u8]>::len) as u64;
         }
         let mask = self.out.mask(fields.len());
-        let mut previous = None;
-        for (index, key, value) in found {
+        for &(index, value) in &found {
             let field = &fields[index];
             let start = self.out.position();
-            let path = FieldPath::Name(path, &field.name);
-            if previous.replace(index) == Some(index) {
-                self.fail::<()>(key, &path, json::two_spellings(key.as_str().unwrap_or_default(), &field.name));
-            } else if self.value(field.ty, value, &path).is_some() {
+            if self.value(field.ty, value, &FieldPath::Name(path, &field.name)).is_some() {
                 self.out.mark(mask, index);
             } else {
                 self.out.rewind(start);
@@ -332,7 +471,11 @@ impl<C: Context> Encoder<'_, C> {
 
 /// A hint for an unknown name: the nearest of `names`, or else a list of them.
 #[cold]
-fn choices<'a>(written: &str, what: &str, names: impl ExactSizeIterator<Item = &'a String> + Clone) -> String {
+pub(super) fn choices<'a>(
+    written: &str,
+    what: &str,
+    names: impl ExactSizeIterator<Item = &'a String> + Clone,
+) -> String {
     const MOST_LISTED: usize = 12;
     did_you_mean(written, names.clone()).unwrap_or_else(|| {
         let more = if names.len() > MOST_LISTED { ", …" } else { "" };

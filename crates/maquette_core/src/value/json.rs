@@ -4,10 +4,10 @@
 
 use serde_json::{Map, Value, json};
 
-use super::{Context, Wanted, default_json, encode, to_json};
+use super::{Dialect, Standalone, default_json, encode, to_json};
 use crate::{
-    Code, Diagnostic, Reference, Report, did_you_mean,
-    json::{Token, parse},
+    Code, Diagnostic, Report, did_you_mean,
+    json::parse,
     types::{
         Kind, Schema, TypeRef,
         patching::{self, Patching},
@@ -29,23 +29,8 @@ fn expanded(schema: &Schema, ty: TypeRef, value: &Value) -> Option<Value> {
     // A faulty spelling is left as it is, for the check of the file to report.
     let parsed = parse(&value.to_string()).ok()?;
     let mut packed = Vec::new();
-    let outcome = encode(schema, ty, parsed.tape.root(), &mut packed, &mut Standalone);
+    let outcome = encode(schema, ty, parsed.tape.root(), Dialect::Whole, &mut packed, &mut Standalone);
     outcome.has_value.then(|| to_json(schema, ty, &packed, &mut |_| None))
-}
-
-/// The context of a value that refers to nothing.
-struct Standalone;
-
-impl Context for Standalone {
-    fn entity(&mut self, address: &str, _: Token) -> Result<u64, Box<Diagnostic>> {
-        Err(Box::new(Diagnostic::error(Code::UnknownEntity, format!("there is no entity `{address}`"))))
-    }
-
-    fn asset(&mut self, written: &str, _: Wanted, _: Token) -> Result<Reference, Box<Diagnostic>> {
-        Reference::parse(written, None)
-    }
-
-    fn report(&mut self, _: Token, _: Diagnostic) {}
 }
 
 /// Makes `old` say what `new` patched over it would, whatever lies below both.

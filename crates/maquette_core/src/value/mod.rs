@@ -33,24 +33,31 @@ mod bytes;
 mod check;
 mod colour;
 mod compare;
+mod edit;
 mod encode;
 mod field_instances;
 mod inline;
 #[doc(hidden)]
 pub mod json;
 mod packed;
+#[doc(hidden)]
+pub mod parts;
 mod patch;
 mod path;
 mod rewrite;
+mod spelling;
+mod standalone;
 mod to_json;
 mod visit;
 
 pub use bytes::{Mask, Reader, Writer};
 pub(crate) use check::is_well_formed;
-pub(crate) use encode::{Context, Wanted, encode};
+pub(crate) use edit::{Edit, Part, Surroundings, lower};
+pub(crate) use encode::{Context, Dialect, Outcome, Wanted, encode};
 pub(crate) use patch::Patcher;
 pub use patch::complete;
 pub use path::FieldPathBuf;
+pub(crate) use standalone::{NoFiles, Standalone};
 pub use to_json::{default_json, to_json, write_json};
 #[doc(hidden)]
 pub use {
@@ -61,5 +68,6 @@ pub use {
     packed::{EntityField, Offsets, Packed, Rows},
     path::FieldPath,
     rewrite::{Rewrite, rewrite},
-    visit::{Leaf, visit},
+    spelling::quaternion_of_degrees,
+    visit::{Holder, Leaf, visit},
 };

@@ -75,6 +75,14 @@ impl JsonWriter<'_> {
             }
             Kind::Array(item, len) => self.items(std::iter::repeat_n(*item, *len as usize)),
             Kind::Tuple(items) => self.items(items.iter().copied()),
+            Kind::Map { key, value } if !schema[*key].kind.is_map_key() => {
+                self.out.push(b'[');
+                for _ in 0..self.reader.count() {
+                    self.items([*key, *value].into_iter());
+                    self.out.extend_from_slice(b", ");
+                }
+                self.close(b']');
+            }
             Kind::Map { key, value } => {
                 self.out.extend_from_slice(b"{ ");
                 for _ in 0..self.reader.count() {

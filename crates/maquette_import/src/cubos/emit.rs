@@ -114,7 +114,7 @@ impl Emitter<'_> {
     }
 
     fn types_file(&self) -> Value {
-        let mut file = json!({ "maquette_types": limits::FORMAT_VERSION });
+        let mut file = json!({ "maquette_types": limits::TYPES_VERSION });
         for (key @ (ty, is_relation), inferred) in &self.types {
             let name = &self.names[key];
             let has_path = name != ty && ty.contains("::") && !self.types.contains_key(&(*ty, !is_relation));
@@ -126,7 +126,7 @@ impl Emitter<'_> {
     }
 
     fn scene(&self, scene: &Scene, path: &str, report: &mut Report) -> Value {
-        let mut file = json!({ "maquette": limits::FORMAT_VERSION });
+        let mut file = json!({ "maquette": 1 });
         let mut entities = Map::new();
         for node in &scene.nodes {
             let mut entry = match &node.place.holder {

@@ -262,7 +262,7 @@ fn replaced_instances(
         };
         for field in value::field_instances(schema, definition, &authored) {
             if !still_there.contains(&field)
-                && let Some(first) = scene.find(row, &field.keys(schema, definition)[0])
+                && let Some(first) = scene.field_instance(row, definition, &field)
             {
                 replaced.push(scene.rows_of(first));
             }

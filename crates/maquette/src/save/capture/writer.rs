@@ -4,7 +4,6 @@ use bevy_ecs::{entity::EntityHashMap, prelude::*};
 use maquette_core::{
     Row, Scene, address,
     internal::json::quote,
-    limits,
     schema::{DefinitionRef, Role},
 };
 
@@ -59,7 +58,7 @@ impl<'a> Writer<'a> {
 
     /// The file up to its `entities`.
     pub fn head(&mut self, out: &mut Vec<u8>) {
-        out.extend(format!("{{\n  \"maquette\": {}", limits::FORMAT_VERSION).bytes());
+        out.extend(format!("{{\n  \"maquette\": {}", 1).bytes());
         if self.scope.is_save() {
             out.extend_from_slice(b",\n  \"save\": true");
         }

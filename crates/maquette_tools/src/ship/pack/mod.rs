@@ -13,7 +13,7 @@ use std::{
 use maquette_core::{
     AssetKind, CATALOG, Catalog, Code, Library, MANIFEST, Reference, Report,
     internal::read_if_present,
-    pack::{Entry, Index, digest},
+    pack::{Entry, Index, TEXT_SUFFIX, digest},
 };
 use output::Output;
 use rayon::prelude::*;
@@ -82,8 +82,8 @@ pub fn pack(library: &Library, out: &Path, options: &PackOptions) -> Result<Pack
     let mut bytes = 0;
     for outcome in outcomes {
         match outcome {
-            Ok((entry, len, warnings)) => {
-                index.entries.push(entry);
+            Ok((entries, len, warnings)) => {
+                index.entries.extend(entries);
                 bytes += len;
                 report.merge(warnings);
             }
@@ -133,8 +133,8 @@ impl Packer<'_> {
             .map(|bytes| bytes.to_vec()))
     }
 
-    /// Converts and stages an asset. Gives its entry, its size and its warnings.
-    fn asset(&self, asset: &Reference) -> Result<(Entry, u64, Report), Report> {
+    /// Converts and stages an asset. Gives its entries, their size and its warnings.
+    fn asset(&self, asset: &Reference) -> Result<(Vec<Entry>, u64, Report), Report> {
         let project = self.library.project();
         let mut report = Report::default();
         let path = project.path_of(asset)?;
@@ -182,7 +182,17 @@ impl Packer<'_> {
             _ => unchanged()?,
         };
         self.output.stage(&name, &bytes)?;
-        Ok((Entry { path, name, digest: digest(&bytes), input }, bytes.len() as u64, report))
+        let mut len = bytes.len();
+        let mut entries = vec![Entry { path: path.clone(), name, digest: digest(&bytes), input }];
+        if asset.is_scene_only()
+            && let Some(text) = self.library.encode_text(asset)?
+        {
+            let name = format!("{}-text", entries[0].name);
+            self.output.stage(&name, &text)?;
+            len += text.len();
+            entries.push(Entry { path: path + TEXT_SUFFIX, name, digest: digest(&text), input });
+        }
+        Ok((entries, len as u64, report))
     }
 
     fn texts(&self, assets: &[Reference]) -> Result<Vec<(String, Vec<u8>)>, Report> {

@@ -1,6 +1,7 @@
 //! The folder that a pack goes into. New files wait in a hidden folder until all are made.
 
 use std::{
+    collections::BTreeSet,
     fs, io,
     path::{Path, PathBuf},
 };
@@ -9,7 +10,7 @@ use hashbrown::{HashMap, HashSet};
 use maquette_core::{
     MANIFEST, Project, Report, SCENE_EXTENSION, TYPES_EXTENSION,
     files::{self, unwritable},
-    pack::{DATA, Digest, Entry, INDEX, Index, digest},
+    pack::{DATA, Digest, Entry, INDEX, Index, TEXT_SUFFIX, digest},
 };
 use tempfile::TempDir;
 
@@ -74,12 +75,12 @@ impl Output {
         fs::write(self.staging.path().join(name), bytes).map_err(|error| unwritable(&self.place(name), &error).into())
     }
 
-    /// Puts the new files in place, the index last. Gives how many those were.
+    /// Puts the new files in place, the index last. Gives how many assets are among them.
     pub fn finish(self, index: &Index) -> Result<usize, Report> {
         let staged = |name: &str| self.staging.path().join(name);
         let mut renames = Vec::new();
         let names: HashSet<&str> = index.entries.iter().map(|entry| &*entry.name).collect();
-        let new: Vec<&str> = names.iter().copied().filter(|name| staged(name).exists()).collect();
+        let new: BTreeSet<&str> = names.iter().copied().filter(|name| staged(name).exists()).collect();
         let outdated = self.earlier.keys().map(String::as_str).filter(|name| !names.contains(name));
         for name in new.iter().copied().chain(outdated) {
             if self.place(name).is_file() {
@@ -91,6 +92,6 @@ impl Output {
         }
         let commit = || files::change_all(Some(&self.folder), [(self.folder.join(INDEX), Some(&*index.bytes()))]);
         files::rename_all(&self.folder, &renames, commit)?;
-        Ok(new.len())
+        Ok(index.entries.iter().filter(|it| !it.path.ends_with(TEXT_SUFFIX) && new.contains(&*it.name)).count())
     }
 }

@@ -1,0 +1,83 @@
+//! The shorter ways in which people write numbers, vectors and rotations.
+
+use super::{Context, FieldPath, encode::Encoder};
+use crate::{
+    Code, Diagnostic,
+    json::Json,
+    types::{Kind, Scalar, Schema, Spelling, TypeRef},
+};
+
+/// The radians of an angle such as `"90deg"`.
+pub(super) fn radians(text: &str) -> Option<f64> {
+    let degrees: f64 = text.strip_suffix("deg")?.trim_end().parse().ok()?;
+    degrees.is_finite().then(|| degrees.to_radians())
+}
+
+/// Whether one number can stand for all axes of a type.
+pub(super) fn is_float_vector(schema: &Schema, ty: TypeRef) -> bool {
+    let Kind::Array(item, 2..=4) = schema[ty].kind else { return false };
+    schema[ty].spelling.is_none() && matches!(schema[item].kind, Kind::Scalar(Scalar::F32 | Scalar::F64))
+}
+
+/// The quaternion of turns in degrees about X, Y and Z, applied as yaw, pitch and roll.
+pub fn quaternion_of_degrees(degrees: [f64; 3]) -> [f64; 4] {
+    let [(sx, cx), (sy, cy), (sz, cz)] = degrees.map(|angle| (angle.to_radians() / 2.0).sin_cos());
+    let quaternion = [
+        cy * sx * cz + sy * cx * sz,
+        sy * cx * cz - cy * sx * sz,
+        cy * cx * sz - sy * sx * cz,
+        cy * cx * cz + sy * sx * sz,
+    ];
+    // The cosine of a right angle comes out a hair from zero.
+    quaternion.map(|part| if part.abs() < 1e-15 { 0.0 } else { part })
+}
+
+impl<C: Context> Encoder<'_, C> {
+    /// A value of a type that has a spelling of its own.
+    pub(super) fn spelled(&mut self, ty: TypeRef, spelling: Spelling, json: Json, path: &FieldPath) -> Option<()> {
+        match spelling {
+            Spelling::Quaternion => self.quaternion(ty, json, path),
+            Spelling::Matrix => self.by_kind(ty, json, path),
+        }
+    }
+
+    fn quaternion(&mut self, ty: TypeRef, json: Json, path: &FieldPath) -> Option<()> {
+        let Some(members) = json.members() else {
+            let start = self.out.position();
+            self.by_kind(ty, json, path)?;
+            self.check_length(start, json, path);
+            return Some(());
+        };
+        let Some(degrees) = json.get("degrees").filter(|_| members.len() == 1) else {
+            return self.expected(json, path, "a whole rotation, like { \"degrees\": [0, 90, 0] } or [0, 0, 0, 1]");
+        };
+        let mut angles = [0.0; 3];
+        let written: Vec<Json> = degrees.items().map_or_else(|| vec![degrees], Iterator::collect);
+        if degrees.items().is_some_and(|items| items.len() != angles.len()) {
+            return self.expected(degrees, path, "degrees about x, y and z, or one number for z");
+        }
+        for (angle, json) in angles.iter_mut().rev().zip(written.into_iter().rev()) {
+            *angle = json.as_number().or_else(|| self.expected(json, path, "a number of degrees"))?;
+        }
+        let is_double =
+            self.schema[ty].kind.item_at(0).is_some_and(|it| matches!(self.schema[it].kind, Kind::Scalar(Scalar::F64)));
+        for part in quaternion_of_degrees(angles) {
+            if is_double { self.out.raw(&part.to_le_bytes()) } else { self.out.raw(&(part as f32).to_le_bytes()) }
+        }
+        Some(())
+    }
+
+    /// Warns if the four numbers from `start` on are no rotation. Mostly they were meant as degrees.
+    fn check_length(&mut self, start: usize, json: Json, path: &FieldPath) {
+        let packed = self.out.since(start);
+        let squared: f64 = match packed.len() {
+            16 => packed.as_chunks().0.iter().map(|part| f64::from(f32::from_le_bytes(*part)).powi(2)).sum(),
+            _ => packed.as_chunks().0.iter().map(|part| f64::from_le_bytes(*part).powi(2)).sum(),
+        };
+        if !(0.99 * 0.99..=1.01 * 1.01).contains(&squared) {
+            let message = format!("a rotation is a quaternion of length 1, and this has length {:.3}", squared.sqrt());
+            let warning = Diagnostic::warning(Code::InvalidValue, message);
+            self.fail::<()>(json, path, warning.hint("for angles, write `{ \"degrees\": [x, y, z] }`"));
+        }
+    }
+}
