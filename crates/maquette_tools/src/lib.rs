@@ -22,6 +22,9 @@ mod operation;
 // The root, an entity or an override as JSON: its keys, its parts and its references.
 mod entry;
 
+// A file of version 1, respelled for the present version.
+mod raise;
+
 // Whole files, compared, laid out, merged and migrated.
 
 mod diff;

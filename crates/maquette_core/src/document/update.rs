@@ -4,6 +4,7 @@ use hashbrown::HashMap;
 use serde_json::Value;
 
 use super::{Container, Item, Style, layout::is_listing, value_of};
+use crate::format::REPLACE;
 
 /// Whether two values mean the same. `3` is `3.0`, and the order of members does not count.
 pub fn same(a: &Value, b: &Value) -> bool {
@@ -54,6 +55,14 @@ impl Style {
 
     fn change(&self, item: &mut Item, indent: &str, old: &Value, new: &Value, matching: Matching) {
         if same(old, new) {
+            return;
+        }
+        // What only moves into `$replace` keeps its text.
+        if let Some(inside) = new.get(REPLACE).filter(|_| old.is_object() && old.get(REPLACE).is_none())
+            && new.as_object().is_some_and(|members| members.len() == 1)
+        {
+            self.change(item, indent, old, inside, matching);
+            item.value = format!("{{ \"{REPLACE}\": {} }}", item.value);
             return;
         }
         let indent = item.indent().unwrap_or(indent).to_owned();

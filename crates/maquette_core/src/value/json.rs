@@ -4,6 +4,7 @@
 
 use serde_json::{Map, Value, json};
 
+pub use super::raise::{Below, holds_object, raise};
 use super::{Dialect, Standalone, default_json, encode, to_json};
 use crate::{
     Code, Diagnostic, Report, did_you_mean,

@@ -44,6 +44,7 @@ mod packed;
 pub mod parts;
 mod patch;
 mod path;
+mod raise;
 mod rewrite;
 mod spelling;
 mod standalone;
