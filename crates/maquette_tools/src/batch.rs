@@ -1,6 +1,6 @@
 //! Rewrites many files at once, or none.
 
-use std::sync::Arc;
+use std::{collections::BTreeMap, sync::Arc};
 
 use maquette_core::{
     Code, DATA_EXTENSION, Diagnostic, Project, Reference, Report, Source, document::Document, internal::read_if_present,
@@ -42,14 +42,14 @@ pub(crate) fn is_document(asset: &Reference) -> bool {
     asset.is_scene_file() || asset.as_str().ends_with(DATA_EXTENSION)
 }
 
-/// The paths of a project's scenes and data assets.
-pub(crate) fn document_paths(project: &Project) -> Result<Vec<String>, Report> {
+/// A project's scenes and data assets, by their paths.
+pub(crate) fn documents_by_path(project: &Project) -> Result<BTreeMap<String, Reference>, Report> {
     let mut report = Report::default();
-    let mut paths = Vec::new();
+    let mut documents = BTreeMap::new();
     for asset in project.assets(&mut report).into_iter().filter(is_document) {
-        paths.push(project.path_of(&asset)?);
+        documents.insert(project.path_of(&asset)?, asset);
     }
-    report.into_result(paths)
+    report.into_result(documents)
 }
 
 /// Gives the paths of the files that `change` alters. If any cannot be read or changed, none is written.

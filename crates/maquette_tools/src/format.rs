@@ -4,11 +4,11 @@ use std::path::Path;
 
 use maquette_core::{Folder, Project, Report};
 
-use crate::batch::{WriteMode, document_paths, rewrite_all};
+use crate::batch::{WriteMode, documents_by_path, rewrite_all};
 
 /// Gives a project's scenes and types files the standard layout, and gives the paths of those that lacked it.
 pub fn format_project(project: &Project, mode: WriteMode) -> Result<Vec<String>, Report> {
-    let paths = [document_paths(project)?, project.types_files()?].concat();
+    let paths = [documents_by_path(project)?.into_keys().collect::<Vec<_>>(), project.types_files()?].concat();
     rewrite_all(project.source(), paths, mode, |file, _| Ok(file.formatted()))
 }
 

@@ -13,8 +13,8 @@ use serde_json::Value;
 
 use crate::{
     WriteMode,
-    batch::{document_paths, rewrite_all},
-    entry::{self, members, references, removal},
+    batch::{documents_by_path, rewrite_all},
+    entry::{self, Home, members, references, removal},
 };
 
 /// What [`migrate`] did.
@@ -41,8 +41,9 @@ pub struct FormerName {
 pub fn migrate(library: &Library, mode: WriteMode) -> Result<Migrated, Report> {
     let project = library.project();
     let schema = &**library.schema();
-    let files = rewrite_all(project.source(), document_paths(project)?, mode, |document, path| {
-        migrate_file(schema, document, path)
+    let documents = documents_by_path(project)?;
+    let files = rewrite_all(project.source(), documents.keys().cloned().collect(), mode, |document, path| {
+        migrate_file(Home::of(library, &documents[path], &document), document, path)
     })?;
     let mut in_types = HashSet::new();
     for name in project.types_files()? {
@@ -53,12 +54,13 @@ pub fn migrate(library: &Library, mode: WriteMode) -> Result<Migrated, Report> {
     Ok(Migrated { files, unneeded })
 }
 
-fn migrate_file(schema: &Schema, mut document: Document, path: &str) -> Result<Vec<u8>, Report> {
+fn migrate_file(home: Home, mut document: Document, path: &str) -> Result<Vec<u8>, Report> {
+    let schema = home.schema();
     let mut renamer = Renamer { schema, twice: None };
     for key in [None].into_iter().chain(document.keys().map(|key| Some(key.to_owned()))).collect::<Vec<_>>() {
         let mut entry = document.entry(key.as_deref()).unwrap_or_default();
         renamer.entry(&mut entry);
-        references::readdress(schema, &mut entry, |address| Some(present_address(schema, address)));
+        references::readdress(home, &mut entry, |address| Some(present_address(schema, address)));
         if let Some(name) = renamer.twice {
             let twice =
                 Diagnostic::error(Code::Syntax, format!("`{name}` stands twice in one object, under two of its names"));

@@ -11,10 +11,7 @@ use maquette_core::{
 };
 use serde_json::Value;
 
-/// Whether maps and inline assets in a file replace what is inherited.
-pub(crate) fn is_version_1(document: &Document) -> bool {
-    document.entry(None).is_some_and(|root| root["maquette"].as_f64() == Some(1.0))
-}
+pub(crate) use crate::entry::is_version_1;
 
 /// Raises `document`, which is the text of `file`, if it has version 1. On failure it is unchanged.
 pub(crate) fn raise(library: &Library, file: &Reference, document: &mut Document) -> Result<(), Report> {

@@ -11,7 +11,10 @@ use rayon::prelude::*;
 use super::{Assets, is_within, path_after_move};
 use crate::{
     batch::{FileChange, is_document},
-    entry::references::{self, ReferenceKind, Replacement},
+    entry::{
+        Home,
+        references::{self, ReferenceKind, Replacement},
+    },
 };
 
 impl Assets {
@@ -67,6 +70,7 @@ impl Assets {
         changed: [&Reference; 2],
     ) -> Result<Vec<u8>, Report> {
         let mut document = Document::read(bytes, &self.project().path_of(file)?)?;
+        let former_home = Home::of(&self.library, file, &document);
         let mut replacer = |kind, written: &str| {
             let is_path = kind == ReferenceKind::Asset && written.split('#').next().and_then(AssetId::parse).is_none();
             if !is_path {
@@ -88,7 +92,7 @@ impl Assets {
         for key in [None].into_iter().chain(document.keys().map(|key| Some(key.to_owned()))).collect::<Vec<_>>() {
             let old = document.entry(key.as_deref()).unwrap_or_default();
             let mut entry = old.clone();
-            references::rewrite(self.library.schema(), &mut entry, &mut replacer);
+            references::rewrite(former_home, &mut entry, &mut replacer);
             if let Some(schema) =
                 old["$schema"].as_str().and_then(|written| self.rewrite_schema_path(written, file, home))
             {

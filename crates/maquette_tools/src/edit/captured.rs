@@ -9,7 +9,7 @@ use maquette_core::{
 use serde_json::Value;
 
 use super::SceneEdit;
-use crate::entry::{self, members, pointer, references, split_path};
+use crate::entry::{self, Home, members, pointer, references, split_path};
 
 impl SceneEdit<'_> {
     /// Makes the file say what `variant`, a variant of it, does. The order of siblings is left to
@@ -34,10 +34,9 @@ impl SceneEdit<'_> {
 
     /// Makes a copy of the file `from` fit to stand in this one's folder.
     pub fn copied_from(&mut self, from: &Reference) {
+        let home = Home { file: from, ..self.home() };
         for key in self.all_entries() {
-            self.change_entry(key.as_deref(), |this, entry| {
-                references::rebase_references(this.schema, entry, from, this.scene)
-            });
+            self.change_entry(key.as_deref(), |this, entry| references::rebase_references(home, entry, this.scene));
         }
         let folder = |scene: &Reference| scene.as_str().rsplit_once('/').map(|(folder, _)| folder.to_owned());
         if folder(from) != folder(self.scene) {

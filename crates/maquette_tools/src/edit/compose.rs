@@ -58,19 +58,20 @@ impl SceneEdit<'_> {
         let mut wanted: Vec<String> = addresses.into_iter().filter_map(key_of).collect();
         let mut seen = HashSet::new();
         wanted.retain(|key| seen.insert(key.clone()));
+        let home = self.home();
         let mut root = self.entry(None);
         let mut entries = Map::new();
-        let mut open: Vec<_> = references::addresses(self.schema, root.clone());
+        let mut open: Vec<_> = references::addresses(home, root.clone());
         for key in wanted {
             let entry = self.entry(Some(&key));
-            open.extend(references::addresses(self.schema, entry.clone()));
+            open.extend(references::addresses(home, entry.clone()));
             entries.insert(key, entry);
         }
         // Of the entries that those point at, only the places count, so only their parents are followed.
         while let Some((_, address)) = open.pop() {
             let Some(key) = key_of(&address).filter(|key| seen.insert(key.clone())) else { continue };
             let mut entry = self.entry(Some(&key));
-            references::rewrite_leaving_gaps(self.schema, &mut entry, &mut |kind, address| match kind {
+            references::rewrite_leaving_gaps(home, &mut entry, &mut |kind, address| match kind {
                 ReferenceKind::Before | ReferenceKind::Target => Replacement::Drop,
                 ReferenceKind::Parent => {
                     open.push((kind, address.into()));
@@ -96,13 +97,14 @@ impl SceneEdit<'_> {
         // The keys below which children have yet to be looked for, and those below which they have been.
         let mut fresh: Vec<String> = wanted.iter().cloned().collect();
         let mut searched = HashSet::new();
+        let home = self.home();
         // The text only shows which entries may be children. Composing them may find more keys to look below.
         loop {
             while !fresh.is_empty() {
                 fresh.retain(|key| searched.insert(key.clone()));
                 let candidates = self.document.mentioning(fresh.iter().map(String::as_str));
                 let is_below = |key: &String| {
-                    let mut mentioned = references::addresses(self.schema, self.entry(Some(key))).into_iter();
+                    let mut mentioned = references::addresses(home, self.entry(Some(key))).into_iter();
                     mentioned
                         .any(|(kind, at)| kind == ReferenceKind::Parent && searched.contains(address::split(&at).0))
                 };

@@ -94,7 +94,8 @@ impl SceneEdit<'_> {
     pub(super) fn is_named_by_a_before(&mut self, addresses: &[String]) -> bool {
         let named: HashSet<&str> = addresses.iter().map(String::as_str).collect();
         let users = self.mentioning(named.iter().map(|address| address::split(address).0));
-        let mut all = users.iter().flat_map(|key| references::addresses(self.schema, self.entry(key.as_deref())));
+        let home = self.home();
+        let mut all = users.iter().flat_map(|key| references::addresses(home, self.entry(key.as_deref())));
         all.any(|(kind, at)| kind == ReferenceKind::Before && named.contains(&*at))
     }
 

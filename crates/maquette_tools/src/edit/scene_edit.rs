@@ -9,7 +9,7 @@ use maquette_core::{
 use serde_json::Value;
 
 use crate::entry::{
-    self, members,
+    self, Home, members,
     references::{self, Replacer},
 };
 
@@ -19,7 +19,7 @@ pub struct SceneEdit<'a> {
     pub(crate) schema: &'a Schema,
     pub(crate) scene: &'a Reference,
     pub(crate) document: &'a mut Document,
-    /// The scenes that entries are instances of, by their references as written.
+    /// The scenes that entries are instances of, by their references as written, or with swaps by all of those.
     sources: HashMap<String, Option<Scene>>,
 }
 
@@ -44,6 +44,11 @@ impl<'a> SceneEdit<'a> {
         Self { library, schema: library.schema(), scene, document, sources: HashMap::new() }
     }
 
+    /// This file, as its entries are read. That changes when the file is raised.
+    pub(crate) fn home(&self) -> Home<'a> {
+        Home::of(self.library, self.scene, self.document)
+    }
+
     pub(crate) fn place<'b>(&self, address: &'b str) -> Place<'b> {
         match address::split(address) {
             (key, inside) if self.document.item(key).is_some() => Place { key: Some(key), inside },
@@ -65,11 +70,17 @@ impl<'a> SceneEdit<'a> {
         outcome
     }
 
-    /// The scene that an entry is an instance of.
+    /// The scene that an entry is an instance of, with the swaps that the entry makes inside it.
     pub(crate) fn source(&mut self, entry: &Value) -> Option<Scene> {
         let library = self.library;
         let scene = self.scene;
         let written = entry["instance"].as_str()?;
+        if members(&entry["overrides"]).any(|(_, written)| written.get("instance").is_some()) {
+            let swaps = entry::only(entry, &["instance"]);
+            let home = self.home();
+            let load = || home.compose_alone(&swaps)?.source_scene(Scene::ROOT);
+            return self.sources.entry(swaps.to_string()).or_insert_with(load).clone();
+        }
         let load = || library.compose_lenient(&library.project().resolve(written, Some(scene)).ok()?, None).scene;
         self.sources.entry_ref(written).or_insert_with(load).clone()
     }
@@ -138,10 +149,10 @@ impl<'a> SceneEdit<'a> {
     /// Rewrites the addresses and references in some entries. Gives each entry that lost a whole value, with that
     /// value's name.
     pub(crate) fn rewrite(&mut self, keys: &[Option<String>], replacer: Replacer) -> Vec<(String, String)> {
+        let home = self.home();
         let mut lost = Vec::new();
         for key in keys {
-            let names =
-                self.change_entry(key.as_deref(), |this, entry| references::rewrite(this.schema, entry, replacer));
+            let names = self.change_entry(key.as_deref(), |_, entry| references::rewrite(home, entry, replacer));
             lost.extend(names.into_iter().map(|name| (key.clone().unwrap_or(".".into()), name)));
         }
         lost

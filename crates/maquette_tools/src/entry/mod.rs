@@ -1,10 +1,12 @@
 //! An entry, which is the root, an entity or an override, as JSON: reading and changing its keys, and merging one into
 //! another.
 
+mod home;
 mod pointer;
 pub(crate) mod references;
 pub(crate) mod selector;
 
+pub(crate) use home::{Home, is_version_1, only};
 use maquette_core::{
     internal::format::{self, Topic},
     schema::{DefinitionRef, Schema},

@@ -1,12 +1,12 @@
 //! Finds where two changes merge as text, and yet break the scene.
 
 use hashbrown::HashSet;
-use maquette_core::{Code, Library, Reference, address, document::Document, internal::format, schema::Schema};
+use maquette_core::{Code, Library, Reference, address, document::Document, internal::format};
 use serde_json::Value;
 
 use super::text::Broken;
 use crate::entry::{
-    items, members,
+    Home, items, members,
     references::{self, ReferenceKind},
     split_path,
 };
@@ -24,7 +24,7 @@ pub(super) fn find(library: &Library, scene: &Reference, [base, ours, theirs]: [
     for (deleter, user) in [(ours, theirs), (theirs, ours)] {
         let gone = deleted(base, deleter, &result);
         if !gone.is_empty() {
-            find_new_references(library.schema(), base, user, &gone, &mut broken);
+            find_new_references(Home::of(library, scene, user), base, user, &gone, &mut broken);
         }
     }
 
@@ -69,10 +69,10 @@ fn deleted(base: &Document, side: &Document, result: &Document) -> HashSet<Strin
 }
 
 /// Marks each entry in which `side` has added a reference to something `gone`, and the entry that held the target.
-fn find_new_references(schema: &Schema, base: &Document, side: &Document, gone: &HashSet<String>, broken: &mut Broken) {
+fn find_new_references(home: Home, base: &Document, side: &Document, gone: &HashSet<String>, broken: &mut Broken) {
     for (key, old, new) in changed(base, side) {
-        let known = addresses(schema, old);
-        for address in addresses(schema, new).difference(&known) {
+        let known = addresses(home, old);
+        for address in addresses(home, new).difference(&known) {
             let ends = address.match_indices('/').map(|(end, _)| end).chain([address.len()]);
             if let Some(target) = ends.map(|end| &address[..end]).find(|start| gone.contains(*start)) {
                 let why = format!("one side deleted `{target}`, and the other made `{key}` refer to it");
@@ -96,12 +96,12 @@ fn changed<'a>(base: &'a Document, side: &'a Document) -> impl Iterator<Item = (
 }
 
 /// The addresses that an entry needs. In a value of an unknown type, any text may be an address.
-fn addresses(schema: &Schema, entry: Value) -> HashSet<String> {
+fn addresses(home: Home, entry: Value) -> HashSet<String> {
     let mut found = HashSet::new();
     let entries = [&entry].into_iter().chain(members(&entry["overrides"]).map(|(_, written)| written));
     let values = entries.flat_map(|written| format::sections().flat_map(|section| members(&written[section])));
     let mut unknown: Vec<&Value> =
-        values.filter(|(name, _)| schema.find(name).is_none()).map(|(_, value)| value).collect();
+        values.filter(|(name, _)| home.schema().find(name).is_none()).map(|(_, value)| value).collect();
     while let Some(value) = unknown.pop() {
         if let Some(text) = value.as_str() {
             found.insert(text.into());
@@ -109,7 +109,7 @@ fn addresses(schema: &Schema, entry: Value) -> HashSet<String> {
         unknown.extend(items(value).chain(members(value).map(|(_, inner)| inner)));
     }
     found.extend(
-        references::addresses(schema, entry)
+        references::addresses(home, entry)
             .into_iter()
             .filter(|(kind, _)| *kind != ReferenceKind::Before)
             .map(|(_, at)| at),

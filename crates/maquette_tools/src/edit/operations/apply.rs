@@ -12,7 +12,7 @@ use crate::{
     Part,
     edit::{Layer, Refuses, SceneEdit, Workspace, composed, layers},
     entry::{
-        self,
+        self, Home,
         references::{self, ReferenceKind, Replacement},
         selector::{self, Selector},
     },
@@ -129,11 +129,12 @@ fn take(edit: &mut SceneEdit, entity: &str, selector: Selector, target: &Layer) 
 
 /// The changes with their addresses and references as a layer's file would write them.
 fn translate(edit: &SceneEdit, changes: &Changes, from: &Reference, layer: &Layer) -> Result<Changes, Report> {
+    let home = edit.home();
     let mut outside = None;
     let mut translated = Changes::new();
     for (at, mut written) in changes.iter().cloned() {
-        references::rebase_references(edit.schema, &mut written, from, &layer.scene);
-        references::rewrite(edit.schema, &mut written, &mut |kind, at| match address::within(&layer.root, at) {
+        references::rebase_references(Home { file: from, ..home }, &mut written, &layer.scene);
+        references::rewrite(home, &mut written, &mut |kind, at| match address::within(&layer.root, at) {
             _ if kind == ReferenceKind::Asset => Replacement::Keep,
             Some(inner) => Replacement::With(inner.into()),
             None => {

@@ -14,7 +14,7 @@ use serde_json::{Value, json};
 use crate::{
     edit::{SceneEdit, Workspace, keys::rebased, present_address, vacant},
     entry::{
-        self, members,
+        self, Home, members,
         references::{self, ReferenceKind, Replacement},
     },
 };
@@ -64,13 +64,14 @@ impl SceneEdit<'_> {
 
         // Each entry is split into `inner`, which goes into the new scene, and a rest that `outer` keeps as an
         // override.
+        let home = self.home();
         let mut outer = json!({});
         let mut items = Vec::new();
         for key in [top].into_iter().chain(moving.iter().map(String::as_str)) {
             let item = self.document.item(key).cloned().unwrap_or_default();
             let whole = value_of(&item.value);
             let mut inner = whole.clone();
-            references::rewrite_leaving_gaps(self.schema, &mut inner, &mut |kind, at| {
+            references::rewrite_for_layer_below(home, &mut inner, &mut |kind, at| {
                 if kind == ReferenceKind::Asset || rebased(&keys, at).is_some() {
                     Replacement::Keep
                 } else {
@@ -91,8 +92,8 @@ impl SceneEdit<'_> {
                 }
             }
             entry::tidy(&mut inner, &whole);
-            references::rebase_references(self.schema, &mut inner, self.scene, to);
-            references::readdress(self.schema, &mut inner, |at| rebased(&keys, at));
+            references::rebase_references(home, &mut inner, to);
+            references::readdress(Home { file: to, ..home }, &mut inner, |at| rebased(&keys, at));
             entry::object(&mut inner).retain(|key, value| key != "parent" || value != ".");
             if key != top && keys[key] != key && inner.get("name").is_none() {
                 *entry::member(&mut inner, "name") = key.into();
@@ -110,7 +111,7 @@ impl SceneEdit<'_> {
         self.document.set_entry(Some(top), &outer, Matching::Keys);
         self.document.remove_all(&moving.iter().map(String::as_str).collect::<Vec<_>>());
         for user in self.mentioning(moving.iter().map(String::as_str)) {
-            self.change_entry(user.as_deref(), |this, entry| references::readdress(this.schema, entry, to_outer));
+            self.change_entry(user.as_deref(), |_, entry| references::readdress(home, entry, to_outer));
         }
         self.note_moves(moving.iter().filter_map(|key| Some((key.clone(), to_outer(key)?))));
         Document::read(&document.formatted(), to.as_str())
@@ -132,6 +133,9 @@ fn left_behind(schema: &Schema, whole: &Value, kept: &Value) -> Value {
     let mut rest = json!({});
     for key in format::about(&[Topic::Placement]).filter(|key| whole.get(key) != kept.get(key)) {
         rest[key] = whole[key].clone();
+    }
+    for (name, value) in members(&whole["args"]).filter(|(name, _)| kept["args"].get(name).is_none()) {
+        entry::member(&mut rest, "args")[name] = value.clone();
     }
     for section in format::sections() {
         for (name, value) in members(&whole[section]).filter(|(name, value)| kept[section].get(name) != Some(value)) {

@@ -12,7 +12,7 @@ use super::{Clipboard, Outcome};
 use crate::{
     edit::{Refuses, SceneEdit, keys::rebased},
     entry::{
-        self,
+        self, Home,
         references::{self, ReferenceKind, Replacement},
     },
 };
@@ -115,8 +115,9 @@ impl SceneEdit<'_> {
             }
         }
         let mut lost = Vec::new();
-        references::rebase_references(self.schema, entry, &copy.scene, self.scene);
-        references::rewrite(self.schema, entry, &mut |kind, at| match rebased(keys, at) {
+        let home = self.home();
+        references::rebase_references(Home { file: &copy.scene, ..home }, entry, self.scene);
+        references::rewrite(home, entry, &mut |kind, at| match rebased(keys, at) {
             _ if kind == ReferenceKind::Asset => Replacement::Keep,
             Some(inner) if !copy.moved_out.contains(at) => Replacement::With(inner),
             _ if kind == ReferenceKind::Before => Replacement::Drop,

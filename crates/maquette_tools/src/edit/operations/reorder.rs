@@ -67,7 +67,8 @@ impl SceneEdit<'_> {
         let users = self.document.mentioning([key]);
         let is_inside =
             |(kind, at): &(ReferenceKind, String)| *kind == ReferenceKind::Parent && address::split(at).0 == key;
-        let is_below = |user: &String| references::addresses(self.schema, self.entry(Some(user))).iter().any(is_inside);
+        let home = self.home();
+        let is_below = |user: &String| references::addresses(home, self.entry(Some(user))).iter().any(is_inside);
         !users.iter().any(|user| {
             user != key && is_below(user) && (from.min(to)..from.max(to)).contains(&self.document.place_of(user))
         })

@@ -10,7 +10,7 @@ use serde_json::Value;
 
 use crate::{
     edit::{SceneEdit, keys::rebased, present_address},
-    entry::{self, members, references},
+    entry::{self, Home, members, references},
 };
 
 impl SceneEdit<'_> {
@@ -69,17 +69,18 @@ impl SceneEdit<'_> {
         let from_inner = |inside: &str| rebased(&keys, inside).unwrap_or_else(|| address::join(at, inside));
         let from_outer = |outer: &str| Some(from_inner(&present_address(Some(&source), address::within(at, outer)?)));
 
+        let home = self.home();
         let old_text = key.and_then(|key| self.document.item(key)).cloned();
         let mut users = HashSet::<_>::from_iter(if key.is_some() { self.mentioning([at]) } else { self.all_entries() });
         users.insert(key.map(String::from));
         for user in users {
-            self.change_entry(user.as_deref(), |this, entry| references::readdress(this.schema, entry, from_outer));
+            self.change_entry(user.as_deref(), |_, entry| references::readdress(home, entry, from_outer));
         }
         let mut outer = self.entry(key);
         let overrides = entry::take(&mut outer, "overrides").unwrap_or_default();
         let bring = |mut entry: Value| {
-            references::rebase_references(self.schema, &mut entry, &from, self.scene);
-            references::readdress(self.schema, &mut entry, |inside| Some(from_inner(inside)));
+            references::rebase_references(Home { file: &from, ..home }, &mut entry, self.scene);
+            references::readdress(home, &mut entry, |inside| Some(from_inner(inside)));
             entry
         };
         let inner_root = bring(inner.entry(None).unwrap_or_default());
