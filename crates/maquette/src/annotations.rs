@@ -34,6 +34,28 @@ pub struct Called(pub &'static str);
 #[reflect(opaque, Clone)]
 pub struct Doc(pub &'static str);
 
+/// Names the field that tells the items of a list apart, so that files can patch or remove one item. That field is text,
+/// an integer or an enum of unit variants.
+///
+/// ```
+/// # use {bevy_ecs::prelude::*, bevy_reflect::prelude::*, maquette::prelude::*};
+/// #[derive(Component, Reflect)]
+/// #[reflect(Component)]
+/// struct Loot {
+///     #[reflect(@Keyed("item"))]
+///     drops: Vec<Chance>,
+/// }
+///
+/// #[derive(Reflect)]
+/// struct Chance {
+///     item: String,
+///     chance: f32,
+/// }
+/// ```
+#[derive(Reflect, Clone, Debug)]
+#[reflect(opaque, Clone)]
+pub struct Keyed(pub &'static str);
+
 /// Marks a type or a field that files may set, but that is never saved. As a component, it keeps an entity and all
 /// below it out of whatever is saved.
 #[derive(Component, Reflect, Clone, Debug, Default)]
@@ -79,12 +101,13 @@ impl From<Usage> for schema::Usage {
 #[derive(Reflect, Clone, Debug)]
 pub struct ProvidesVisibility;
 
-/// [`Was`], [`Called`], [`Doc`], [`Transient`], [`Saved`] or [`Usage`].
+/// [`Was`], [`Called`], [`Doc`], [`Keyed`], [`Transient`], [`Saved`] or [`Usage`].
 pub trait Annotation: Reflect {}
 
 impl Annotation for Was {}
 impl Annotation for Called {}
 impl Annotation for Doc {}
+impl Annotation for Keyed {}
 impl Annotation for Transient {}
 impl Annotation for Saved {}
 impl Annotation for Usage {}
@@ -120,7 +143,13 @@ impl ForeignAnnotations {
         foreign.or_else(|| own?.get()).map(|Called(name)| *name)
     }
 
-    /// All that is said of a member, in its own attributes and here.
+    /// The key that [`Keyed`] gives a member's list.
+    pub fn key_of(&self, ty: TypeId, member: &str, own: Option<&CustomAttributes>) -> Option<&'static str> {
+        let foreign = self.of(ty, member).find_map(|annotation| annotation.downcast_ref());
+        foreign.or_else(|| own?.get()).map(|Keyed(field)| *field)
+    }
+
+    /// All else that is said of a member, in its own attributes and here.
     pub fn read(&self, ty: TypeId, member: &str, own: Option<&CustomAttributes>) -> (Metadata, Option<schema::Usage>) {
         let mut metadata = Metadata::default();
         let mut usage = None;

@@ -61,7 +61,7 @@ pub fn field(world: &World, entity: Option<Entity>, path: &str) -> Result<Value,
 /// Like [`AppScenes::export_types`](crate::AppScenes::export_types), without the types of Bevy's, which a host has no
 /// use for.
 pub fn export_types(world: &mut World, path: &Path) -> Result<(), Report> {
-    let mut schema = CodeTypes::schema(world)?;
+    let (mut schema, _) = CodeTypes::schema(world)?;
     schema.restrict("", |definition| definition.provider == Provider::Game);
     maquette_core::files::write(path, to_types_file(&schema))
 }

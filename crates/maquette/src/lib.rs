@@ -91,7 +91,7 @@ mod ext;
 pub mod host;
 mod plugin;
 
-pub use annotations::{Annotation, Called, Doc, Saved, Transient, Usage, Was};
+pub use annotations::{Annotation, Called, Doc, Keyed, Saved, Transient, Usage, Was};
 #[cfg(feature = "behaviours")]
 pub use behaviour::{Behaviour, BehaviourSystems, Frame, Here, Input};
 pub use components::{
@@ -119,11 +119,11 @@ pub use spawn::{Placement, Ready, ReadyFailed};
 /// What most games use.
 pub mod prelude {
     pub use crate::{
-        AppScenes, AssetRef, CommandsScenes, ComputedReferences, Doc, Finished, Groups, Instance, Instances, Level,
-        MaquettePlugin, Persistent, Placement, ProcessMode, Prototype, Ready, ReadyFailed, ReflectComputedReferences,
-        ReflectRelation, Relate, RelatedFrom, Relations, Report, Request, Save, Saved, SceneInstance,
-        SceneInstanceReady, SceneRef, SceneSource, SceneTree, Ticket, Transient, TreeHooks, TypeFilter, Usage, Was,
-        WorldFields, WorldSaves, WorldScenes, WorldTree,
+        AppScenes, AssetRef, CommandsScenes, ComputedReferences, Doc, Finished, Groups, Instance, Instances, Keyed,
+        Level, MaquettePlugin, Persistent, Placement, ProcessMode, Prototype, Ready, ReadyFailed,
+        ReflectComputedReferences, ReflectRelation, Relate, RelatedFrom, Relations, Report, Request, Save, Saved,
+        SceneInstance, SceneInstanceReady, SceneRef, SceneSource, SceneTree, Ticket, Transient, TreeHooks, TypeFilter,
+        Usage, Was, WorldFields, WorldSaves, WorldScenes, WorldTree,
     };
     #[cfg(feature = "behaviours")]
     pub use crate::{Behaviour, Frame, Here, Input};

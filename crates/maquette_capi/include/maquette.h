@@ -422,6 +422,9 @@ typedef struct {
 // `const char *`: a reference to an asset of any kind.
 #define MQ_ASSET 24
 
+// `float[4]`: a rotation as x, y, z and w. Files may write it in degrees.
+#define MQ_QUAT 25
+
 // The asset is loaded.
 #define MQ_LOAD 0
 
@@ -523,6 +526,10 @@ mq_status mq_declare_enum(mq_world world,
                           const mq_variant *variants,
                           size_t count,
                           mq_type *type);
+
+// Makes a field of a declared struct the key in every list of that struct, so that files can patch or remove one item.
+// The field is text, an integer or an enum.
+mq_status mq_declare_key(mq_world world, mq_type type, mq_text field);
 
 // Finds a type by its name. One that only the project's files declare has no struct: read it as JSON, and use it for
 // callbacks, queries and changes. Looking for such a one ends the time for declaring.

@@ -69,6 +69,8 @@ pub const MQ_FONT: mq_type = 22;
 pub const MQ_DATA: mq_type = 23;
 /// `const char *`: a reference to an asset of any kind.
 pub const MQ_ASSET: mq_type = 24;
+/// `float[4]`: a rotation as x, y, z and w. Files may write it in degrees.
+pub const MQ_QUAT: mq_type = 25;
 
 /// What must have happened to an asset before the entity that names it is ready.
 pub type mq_usage = u32;
@@ -203,6 +205,7 @@ fn shape_of(access: &Access, field: &mq_field, name: &str) -> Outcome<Shape> {
         MQ_TEXT => Shape::Text,
         MQ_ENTITY => Shape::Entity,
         MQ_COLOR => Shape::Colour,
+        MQ_QUAT => Shape::Quaternion,
         ty if let Some(kind) = asset_kind_of(ty) => Shape::Asset(kind, usage),
         ty => {
             let shape = &access.host().types.get(ty)?.shape;
@@ -238,11 +241,16 @@ fn check_names<'a>(names: impl IntoIterator<Item = &'a str>) -> Outcome {
     Ok(())
 }
 
-fn check_new(access: &mut Access, name: &str) -> Outcome {
+fn check_in_time(access: &mut Access, name: &str) -> Outcome {
     if host::are_types_fixed(access.whole()?) {
         let message = format!("`{name}` is declared too late");
         return Err(MQ_WRONG_TIME.because(message, "declare all types before the first scene is used"));
     }
+    Ok(())
+}
+
+fn check_new(access: &mut Access, name: &str) -> Outcome {
+    check_in_time(access, name)?;
     check_names(access.host().types.iter().map(|(_, it)| &*it.name).chain(["Transform", name]))
 }
 
@@ -346,6 +354,22 @@ pub unsafe extern "C" fn mq_declare_enum(
             *ty = access.change_host(|host| host.types.insert(declared));
             Ok(())
         })
+    })
+}
+
+/// Makes a field of a declared struct the key in every list of that struct, so that files can patch or remove one item.
+/// The field is text, an integer or an enum.
+#[unsafe(no_mangle)]
+pub extern "C" fn mq_declare_key(world: mq_world, r#type: mq_type, field: mq_text) -> mq_status {
+    call_on(world, |access| {
+        let field = field.get("field")?;
+        check_in_time(access, field)?;
+        let host = access.host();
+        let declared = host.types.get(r#type)?;
+        match &declared.shape {
+            Some(Shape::Struct(of)) => of.set_key(field),
+            _ => Err(MQ_INVALID.because(format!("`{}` is no struct", declared.name), "pass the type of the items")),
+        }
     })
 }
 

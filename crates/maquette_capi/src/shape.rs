@@ -1,12 +1,16 @@
 //! Checked descriptions of C types, and the schema types that stand for them. The constructors of `Structure` and
 //! `Enumeration` check every size and offset, so `layout` can rely on them.
 
-use std::{ffi::c_void, mem::MaybeUninit, sync::Arc};
+use std::{
+    ffi::c_void,
+    mem::MaybeUninit,
+    sync::{Arc, OnceLock},
+};
 
 use hashbrown::HashMap;
 use maquette_core::{
     AssetKind,
-    schema::{Colour, Field, Initial, Kind, Metadata, Scalar, SchemaBuilder, TypeRef, Usage, Variant},
+    schema::{Colour, Field, Initial, Kind, Metadata, Scalar, SchemaBuilder, Spelling, TypeRef, Usage, Variant},
 };
 
 use crate::status::{Outcome, mq_status::*};
@@ -42,6 +46,7 @@ pub(crate) enum Shape {
     Text,
     Entity,
     Colour,
+    Quaternion,
     Asset(AssetKind, Usage),
     Enum(Arc<Enumeration>),
     Struct(Arc<Structure>),
@@ -95,6 +100,8 @@ pub(crate) struct Structure {
     /// The encoded default value, or `None` if each member has its own type's default.
     default: Option<Arc<[u8]>>,
     has_pointers: bool,
+    /// The member that tells the items apart in any list of this struct.
+    key: OnceLock<String>,
 }
 
 impl Structure {
@@ -117,13 +124,29 @@ impl Structure {
         }
         let has_pointers = members.iter().any(|member| member.shape.has_pointers());
         let template = vec![MaybeUninit::new(0); size].into();
-        Ok(Self { name: name.into(), members, template, default: None, has_pointers })
+        Ok(Self { name: name.into(), members, template, default: None, has_pointers, key: OnceLock::new() })
     }
 
     /// Sets the default value, as C's bytes and in its encoded form.
     pub fn set_default(&mut self, bytes: &[MaybeUninit<u8>], encoded: Vec<u8>) {
         self.template.copy_from_slice(bytes);
         self.default = Some(encoded.into());
+    }
+
+    /// Makes a member the key in every list of this struct.
+    pub fn set_key(&self, key: &str) -> Outcome {
+        let can_be_key = |member: &StructField| match member.shape {
+            Shape::Scalar(scalar) => scalar.bounds().is_some(),
+            Shape::Text | Shape::Enum(_) => true,
+            _ => false,
+        };
+        if !self.members.iter().any(|member| member.name == key && can_be_key(member)) {
+            let message = format!("`{key}` cannot be the key of `{}`", self.name);
+            return Err(MQ_INVALID.because(message, "name one of its fields that is text, an integer or an enum"));
+        }
+        self.key
+            .set(key.into())
+            .map_err(|_| MQ_INVALID.because(format!("`{}` has a key already", self.name), "give it one"))
     }
 
     pub fn name(&self) -> &str {
@@ -164,6 +187,7 @@ impl Shape {
             Self::Text | Self::Asset(..) => size_of::<usize>(),
             Self::Entity => size_of::<u64>(),
             Self::Colour => size_of::<mq_color>(),
+            Self::Quaternion => size_of::<[f32; 4]>(),
             Self::Enum(of) => of.size,
             Self::Struct(of) => of.size(),
             Self::Array(item, count) => item.size().saturating_mul(*count),
@@ -212,6 +236,10 @@ impl Shape {
             Self::Asset(kind, usage) => Kind::Asset(*kind, *usage),
             Self::Array(item, count) => Kind::Array(item.describe(schema, named), *count as u32),
             Self::List(item) => Kind::List(item.describe(schema, named)),
+            Self::Quaternion => {
+                initial = Initial::Packed([0f32, 0.0, 0.0, 1.0].into_iter().flat_map(f32::to_le_bytes).collect());
+                Kind::Array(schema.add(Kind::Scalar(Scalar::F32)), 4)
+            }
             Self::Colour => {
                 let channel = schema.add(Kind::Scalar(Scalar::F32));
                 initial = Initial::Packed([0b1111].into_iter().chain(1f32.to_le_bytes().repeat(4)).collect());
@@ -240,8 +268,17 @@ impl Shape {
         };
         let ty = schema.reserve(self.name().map(String::from));
         schema.fill(ty, kind, initial);
-        if let Self::Colour = self {
-            schema.mark_colour(ty, Colour::Srgb);
+        match self {
+            Self::Colour => schema.mark_colour(ty, Colour::Srgb),
+            Self::Quaternion => schema.mark_spelling(ty, Spelling::Quaternion),
+            Self::List(item) => {
+                if let Self::Struct(of) = &**item
+                    && let Some(key) = of.key.get()
+                {
+                    schema.mark_keyed(ty, key);
+                }
+            }
+            _ => {}
         }
         if let Some(name) = self.name() {
             named.insert(name.into(), ty);

@@ -33,7 +33,9 @@ pub trait AppScenes {
 
     /// Writes the app's types to a types file, so that tools know them without compiling the game. Put it in the
     /// project's folder, with a name that ends in `.types.json`. An unchanged file is not touched.
-    fn export_types(&mut self, path: impl AsRef<Path>) -> Result<(), Report>;
+    ///
+    /// It logs and returns a warning for each of the game's types, fields and variants that files cannot hold.
+    fn export_types(&mut self, path: impl AsRef<Path>) -> Result<Report, Report>;
 }
 
 impl AppScenes for App {
@@ -60,7 +62,12 @@ impl AppScenes for App {
         self.register_asset_reflect::<A>().register_asset_loader(loader)
     }
 
-    fn export_types(&mut self, path: impl AsRef<Path>) -> Result<(), Report> {
-        files::write(path.as_ref(), to_types_file(&CodeTypes::schema(self.world_mut())?))
+    fn export_types(&mut self, path: impl AsRef<Path>) -> Result<Report, Report> {
+        let (schema, warnings) = CodeTypes::schema(self.world_mut())?;
+        files::write(path.as_ref(), to_types_file(&schema))?;
+        if !warnings.diagnostics().is_empty() {
+            log::warn!("{warnings}");
+        }
+        Ok(warnings)
     }
 }

@@ -32,6 +32,16 @@ pub(crate) enum Binding {
 }
 
 impl Binding {
+    /// The Rust type behind it, if there is one that files can spell.
+    pub fn native(&self) -> Option<NativeRef> {
+        match self {
+            Self::Native(NativeBinding { native, .. }) | Self::NativeRelation(native, ..) | Self::Asset(native, _) => {
+                Some(*native)
+            }
+            _ => None,
+        }
+    }
+
     /// The component, for a definition that is a component or a resource.
     #[inline]
     pub fn component_id(&self) -> Option<ComponentId> {

@@ -12,9 +12,9 @@ use bevy_ecs::{
 use bevy_reflect::{TypeInfo, TypeRegistration};
 use hashbrown::HashMap;
 use maquette_core::{
-    Project, Report,
+    Code, Diagnostic, Project, Report,
     internal::is_engine_type,
-    schema::{Definition, DefinitionRef, Kind, Provider, Role, Schema, SchemaBuilder, TRANSFORM_PATH, Usage},
+    schema::{Definition, DefinitionRef, Kind, Provider, Role, Schema, SchemaBuilder, TRANSFORM_PATH},
 };
 
 use super::{
@@ -38,6 +38,8 @@ pub(crate) struct CodeTypes {
 impl CodeTypes {
     pub fn gather(world: &mut World) -> Self {
         let registry = world.resource::<AppTypeRegistry>().clone();
+        // A range does not register the type of its bounds.
+        registry.write().register::<std::time::Duration>();
         let registry = registry.read();
         let mut registrations: Vec<&TypeRegistration> = registry.iter().collect();
 
@@ -85,10 +87,26 @@ impl CodeTypes {
         Self { schema: describer.schema, natives: describer.natives, bindings }
     }
 
-    /// The schema of the code alone, to export as a types file.
-    pub fn schema(world: &mut World) -> Result<Schema, Report> {
+    /// The schema of the code alone, to export as a types file, and a warning for all of the game's that it lacks.
+    pub fn schema(world: &mut World) -> Result<(Schema, Report), Report> {
         let filter = Settings::of(world)?.filter.clone();
-        Ok(restricted(Self::gather(world).schema.build_alone()?, &filter))
+        let Self { schema, natives, bindings } = Self::gather(world);
+        let schema = schema.build_alone()?;
+        let mut warnings = Report::default();
+        for ((_, definition), binding) in schema.definitions().zip(&bindings) {
+            if definition.provider != Provider::Game || definition.metadata.transient || !filter.allows(definition) {
+                continue;
+            }
+            let name = &definition.name;
+            if let Some(native) = binding.native() {
+                let members = natives.unsaved_fields(native).into_iter().chain(natives.unsaved_variants(native));
+                warnings.extend(members.map(|warning| warning.at_component(name)));
+            } else if let Some(reason) = &definition.refused {
+                let warning = Diagnostic::warning(Code::Unsaved, format!("files cannot hold `{name}`"));
+                warnings.extend([warning.at_component(name).hint(reason)]);
+            }
+        }
+        Ok((restricted(schema, &filter), warnings))
     }
 
     /// Adds the project's types files, and gives each type that they declare a component.
@@ -180,7 +198,7 @@ fn define(
 ) -> (Definition, Binding) {
     let info = registration.type_info();
     let path = info.type_path();
-    let described = describer.describe(info.ty(), Some(info), Usage::Load);
+    let described = describer.describe(info);
     let binding =
         described.as_ref().ok().and_then(|&native| bind(&describer.natives, native, world, registration, role));
 

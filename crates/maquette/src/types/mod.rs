@@ -20,6 +20,7 @@ pub(crate) use engine::ANIMATED_BY_PATH;
 pub(crate) use gather::CodeTypes;
 use hashbrown::{HashMap, HashSet};
 use maquette_core::{
+    Diagnostic,
     internal::is_engine_type,
     schema::{DefinitionRef, Provider, Role, Schema},
     value::{EntityField, Packed},
@@ -128,6 +129,12 @@ impl Types {
         let hint =
             "give it `#[derive(Reflect)]` and `#[reflect(Component)]`, with `@Transient` if it is not to be saved";
         (!is_engine_type(&name)).then(|| hint.into())
+    }
+
+    /// A warning for each field of one of the game's types that saving drops, because files cannot spell it.
+    pub fn unsaved_fields(&self, definition: DefinitionRef) -> Vec<Diagnostic> {
+        let native = self.binding(definition).native().filter(|_| self.schema[definition].provider == Provider::Game);
+        native.map(|native| self.natives.unsaved_fields(native)).unwrap_or_default()
     }
 
     /// The relations that files may use.

@@ -89,6 +89,46 @@ pub enum Hitbox {
 #[reflect(Component)]
 pub struct Rusty;
 
+#[derive(Reflect)]
+#[reflect(Default)]
+pub struct Dropped {
+    pub item: String,
+    pub chance: f32,
+    pub from: Option<Entity>,
+}
+
+impl Default for Dropped {
+    fn default() -> Self {
+        Self { item: String::new(), chance: 1.0, from: None }
+    }
+}
+
+#[derive(Component, Reflect, Default)]
+#[reflect(Component, Default)]
+pub struct Loot {
+    #[reflect(@Keyed("item"))]
+    pub drops: Vec<Dropped>,
+}
+
+#[derive(Reflect)]
+#[reflect(Default)]
+pub struct Skill {
+    pub level: u8,
+    pub cost: f32,
+}
+
+impl Default for Skill {
+    fn default() -> Self {
+        Self { level: 0, cost: 5.0 }
+    }
+}
+
+#[derive(Component, Reflect, Default)]
+#[reflect(Component, Default)]
+pub struct Skills {
+    pub by_name: HashMap<String, Skill>,
+}
+
 #[derive(Reflect, Debug, PartialEq)]
 #[reflect(Relation)]
 pub struct DistanceTo(pub f32);
@@ -113,6 +153,8 @@ pub fn register(app: &mut App) {
         .register_type::<Patrol>()
         .register_type::<Hitbox>()
         .register_type::<Rusty>()
+        .register_type::<Loot>()
+        .register_type::<Skills>()
         .register_type::<DistanceTo>()
         .register_type::<Weather>();
 }

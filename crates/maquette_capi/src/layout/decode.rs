@@ -65,8 +65,8 @@ impl Decoder<'_> {
         // SAFETY: the caller's promise. No write goes past the shape's size, and an enum has at most 8 bytes.
         unsafe {
             match shape {
-                Shape::Scalar(scalar) => {
-                    let bytes = self.encoded.raw(scalar.size());
+                Shape::Scalar(_) | Shape::Quaternion => {
+                    let bytes = self.encoded.raw(shape.size());
                     at.copy_from_nonoverlapping(bytes.as_ptr(), bytes.len());
                 }
                 Shape::Colour => {

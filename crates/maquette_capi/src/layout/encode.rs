@@ -66,7 +66,7 @@ impl Encoder<'_> {
         unsafe {
             match shape {
                 Shape::Scalar(Scalar::Bool) => self.out.flag(at.read() != 0),
-                Shape::Scalar(_) => self.out.raw(slice::from_raw_parts(at, shape.size())),
+                Shape::Scalar(_) | Shape::Quaternion => self.out.raw(slice::from_raw_parts(at, shape.size())),
                 Shape::Colour => {
                     // The mask of a struct with all four fields set.
                     self.out.raw(&[0b1111]);

@@ -18,7 +18,7 @@ use crate::{
 const BUILTIN: FileId = FileId(0);
 const ROOT_KEYS: [&str; 7] = ["maquette_types", "$schema", "components", "relations", "resources", "assets", "types"];
 const SHAPE_KEYS: [&str; 9] = ["type", "struct", "enum", "tuple", "array", "list", "map", "option", "asset"];
-const METADATA_KEYS: [&str; 7] = ["default", "was", "doc", "path", "transient", "required", "requires"];
+const METADATA_KEYS: [&str; 8] = ["default", "was", "doc", "path", "transient", "required", "requires", "spelling"];
 
 pub(super) struct TypesFile {
     pub name: String,
@@ -323,6 +323,16 @@ impl Reader<'_> {
                     self.builder.drafts[ty.0 as usize].origin = Some(self.origin(value));
                     self.builder.drafts[ty.0 as usize].stated = Some(self.stated(value));
                     declared.ty = ty;
+                }
+                "spelling" => {
+                    if let Some(spelling) = self.choose(value, "spelling", Spelling::ALL.map(|it| (it.name(), it))) {
+                        // Others may use the inner type too.
+                        let ty = self.builder.reserve(None);
+                        self.builder.wrap(ty, declared.ty, Initial::Derived);
+                        self.builder.drafts[ty.0 as usize].origin = Some(self.origin(value));
+                        self.builder.mark_spelling(ty, spelling);
+                        declared.ty = ty;
+                    }
                 }
                 "path" => declared.path = self.expect(value, value.as_str(), "text"),
                 "required" => declared.required = self.expect(value, value.as_bool(), "true or false") == Some(true),

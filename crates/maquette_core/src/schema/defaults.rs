@@ -24,6 +24,9 @@ pub(super) fn resolve(builder: &mut SchemaBuilder) {
     for ty in all.clone() {
         resolver.check_options(ty);
     }
+    for ty in all.clone() {
+        resolver.check_spelling(ty);
+    }
     for ty in all {
         resolver.check_keyed(ty);
         resolver.default(ty);
@@ -74,7 +77,20 @@ impl Resolver<'_> {
             && key_field(schema, ty).is_none()
         {
             let hint = "in a list of structs, name a field that is text, an integer or an enum of unit variants";
-            self.fail(ty, format!("`{name}` cannot be the key of this list"), hint);
+            let item = schema[ty].kind.item_at(0).and_then(|item| schema[item].name.as_ref());
+            let list = item.map_or("this list".into(), |item| format!("a list of `{item}`"));
+            self.fail(ty, format!("`{name}` cannot be the key of {list}"), hint);
+        }
+    }
+
+    /// Takes away a spelling that does not fit, before any default is read by it.
+    fn check_spelling(&mut self, ty: TypeRef) {
+        if let Some(spelling) = self.builder.schema[ty].spelling
+            && let Some(shape) = value::missing_shape(&self.builder.schema, ty, spelling)
+        {
+            self.builder.schema.types[ty.0 as usize].spelling = None;
+            let message = format!("the spelling `{}` is for {shape}", spelling.name());
+            self.fail(ty, message, "change the type, or remove `spelling`");
         }
     }
 

@@ -3,13 +3,17 @@
 use hashbrown::{HashMap, HashSet};
 use serde_json::{Map, Value, json};
 
-use super::{Definition, Kind, Metadata, Provider, Role, Schema, TypeRef, Usage};
+use super::{Definition, Kind, Metadata, Provider, Role, Scalar, Schema, Spelling, TypeRef, Usage};
 use crate::{limits, value};
+
+/// The built-in type for a quaternion of `f32`.
+const QUAT: &str = "quat";
 
 /// A types file that declares every usable definition that came from code, so that tools know them without it.
 pub fn to_types_file(schema: &Schema) -> String {
     let mut exporter = Exporter { schema, names: HashMap::new(), taken: HashSet::new(), waiting: Vec::new() };
     exporter.taken.extend(Kind::plain().map(|(name, _)| name.to_owned()));
+    exporter.taken.insert(QUAT.into());
     let mut exported: Vec<_> = schema.definitions.iter().filter(|it| it.provider != Provider::TypesFile).collect();
     exported.retain(|it| it.refused.is_none() && !it.path.as_deref().is_some_and(is_built_in));
     exported.sort_by_key(|definition| &definition.name);
@@ -94,8 +98,18 @@ impl Exporter<'_> {
     /// A type's shape, with its default where that is not the one that the shape implies.
     fn body(&mut self, ty: TypeRef) -> Value {
         let schema = self.schema;
-        let shape = schema[ty].colour.map_or_else(|| self.shape(ty), |colour| colour.name().into());
         let mut wrapper = Map::new();
+        let holds_f32 =
+            schema[ty].kind.item_at(0).is_some_and(|it| matches!(schema[it].kind, Kind::Scalar(Scalar::F32)));
+        let shape = match (schema[ty].colour, schema[ty].spelling) {
+            (Some(colour), _) => colour.name().into(),
+            (_, Some(Spelling::Quaternion)) if holds_f32 => QUAT.into(),
+            (_, Some(spelling)) => {
+                wrapper.insert("spelling".into(), spelling.name().into());
+                self.shape(ty)
+            }
+            (None, None) => self.shape(ty),
+        };
         match schema[ty].default_value() {
             Some(default) if schema[ty].states_default && schema[ty].name.is_some() => {
                 if let Some(default) = stated_json(schema, ty, default) {
@@ -119,6 +133,9 @@ impl Exporter<'_> {
             Kind::Asset(kind, Usage::Load) => json!({ "asset": kind.name() }),
             Kind::Asset(kind, usage) => json!({ "asset": kind.name(), "usage": usage.name() }),
             Kind::Option(inner) => json!({ "option": self.type_use(*inner) }),
+            Kind::List(item) if let Some(key) = &self.schema[ty].keyed => {
+                json!({ "list": self.type_use(*item), "keyed": key })
+            }
             Kind::List(item) => json!({ "list": self.type_use(*item) }),
             Kind::Map { key, value } if matches!(self.schema[*key].kind, Kind::Text) => {
                 json!({ "map": self.type_use(*value) })

@@ -318,6 +318,28 @@ pub enum Spelling {
     Quaternion,
     /// An array that is a matrix. It is only replaced.
     Matrix,
+    /// An `any` that holds `secs` and `nanos`, and can be written as seconds.
+    Duration,
+    /// An enum like Bevy's `Val`, which can be written as `8`, `"50%"` or `"auto"`.
+    Length,
+    /// A struct of lengths, like Bevy's `UiRect`. One length can stand for all.
+    Sides,
+}
+
+impl Spelling {
+    /// Every spelling.
+    pub const ALL: [Self; 5] = [Self::Quaternion, Self::Matrix, Self::Duration, Self::Length, Self::Sides];
+
+    /// Its name in a types file.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Quaternion => "quaternion",
+            Self::Matrix => "matrix",
+            Self::Duration => "duration",
+            Self::Length => "length",
+            Self::Sides => "sides",
+        }
+    }
 }
 
 /// What a value of a type may hold, at any depth. Knowing that lets most values skip most walks.

@@ -1,4 +1,6 @@
-//! The shorter ways in which people write numbers, vectors and rotations.
+//! The shorter ways in which people write numbers, vectors, rotations, durations and lengths.
+
+use std::time::Duration;
 
 use super::{Context, FieldPath, encode::Encoder};
 use crate::{
@@ -32,13 +34,100 @@ pub fn quaternion_of_degrees(degrees: [f64; 3]) -> [f64; 4] {
     quaternion.map(|part| if part.abs() < 1e-15 { 0.0 } else { part })
 }
 
+/// The units of a length, each with the variant that it stands for.
+const UNITS: [(&str, &str); 6] =
+    [("px", "Px"), ("%", "Percent"), ("vw", "Vw"), ("vh", "Vh"), ("vmin", "VMin"), ("vmax", "VMax")];
+
+/// The variant and the number of a length such as `8` or `"50%"`.
+fn measure(json: Json) -> Option<(&'static str, f32)> {
+    let (variant, number) = match json.as_str() {
+        None => ("Px", json.as_number()? as f32),
+        Some(text) => UNITS
+            .into_iter()
+            .find_map(|(unit, variant)| Some((variant, text.strip_suffix(unit)?.trim_end().parse().ok()?)))?,
+    };
+    number.is_finite().then_some((variant, number))
+}
+
+/// The position of the variant of a length that holds a number in this unit.
+fn unit_index(schema: &Schema, ty: TypeRef, name: &str) -> Option<usize> {
+    let Kind::Enum(variants) = &schema[ty].kind else { return None };
+    let index = variants.iter().position(|variant| variant.name == name)?;
+    matches!(schema[variants[index].payload?].kind, Kind::Scalar(Scalar::F32)).then_some(index)
+}
+
+/// The shape that a spelling needs, in words, if the type has another.
+pub(crate) fn missing_shape(schema: &Schema, ty: TypeRef, spelling: Spelling) -> Option<&'static str> {
+    let kind = &schema[ty].kind;
+    let is_float = |item: &TypeRef| matches!(schema[*item].kind, Kind::Scalar(Scalar::F32 | Scalar::F64));
+    let is_length = |ty: TypeRef| schema[ty].spelling == Some(Spelling::Length);
+    let (fits, shape) = match spelling {
+        Spelling::Quaternion => (matches!(kind, Kind::Array(item, 4) if is_float(item)), "an array of four floats"),
+        Spelling::Matrix => (matches!(kind, Kind::Array(item, _) if is_float(item)), "an array of floats"),
+        Spelling::Duration => (matches!(kind, Kind::Any), "the type `any`"),
+        Spelling::Length => (unit_index(schema, ty, "Px").is_some(), "an enum with the variant `\"Px\": \"f32\"`"),
+        Spelling::Sides => {
+            (matches!(kind, Kind::Struct(fields) if fields.iter().all(|it| is_length(it.ty))), "a struct of lengths")
+        }
+    };
+    (!fits).then_some(shape)
+}
+
 impl<C: Context> Encoder<'_, C> {
     /// A value of a type that has a spelling of its own.
     pub(super) fn spelled(&mut self, ty: TypeRef, spelling: Spelling, json: Json, path: &FieldPath) -> Option<()> {
         match spelling {
             Spelling::Quaternion => self.quaternion(ty, json, path),
             Spelling::Matrix => self.by_kind(ty, json, path),
+            Spelling::Duration => self.duration(json, path),
+            // An object is the type's own spelling.
+            Spelling::Length | Spelling::Sides if json.members().is_some() => self.by_kind(ty, json, path),
+            Spelling::Length => self.length(ty, json, path),
+            Spelling::Sides => self.sides(ty, json, path),
         }
+    }
+
+    fn duration(&mut self, json: Json, path: &FieldPath) -> Option<()> {
+        let duration = match json.as_number() {
+            Some(seconds) => Duration::try_from_secs_f64(seconds).ok(),
+            None => serde_json::from_value(json.to_value()).ok(),
+        };
+        let duration = duration.or_else(|| self.expected(json, path, "seconds from 0 on, like 1.5"))?;
+        // As serde writes it, so that equal durations have equal bytes.
+        self.out.text(&format!("{{\"secs\":{},\"nanos\":{}}}", duration.as_secs(), duration.subsec_nanos()));
+        Some(())
+    }
+
+    fn length(&mut self, ty: TypeRef, json: Json, path: &FieldPath) -> Option<()> {
+        let schema = self.schema;
+        if let Some((variant, number)) = measure(json)
+            && let Some(index) = unit_index(schema, ty, variant)
+        {
+            self.out.count(index);
+            self.out.raw(&number.to_le_bytes());
+            return Some(());
+        }
+        if json.as_str().is_some_and(|name| schema[ty].kind.member(name).is_some()) {
+            return self.by_kind(ty, json, path);
+        }
+        if let (Some("auto"), Kind::Enum(variants)) = (json.as_str(), &schema[ty].kind)
+            && let Some(index) = variants.iter().position(|it| it.name == "Auto" && it.payload.is_none())
+        {
+            self.out.count(index);
+            return Some(());
+        }
+        self.expected(json, path, "a length, like 8, \"50%\" or \"auto\"")
+    }
+
+    fn sides(&mut self, ty: TypeRef, json: Json, path: &FieldPath) -> Option<()> {
+        let schema = self.schema;
+        let Kind::Struct(sides) = &schema[ty].kind else { return self.by_kind(ty, json, path) };
+        let mask = self.out.mask(sides.len());
+        for (index, side) in sides.iter().enumerate() {
+            self.out.mark(mask, index);
+            self.value(side.ty, json, path)?;
+        }
+        Some(())
     }
 
     fn quaternion(&mut self, ty: TypeRef, json: Json, path: &FieldPath) -> Option<()> {

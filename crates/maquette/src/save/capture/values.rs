@@ -20,7 +20,7 @@ use super::{
     Scope,
     set::{SaveSet, SavedInstance},
     text::Members,
-    warnings::Warnings,
+    warnings::{Subject, Warnings},
 };
 use crate::{
     annotations::Transient,
@@ -201,6 +201,7 @@ impl<'a> Differ<'a> {
             && let Ok(holder) = self.world.get_entity(holder)
             && self.read(holder, definition)
         {
+            self.warn_of_unsaved_fields(None, definition);
             self.write(definition, written.is_some(), &self.schema[definition].name, out);
         }
     }
@@ -234,6 +235,9 @@ impl<'a> Differ<'a> {
                 .filter_map(|info| info.type_id())
                 .any(|id| types.visibility_providers.contains(&id)),
         };
+        for &definition in info.saved.iter().chain(&info.relations) {
+            self.warn_of_unsaved_fields(Some(entity.id()), definition);
+        }
         self.by_archetype[archetype.id().index()].insert(Rc::new(info)).clone()
     }
 
@@ -246,8 +250,16 @@ impl<'a> Differ<'a> {
                 let name = info.name().shortname().to_string();
                 let mut warning = Diagnostic::warning(Code::Unsaved, format!("`{name}` is not saved, on any entity"));
                 warning.entity = self.set.address(entity);
-                self.warnings.add_for_type(info.id(), warning.at_component(name).hint(hint));
+                self.warnings.add_for_type(Subject::Component(info.id()), warning.at_component(name).hint(hint));
             }
+        }
+    }
+
+    fn warn_of_unsaved_fields(&mut self, entity: Option<Entity>, definition: DefinitionRef) {
+        for (number, mut warning) in self.context.types.unsaved_fields(definition).into_iter().enumerate() {
+            warning.entity = entity.and_then(|entity| self.set.address(entity));
+            let warning = warning.at_component(&self.schema[definition].name);
+            self.warnings.add_for_type(Subject::Field(definition, number), warning);
         }
     }
 
@@ -302,6 +314,11 @@ impl<'a> Differ<'a> {
             let hint = "in Rust, make all its parts reflect; in C, keep text UTF-8 and enums to their variants; or mark it \
                         transient";
             self.warn(entity.id(), name, Diagnostic::warning(Code::Unsaved, problem).hint(hint));
+            if let Some(native) = types.binding(definition).native() {
+                for warning in types.natives.unsaved_variants(native) {
+                    self.warn(entity.id(), name, warning);
+                }
+            }
         }
         false
     }

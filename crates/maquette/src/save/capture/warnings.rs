@@ -1,18 +1,26 @@
 //! Collects what a capture could not save.
 
 use bevy_ecs::component::ComponentId;
-use maquette_core::{Diagnostic, Report};
+use maquette_core::{Diagnostic, Report, schema::DefinitionRef};
+
+/// What a warning about a type is about.
+#[derive(PartialEq)]
+pub(super) enum Subject {
+    Component(ComponentId),
+    /// One of a definition's fields that files cannot spell, by its number among those.
+    Field(DefinitionRef, usize),
+}
 
 #[derive(Default)]
 pub(super) struct Warnings {
-    /// About types that are saved on no entity. Each is told once.
-    of_types: Vec<(ComponentId, Diagnostic)>,
+    /// About types and fields that are saved on no entity. Each is told once.
+    of_types: Vec<(Subject, Diagnostic)>,
     /// About single values.
     pub of_values: Report,
 }
 
 impl Warnings {
-    pub fn add_for_type(&mut self, id: ComponentId, warning: Diagnostic) {
+    pub fn add_for_type(&mut self, id: Subject, warning: Diagnostic) {
         if self.of_types.iter().all(|(known, _)| *known != id) {
             self.of_types.push((id, warning));
         }

@@ -56,7 +56,7 @@ impl<'a> Decoder<'a> {
     }
 
     /// Makes a value. Tuples and arrays stay dynamic until what holds them takes them in.
-    fn build(&mut self, native: NativeRef) -> Built<Box<dyn PartialReflect>> {
+    pub(super) fn build(&mut self, native: NativeRef) -> Built<Box<dyn PartialReflect>> {
         let natives = self.natives;
         let info = &natives[native];
         let concrete = |dynamic: Box<dyn PartialReflect>| {
@@ -71,11 +71,23 @@ impl<'a> Decoder<'a> {
                 reflect.typed(UntypedHandle::default_for_type(reflect.asset_type_id())).into_partial_reflect()
             }
             (Shape::Serde(_, deserialize), _) => {
-                let mut json = serde_json::Deserializer::from_str(self.reader.text());
-                return deserialize.deserialize(&mut json).map(|value| value.into_partial_reflect()).map_err(|error| {
+                let read = |json| deserialize.deserialize(&mut serde_json::Deserializer::from_str(json));
+                let json = self.reader.text();
+                // A whole number of over 64 bits stands in quotes.
+                let digits = json.trim_matches('"');
+                let is_integer = digits.parse::<i128>().is_ok() || digits.parse::<u128>().is_ok();
+                let value = read(json).or_else(|error| if is_integer { read(digits) } else { Err(error) });
+                return value.map(|value| value.into_partial_reflect()).map_err(|error| {
                     let invalid = Diagnostic::error(Code::InvalidValue, format!("this is no `{}`", info.path));
                     Box::new(invalid.caused_by(&error).hint("spell it as serde does"))
                 });
+            }
+            (Shape::Range(range, record), _) => {
+                return (range.make)(self.parts(record)?).ok_or_else(|| self.unbuildable(native));
+            }
+            (Shape::SortedSet(set, item), _) => {
+                let items = (0..self.reader.count()).map(|_| self.build(*item)).collect::<Built<_>>()?;
+                return (set.make)(items).ok_or_else(|| self.unbuildable(native));
             }
             (_, Some(default)) => default.default().into_partial_reflect(),
             (Shape::List(_), _) => concrete(Box::<DynamicList>::default()),
@@ -102,7 +114,9 @@ impl<'a> Decoder<'a> {
     }
 
     fn dynamic_struct(&mut self, record: &Record) -> Built<DynamicStruct> {
-        Ok(record.parts.iter().map(|part| part.name).zip(self.parts(record)?).collect())
+        let mut fields = record.parts.iter().map(|part| part.name).zip(self.parts(record)?).collect();
+        record.add_skipped(&mut fields);
+        Ok(fields)
     }
 
     fn dynamic_variant(&mut self, name: &str, payload: Option<&Record>) -> Built<DynamicEnum> {
@@ -145,7 +159,12 @@ impl<'a> Decoder<'a> {
                 };
                 target.try_as_reflect_mut().is_some_and(|target| target.set(reflect.typed(handle)).is_ok())
             }
-            (Shape::Serde(..), _) => target.try_apply(&*self.build(native)?).is_ok(),
+            (Shape::Serde(..) | Shape::SortedSet(..), _) => target.try_apply(&*self.build(native)?).is_ok(),
+            (Shape::Range(range, record), _) => {
+                let old = (range.items)(target).ok_or_else(|| self.unbuildable(native))?;
+                let bounds = self.patched_bounds(record, &old)?;
+                (range.make)(bounds).is_some_and(|new| target.try_apply(&*new).is_ok())
+            }
             (Shape::Record(record), _) => return self.assign_parts(native, record, target),
             (Shape::Option(inner), ReflectMut::Enum(option)) => match (self.reader.flag(), option.field_at_mut(0)) {
                 (true, Some(content)) => return self.assign(*inner, content),
@@ -185,6 +204,16 @@ impl<'a> Decoder<'a> {
             _ => false,
         };
         if is_done { Ok(()) } else { Err(self.unbuildable(native)) }
+    }
+
+    /// The bounds of a range: those that the packed value sets, and the old ones for the rest.
+    fn patched_bounds(&mut self, record: &Record, old: &[&dyn PartialReflect]) -> Built<Vec<Box<dyn PartialReflect>>> {
+        let mask = self.reader.mask(record.parts.len());
+        let mut bounds = Vec::new();
+        for (part, old) in record.parts.iter().zip(old) {
+            bounds.push(if mask.has(part.index) { self.build(part.native)? } else { old.to_dynamic() });
+        }
+        Ok(bounds)
     }
 
     fn assign_parts(&mut self, native: NativeRef, record: &Record, target: &mut dyn PartialReflect) -> Built<()> {

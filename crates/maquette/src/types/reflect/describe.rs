@@ -3,26 +3,29 @@
 use std::{any::TypeId, sync::Arc};
 
 use bevy_asset::ReflectHandle;
-use bevy_color::{Color, LinearRgba, Srgba};
 use bevy_ecs::entity::Entity;
 use bevy_reflect::{
     NamedField, ReflectDeserialize, ReflectSerialize, Type, TypeInfo, TypeRegistry, UnnamedField,
     attributes::CustomAttributes,
     enums::{EnumInfo, VariantInfo},
+    serde::SerializationData,
     std_traits::ReflectDefault,
 };
 use hashbrown::HashMap;
 use maquette_core::{
-    AssetKind,
-    schema::{Colour, Field, Initial, Kind, Metadata, Scalar, SchemaBuilder, TypeRef, Usage, Variant},
+    schema::{Field, Initial, Kind, Metadata, Scalar, SchemaBuilder, TypeRef, Usage, Variant},
     value::EntityWord,
 };
 
-use super::{Encoder, Leaf, Native, NativeRef, Natives, Part, Record, RecordKind, Shape};
-use crate::{
-    annotations::ForeignAnnotations,
-    references::{AssetRef, SceneRef},
+use super::{
+    Container, Encoder, Leaf, LeftOut, Native, NativeRef, Natives, Part, Record, RecordKind, Shape,
+    field_defaults::Trial,
+    part, part_mut,
+    recognize::{
+        asset_kind, attributes, colour_of, handle_kind, is_handle, is_named, is_wrapper, option_content, spelling_of,
+    },
 };
+use crate::annotations::ForeignAnnotations;
 
 pub(crate) struct Describer<'a> {
     registry: &'a TypeRegistry,
@@ -30,7 +33,18 @@ pub(crate) struct Describer<'a> {
     pub schema: SchemaBuilder,
     pub natives: Natives,
     /// `Err` holds the path of the type inside that files cannot spell.
-    known: HashMap<(TypeId, Usage), Result<NativeRef, String>>,
+    known: HashMap<(TypeId, Use), Result<NativeRef, String>>,
+    /// What the types that are being described have left out so far, innermost last.
+    left_out: Vec<LeftOut>,
+}
+
+/// What the annotations of a field say of its type.
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
+struct Use {
+    /// For the asset references that the type holds, other than in named fields.
+    usage: Usage,
+    /// For the list that the type is, also inside options and newtypes.
+    key: Option<&'static str>,
 }
 
 /// What a Rust type is in the schema.
@@ -48,6 +62,7 @@ impl<'a> Describer<'a> {
             schema: SchemaBuilder::default(),
             natives: Natives::default(),
             known: HashMap::new(),
+            left_out: Vec::new(),
         }
     }
 
@@ -61,13 +76,20 @@ impl<'a> Describer<'a> {
         self.annotations.name_of(info.type_id(), attributes(info))
     }
 
-    /// `usage` is for the asset references that the type holds, other than in named fields.
-    pub fn describe(&mut self, ty: &Type, info: Option<&'static TypeInfo>, usage: Usage) -> Result<NativeRef, String> {
+    /// `Err` holds the path of the type inside that files cannot spell.
+    pub fn describe(&mut self, info: &'static TypeInfo) -> Result<NativeRef, String> {
+        self.describe_use(info.ty(), Some(info), Use::default())
+    }
+
+    fn describe_use(&mut self, ty: &Type, info: Option<&'static TypeInfo>, outer: Use) -> Result<NativeRef, String> {
         // Not every container registers what it holds, so the container's own word counts too.
         let id = ty.id();
         let info = info.or(self.registry.get_type_info(id)).ok_or(ty.path())?;
-        let usage = self.annotations(info).1.filter(|_| usage == Usage::Load).unwrap_or(usage);
-        if let Some(known) = self.known.get(&(id, usage)) {
+        let used = Use {
+            usage: self.annotations(info).1.filter(|_| outer.usage == Usage::Load).unwrap_or(outer.usage),
+            key: outer.key.or(self.annotations.key_of(id, "", attributes(info))),
+        };
+        if let Some(known) = self.known.get(&(id, used)) {
             return known.clone();
         }
         // The type is registered before its parts are described, since it may contain itself.
@@ -79,10 +101,15 @@ impl<'a> Describer<'a> {
             shape: Shape::Unsupported,
             default: self.registry.get_type_data(id).cloned(),
             from_reflect: self.registry.get_type_data(id).cloned(),
+            left_out: Vec::new(),
         });
-        self.known.insert((id, usage), Ok(native));
-        let (shape, described) = self.shape(info, usage).inspect_err(|culprit| {
-            self.known.insert((id, usage), Err(culprit.clone()));
+        self.known.insert((id, used), Ok(native));
+        let own_key = used.key.filter(|_| !is_wrapper(info));
+        let left_out_before = self.left_out.len();
+        let shape = self.shape(info, Use { key: used.key.filter(|_| own_key.is_none()), ..used });
+        self.natives.all[native.0 as usize].left_out = self.left_out.split_off(left_out_before);
+        let (shape, described) = shape.inspect_err(|culprit| {
+            self.known.insert((id, used), Err(culprit.clone()));
         })?;
         let initial = if self.has_derived_default(info, &shape) { Initial::Derived } else { Initial::Missing };
         match described {
@@ -94,6 +121,12 @@ impl<'a> Describer<'a> {
         }
         if let Some(colour) = colour_of(id) {
             self.schema.mark_colour(ty, colour);
+        }
+        if let Some(spelling) = spelling_of(info.type_path()) {
+            self.schema.mark_spelling(ty, spelling);
+        }
+        if let Some(key) = own_key {
+            self.schema.mark_keyed(ty, key);
         }
         self.natives.all[native.0 as usize].shape = shape;
         Ok(native)
@@ -117,11 +150,26 @@ impl<'a> Describer<'a> {
         for (number, native) in self.natives.all.iter().enumerate() {
             if let (Some(default), Shape::Record(_) | Shape::Enum(_) | Shape::Serde(..)) =
                 (&native.default, &native.shape)
-                && let Some(packed) = self.encode(NativeRef(number as u32), default.default().as_partial_reflect())
+                && let Some(packed) =
+                    self.encode(NativeRef(number as u32), self.as_loaded(default).as_partial_reflect())
             {
                 self.schema.set_initial(native.ty, Initial::Packed(packed));
             }
         }
+    }
+
+    /// A type's default, in which each field with `skip_serializing` has its own default, as when Bevy loads it.
+    fn as_loaded(&self, default: &ReflectDefault) -> Box<dyn bevy_reflect::Reflect> {
+        let mut value = default.default();
+        let skipped = self.registry.get_type_data::<SerializationData>(value.reflect_type_info().type_id());
+        for (index, skipped) in skipped.into_iter().flat_map(SerializationData::iter_skipped) {
+            if let Some(field) = part_mut(value.as_partial_reflect_mut(), *index).and_then(|it| it.try_as_reflect_mut())
+                && field.set(skipped.generate_default()).is_err()
+            {
+                return default.default();
+            }
+        }
+        value
     }
 
     /// Packs a value that no world has seen, so that its entity fields are unset.
@@ -131,7 +179,7 @@ impl<'a> Describer<'a> {
         Some(packed.into())
     }
 
-    fn shape(&mut self, info: &'static TypeInfo, usage: Usage) -> Result<(Shape, Described), String> {
+    fn shape(&mut self, info: &'static TypeInfo, used: Use) -> Result<(Shape, Described), String> {
         let registry = self.registry;
         let id = info.type_id();
         let kind = |shape, kind| Ok((shape, Described::Kind(kind)));
@@ -146,7 +194,7 @@ impl<'a> Describer<'a> {
             return kind(Shape::Handle(handle.clone()), Kind::Asset(handle_kind(info), Usage::Load));
         }
         let mut inner =
-            |ty: Type, info| self.describe(&ty, info, usage).map(|native| (native, self.natives[native].ty));
+            |ty: Type, info| self.describe_use(&ty, info, used).map(|native| (native, self.natives[native].ty));
         match info {
             TypeInfo::List(list) => {
                 let (item, ty) = inner(list.item_ty(), list.item_info())?;
@@ -159,32 +207,28 @@ impl<'a> Describer<'a> {
             TypeInfo::Map(map) => {
                 let (key, key_ty) = inner(map.key_ty(), map.key_info())?;
                 let (value, value_ty) = inner(map.value_ty(), map.value_info())?;
-                if !self.schema.is_map_key(key_ty) {
-                    return Err(info.type_path().into());
-                }
                 kind(Shape::Map(key, value), Kind::Map { key: key_ty, value: value_ty })
             }
             TypeInfo::Array(array) => {
                 let (native, ty) = inner(array.item_ty(), array.item_info())?;
-                let parts = (0..array.capacity()).map(|index| Part { index, name: "", native }).collect();
-                let record = Record { kind: RecordKind::Array, parts, is_object: false };
+                let parts = (0..array.capacity()).map(|index| Part::new(index, "", native)).collect();
+                let record = Record::new(RecordKind::Array, parts, false);
                 kind(Shape::Record(record), Kind::Array(ty, array.capacity() as u32))
             }
             TypeInfo::Tuple(tuple) => {
-                let parts = self.unnamed_parts(id, "", tuple.iter(), usage)?;
+                let parts = self.unnamed_parts(id, "", tuple.iter(), used)?;
                 let types = parts.iter().map(|part| self.natives[part.native].ty).collect();
-                kind(Shape::Record(Record { kind: RecordKind::Tuple, parts, is_object: false }), Kind::Tuple(types))
+                kind(Shape::Record(Record::new(RecordKind::Tuple, parts, false)), Kind::Tuple(types))
             }
             TypeInfo::TupleStruct(tuple) => {
-                let (record, described) = self.unnamed(RecordKind::TupleStruct, id, "", tuple.iter(), usage)?;
+                let (record, described) = self.unnamed(RecordKind::TupleStruct, id, "", tuple.iter(), used)?;
                 Ok((
                     Shape::Record(record),
-                    asset_kind(id).map_or(described, |asset| Described::Kind(Kind::Asset(asset, usage))),
+                    asset_kind(id).map_or(described, |asset| Described::Kind(Kind::Asset(asset, used.usage))),
                 ))
             }
             TypeInfo::Struct(fields) => {
-                let has_default = registry.get_type_data::<ReflectDefault>(id).is_some();
-                let (mut record, object) = self.named(id, "", fields.iter(), has_default, !has_default)?;
+                let (mut record, object) = self.named(info, None, fields.iter())?;
                 // A vector or a matrix reflects as a struct, but is written as an array.
                 let vector = if info.type_path().starts_with("glam::") { self.scalars(&record) } else { None };
                 record.is_object = vector.is_none();
@@ -196,16 +240,28 @@ impl<'a> Describer<'a> {
                     let (some, ty) = inner(*content.ty(), content.type_info())?;
                     kind(Shape::Option(some), Kind::Option(ty))
                 }
-                None => self.variants(variants),
+                None => self.variants(info, variants),
             },
             TypeInfo::Opaque(_) => {
                 match (registry.get_type_data::<ReflectSerialize>(id), registry.get_type_data::<ReflectDeserialize>(id))
                 {
                     (Some(write), Some(read)) => kind(Shape::Serde(write.clone(), read.clone()), Kind::Any),
-                    _ => Err(info.type_path().into()),
+                    _ => self.container(Container::of(id).ok_or(info.type_path())?),
                 }
             }
         }
+    }
+
+    fn container(&mut self, container: Container) -> Result<(Shape, Described), String> {
+        let item = self.describe(container.item)?;
+        let ty = self.natives[item].ty;
+        let Some(bounds) = container.bounds else {
+            return Ok((Shape::SortedSet(container, item), Described::Kind(Kind::List(ty))));
+        };
+        let parts = bounds.iter().enumerate().map(|(index, name)| Part::new(index, name, item)).collect();
+        let field = |name: &&str| Field { name: (*name).into(), ty, required: false, metadata: Metadata::default() };
+        let shape = Shape::Range(container, Record::new(RecordKind::Struct, parts, true));
+        Ok((shape, Described::Kind(Kind::Struct(bounds.iter().map(field).collect()))))
     }
 
     /// The scalar that a vector or a matrix is made of, and how many.
@@ -221,39 +277,88 @@ impl<'a> Describer<'a> {
         })
     }
 
-    fn member_annotations(
-        &self,
-        owner: TypeId,
-        prefix: &str,
-        name: &str,
-        own: &CustomAttributes,
-    ) -> (Metadata, Option<Usage>) {
-        self.annotations.read(owner, &format!("{prefix}{name}"), Some(own))
+    /// What is said of a member. `outer` holds where it says nothing itself.
+    fn member_annotations(&self, owner: TypeId, member: &str, own: &CustomAttributes, outer: Use) -> (Metadata, Use) {
+        let (metadata, usage) = self.annotations.read(owner, member, Some(own));
+        let key = self.annotations.key_of(owner, member, Some(own));
+        (metadata, Use { usage: usage.unwrap_or(outer.usage), key: key.or(outer.key) })
     }
 
-    /// With `skips_unsupported`, a field that files cannot spell is left to the type's `Default`.
+    /// The fields of a struct or a variant. One that files cannot spell is left out, if the type can be made without it.
     fn named<'f>(
         &mut self,
-        owner: TypeId,
-        prefix: &str,
+        owner: &TypeInfo,
+        variant: Option<&'static str>,
         named: impl Iterator<Item = &'f NamedField>,
-        skips_unsupported: bool,
-        requires_all: bool,
     ) -> Result<(Record, Kind), String> {
-        let mut parts = Vec::new();
+        let registry = self.registry;
+        let id = owner.type_id();
+        let has_default = variant.is_none() && registry.get_type_data::<ReflectDefault>(id).is_some();
+        let serialization = registry.get_type_data::<SerializationData>(id).filter(|_| variant.is_none());
+        let mut record = Record::new(RecordKind::Struct, Vec::new(), true);
         let mut fields = Vec::new();
+        let mut first_culprit = None;
+        let mut left_out = Vec::new();
         for (index, field) in named.enumerate() {
-            let (mut metadata, usage) = self.member_annotations(owner, prefix, field.name(), field.custom_attributes());
-            let native = match self.describe(field.ty(), field.type_info(), usage.unwrap_or_default()) {
-                Err(_) if skips_unsupported => continue,
-                described => described?,
-            };
-            metadata.transient |= field.type_info().is_some_and(|info| self.annotations(info).0.transient);
-            let required = requires_all && !matches!(self.natives[native].shape, Shape::Option(_) | Shape::Entity);
-            parts.push(Part { index, name: field.name(), native });
-            fields.push(Field { name: field.name().into(), ty: self.natives[native].ty, required, metadata });
+            let name = field.name();
+            let member = variant.map_or(name.into(), |variant| format!("{variant}.{name}"));
+            let (mut metadata, used) = self.member_annotations(id, &member, field.custom_attributes(), Use::default());
+            let skipped = serialization.and_then(|it| it.iter_skipped().find(|(at, _)| **at == index)).map(|it| it.1);
+            metadata.transient |=
+                skipped.is_some() || field.type_info().is_some_and(|info| self.annotations(info).0.transient);
+            match self.describe_use(field.ty(), field.type_info(), used) {
+                Ok(native) => {
+                    let is_optional = matches!(self.natives[native].shape, Shape::Option(_) | Shape::Entity);
+                    let required = !has_default && variant.is_none() && !is_optional;
+                    record.parts.push(Part { index, name, native, is_transient: metadata.transient });
+                    fields.push(Field { name: name.into(), ty: self.natives[native].ty, required, metadata });
+                }
+                Err(culprit) => {
+                    record.skipped.extend(skipped.map(|skipped| (name, skipped.clone())));
+                    if !metadata.transient {
+                        let member = format!("{}.{member}", owner.ty().short_path());
+                        left_out.push(LeftOut { member, culprit: culprit.clone(), is_variant: false });
+                    }
+                    first_culprit.get_or_insert(culprit);
+                }
+            }
         }
-        Ok((Record { kind: RecordKind::Struct, parts, is_object: true }, Kind::Struct(fields.into())))
+        if !has_default {
+            let can_be_made = self.give_field_defaults(owner, variant, &record, &mut fields);
+            if let Some(culprit) = first_culprit.filter(|_| !can_be_made) {
+                return Err(culprit);
+            }
+        }
+        self.left_out.append(&mut left_out);
+        Ok((record, Kind::Struct(fields.into())))
+    }
+
+    /// Gives each field with `#[reflect(default)]` or `skip_serializing` a type that has its default. The result says
+    /// whether the record's parts are enough to make a value.
+    fn give_field_defaults(
+        &mut self,
+        owner: &TypeInfo,
+        variant: Option<&'static str>,
+        record: &Record,
+        fields: &mut [Field],
+    ) -> bool {
+        let Some(from_reflect) = self.registry.get_type_data(owner.type_id()) else { return false };
+        let serialization = self.registry.get_type_data::<SerializationData>(owner.type_id());
+        let trial = Trial { natives: &self.natives, from_reflect, variant, record };
+        for (position, (own, field)) in record.parts.iter().zip(fields).enumerate() {
+            let default = match serialization.and_then(|it| it.generate_default(own.index)) {
+                Some(default) => self.encode(own.native, default.as_partial_reflect()),
+                None => (trial.make(Some(position)))
+                    .and_then(|made| self.encode(own.native, part(made.as_partial_reflect(), own.index)?)),
+            };
+            if let Some(default) = default {
+                let ty = self.schema.reserve(Some(format!("{}.{}", owner.ty().short_path(), own.name)));
+                self.schema.wrap(ty, field.ty, Initial::Packed(default));
+                field.ty = ty;
+                field.required = false;
+            }
+        }
+        trial.make(None).is_some()
     }
 
     fn unnamed_parts<'f>(
@@ -261,11 +366,11 @@ impl<'a> Describer<'a> {
         owner: TypeId,
         prefix: &str,
         fields: impl Iterator<Item = &'f UnnamedField>,
-        usage: Usage,
+        outer: Use,
     ) -> Result<Vec<Part>, String> {
         let parts = fields.enumerate().map(|(index, field)| {
-            let said = self.member_annotations(owner, prefix, &index.to_string(), field.custom_attributes()).1;
-            Ok(Part { index, name: "", native: self.describe(field.ty(), field.type_info(), said.unwrap_or(usage))? })
+            let used = self.member_annotations(owner, &format!("{prefix}{index}"), field.custom_attributes(), outer).1;
+            Ok(Part::new(index, "", self.describe_use(field.ty(), field.type_info(), used)?))
         });
         parts.collect()
     }
@@ -276,37 +381,41 @@ impl<'a> Describer<'a> {
         owner: TypeId,
         prefix: &str,
         fields: impl Iterator<Item = &'f UnnamedField>,
-        usage: Usage,
+        outer: Use,
     ) -> Result<(Record, Described), String> {
-        let parts = self.unnamed_parts(owner, prefix, fields, usage)?;
+        let parts = self.unnamed_parts(owner, prefix, fields, outer)?;
         let described = match &parts[..] {
             [] => Described::Kind(Kind::Struct(Arc::new([]))),
             [only] => Described::Like(self.natives[only.native].ty),
             parts => Described::Kind(Kind::Tuple(parts.iter().map(|part| self.natives[part.native].ty).collect())),
         };
-        Ok((Record { kind, is_object: parts.is_empty(), parts }, described))
+        let is_object = parts.is_empty();
+        Ok((Record::new(kind, parts, is_object), described))
     }
 
     /// A variant that files cannot spell is left out.
-    fn variants(&mut self, info: &EnumInfo) -> Result<(Shape, Described), String> {
+    fn variants(&mut self, whole: &TypeInfo, info: &EnumInfo) -> Result<(Shape, Described), String> {
         let mut shapes = Vec::new();
         let mut variants = Vec::new();
         let mut culprit = info.type_path().to_owned();
         for variant in info.iter() {
             let owner = info.type_id();
             let prefix = format!("{}.", variant.name());
-            let (metadata, usage) = self.member_annotations(owner, "", variant.name(), variant.custom_attributes());
+            let (metadata, used) =
+                self.member_annotations(owner, variant.name(), variant.custom_attributes(), Use::default());
             let payload = match variant {
                 VariantInfo::Unit(_) => Ok(None),
                 VariantInfo::Tuple(fields) => {
-                    self.unnamed(RecordKind::Tuple, owner, &prefix, fields.iter(), usage.unwrap_or_default()).map(Some)
+                    self.unnamed(RecordKind::Tuple, owner, &prefix, fields.iter(), used).map(Some)
                 }
-                VariantInfo::Struct(fields) => (self.named(owner, &prefix, fields.iter(), false, false))
+                VariantInfo::Struct(fields) => (self.named(whole, Some(variant.name()), fields.iter()))
                     .map(|(record, kind)| Some((record, Described::Kind(kind)))),
             };
             let payload = match payload {
                 Ok(payload) => payload,
                 Err(unsupported) => {
+                    let member = format!("{}.{}", info.ty().short_path(), variant.name());
+                    self.left_out.push(LeftOut { member, culprit: unsupported.clone(), is_variant: true });
                     culprit = unsupported;
                     continue;
                 }
@@ -325,61 +434,4 @@ impl<'a> Describer<'a> {
             Ok((Shape::Enum(shapes), Described::Kind(Kind::Enum(variants.into()))))
         }
     }
-}
-
-fn attributes(info: &TypeInfo) -> Option<&CustomAttributes> {
-    match info {
-        TypeInfo::Struct(info) => Some(info.custom_attributes()),
-        TypeInfo::TupleStruct(info) => Some(info.custom_attributes()),
-        TypeInfo::Enum(info) => Some(info.custom_attributes()),
-        _ => None,
-    }
-}
-
-/// Whether an exported types file gives the type a name, rather than spelling it out wherever it is used.
-fn is_named(info: &TypeInfo) -> bool {
-    let id = info.type_id();
-    let is_spelled_out = Leaf::of(id).is_some() || id == TypeId::of::<Entity>() || asset_kind(id).is_some();
-    match info {
-        _ if is_spelled_out || is_handle(info) => false,
-        TypeInfo::Enum(info) => option_content(info).is_none(),
-        info => matches!(info, TypeInfo::Struct(_) | TypeInfo::TupleStruct(_) | TypeInfo::Opaque(_)),
-    }
-}
-
-fn is_handle(info: &TypeInfo) -> bool {
-    info.type_path().starts_with("bevy_asset::handle::Handle<")
-}
-
-fn option_content(info: &EnumInfo) -> Option<&UnnamedField> {
-    let some = info.variant("Some").filter(|_| info.type_path().starts_with("core::option::Option<"))?;
-    some.as_tuple_variant().ok()?.field_at(0)
-}
-
-fn asset_kind(id: TypeId) -> Option<AssetKind> {
-    let kinds = [(TypeId::of::<SceneRef>(), AssetKind::Scene), (TypeId::of::<AssetRef>(), AssetKind::Any)];
-    kinds.into_iter().find(|(of, _)| *of == id).map(|(_, kind)| kind)
-}
-
-/// The kind of file behind a `Handle<T>`. By name, so that the runtime need not depend on the renderer.
-fn handle_kind(handle: &TypeInfo) -> AssetKind {
-    match handle.generics().first().map_or("", |asset| asset.type_path()) {
-        "bevy_image::image::Image" => AssetKind::Image,
-        "bevy_mesh::mesh::Mesh" => AssetKind::Mesh,
-        "bevy_animation::AnimationClip" => AssetKind::Clip,
-        "bevy_pbr::pbr_material::StandardMaterial" => AssetKind::Material,
-        "bevy_audio::audio_source::AudioSource" => AssetKind::Audio,
-        "bevy_text::font::Font" => AssetKind::Font,
-        "bevy_gltf::assets::Gltf" => AssetKind::Model,
-        _ => AssetKind::Any,
-    }
-}
-
-fn colour_of(id: TypeId) -> Option<Colour> {
-    let type_of = |colour| match colour {
-        Colour::Any => TypeId::of::<Color>(),
-        Colour::Srgb => TypeId::of::<Srgba>(),
-        Colour::Linear => TypeId::of::<LinearRgba>(),
-    };
-    Colour::ALL.into_iter().find(|&colour| type_of(colour) == id)
 }

@@ -7,6 +7,12 @@ use maquette_core::value::Writer;
 use super::{NativeRef, Natives, Record, Shape, part};
 use crate::assets;
 
+/// Whether this JSON is a whole number of over 64 bits. Files write that in quotes, or it would be read as a float.
+fn is_wide_integer(json: &str) -> bool {
+    json.parse::<u128>().is_ok_and(|number| number > u64::MAX.into())
+        || json.parse::<i128>().is_ok_and(|number| number < i64::MIN.into())
+}
+
 pub(crate) struct Encoder<'a> {
     natives: &'a Natives,
     entity: &'a mut dyn FnMut(Entity) -> u64,
@@ -42,7 +48,20 @@ impl<'a> Encoder<'a> {
             }
             Shape::Serde(serialize, _) => {
                 let json = serde_json::to_string(&*serialize.get_serializable(value.try_as_reflect()?)).ok()?;
-                self.writer().text(&json);
+                self.writer().text(&if is_wide_integer(&json) { format!("\"{json}\"") } else { json });
+            }
+            Shape::Range(range, record) => {
+                record.write_full_mask(self.out);
+                for (part, bound) in record.parts.iter().zip((range.items)(value)?) {
+                    self.value(part.native, bound)?;
+                }
+            }
+            Shape::SortedSet(set, item) => {
+                let items = (set.items)(value)?;
+                self.writer().count(items.len());
+                for value in items {
+                    self.value(*item, value)?;
+                }
             }
             Shape::Record(record) => self.record(record, value)?,
             Shape::Option(inner) => {

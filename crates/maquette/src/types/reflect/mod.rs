@@ -1,9 +1,13 @@
 //! Rust types as scenes see them, and the two ways between their values and packed ones.
 
+mod container;
 mod decode;
 mod describe;
 mod encode;
+mod field_defaults;
 mod leaf;
+mod left_out;
+mod recognize;
 mod sample;
 
 use std::ops::Index;
@@ -11,11 +15,13 @@ use std::ops::Index;
 use bevy_asset::ReflectHandle;
 use bevy_reflect::{
     PartialReflect, ReflectDeserialize, ReflectFromReflect, ReflectMut, ReflectRef, ReflectSerialize,
-    std_traits::ReflectDefault,
+    serde::SkippedField, std_traits::ReflectDefault,
 };
+use container::Container;
 pub(crate) use describe::Describer;
 pub(crate) use encode::Encoder;
 use leaf::Leaf;
+use left_out::LeftOut;
 use maquette_core::{schema::TypeRef, value::Writer};
 
 pub(crate) use decode::Decoder;
@@ -46,6 +52,8 @@ pub(crate) struct Native {
     shape: Shape,
     default: Option<ReflectDefault>,
     from_reflect: Option<ReflectFromReflect>,
+    /// Its fields and variants that files cannot spell.
+    left_out: Vec<LeftOut>,
 }
 
 /// How a Rust value lines up with its packed form.
@@ -58,6 +66,10 @@ enum Shape {
     /// An opaque type, held as its JSON.
     Serde(ReflectSerialize, ReflectDeserialize),
     Record(Record),
+    /// A range, with its bounds.
+    Range(Container, Record),
+    /// A `BTreeSet`, with the type of its items.
+    SortedSet(Container, NativeRef),
     Option(NativeRef),
     List(NativeRef),
     Set(NativeRef),
@@ -71,9 +83,15 @@ struct Record {
     parts: Vec<Part>,
     /// Whether files write it as an object. A vector is a struct that they write as an array.
     is_object: bool,
+    /// The fields with `skip_serializing` that have no part, each with the way to make it.
+    skipped: Vec<(&'static str, SkippedField)>,
 }
 
 impl Record {
+    fn new(kind: RecordKind, parts: Vec<Part>, is_object: bool) -> Self {
+        Self { kind, parts, is_object, skipped: Vec::new() }
+    }
+
     /// Starts a packed value in which every part is set.
     fn write_full_mask(&self, out: &mut Vec<u8>) {
         if self.is_object {
@@ -99,6 +117,13 @@ struct Part {
     index: usize,
     name: &'static str,
     native: NativeRef,
+    is_transient: bool,
+}
+
+impl Part {
+    fn new(index: usize, name: &'static str, native: NativeRef) -> Self {
+        Self { index, name, native, is_transient: false }
+    }
 }
 
 fn part(value: &dyn PartialReflect, index: usize) -> Option<&dyn PartialReflect> {
@@ -126,24 +151,36 @@ fn part_mut(value: &mut dyn PartialReflect, index: usize) -> Option<&mut dyn Par
 impl Natives {
     /// Whether one value of a type can be packed in several ways: it holds a set, a map or an opaque type.
     pub fn has_several_encodings(&self, native: NativeRef) -> bool {
+        self.inside(native, |_| true)
+            .iter()
+            .any(|it| matches!(it.shape, Shape::Set(_) | Shape::SortedSet(..) | Shape::Map(..) | Shape::Serde(..)))
+    }
+
+    /// A type and all that it holds, at any depth, but only through the parts that `follows` accepts.
+    fn inside(&self, native: NativeRef, follows: impl Fn(&Part) -> bool) -> Vec<&Native> {
+        let mut found = Vec::new();
         let mut open = vec![native];
         let mut seen = hashbrown::HashSet::new();
+        let followed = |record: &Record| -> Vec<NativeRef> {
+            record.parts.iter().filter(|part| follows(part)).map(|part| part.native).collect()
+        };
         while let Some(native) = open.pop() {
             if !seen.insert(native.0) {
                 continue;
             }
+            found.push(&self[native]);
             match &self[native].shape {
-                Shape::Set(_) | Shape::Map(..) | Shape::Serde(..) => return true,
-                Shape::Option(inner) | Shape::List(inner) => open.push(*inner),
-                Shape::Record(record) => open.extend(record.parts.iter().map(|part| part.native)),
-                Shape::Enum(variants) => {
-                    for payload in variants.iter().filter_map(|(_, payload)| payload.as_ref()) {
-                        open.extend(payload.parts.iter().map(|part| part.native));
-                    }
+                Shape::Option(inner) | Shape::List(inner) | Shape::Set(inner) | Shape::SortedSet(_, inner) => {
+                    open.push(*inner);
                 }
-                _ => {}
+                Shape::Map(key, value) => open.extend([*key, *value]),
+                Shape::Record(record) | Shape::Range(_, record) => open.extend(followed(record)),
+                Shape::Enum(variants) => {
+                    open.extend(variants.iter().filter_map(|(_, payload)| payload.as_ref()).flat_map(followed));
+                }
+                Shape::Unsupported | Shape::Leaf(_) | Shape::Entity | Shape::Handle(_) | Shape::Serde(..) => {}
             }
         }
-        false
+        found
     }
 }

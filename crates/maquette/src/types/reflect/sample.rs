@@ -1,7 +1,7 @@
 //! Makes some value of a type, for whoever must look at one to learn about the type.
 
 use bevy_ecs::entity::Entity;
-use bevy_reflect::Reflect;
+use bevy_reflect::{PartialReflect, Reflect};
 use maquette_core::{
     limits,
     value::{EntityWord, Writer},
@@ -15,6 +15,12 @@ impl Natives {
     pub fn sample(&self, native: NativeRef) -> Option<Box<dyn Reflect>> {
         let packed = self.packed_sample(native)?;
         Decoder::new(self, &Handles::default(), &mut |_| Entity::PLACEHOLDER, &packed).value(native).ok()
+    }
+
+    /// The same value, also of a type that can only be made as a part of another.
+    pub(super) fn partial_sample(&self, native: NativeRef) -> Option<Box<dyn PartialReflect>> {
+        let packed = self.packed_sample(native)?;
+        Decoder::new(self, &Handles::default(), &mut |_| Entity::PLACEHOLDER, &packed).build(native).ok()
     }
 
     /// The same value, packed, with its entity fields unset.
@@ -32,8 +38,9 @@ impl Natives {
         }
         let mut writer = Writer::new(out);
         match &self[native].shape {
+            Shape::Serde(..) if self[native].path.starts_with("core::num::NonZero") => writer.text("1"),
             Shape::Unsupported | Shape::Serde(..) => return None,
-            Shape::Record(record) => self.write_record_sample(record, depth, out)?,
+            Shape::Record(record) | Shape::Range(_, record) => self.write_record_sample(record, depth, out)?,
             Shape::Enum(variants) => {
                 writer.count(0);
                 if let (_, Some(payload)) = &variants[0] {
@@ -43,7 +50,12 @@ impl Natives {
             Shape::Entity => writer.entity(unset),
             Shape::Option(_) => writer.flag(false),
             Shape::Leaf(Leaf { scalar: Some(scalar), .. }) => writer.raw(&[0; 8][..scalar.size()]),
-            Shape::Leaf(_) | Shape::Handle(_) | Shape::List(_) | Shape::Set(_) | Shape::Map(..) => writer.count(0),
+            Shape::Leaf(_)
+            | Shape::Handle(_)
+            | Shape::List(_)
+            | Shape::Set(_)
+            | Shape::SortedSet(..)
+            | Shape::Map(..) => writer.count(0),
         }
         Some(())
     }
