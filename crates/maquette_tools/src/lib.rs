@@ -49,7 +49,9 @@ pub use assets::{Assets, Uses, scan};
 pub use batch::WriteMode;
 pub use diff::{Difference, DifferenceKind, diff};
 pub use edit::Layer;
-pub use editor::{Applied, DiskChanges, Editor, Explanation, Overlay, Provenance, Side, UnappliedData, WholeValue};
+pub use editor::{
+    Applied, DiskChanges, Editor, ExplainedParameter, Explanation, Overlay, Provenance, Side, UnappliedData, WholeValue,
+};
 pub use format::{format_file, format_project};
 pub use git::{GIT_ATTRIBUTES, changed_since, read_revision, set_up_git};
 pub use migrate::{FormerName, Migrated, migrate};

@@ -86,6 +86,42 @@ pub enum Operation {
     Variant { to: String },
     /// Moves a subtree into the new scene `to`, and leaves an instance of that in its place.
     Extract { entity: String, to: String },
+    /// Makes the parameter `name` set a `component` of an entity or one `field` of it, or pass on the entity's own
+    /// parameter `param`. A parameter that is there already gets one more target.
+    Expose {
+        name: String,
+        #[serde(default = "root")]
+        entity: String,
+        component: Option<String>,
+        field: Option<String>,
+        param: Option<String>,
+        doc: Option<String>,
+    },
+    /// Renames one of this file's parameters. Arguments under the former name go on working.
+    RenameParam { name: String, to: String },
+    /// Deletes one of this file's parameters. The arguments that other files give it become orphans.
+    DropParam { name: String },
+    /// Patches an instance's argument for the parameter `name`, or one `field` of it.
+    SetArg {
+        #[serde(default = "root")]
+        entity: String,
+        name: String,
+        field: Option<String>,
+        value: Value,
+    },
+    /// Takes back this file's argument for the parameter `name`.
+    RevertArg {
+        #[serde(default = "root")]
+        entity: String,
+        name: String,
+    },
+    /// Makes an entity an instance of another scene, or with `""` of none. For the root, that is the variant's base.
+    /// Its overrides and arguments stay, and those that find nothing there draw warnings.
+    Swap {
+        #[serde(default = "root")]
+        entity: String,
+        instance: String,
+    },
     /// Deletes the overrides that no longer apply to anything.
     DropOrphans,
 }
@@ -104,11 +140,19 @@ impl Operation {
             | Self::Revert { entity, .. }
             | Self::Apply { entity, .. }
             | Self::Unpack { entity }
+            | Self::Expose { entity, .. }
+            | Self::SetArg { entity, .. }
+            | Self::RevertArg { entity, .. }
+            | Self::Swap { entity, .. }
             | Self::Extract { entity, .. } => vec![entity],
             Self::Reparent { entity, parent, .. } => vec![entity, parent],
             Self::Set { entity, part, .. } => [entity].into_iter().chain(&mut part.target).collect(),
             Self::Paste { parent, .. } => parent.iter_mut().collect(),
-            Self::Add { .. } | Self::Variant { .. } | Self::DropOrphans => Vec::new(),
+            Self::Add { .. }
+            | Self::Variant { .. }
+            | Self::RenameParam { .. }
+            | Self::DropParam { .. }
+            | Self::DropOrphans => Vec::new(),
         }
     }
 

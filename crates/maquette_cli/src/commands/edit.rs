@@ -27,6 +27,12 @@ Any may name another "scene".
   unpack         entity
   extract        entity, to
   variant        to
+  expose         name, [entity], component [field] or param, [doc]
+  rename_param   name, to
+  drop_param     name
+  set_arg        [entity], name, [field], value
+  revert_arg     [entity], name
+  swap           [entity], instance
   drop_orphans
 
 PART is "component", or "relation" with "target", or "resource", each with an optional "field".

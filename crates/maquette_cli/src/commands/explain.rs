@@ -53,6 +53,9 @@ fn print(Details { explanation, overrides }: &Details, out: &mut dyn Write) -> s
         let line = format!("{}{} in {}", if depth == 0 { "" } else { "  ← " }, layer.address, layer.scene);
         writeln!(out, "{}", printable(&line))?;
     }
+    if let Some(file) = &explanation.swapped_by {
+        writeln!(out, "Its scene is swapped by {}.", printable(file.as_str()))?;
+    }
     writeln!(out)?;
     let lines = explanation.fields.iter().map(|it| {
         let name = it.component.iter().chain(&it.target).cloned().collect::<Vec<_>>().join("@");
@@ -62,6 +65,16 @@ fn print(Details { explanation, overrides }: &Details, out: &mut dyn Write) -> s
     let width = lines.iter().map(|line| line.chars().count()).max().unwrap_or_default().min(WIDEST);
     for (line, field) in lines.iter().zip(&explanation.fields) {
         writeln!(out, "{line:width$}  {}", printable(field.file.as_ref().map_or("(default)", |file| file.as_str())))?;
+    }
+    if !explanation.parameters.is_empty() {
+        writeln!(out, "\nParameters:")?;
+    }
+    for parameter in &explanation.parameters {
+        let line = match parameter.argument.as_ref().zip(parameter.file.as_ref()) {
+            Some((argument, file)) => format!("{} = {argument}  {file}", parameter.name),
+            None => format!("{}  (no argument)", parameter.name),
+        };
+        writeln!(out, "  {}", printable(&line))?;
     }
     if !overrides.is_empty() {
         writeln!(out, "\nThis file's overrides:")?;

@@ -20,22 +20,33 @@ pub struct Layer {
 /// The layers of an entity, the first of which is `scene` itself.
 pub(crate) fn layers(workspace: &mut impl Workspace, scene: &Reference, entity: &str) -> Result<Vec<Layer>, Report> {
     let mut layers = vec![Layer { scene: scene.clone(), address: entity.into(), root: ".".into() }];
+    let mut inherited = None;
     while layers.len() <= limits::INSTANCE_DEPTH as usize {
         let last = &layers[layers.len() - 1];
-        let Some(below) = workspace.edit(&last.scene, |edit| layer_below(edit, last))? else { break };
+        let below = workspace.edit(&last.scene, |edit| layer_below(edit, last, inherited.as_ref()))?;
+        let Some((below, scene)) = below else { break };
         layers.push(below);
+        inherited = Some(scene);
     }
     Ok(layers)
 }
 
-/// The same entity in the scene that `layer` inherits it from. `None` if it starts in `layer`.
-fn layer_below(edit: &mut SceneEdit, layer: &Layer) -> Result<Option<Layer>, Report> {
+/// The same entity in the scene that `layer` inherits it from, and that scene. `None` if it starts in `layer`.
+/// `swapped` is the layer's scene with the swaps of the files around it, if there are such files.
+fn layer_below(edit: &mut SceneEdit, layer: &Layer, swapped: Option<&Scene>) -> Result<Option<(Layer, Scene)>, Report> {
     let place = edit.place(&layer.address);
-    let source = edit.source(&edit.entry(place.key));
+    let swapped = swapped.filter(|scene| scene.swaps().len() > 0);
+    let source = match swapped {
+        Some(scene) => scene.find(Scene::ROOT, place.key.unwrap_or(".")).and_then(|row| scene.source_scene(row)),
+        None => edit.source(&edit.entry(place.key)),
+    };
     // If this file sets an `instantiate` field, the entities that it brings come from the field's scene, and the entry's
     // source has no say in them.
     for instance in field_instances_along(&layer.address) {
-        let scene = composed(edit.compose_partial([instance]))?;
+        let scene = match swapped {
+            Some(scene) => scene.clone(),
+            None => composed(edit.compose_partial([instance]))?,
+        };
         let Some(row) = scene.find(Scene::ROOT, instance) else { continue };
         let Some(brought) = scene.source_scene(row) else { continue };
         let mut inherited = None;
@@ -54,9 +65,9 @@ fn layer_below(edit: &mut SceneEdit, layer: &Layer) -> Result<Option<Layer>, Rep
 }
 
 /// The layer of the entity at `inside` in `source`, whose root has the address `root` in the outermost scene.
-fn layer_in(source: &Scene, root: String, inside: &str) -> Option<Layer> {
+fn layer_in(source: &Scene, root: String, inside: &str) -> Option<(Layer, Scene)> {
     let address = source.address(source.find(Scene::ROOT, inside)?);
-    Some(Layer { scene: source.reference().clone(), address, root })
+    Some((Layer { scene: source.reference().clone(), address, root }, source.clone()))
 }
 
 /// The addresses of the field instances that an address passes through, outermost first. Their keys start with `@`.

@@ -3,6 +3,7 @@
 //! Each operation has a file in [`operations`]. One that changes a single file is a method of [`SceneEdit`], and one
 //! that needs several is a function of a [`Workspace`]. The other modules here are what the operations share.
 
+pub(crate) mod arguments;
 mod captured;
 mod compose;
 mod keys;

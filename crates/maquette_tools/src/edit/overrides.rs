@@ -4,7 +4,7 @@ use hashbrown::HashSet;
 use maquette_core::{Report, Scene, address};
 use serde_json::Value;
 
-use super::{SceneEdit, composed, present_address};
+use super::{SceneEdit, arguments::merge_argument, composed, present_address};
 use crate::entry::{self, members};
 
 impl SceneEdit<'_> {
@@ -32,6 +32,10 @@ impl SceneEdit<'_> {
     pub(crate) fn merge_entries<'v>(&mut self, changes: impl IntoIterator<Item = (impl AsRef<str>, &'v Value)>) {
         self.change_each(changes, |this, written, below, changes| {
             entry::merge_entry(this.schema, written, changes, &mut |definition, target| below.has(definition, target));
+            let source = below.source_of_entity();
+            for (name, value) in members(&changes["args"]) {
+                merge_argument(source.as_ref(), written, name, value.clone());
+            }
             if below.inside == "." && changes["parent"] == "." {
                 entry::take(written, "parent");
             }
@@ -54,10 +58,21 @@ impl SceneEdit<'_> {
             }
         }
         self.drop_befores(&reparented);
+        self.merge_swaps(&changes);
         self.merge_entries(changes.iter().map(|(address, written)| (address, written)));
         let scene = composed(self.compose_partial(removed.iter().map(String::as_str)))?;
         removed.retain(|address| scene.find(Scene::ROOT, address).is_some());
         self.delete(&removed.iter().map(String::as_str).collect::<Vec<_>>())
+    }
+
+    /// Comes before the other changes, since those are about the new scenes. The root cannot be swapped.
+    fn merge_swaps(&mut self, changes: &[(String, Value)]) {
+        let swaps = changes.iter().filter(|(address, _)| address != ".");
+        let swaps = swaps.filter_map(|(address, written)| Some((address, written.get("instance")?)));
+        self.change_each(swaps, |_, written, below, instance| {
+            let is_plain = below.inside == "." && instance == "";
+            *entry::member(written, "instance") = if is_plain { Value::Null } else { instance.clone() };
+        });
     }
 
     /// Whether a parent may be another than the one that an entity has.

@@ -173,6 +173,16 @@ pub(crate) struct Inherited<'a> {
 }
 
 impl Inherited<'_> {
+    /// The scene that it is an instance of.
+    pub fn source_of_entity(&self) -> Option<Scene> {
+        let source = self.source?;
+        if self.inside == "." {
+            Some(source.clone())
+        } else {
+            source.source_scene(source.find(Scene::ROOT, self.inside)?)
+        }
+    }
+
     /// Whether it has a component, or a pair with a target that counts from this file.
     pub fn has(&self, definition: DefinitionRef, target: Option<&str>) -> bool {
         // What this file's own `instantiate` fields bring is in no source, and all of it is inherited.

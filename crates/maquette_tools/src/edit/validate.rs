@@ -26,14 +26,32 @@ impl SceneEdit<'_> {
         let before = self.compose_partial(addresses.iter().copied());
         let outcome = edit(self)?;
         let after = self.compose_partial(addresses.iter().copied());
-        if after.scene.as_ref().is_some_and(|scene| scene.files().any(|(file, _)| file == self.scene)) {
-            let circle = Diagnostic::error(Code::InstanceCycle, format!("`{}` would contain itself", self.scene));
-            return Err(circle.hint("place a scene that is not made of this one").into());
-        }
+        self.refuse_circle(&after, addresses.first().copied())?;
         let keys: HashSet<Option<&str>> = addresses.iter().map(|address| self.place(address).key).collect();
         let is_concerned =
             |fault: &Fault| fault.diagnostic.code == Code::ParentCycle || keys.contains(&split_path(&fault.path).0);
         new_problems(&before, &after, refuses, is_concerned).into_result(outcome)
+    }
+
+    /// Like [`validated`](Self::validated), for an edit of `address` that any entry may feel, or that may pass a limit.
+    /// Gives the new warnings.
+    pub(crate) fn validated_whole(&mut self, address: &str, edit: impl FnOnce(&mut Self)) -> Result<Report, Report> {
+        let before = self.compose_lenient();
+        edit(self);
+        let after = self.compose_lenient();
+        self.refuse_circle(&after, Some(address))?;
+        new_problems(&before, &after, Refuses::Errors, |_| true).into_result(())?;
+        Ok(new_problems(&before, &after, Refuses::Anything, |_| true).into_warnings())
+    }
+
+    /// The document stands in for its file, so the library does not see a circle through it.
+    fn refuse_circle(&self, after: &LenientScene, address: Option<&str>) -> Result<(), Report> {
+        if after.scene.as_ref().is_some_and(|scene| scene.files().any(|(file, _)| file == self.scene)) {
+            let mut circle = Diagnostic::error(Code::InstanceCycle, format!("`{}` would contain itself", self.scene));
+            circle.entity = address.map(String::from);
+            return Err(circle.hint("place a scene that is not made of this one").into());
+        }
+        Ok(())
     }
 
     /// Changes how the file is written, and makes sure that it spawns as before.
@@ -92,8 +110,10 @@ fn new_problems(
     let mut known: HashSet<_> = before.report.diagnostics().iter().map(identity).collect();
     let own = after.faults.iter().filter(|fault| counts(fault)).map(|fault| &fault.diagnostic);
     // A field that has lost its target may have been written in another file.
-    let is_outer =
-        |it: &&Diagnostic| after.scene.is_none() || (it.code == Code::UnknownEntity && it.component.is_some());
+    // A swap may take one of the files in between past a limit.
+    let is_outer = |it: &&Diagnostic| {
+        after.scene.is_none() || it.code == Code::Limit || (it.code == Code::UnknownEntity && it.component.is_some())
+    };
     let found = own.chain(after.report.diagnostics().iter().filter(is_outer));
     let mut report = Report::default();
     for problem in found.filter(|it| (it.is_error() || refuses == Refuses::Anything) && known.insert(identity(it))) {

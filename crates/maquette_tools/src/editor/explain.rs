@@ -12,7 +12,10 @@ use maquette_core::{
 use serde::Serialize;
 use serde_json::Value;
 
-use super::Editor;
+use super::{
+    Editor,
+    parameters::{self, ExplainedParameter},
+};
 use crate::{
     Difference, Layer, diff,
     edit::{self, SceneEdit, Workspace, composed, whole_json},
@@ -29,6 +32,10 @@ pub struct Explanation {
     pub layers: Vec<Layer>,
     /// Its name, its parent, and each field of its values. For the root, those of the resources too.
     pub fields: Vec<Provenance>,
+    /// The parameters of the scene that it is an instance of.
+    pub parameters: Vec<ExplainedParameter>,
+    /// The file whose override says which scene it is an instance of, if one does.
+    pub swapped_by: Option<Reference>,
     /// The same values, whole.
     #[serde(skip)]
     pub values: Vec<WholeValue>,
@@ -93,7 +100,8 @@ impl Editor {
                 let mut picked = Selector::All.pick(edit.schema, &written);
                 if edit.place(&address).is_own() {
                     let is_instance = written.get("instance").is_some();
-                    entry::object(&mut picked).retain(|key, _| is_instance && !format::is_placement(key));
+                    entry::object(&mut picked)
+                        .retain(|key, _| is_instance && !format::is_placement(key) && key != "instance");
                 }
                 diff::entries(&address, &serde_json::json!({}), &picked, &mut found);
             }
@@ -122,7 +130,9 @@ impl Editor {
             let target = subject.target.map(|target| composed.address(target));
             values.push(WholeValue { definition: subject.definition, target, value: whole });
         }
-        Ok(Explanation { entity, layers, fields, values, unapplied })
+        let parameters = parameters::explain(&self.library, &composed, sources.row, &sources.written);
+        let swapped_by = parameters::swapped_by(self, &sources.written)?;
+        Ok(Explanation { entity, layers, parameters, swapped_by, fields, values, unapplied })
     }
 }
 

@@ -6,6 +6,7 @@ mod explain;
 mod history;
 mod operate;
 mod overlay;
+mod parameters;
 
 use std::{collections::BTreeMap, sync::Arc};
 
@@ -15,6 +16,7 @@ pub use explain::{Explanation, Provenance, UnappliedData, WholeValue};
 use history::Step;
 use maquette_core::{Library, Project, Reference, Report, Source, document::Document, schema::Schema};
 pub use overlay::Overlay;
+pub use parameters::ExplainedParameter;
 
 use crate::{
     Edit, Operation,

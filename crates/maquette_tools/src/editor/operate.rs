@@ -7,7 +7,7 @@ use crate::{
     Operation,
     edit::{
         Workspace,
-        operations::{self, NewEntity, Outcome},
+        operations::{self, Exposed, NewEntity, Outcome},
     },
 };
 
@@ -48,6 +48,16 @@ impl Editor {
             Operation::Remove { entity, part } => self.edit(scene, |edit| edit.remove(&entity, &part))?,
             Operation::Revert { entity, part } => self.edit(scene, |edit| edit.revert(&entity, &part))?,
             Operation::Unpack { entity } => self.edit(scene, |edit| edit.unpack(&entity))?,
+            Operation::Expose { name, entity, component, field, param, doc } => {
+                self.edit(scene, |edit| edit.expose(Exposed { name, entity, component, field, param, doc }))?
+            }
+            Operation::RenameParam { name, to } => self.edit(scene, |edit| edit.rename_parameter(&name, &to))?,
+            Operation::DropParam { name } => self.edit(scene, |edit| edit.drop_parameter(&name))?,
+            Operation::SetArg { entity, name, field, value } => {
+                self.edit(scene, |edit| edit.set_argument(&entity, &name, &field.unwrap_or_default(), value))?
+            }
+            Operation::RevertArg { entity, name } => self.edit(scene, |edit| edit.revert_argument(&entity, &name))?,
+            Operation::Swap { entity, instance } => return self.edit(scene, |edit| edit.swap(&entity, &instance)),
             Operation::DropOrphans => self.edit(scene, |edit| edit.drop_orphans())?,
             Operation::Apply { entity, part, to } => operations::apply(self, scene, &entity, &part, to.as_deref())?,
             Operation::Extract { entity, to } => operations::extract(self, scene, &entity, &to)?,

@@ -111,7 +111,8 @@ impl<'a> Selector<'a> {
         let member = |key: &'static str| Some((key, written.get(key)?.clone()));
         match self {
             Self::All => {
-                format::about(&[Topic::Placement, Topic::Existence, Topic::Values]).filter_map(member).collect()
+                let keys = format::about(&[Topic::Placement, Topic::Source, Topic::Existence, Topic::Values]);
+                keys.filter(|key| *key != "overrides").filter_map(member).collect()
             }
             Self::Property(property) => member(property.key()).into_iter().collect(),
             Self::Value(selector) => selector.pick(schema, written),
@@ -137,6 +138,12 @@ impl<'a> Selector<'a> {
 /// Takes out of `written` whatever would hide `changes`, if those stood in a layer below.
 pub(crate) fn subtract(schema: &Schema, written: &mut Value, changes: &Value) {
     entry::take_all(written, format::about(&[Topic::Placement]).filter(|key| changes.get(key).is_some()));
+    if changes.get("instance").is_some() {
+        entry::take(written, "instance");
+    }
+    if let Some(arguments) = written.get_mut("args") {
+        entry::take_all(arguments, members(&changes["args"]).map(|(name, _)| &**name));
+    }
     for item in items(&changes["remove"]) {
         entry::unwrite(schema, written, removal(item.as_str().unwrap_or_default()));
     }

@@ -11,6 +11,7 @@ mod migration;
 mod models;
 mod operations;
 mod packs;
+mod parameters;
 mod properties;
 #[path = "../../../maquette/tests/runtime/random.rs"]
 mod random;

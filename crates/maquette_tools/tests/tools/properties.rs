@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 use crate::{Bench, random::Dice, scene};
 
 /// `PROPTEST_CASES` raises the count for a longer hunt.
-fn config(cases: u32) -> Config {
+pub fn config(cases: u32) -> Config {
     let cases = std::env::var("PROPTEST_CASES").map_or(cases, |count| count.parse().unwrap());
     Config { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
 }
@@ -69,6 +69,18 @@ fn operation(dice: Dice, turn: usize, addresses: &[String]) -> Value {
         json!({ "op": "extract", "entity": entity, "to": to }),
         json!({ "op": "variant", "to": to }),
         json!({ "op": "drop_orphans" }),
+        json!({ "op": "expose", "name": "p", "entity": entity, "component": component }),
+        json!([{ "op": "expose", "name": "p", "entity": entity, "component": component }, { "op": "rename_param", "name": "p", "to": "q" }]),
+        json!({ "op": "drop_param", "name": "p" }),
+        json!([
+            { "scene": "variant.scene.json", "op": "set", "component": component },
+            { "scene": "variant.scene.json", "op": "expose", "name": component, "component": component },
+            { "op": "place", "instance": "variant.scene.json", "key": "given" },
+            { "op": "set_arg", "entity": "given", "name": component, "value": value },
+        ]),
+        json!({ "op": "revert_arg", "entity": "given", "name": component }),
+        json!({ "op": "swap", "entity": entity, "instance": "variant.scene.json" }),
+        json!({ "op": "swap", "entity": entity, "instance": "" }),
     ];
     dice.pick((turn, "what"), &all).clone()
 }

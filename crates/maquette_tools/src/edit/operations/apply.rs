@@ -1,7 +1,7 @@
 //! `apply`: moves overrides down into a scene that their entity comes from.
 
 use maquette_core::{
-    Reference, Report, address,
+    Reference, Report, Scene, address,
     internal::SceneDiff,
     internal::format::{self, Topic},
     schema::TRANSFORM_PATH,
@@ -34,6 +34,9 @@ pub(crate) fn apply(
     let depth = depth_of(&layers, entity, to.as_ref())?;
     let target = &layers[depth];
     let before = workspace.edit(scene, |edit| composed(edit.compose_partial([entity])))?;
+    if matches!(selector, Selector::All) {
+        workspace.edit(scene, |edit| expand_own_arguments(edit, entity, target))?;
+    }
     let changes = workspace.edit(scene, |edit| Ok(take(edit, entity, selector, target)))?;
     if changes.is_empty() {
         return Err(Report::invalid_call(
@@ -53,6 +56,7 @@ pub(crate) fn apply(
             }
             let addresses: Vec<String> = changes.iter().map(|(address, _)| address.clone()).collect();
             let addresses: Vec<&str> = addresses.iter().map(String::as_str).collect();
+            refuse_what_only_a_swap_brings(edit, &changes)?;
             edit.validated(&addresses, Refuses::Errors, |edit| edit.merge_overrides(changes))
         })?;
     }
@@ -67,6 +71,22 @@ pub(crate) fn apply(
             None => Ok(()),
         }
     })
+}
+
+/// An override of such an entity would be an orphan in the scene that it is applied to.
+fn refuse_what_only_a_swap_brings(edit: &SceneEdit, changes: &Changes) -> Result<(), Report> {
+    let scene = composed(edit.compose_partial(changes.iter().map(|(at, _)| &**at)))?;
+    let is_swapped = |at: &str| {
+        changes.iter().any(|(outer, written)| written.get("instance").is_some() && address::within(outer, at).is_some())
+    };
+    let is_missing = |at: &str| !at.contains('@') && scene.find(Scene::ROOT, at).is_none() && !is_swapped(at);
+    match changes.iter().find(|(at, _)| is_missing(at)) {
+        Some((at, _)) => Err(Report::invalid_call(
+            format!("`{}` has no entity `{at}`", edit.scene),
+            "apply the swap that brings it first, or apply this to the scene that it comes from",
+        )),
+        None => Ok(()),
+    }
 }
 
 /// The position among an entity's layers of the scene `to`, or else of the nearest one.
@@ -90,6 +110,14 @@ fn depth_of(layers: &[Layer], entity: &str, to: Option<&Reference>) -> Result<us
     }
 }
 
+/// A scene cannot give arguments to itself, so those for the target's parameters go there as the values that they set.
+fn expand_own_arguments(edit: &mut SceneEdit, entity: &str, target: &Layer) -> Result<(), Report> {
+    let place = edit.place(&target.root);
+    let owner = edit.source(&edit.entry(place.key)).and_then(|source| source.find(Scene::ROOT, place.inside));
+    let is_applied = address::within(entity, &target.root).is_some();
+    edit.expand_arguments(place.key, &|argument| is_applied && Some(argument.owner) == owner)
+}
+
 /// Takes the overrides out of the file, and gives them.
 fn take(edit: &mut SceneEdit, entity: &str, selector: Selector, target: &Layer) -> Changes {
     let schema = edit.schema;
@@ -99,8 +127,8 @@ fn take(edit: &mut SceneEdit, entity: &str, selector: Selector, target: &Layer) 
     for (at, written) in overrides.into_iter().filter(|(at, _)| address::within(&target.root, at).is_some()) {
         let mut picked = selector.pick(schema, &written);
         if at == target.root {
-            // Where this one instance stands, and whether it exists, must not reach the source's other instances.
-            entry::take_all(&mut picked, format::about(&[Topic::Placement, Topic::Existence]));
+            // Where this one instance stands, whether it exists and what it is of must not reach the source's other instances.
+            entry::take_all(&mut picked, format::about(&[Topic::Placement, Topic::Existence, Topic::Source]));
             if is_all && at != "." {
                 for section in format::component_sections() {
                     entry::take_value(schema, &mut picked, section, TRANSFORM_PATH);

@@ -12,7 +12,12 @@ use maquette_core::{
 use serde_json::{Value, json};
 
 use crate::{
-    edit::{SceneEdit, Workspace, keys::rebased, present_address, vacant},
+    edit::{
+        SceneEdit, Workspace,
+        arguments::{Argument, changes_component},
+        keys::rebased,
+        present_address, vacant,
+    },
     entry::{
         self, Home, members,
         references::{self, ReferenceKind, Replacement},
@@ -46,6 +51,34 @@ impl SceneEdit<'_> {
         keys
     }
 
+    /// An argument that points out of the subtree stays behind, where it would win over the overrides that move. So if
+    /// the entry overrides its target, it becomes an override itself.
+    fn expand_overridden_arguments(&mut self, key: &str, keys: &HashMap<String, String>) -> Result<(), Report> {
+        let entry = self.entry(Some(key));
+        let Some(source) = self.source(&entry) else { return Ok(()) };
+        let all = Argument::all_in(&entry, &source);
+        let mut chosen = Vec::new();
+        for (index, argument) in all.iter().enumerate() {
+            let mut is_hidden = all[index + 1..].iter().any(|later| later.overlaps(argument));
+            for target in &argument.targets {
+                let written = self.written(&address::join(key, &source.address(target.row)));
+                is_hidden |= changes_component(self.schema, &written, target.component);
+            }
+            if is_hidden && self.points_outside(&entry, &source.address(argument.owner), argument, keys) {
+                chosen.push((argument.owner, &argument.name));
+            }
+        }
+        self.expand_arguments(Some(key), &|it| chosen.contains(&(it.owner, &it.name)))
+    }
+
+    /// Whether an argument that an entry gives to its entity `owner` names an entity that `keys` does not cover.
+    fn points_outside(&self, entry: &Value, owner: &str, argument: &Argument, keys: &HashMap<String, String>) -> bool {
+        let mut alone = entry::only(entry, &["instance"]);
+        let holder = if owner == "." { &mut alone } else { &mut alone["overrides"][owner] };
+        holder["args"][&argument.name] = argument.value.clone();
+        references::addresses(self.home(), alone).iter().any(|(_, at)| rebased(keys, at).is_none())
+    }
+
     /// Leaves an instance of `to` in the subtree's place, and gives the content of that scene. What points out of the
     /// subtree stays behind as overrides. The order of siblings is left to the caller.
     fn split_off(&mut self, top: &str, to: &Reference) -> Result<Document, Report> {
@@ -60,6 +93,9 @@ impl SceneEdit<'_> {
             rows[1..].iter().map(|&row| scene.address(row)).filter(|at| self.place(at).is_own()).collect();
         self.document.sort_like(&mut moving, |key| key);
         let keys = self.extracted_keys(top, &moving);
+        for key in keys.keys() {
+            self.expand_overridden_arguments(key, &keys)?;
+        }
         let to_outer = |at: &str| rebased(&keys, at).map(|inner| address::join(top, &inner));
 
         // Each entry is split into `inner`, which goes into the new scene, and a rest that `outer` keeps as an

@@ -13,11 +13,13 @@
 
 mod add;
 mod apply;
+mod arguments;
 mod copy;
 mod delete;
 mod drop_orphans;
 mod duplicate;
 mod extract;
+mod parameters;
 mod paste;
 mod remove;
 mod rename;
@@ -25,7 +27,9 @@ mod reorder;
 mod reparent;
 mod revert;
 mod set;
+mod swap;
 mod unpack;
+mod unpack_parameters;
 mod variant;
 
 pub(crate) use add::NewEntity;
@@ -33,6 +37,7 @@ pub(crate) use apply::apply;
 pub(crate) use copy::Clipboard;
 pub(crate) use extract::extract;
 use maquette_core::Report;
+pub(crate) use parameters::Exposed;
 pub(crate) use variant::variant;
 
 /// What an operation gives back.

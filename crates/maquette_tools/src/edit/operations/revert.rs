@@ -32,8 +32,8 @@ impl SceneEdit<'_> {
         self.validated(&[address], Refuses::Errors, |this| {
             let overridden = this.overrides_within(address).into_iter().map(|(at, _)| (at, ()));
             this.change_each(overridden, |this, written, below, ()| {
-                // An instance's name and place are its own, and no override.
-                let is_own = |key: &str| below.inside == "." && format::is_placement(key);
+                // An instance's name, place and scene are its own, and no override.
+                let is_own = |key: &str| below.inside == "." && (format::is_placement(key) || key == "instance");
                 let picked = Selector::All.pick(this.schema, written);
                 entry::object(written).retain(|key, _| is_own(key) || picked.get(key).is_none());
             });

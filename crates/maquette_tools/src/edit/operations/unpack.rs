@@ -64,6 +64,7 @@ impl SceneEdit<'_> {
             let problem = format!("the override of `{}` is an orphan, and would be lost", address::join(at, inside));
             return Err(Report::invalid_call(problem, "mend it, or use `drop_orphans` first"));
         }
+        self.expand_arguments_for_unpacking(key, &source, &inner, keeps_orphans)?;
         let keys = self.unpacked_keys(key, &inner);
         // An address changes in one way if the source wrote it, and in another if this file did.
         let from_inner = |inside: &str| rebased(&keys, inside).unwrap_or_else(|| address::join(at, inside));
@@ -97,6 +98,8 @@ impl SceneEdit<'_> {
             items.push((keys[inside].clone(), item.clone(), entry));
         }
 
+        self.take_over_parameters(at, &source, &inner_root);
+
         // The entry starts from its source's root, and what it said itself is then merged over that.
         let mut fresh = outer.clone();
         for section in format::about(&[Topic::Source, Topic::Values]) {
@@ -107,7 +110,13 @@ impl SceneEdit<'_> {
                 }
             }
         }
+        if key.is_none()
+            && let Some(parameters) = self.entry(None).get("params")
+        {
+            *entry::member(&mut fresh, "params") = parameters.clone();
+        }
         self.document.set_entry(key, &fresh, Matching::Keys);
+        entry::take(&mut outer, "instance");
         self.insert_all(items, Some(key.and_then(|key| self.document.place_of(key)).map_or(0, |place| place + 1)));
         let overrides = members(&overrides).filter(|(inside, _)| !is_orphan(inside));
         let overrides =
