@@ -1,10 +1,11 @@
 //! Parameters, arguments and swaps: the operations for them, and how the other operations treat them.
 
-use maquette_core::{Code, Report};
+use maquette_core::{Code, Reference, Report, document::value_of};
+use maquette_tools::{Editor, Uses};
 use proptest::prelude::*;
 use serde_json::{Value, json};
 
-use crate::{Bench, properties::config, random::Dice, scene};
+use crate::{Bench, properties::config, random::Dice, scene, site::Site};
 
 fn target(entity: &str, component: &str, field: &str) -> Value {
     json!({ "entity": entity, "component": component, "field": field })
@@ -16,7 +17,7 @@ fn barracks(mut main: Value) -> Bench {
     if main.get("maquette").is_none() {
         main["maquette"] = 2.into();
     }
-    Bench::new(json!({
+    let Bench { files, .. } = Bench::new(json!({
         "gun": { "maquette": 2, "components": { "Health": { "max": 3 } }, "params": { "wear": wear },
             "entities": { "muzzle": { "components": { "Follow": { "target": "." } } } } },
         "laser": { "maquette": 2, "components": { "Health": { "max": 9 } },
@@ -50,7 +51,16 @@ fn barracks(mut main: Value) -> Bench {
         "captain": { "maquette": 2, "instance": "soldier.scene.json", "args": { "strength": 50 },
             "params": { "belt": { "sets": [target("belt", "Health", "now")] } } },
         "main": main,
-    }))
+    }));
+    let drop = json!({ "struct": { "item": "string", "chance": "f32", "from": { "option": "entity" } } });
+    let components = json!({
+        "Loot": { "struct": { "drops": { "list": drop, "keyed": "item" } } },
+        "Links": { "struct": {
+            "all": { "list": "entity" }, "by_name": { "map": "entity" }, "ends": { "tuple": ["entity", "f32"] }
+        } },
+    });
+    files.insert("more.types.json", json!({ "maquette_types": 1, "components": components }).to_string());
+    Bench { editor: Editor::open(files.clone()).unwrap(), files }
 }
 
 /// `main` has a `post`, and a soldier `a` of whom it says this.
@@ -99,6 +109,35 @@ fn addresses_in_edits_and_arguments_follow_a_duplicate_and_a_deletion() {
 }
 
 #[test]
+fn addresses_are_found_in_every_form_of_edit() {
+    let links = |at: &str| json!({ "all": { "$remove": [at], "$add": [at] }, "by_name": { "$replace": { "$$cash": at } }, "ends": { "0": at } });
+    let mut bench =
+        barracks(json!({ "entities": { "a": { "instance": "linked.scene.json", "patch": { "Links": links("a") } } } }));
+    let linked = json!({ "maquette": 2, "components": { "Links": { "all": ["."], "ends": [".", 1] } } });
+    bench.files.insert("linked.scene.json", linked.to_string());
+    bench.edit(json!({ "op": "duplicate", "entity": "a", "key": "b" })).unwrap();
+    assert_eq!(bench.json("main")["entities"]["b"]["patch"]["Links"], links("b"));
+}
+
+#[test]
+fn references_in_arguments_and_swaps_follow_a_move() {
+    let site = Site::new();
+    let params = json!({ "image": { "sets": [target(".", "Look", "image")] }, "paint": { "sets": [target(".", "Look", "paint")] } });
+    let frame = json!({ "maquette": 2, "components": { "Look": {} }, "entities": { "slot": {} }, "params": params });
+    site.put("prefabs/frame.scene.json", frame.to_string());
+    let main = |image: &str, frame: &str| {
+        json!({ "maquette": 2, "instance": frame, "args": { "image": image }, "overrides": {
+            "slot": { "instance": frame, "args": { "paint": { "$replace": { "map": image } } } } } })
+    };
+    site.put("main.scene.json", main("art/spare.png", "prefabs/frame.scene.json").to_string());
+    let spare = Reference::parse("art/spare.png", None).unwrap();
+    assert_eq!(Uses::of(&site.library()).users(&spare), [scene("main")]);
+    site.assets().move_to("art/spare.png", "art/used.png").unwrap();
+    site.assets().move_to("prefabs/frame.scene.json", "frame.scene.json").unwrap();
+    assert_eq!(value_of(&site.text("main.scene.json")), main("art/used.png", "frame.scene.json"));
+}
+
+#[test]
 fn deleting_an_entity_takes_it_out_of_the_parameters() {
     let mut bench = with_soldier(json!({ "args": { "strength": 4 } }));
     bench.edit(json!({ "scene": "soldier.scene.json", "op": "delete", "entity": "belt" })).unwrap();
@@ -143,13 +182,15 @@ fn extracting_keeps_parameters_and_leaves_behind_what_points_outside() {
         "patch": { "Loot": { "drops": { "$add": [{ "item": "gem", "from": "post" }] } } },
         "overrides": { "gun": { "instance": "laser.scene.json", "args": { "aim": "post" } } }
     }));
+    keep(&mut bench, json!({ "op": "extract", "entity": "a", "to": "veteran.scene.json" }));
+    assert_eq!(bench.json("veteran")["args"], json!({ "strength": 4, "wear": 1 }));
+    assert_eq!(bench.json("main")["entities"]["a"]["args"]["chase"], "post");
+
+    let mut bench = with_soldier(json!({ "args": { "strength": 4, "wear": 1 } }));
     for entity in ["belt", "gun"] {
         let to = format!("parts/{entity}.scene.json");
         keep(&mut bench, json!({ "scene": "soldier.scene.json", "op": "extract", "entity": entity, "to": to }));
     }
-    keep(&mut bench, json!({ "op": "extract", "entity": "a", "to": "veteran.scene.json" }));
-    assert_eq!(bench.json("veteran")["args"], json!({ "strength": 4, "wear": 1 }));
-    assert_eq!(bench.json("main")["entities"]["a"]["args"]["chase"], "post");
 }
 
 #[test]
@@ -264,7 +305,7 @@ fn swapping_keeps_the_overrides_and_is_explained() {
     assert_eq!(emptied.report.diagnostics()[0].code, Code::Orphan);
     assert!(!bench.addresses().contains(&"a/gun/muzzle".into()));
     bench.edit(json!([swap("a/gun", "gun.scene.json"), swap("a/back", "")])).unwrap();
-    assert_eq!(bench.json("main"), maquette_core::document::value_of(&original));
+    assert_eq!(bench.json("main"), value_of(&original));
 
     bench.edit(swap("a", "captain.scene.json")).unwrap();
     assert_eq!(bench.entity("a")["Health"]["max"], 50);
@@ -278,7 +319,7 @@ fn a_swap_that_makes_a_circle_or_passes_a_limit_is_refused() {
     let swap = |instance: &str| json!({ "op": "swap", "entity": "a/gun", "instance": instance });
     let report = refuse(&mut bench, swap("main.scene.json"), Code::InstanceCycle);
     assert_eq!(report.diagnostics()[0].entity.as_deref(), Some("a/gun"));
-    refuse(&mut bench, swap("lazer.scene.json"), Code::MissingAsset);
+    refuse(&mut bench, swap("lazer.scene.json"), Code::NotFound);
     let depth = maquette_core::limits::INSTANCE_DEPTH;
     bench.files.insert("deep0.scene.json", r#"{ "maquette": 2 }"#);
     for level in 1..depth {
