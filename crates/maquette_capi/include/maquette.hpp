@@ -33,6 +33,11 @@ using Transform2D = mq_transform2d;
 using Affine = mq_affine;
 using Change = mq_change;
 
+// A rotation. Files may write it in degrees.
+struct Quat {
+    float x = 0, y = 0, z = 0, w = 1;
+};
+
 struct Error : std::runtime_error {
     mq_status status;
     Error(mq_status status, const std::string &report) : std::runtime_error(report), status(status) {}
@@ -254,6 +259,8 @@ class World {
         for (auto [variant, number] : all) raw.push_back({variant.name, static_cast<int64_t>(number), variant.former});
         types_[&detail::key_of<T>] = detail::one<mq_type>(mq_declare_enum, id_, name, sizeof(T), raw.data(), raw.size());
     }
+    // Makes a field of T the key in every list of T.
+    template <class T> void key(Text field) { detail::check(mq_declare_key(id_, type<T>(), field)); }
     template <class T> mq_type type() const {
         auto known = types_.find(&detail::key_of<std::remove_const_t<T>>);
         if (known == types_.end()) throw Error(MQ_INVALID, "a type is used before it is declared");
@@ -474,6 +481,7 @@ class World {
         else if constexpr (std::is_same_v<T, const char *>) field.type = MQ_TEXT;
         else if constexpr (std::is_same_v<T, Entity>) field.type = MQ_ENTITY;
         else if constexpr (std::is_same_v<T, Color>) field.type = MQ_COLOR;
+        else if constexpr (std::is_same_v<T, Quat>) field.type = MQ_QUAT;
         else if constexpr (std::is_array_v<T>) describe_items<std::remove_extent_t<T>>(field), field.count = std::extent_v<T>;
         else field.type = type<T>();
     }

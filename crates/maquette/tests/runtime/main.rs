@@ -19,6 +19,7 @@ mod packs;
 mod properties;
 mod random;
 mod readiness;
+mod reflection;
 mod relations;
 mod reload;
 mod requests;

@@ -394,3 +394,26 @@ fn a_type_of_another_world_or_another_size_is_refused() {
     // SAFETY: the pointers are null.
     assert_eq!(unsafe { [other.bag, game.leash].map(|ty| game.set(entity, ty, &bag)) }, [MQ_STALE, MQ_WRONG_SIZE]);
 }
+
+#[test]
+fn a_list_can_have_a_key_and_a_rotation_can_be_in_degrees() {
+    let game = Game::open();
+    let fields = [field::<[f32; 4]>(c"turn", 0, MQ_QUAT)];
+    // SAFETY: there are no defaults.
+    let dial = unsafe { declare::<[f32; 4]>(game.world, c"Dial", MQ_COMPONENT, &fields, None) }.unwrap();
+    for no_key in [c"owner", c"lable"] {
+        assert_eq!(mq_declare_key(game.world, game.item, no_key.into()), MQ_INVALID);
+    }
+    ok(mq_declare_key(game.world, game.item, c"label".into()));
+
+    let items = json!({ "$add": [{ "label": "rope" }, { "label": "rope", "weight": 2 }] });
+    let components = json!({ "Bag": { "items": items }, "Dial": { "turn": { "degrees": 180 } } });
+    let scene =
+        json!({ "maquette": 2, "components": components, "entities": { "dog": { "components": { "Dial": {} } } } });
+    fs::write(game.folder.path().join("main.scene.json"), scene.to_string()).unwrap();
+    let root = game.spawn();
+    assert_eq!(game.get::<Bag>(root, game.bag).items.count, 1);
+    assert_eq!(game.get::<[f32; 4]>(root, dial), [0.0, 0.0, 1.0, 0.0]);
+    assert_eq!(game.get::<[f32; 4]>(game.dog_of(root), dial), [0.0, 0.0, 0.0, 1.0]);
+    assert_eq!(mq_declare_key(game.world, game.bag, c"title".into()), MQ_WRONG_TIME);
+}

@@ -47,7 +47,9 @@ struct Resolver<'a> {
 
 impl Resolver<'_> {
     fn fail(&mut self, ty: TypeRef, message: impl Into<String>, hint: &str) {
-        let origin = self.builder.drafts[ty.0 as usize].origin.unwrap_or_default();
+        // A type from code stands in no file.
+        let origin =
+            self.builder.drafts[ty.0 as usize].origin.unwrap_or(Origin { token: Token::NONE, ..Origin::default() });
         self.builder.problems.push(origin, Diagnostic::error(Code::InvalidTypes, message).hint(hint));
     }
 
@@ -76,7 +78,7 @@ impl Resolver<'_> {
         if let Some(name) = &schema[ty].keyed
             && key_field(schema, ty).is_none()
         {
-            let hint = "in a list of structs, name a field that is text, an integer or an enum of unit variants";
+            let hint = "in `keyed` or `@Keyed` on a list of structs, name a field that is text, an integer or an enum of unit variants";
             let item = schema[ty].kind.item_at(0).and_then(|item| schema[item].name.as_ref());
             let list = item.map_or("this list".into(), |item| format!("a list of `{item}`"));
             self.fail(ty, format!("`{name}` cannot be the key of {list}"), hint);

@@ -6,6 +6,7 @@ mod files;
 mod json_values;
 mod limits;
 mod references;
+mod spellings;
 mod types_files;
 
 use maquette_core::{Library, Memory, Project, Report};
