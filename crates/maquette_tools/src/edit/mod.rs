@@ -10,6 +10,7 @@ mod keys;
 mod layers;
 pub(crate) mod operations;
 mod order;
+mod other_version;
 mod overrides;
 mod scene_edit;
 mod space;

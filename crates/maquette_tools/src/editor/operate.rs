@@ -60,7 +60,7 @@ impl Editor {
             Operation::Swap { entity, instance } => return self.edit(scene, |edit| edit.swap(&entity, &instance)),
             Operation::DropOrphans => self.edit(scene, |edit| edit.drop_orphans())?,
             Operation::Apply { entity, part, to } => operations::apply(self, scene, &entity, &part, to.as_deref())?,
-            Operation::Extract { entity, to } => operations::extract(self, scene, &entity, &to)?,
+            Operation::Extract { entity, to } => return operations::extract(self, scene, &entity, &to),
             Operation::Variant { to } => operations::variant(self, scene, &to)?,
         }
         Ok(Outcome::default())

@@ -287,6 +287,29 @@ fn an_argument_raises_its_file_only_if_version_1_would_read_it_differently() {
 }
 
 #[test]
+fn entries_keep_their_meaning_in_a_file_of_another_version() {
+    let level = |version: u64| {
+        let patch = json!({ "Stats": { "loot": { "tin": 3 } }, "Links": { "by_name": { "in": "a", "out": "." }, "ends": ["a", 1] } });
+        json!({ "maquette": version, "entities": { "a": { "instance": "soldier.scene.json", "components": patch } } })
+    };
+    for (version, other) in [(1, 2), (2, 1)] {
+        keep(&mut barracks(level(version)), json!({ "op": "unpack", "entity": "a" }));
+        let mut bench = barracks(level(version));
+        keep(&mut bench, json!({ "op": "extract", "entity": "a", "to": "made.scene.json" }));
+        assert_eq!(bench.json("made")["maquette"], 2);
+
+        let mut bench = barracks(json!({ "maquette": other, "entities": { "b": { "instance": "other.scene.json" } } }));
+        bench.files.insert("other.scene.json", level(version).to_string());
+        let copy = json!({ "scene": "other.scene.json", "op": "copy", "entity": "a" });
+        bench.edit(json!([copy, { "op": "paste", "key": "c" }])).unwrap();
+        assert_eq!(bench.entity("c")["Stats"], bench.entity("b/a")["Stats"]);
+        assert!(bench.editor.undo());
+        bench.editor.save().unwrap();
+        keep(&mut bench, json!({ "op": "unpack", "entity": "b" }));
+    }
+}
+
+#[test]
 fn swapping_keeps_the_overrides_and_is_explained() {
     let mut bench = with_soldier(json!({ "overrides": { "gun/muzzle": { "name": "Tip" } } }));
     let original = bench.text("main");

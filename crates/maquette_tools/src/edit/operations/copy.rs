@@ -3,12 +3,16 @@
 use hashbrown::{HashMap, HashSet};
 use maquette_core::{Reference, Report, document::Item};
 
-use crate::edit::{SceneEdit, keys::rebased};
+use crate::{
+    edit::{SceneEdit, keys::rebased},
+    entry::is_version_1,
+};
 
 /// A subtree as entries of the file that it was copied from.
 #[derive(Clone, Debug)]
 pub(crate) struct Clipboard {
     pub(super) scene: Reference,
+    pub(super) is_version_1: bool,
     /// The key of the subtree's top.
     pub(super) top: String,
     /// The address that its top's parent has in the file.
@@ -56,6 +60,7 @@ impl SceneEdit<'_> {
             |&(key, row): &(&str, _)| Some((key.into(), scene.name(row).into(), self.document.item(key)?.clone()));
         Ok(Clipboard {
             scene: self.scene.clone(),
+            is_version_1: is_version_1(self.document),
             top: address.into(),
             parent,
             entries: own.iter().filter_map(item).collect(),

@@ -11,6 +11,7 @@ use maquette_core::{
 };
 use serde_json::{Value, json};
 
+use super::Outcome;
 use crate::{
     edit::{
         SceneEdit, Workspace,
@@ -22,14 +23,22 @@ use crate::{
         self, Home, members,
         references::{self, ReferenceKind, Replacement},
     },
+    raise::raise,
 };
 
-pub(crate) fn extract(workspace: &mut impl Workspace, scene: &Reference, entity: &str, to: &str) -> Result<(), Report> {
+pub(crate) fn extract(
+    workspace: &mut impl Workspace,
+    scene: &Reference,
+    entity: &str,
+    to: &str,
+) -> Result<Outcome, Report> {
+    let mut outcome = Outcome::default();
     let to = vacant(workspace, to)?;
     let before = workspace.edit(scene, |edit| edit.compose_usable())?;
-    let document = workspace.edit(scene, |edit| edit.split_off(entity, &to))?;
+    let document = workspace.edit(scene, |edit| edit.split_off(entity, &to, &mut outcome.warnings))?;
     workspace.create(&to, document)?;
-    workspace.edit(scene, |edit| edit.ensure_same_as(&before))
+    workspace.edit(scene, |edit| edit.ensure_same_as(&before))?;
+    Ok(outcome)
 }
 
 impl SceneEdit<'_> {
@@ -81,7 +90,7 @@ impl SceneEdit<'_> {
 
     /// Leaves an instance of `to` in the subtree's place, and gives the content of that scene. What points out of the
     /// subtree stays behind as overrides. The order of siblings is left to the caller.
-    fn split_off(&mut self, top: &str, to: &Reference) -> Result<Document, Report> {
+    fn split_off(&mut self, top: &str, to: &Reference, warnings: &mut Report) -> Result<Document, Report> {
         if top == "." || !self.place(top).is_own() {
             return Err(Report::invalid_call(
                 format!("`{top}` is not one of this file's own entities"),
@@ -138,10 +147,14 @@ impl SceneEdit<'_> {
         }
 
         let (_, item, mut root) = items.remove(0);
-        *entry::member(&mut root, "maquette") = limits::FORMAT_VERSION.into();
+        *entry::member(&mut root, "maquette") = if home.is_version_1 { 1 } else { limits::FORMAT_VERSION }.into();
         let mut document = Document::read(item.value.as_bytes(), to.as_str())?;
         document.set_entry(None, &root, Matching::Keys);
         SceneEdit::new(self.library, to, &mut document).insert_all(items, None);
+        // One with a value of unknown type cannot be raised, and means the same in version 1.
+        if let Err(refusal) = raise(self.library, to, &mut document) {
+            warnings.merge(refusal.into_warnings());
+        }
 
         *entry::member(&mut outer, "instance") = to.as_str().into();
         self.document.set_entry(Some(top), &outer, Matching::Keys);

@@ -1,18 +1,20 @@
 //! `paste`: adds what was copied, under new keys.
 
+use std::borrow::Cow;
+
 use hashbrown::{HashMap, HashSet};
 use maquette_core::{
     Code, Diagnostic, Report,
     address::{self, KeyMaker},
-    document::{Item, Matching, value_of},
+    document::{Document, Item, Matching, value_of},
 };
 use serde_json::{Value, json};
 
 use super::{Clipboard, Outcome};
 use crate::{
-    edit::{Refuses, SceneEdit, keys::rebased},
+    edit::{Refuses, SceneEdit, keys::rebased, other_version::set_version},
     entry::{
-        self, Home,
+        self, Home, is_version_1,
         references::{self, ReferenceKind, Replacement},
     },
 };
@@ -44,6 +46,7 @@ impl SceneEdit<'_> {
         after: Option<&str>,
         key: Option<&str>,
     ) -> Result<Outcome, Report> {
+        let copy = &*self.in_this_version(copy)?;
         let keys = self.keys_for(copy, key)?;
         let mut warnings = Report::default();
         let mut items = Vec::new();
@@ -74,6 +77,26 @@ impl SceneEdit<'_> {
             Ok(())
         })?;
         Ok(Outcome { entity: Some(keys[&copy.top].clone()), warnings })
+    }
+
+    /// The copy, spelled for this file, which is raised if it cannot say the same.
+    fn in_this_version<'c>(&mut self, copy: &'c Clipboard) -> Result<Cow<'c, Clipboard>, Report> {
+        if copy.is_version_1 == is_version_1(self.document) {
+            return Ok(Cow::Borrowed(copy));
+        }
+        let mut document = Document::default();
+        if copy.is_version_1 {
+            set_version(&mut document, 1);
+        }
+        for (key, _, item) in &copy.entries {
+            document.insert(key, item.clone(), None);
+        }
+        self.match_version(&copy.scene, &mut document, &HashSet::new())?;
+        let mut respelled = Clipboard { is_version_1: is_version_1(self.document), ..copy.clone() };
+        for (key, _, item) in &mut respelled.entries {
+            *item = document.item(key).cloned().unwrap_or_default();
+        }
+        Ok(Cow::Owned(respelled))
     }
 
     /// A free key for each entry of a copy, by the key that it had. The top gets `asked`, if there is one.

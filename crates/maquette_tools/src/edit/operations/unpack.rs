@@ -58,13 +58,15 @@ impl SceneEdit<'_> {
             ));
         };
         let from: Reference = source.reference().clone();
-        let inner = Document::of_scene(self.library.project(), &from)?;
+        let mut inner = Document::of_scene(self.library.project(), &from)?;
         let is_orphan = |inside: &str| !inside.contains('@') && source.find(Scene::ROOT, inside).is_none();
         if keeps_orphans && let Some((inside, _)) = members(&entry["overrides"]).find(|(inside, _)| is_orphan(inside)) {
             let problem = format!("the override of `{}` is an orphan, and would be lost", address::join(at, inside));
             return Err(Report::invalid_call(problem, "mend it, or use `drop_orphans` first"));
         }
         self.expand_arguments_for_unpacking(key, &source, &inner, keeps_orphans)?;
+        let slots = source.swaps().map(|(inside, _)| inside.to_owned()).collect();
+        self.match_version(&from, &mut inner, &slots)?;
         let keys = self.unpacked_keys(key, &inner);
         // An address changes in one way if the source wrote it, and in another if this file did.
         let from_inner = |inside: &str| rebased(&keys, inside).unwrap_or_else(|| address::join(at, inside));
