@@ -1,10 +1,16 @@
 //! Scenes that hold whole values. Once all are known, their types are inferred, and each is written as its difference
 //! from what it inherits.
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, sync::LazyLock};
 
 use indexmap::IndexMap;
-use maquette_core::{AssetId, Memory, Project, document, limits, schema::SchemaBuilder};
+use maquette_core::{
+    AssetId, Memory, Project, document,
+    internal::format::REPLACE,
+    limits,
+    schema::{Schema, SchemaBuilder},
+    value::json::{Below, raise},
+};
 use rayon::prelude::*;
 use serde_json::{Map, Value, json};
 
@@ -52,13 +58,17 @@ pub(crate) struct Draft {
     pub resources: Components,
 }
 
+/// The types that Maquette knows without a types file.
+static KNOWN: LazyLock<Schema> = LazyLock::new(|| {
+    Project::from_source(Memory::default())
+        .and_then(|empty| SchemaBuilder::default().with_view_types().build(&empty))
+        .expect("the built-in types are valid")
+});
+
 /// Gives an imported type its own name, or else the engine's name before that, where Maquette has such a type.
 pub(crate) fn type_namer(engine: &'static str) -> impl Fn(&str) -> String + Sync {
-    let schema = Project::from_source(Memory::default())
-        .and_then(|empty| SchemaBuilder::default().with_view_types().build(&empty))
-        .expect("the built-in types are valid");
     move |name| {
-        let is_taken = name.is_empty() || matches!(name, "Name" | "Disabled") || schema.find(name).is_some();
+        let is_taken = name.is_empty() || matches!(name, "Name" | "Disabled") || KNOWN.find(name).is_some();
         format!("{}{}", if is_taken { engine } else { "" }, name.replace('@', "_"))
     }
 }
@@ -124,14 +134,14 @@ pub(crate) fn write(drafts: Vec<Draft>, types_file: &'static str, output: &mut O
     }
     output.types = Some((types_file, declared));
     output.files.par_extend(drafts.into_par_iter().map(|draft| {
-        let mut file = json!({ "maquette": 1 });
+        let mut file = json!({ "maquette": limits::FORMAT_VERSION });
         components.write(&draft.root, &mut file);
         for (key, entry) in &draft.entities {
             file["entities"][key] = json!({});
             components.write(entry, &mut file["entities"][key]);
         }
         for (name, it) in &draft.resources {
-            file["resources"][resource_name(name)] = resources.to_json(name, it);
+            file["resources"][resource_name(name)] = resources.to_json(name, it, draft.root.instance.is_some());
         }
         File::made(draft.scene, document::pretty(&file)).with_id(draft.id)
     }));
@@ -146,9 +156,21 @@ impl Types {
         }
     }
 
-    fn to_json(&self, name: &str, content: &Content) -> Value {
+    /// A whole value as a file writes it. Declared types hold no maps or inline assets, so they need no `$replace`.
+    fn to_json(&self, name: &str, content: &Content, is_inherited: bool) -> Value {
         match content {
-            Content::Known(value) | Content::Neutral(value) => value.clone(),
+            Content::Known(value) | Content::Neutral(value) => {
+                let mut value = value.clone();
+                if let Some(of) = KNOWN.find(name) {
+                    raise(
+                        &KNOWN,
+                        KNOWN[of].ty,
+                        &mut value,
+                        if is_inherited { Below::Anything } else { Below::Start(of) },
+                    );
+                }
+                value
+            }
             Content::Declared(value) => self.0.get(name).map_or_else(|| value.to_json(), |ty| ty.to_json(value)),
         }
     }
@@ -176,10 +198,11 @@ impl Types {
             if perturbed == new && old.map_or(is_neutral, |old| old == new) {
                 continue;
             }
-            let value = self.to_json(name, new);
+            let to_json = |content| self.to_json(name, content, entry.inherited.contains_key(name));
+            let value = to_json(new);
             let old = old.filter(|old| !is_neutral && !matches!(old, Content::Neutral(_)));
             let ty = matches!(new, Content::Declared(_)).then(|| &self.0[name]);
-            match old.map(|old| change(&self.to_json(name, old), &value, &self.to_json(name, perturbed), ty)) {
+            match old.map(|old| change(&to_json(old), &value, &to_json(perturbed), ty)) {
                 Some(Change::None) => {}
                 Some(Change::Patch(value)) => {
                     patch.insert(name.clone(), value);
@@ -210,8 +233,11 @@ impl Types {
 }
 
 /// The change from one value to another. `ty` is the type of a declared value. In a known value, every object is a
-/// struct or a variant.
+/// struct or a variant, or else has `$replace`.
 fn change(old: &Value, new: &Value, perturbed: &Value, ty: Option<&Inferred>) -> Change {
+    if let (None, Some(old), Some(new)) = (ty, old.get(REPLACE), new.get(REPLACE)) {
+        return change(old, new, perturbed.get(REPLACE).unwrap_or(new), ty);
+    }
     let fields = ty.map(Inferred::fields);
     let (Value::Object(old), Value::Object(new), None | Some(Some(_))) = (old, new, fields) else {
         return if old == new && perturbed == new { Change::None } else { Change::Patch(new.clone()) };

@@ -1,4 +1,4 @@
-//! What differs between two versions of a scene file, by entity and field.
+//! What differs between two versions of a scene file, by entity and part.
 
 use std::fmt;
 
@@ -12,7 +12,7 @@ use maquette_core::{
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use crate::entry::members;
+use crate::{entry::members, sequence::hunks};
 
 /// One thing that differs.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -28,7 +28,7 @@ pub struct Difference {
     pub component: Option<String>,
     /// For a pair, its target.
     pub target: Option<String>,
-    /// The field's path.
+    /// The part's path. Under `args` and `params` it starts with the parameter's name.
     pub field: Option<String>,
     /// What was written.
     pub old: Option<Value>,
@@ -107,6 +107,12 @@ fn at(entity: &str) -> Difference {
 }
 
 impl Difference {
+    fn inside(&self, step: &str) -> Self {
+        let step = FieldPathBuf::from_iter([step]);
+        let field = self.field.as_ref().map_or_else(|| step.to_string(), |above| format!("{above}.{step}"));
+        Self { field: Some(field), ..self.clone() }
+    }
+
     fn between(self, old: Option<&Value>, new: Option<&Value>) -> Self {
         let kind = match (old, new) {
             (None, _) => DifferenceKind::Added,
@@ -137,6 +143,7 @@ pub(crate) fn entries(entity: &str, old: &Value, new: &Value, found: &mut Vec<Di
             match &**key {
                 "overrides" => entries(&address::join(entity, name), old, new, found),
                 "moved" => found.push(Difference { field: Some(name.clone()), ..under() }.between(before, after)),
+                "args" | "params" => fields(under().inside(name), before, after, found),
                 "relations" => {
                     for (target, before, after) in differing(old, new) {
                         fields(Difference { target: Some(target.clone()), ..value() }, before, after, found);
@@ -150,23 +157,42 @@ pub(crate) fn entries(entity: &str, old: &Value, new: &Value, found: &mut Vec<Di
                 _ => {}
             }
         }
-        if !(format::is_section(key) || matches!(&**key, "overrides" | "moved")) {
+        if !(format::is_section(key) || matches!(&**key, "overrides" | "moved" | "args" | "params")) {
             found.push(under().between(before, after));
         }
     }
 }
 
 fn fields(place: Difference, old: Option<&Value>, new: Option<&Value>, found: &mut Vec<Difference>) {
-    let objects = old.zip(new).filter(|(old, new)| old.is_object() && new.is_object() && !are_other_variants(old, new));
-    let Some((old, new)) = objects else { return found.push(place.between(old, new)) };
-    for (name, old, new) in differing(old, new) {
-        let step = FieldPathBuf::from_iter([name]);
-        let field = match &place.field {
-            Some(above) => format!("{above}.{step}"),
-            None => step.to_string(),
-        };
-        fields(Difference { field: Some(field), ..place.clone() }, old, new, found);
+    match (old, new) {
+        (Some(old @ Value::Object(_)), Some(new @ Value::Object(_))) if !are_other_variants(old, new) => {
+            for (name, old, new) in differing(old, new) {
+                fields(place.inside(name), old, new, found);
+            }
+        }
+        (Some(Value::Array(old)), Some(Value::Array(new))) if !(is_short_vector(old) && is_short_vector(new)) => {
+            items(&place, old, new, found);
+        }
+        _ => found.push(place.between(old, new)),
     }
+}
+
+/// An item that is gone is named by its old position, and any other by its new one.
+fn items(place: &Difference, old: &[Value], new: &[Value], found: &mut Vec<Difference>) {
+    let at = |index: usize| place.inside(&index.to_string());
+    for hunk in hunks(old, new) {
+        if hunk.is_one_item() {
+            fields(at(hunk.new.start), old.get(hunk.old.start), new.get(hunk.new.start), found);
+        } else {
+            found.extend(hunk.old.map(|index| at(index).between(old.get(index), None)));
+            found.extend(hunk.new.map(|index| at(index).between(None, new.get(index))));
+        }
+    }
+}
+
+/// With no types at hand, two to four numbers are taken for a vector, a rotation or a colour.
+pub(crate) fn is_short_vector(items: &[Value]) -> bool {
+    (2..=4).contains(&items.len()) && items.iter().all(Value::is_number)
 }
 
 /// With no types at hand, an object with one capitalised key is taken for a variant.

@@ -14,10 +14,13 @@
 //! # Ok::<(), maquette_core::Report>(())
 //! ```
 
-// Helpers that know no operation: writing several files at once, asking git, and the operations as plain data.
+// Helpers that know no operation: writing several files at once, composing a document on demand, asking git, the
+// operations as plain data, and comparing arrays.
 mod batch;
+mod composed;
 mod git;
 mod operation;
+mod sequence;
 
 // The root, an entity or an override as JSON: its keys, its parts and its references.
 mod entry;

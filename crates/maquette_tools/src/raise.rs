@@ -2,7 +2,7 @@
 
 use hashbrown::HashSet;
 use maquette_core::{
-    Code, Diagnostic, Library, Reference, Report, Scene, address,
+    Code, Diagnostic, Library, Reference, Report, address,
     document::{Document, Matching},
     internal::format,
     limits,
@@ -12,6 +12,7 @@ use maquette_core::{
 use serde_json::Value;
 
 pub(crate) use crate::entry::is_version_1;
+use crate::{composed::ComposedDocument, entry::members_mut};
 
 /// Raises `document`, which is the text of `file`, if it has version 1. On failure it is unchanged.
 pub(crate) fn raise(library: &Library, file: &Reference, document: &mut Document) -> Result<(), Report> {
@@ -28,7 +29,8 @@ pub(crate) fn raise_with_slots(
     if !is_version_1(document) {
         return Ok(());
     }
-    let mut raiser = Raiser { library, schema: library.schema(), file, document, scene: None, lacking: Vec::new() };
+    let composed = ComposedDocument::new(library, file, document);
+    let mut raiser = Raiser { schema: library.schema(), composed, lacking: Vec::new() };
     let mut changed = Vec::new();
     for key in [None].into_iter().chain(document.keys().map(Some)) {
         let old = document.entry(key).unwrap_or_default();
@@ -54,12 +56,8 @@ pub(crate) fn raise_with_slots(
 }
 
 struct Raiser<'a> {
-    library: &'a Library,
     schema: &'a Schema,
-    file: &'a Reference,
-    document: &'a Document,
-    /// Composed when an argument first needs it.
-    scene: Option<Option<Scene>>,
+    composed: ComposedDocument<'a>,
     lacking: Vec<Diagnostic>,
 }
 
@@ -110,14 +108,10 @@ impl Raiser<'_> {
     }
 
     fn argument(&mut self, address: &str, name: &str, argument: &mut Value) {
-        let Self { library, file, document, .. } = *self;
-        let scene = self.scene.get_or_insert_with(|| library.compose_lenient(file, Some(document.bytes())).scene);
-        let source = scene.as_ref().and_then(|scene| scene.source_scene(scene.find(Scene::ROOT, address)?));
-        let parameter = source.as_ref().and_then(|source| source.parameter(name).ok());
         let mut spellings = Vec::new();
-        for target in parameter.iter().flat_map(|parameter| &parameter.targets) {
+        for ty in self.composed.argument_types(address, name) {
             let mut raised = argument.clone();
-            self.value(address, name, target.ty(), &mut raised, Below::Anything);
+            self.value(address, name, ty, &mut raised, Below::Anything);
             spellings.push(raised);
         }
         spellings.dedup();
@@ -146,8 +140,4 @@ impl Raiser<'_> {
             self.lacking.push(Diagnostic::error(code, message).at_entity(address).hint(hint));
         }
     }
-}
-
-fn members_mut(object: Option<&mut Value>) -> impl Iterator<Item = (&String, &mut Value)> {
-    object.and_then(Value::as_object_mut).into_iter().flatten()
 }

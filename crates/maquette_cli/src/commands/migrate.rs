@@ -2,13 +2,13 @@
 
 use std::{io::Write, process::ExitCode};
 
-use maquette_core::{Code, Diagnostic, Library, Report};
+use maquette_core::{Code, Diagnostic, Library};
 use maquette_tools::{WriteMode, migrate};
 
 use super::ProjectFolder;
 use crate::outcome::{Format, Outcome, counted, printable};
 
-/// Rewrite former names in all scenes, and say which `was` the project no longer needs
+/// Raise all scenes to the present format, rewrite former names, and say which `was` the project no longer needs
 #[derive(clap::Args)]
 pub struct Migrate {
     #[command(flatten)]
@@ -26,10 +26,10 @@ impl Migrate {
                 Ok(migrated) => migrated,
                 Err(report) => return Outcome::new(report).print(format),
             };
-        let mut report = Report::default();
+        let mut report = std::mem::take(&mut migrated.report);
         if self.check {
             for file in &migrated.files {
-                let outdated = Diagnostic::error(Code::Unformatted, "this file has former names");
+                let outdated = Diagnostic::error(Code::Unformatted, "this file has an older version or former names");
                 report.push(outdated.in_file(file).hint("run `maquette migrate`"));
             }
         }

@@ -43,6 +43,10 @@ impl Composed {
         }
     }
 
+    pub fn find_even_removed(&self, address: &str) -> Option<u32> {
+        if let Found::Row(row) = self.find(address) { Some(row) } else { None }
+    }
+
     fn find_moved(&self, address: &str, moves: &mut u32) -> Found {
         let found = self.find_in_place(address, moves);
         if self.moved.is_empty() || matches!(found, Found::Row(row) if !self.rows[row as usize].is_removed) {

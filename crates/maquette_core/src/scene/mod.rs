@@ -234,6 +234,12 @@ impl Scene {
         }
     }
 
+    /// Like [`find`](Self::find) from the root, for an entity that some file may have removed.
+    #[doc(hidden)]
+    pub fn find_even_removed(&self, address: &str) -> Option<Row> {
+        self.composed.find_even_removed(address)
+    }
+
     /// The entity at an address, or an error that helps to find it.
     pub fn row(&self, address: &str) -> Result<Row, Report> {
         self.find(ROOT, address).ok_or_else(|| {

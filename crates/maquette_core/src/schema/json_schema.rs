@@ -5,10 +5,13 @@ use serde_json::{Map, Value, json};
 
 use super::{Definition, Kind, Metadata, Role, Scalar, Schema, TypeRef, export::stated_json};
 use crate::{
-    format::{self, Content, Key, Place},
+    format::{self, ADD, Content, Key, Place, REMOVE, REPLACE, SET},
     limits,
-    types::is_only_in_saves,
-    value::Reader,
+    types::{
+        Spelling, is_only_in_saves,
+        patching::{AXES, Editing, has_axes},
+    },
+    value::{Reader, is_float_vector},
 };
 
 /// A JSON Schema (draft 7) with which text editors complete and validate scene files.
@@ -56,7 +59,8 @@ fn content_of(key: &Key) -> Value {
     match key.content {
         Content::Version => described(json!({ "enum": (1..=limits::FORMAT_VERSION).collect::<Vec<_>>() })),
         Content::Text | Content::Scene | Content::Address => described(text),
-        Content::Arguments | Content::Parameters => described(json!({ "type": "object" })),
+        Content::Arguments => described(json!({ "type": "object" })),
+        Content::Parameters => described(json!({ "type": "object", "additionalProperties": parameter() })),
         Content::Flag => described(json!({ "type": "boolean" })),
         Content::Components | Content::Patches => json!({ "$ref": "#/definitions/components" }),
         Content::Relations => json!({ "$ref": "#/definitions/relations" }),
@@ -81,6 +85,37 @@ fn content_of(key: &Key) -> Value {
             })
         }
     }
+}
+
+fn parameter() -> Value {
+    let text = |doc: &str| json!({ "type": "string", "description": doc });
+    let mut target = closed_object(object(json!({
+        "entity": text("The entity's address. The default is the root."),
+        "component": text("The component to patch."),
+        "field": text("The field's path, as names joined with dots. The default is the whole component."),
+        "param": text("A parameter of that entity's source, which gets the argument."),
+    })));
+    target["oneOf"] = json!([{ "required": ["component"] }, { "required": ["param"] }]);
+    target["dependencies"] = json!({ "field": ["component"] });
+    let mut parameter = closed_object(object(json!({
+        "doc": text("What it means, for editors."),
+        "was": { "type": "array", "items": text("A former name.") },
+        "sets": { "type": "array", "items": target },
+    })));
+    parameter["required"] = json!(["sets"]);
+    parameter
+}
+
+fn array_of(items: Value) -> Value {
+    json!({ "type": "array", "items": items })
+}
+
+/// The object that makes a map or an inline asset inherit nothing.
+fn replacing(whole: Value) -> Value {
+    let whole = annotated(whole, "description", Some("The value, which then inherits nothing.".into()));
+    let mut replacing = closed_object(object(json!({ REPLACE: whole })));
+    replacing["required"] = json!([REPLACE]);
+    replacing
 }
 
 fn object(value: Value) -> Map<String, Value> {
@@ -151,10 +186,65 @@ impl SchemaWriter<'_> {
     fn body(&mut self, ty: TypeRef) -> Value {
         let shape = self.shape(ty);
         if self.schema[ty].colour.is_none() {
-            return shape;
+            let mut ways = vec![shape];
+            ways.extend(self.edits(ty));
+            ways.extend(other_spelling(self.schema, ty));
+            return if let [only] = &mut ways[..] { only.take() } else { json!({ "anyOf": ways }) };
         }
         let hex = json!({ "type": "string", "format": "color-hex", "pattern": "^#[0-9a-fA-F]{6}([0-9a-fA-F]{2})?$" });
         json!({ "anyOf": [hex, { "type": "array", "items": { "type": "number" }, "minItems": 3, "maxItems": 4 }, shape] })
+    }
+
+    /// The objects that change a value by parts.
+    fn edits(&mut self, ty: TypeRef) -> Vec<Value> {
+        let schema = self.schema;
+        let removals = |items, doc: &str| annotated(array_of(items), "description", Some(doc.into()));
+        let key_text = json!({ "type": ["string", "integer", "boolean"] });
+        match Editing::of(schema, ty) {
+            None => Vec::new(),
+            Some(Editing::Positions) => {
+                let kind = &schema[ty].kind;
+                if let Kind::Array(item, 5..) = kind {
+                    let positions = json!({ "^(0|[1-9][0-9]*)$": self.type_use(*item) });
+                    return vec![
+                        json!({ "type": "object", "patternProperties": positions, "additionalProperties": false }),
+                    ];
+                }
+                let mut properties = Map::new();
+                for (index, item) in (0..).map_while(|index| kind.item_at(index)).enumerate() {
+                    if has_axes(schema, ty) {
+                        properties.insert(AXES[index].into(), self.type_use(item));
+                    }
+                    properties.insert(index.to_string(), self.type_use(item));
+                }
+                vec![closed_object(properties)]
+            }
+            Some(Editing::Items { item, key }) => {
+                let item = self.type_use(item);
+                let removed = if key.is_some() { key_text } else { item.clone() };
+                let mut edit = closed_object(object(json!({
+                    REMOVE: removals(removed, "The inherited items to drop."),
+                    ADD: annotated(array_of(item.clone()), "description", Some("The items to append.".into())),
+                })));
+                if key.is_some() {
+                    edit["additionalProperties"] = item;
+                }
+                vec![edit]
+            }
+            Some(Editing::Entries { key, value }) if schema[key].kind.is_map_key() => {
+                let properties = json!({ REMOVE: removals(key_text, "The inherited keys to drop.") });
+                let edit =
+                    json!({ "type": "object", "properties": properties, "additionalProperties": self.type_use(value) });
+                vec![edit, replacing(self.shape(ty))]
+            }
+            Some(Editing::Entries { key, .. }) => vec![closed_object(object(json!({
+                REMOVE: removals(self.type_use(key), "The inherited keys to drop."),
+                SET: annotated(self.shape(ty), "description", Some("The pairs to patch or add.".into())),
+            })))],
+            // An asset with no parts may be this very type, and is written as text anyway.
+            Some(Editing::Inline(of)) if schema[of].kind.parts().is_empty() => vec![json!({ "type": "object" })],
+            Some(Editing::Inline(of)) => vec![self.type_use(of), replacing(self.type_use(of))],
+        }
     }
 
     fn shape(&mut self, ty: TypeRef) -> Value {
@@ -165,13 +255,17 @@ impl SchemaWriter<'_> {
             Kind::Entity => json!({ "type": "string", "description": "An entity's address." }),
             Kind::Any => json!({}),
             Kind::Asset(..) if self.schema.asset_type(ty).is_some() => {
-                json!({ "type": ["string", "object"], "description": "An asset reference, or the asset itself." })
+                json!({ "type": "string", "description": "An asset reference. The asset itself may stand here too." })
             }
             Kind::Asset(kind, _) => {
                 json!({ "type": "string", "description": format!("An asset of kind `{}`.", kind.name()) })
             }
             Kind::Option(inner) => json!({ "anyOf": [self.type_use(*inner), { "type": "null" }] }),
-            Kind::List(item) => json!({ "type": "array", "items": self.type_use(*item) }),
+            Kind::List(item) => array_of(self.type_use(*item)),
+            Kind::Map { key, value } if !schema[*key].kind.is_map_key() => {
+                let halves = [self.type_use(*key), self.type_use(*value)];
+                array_of(json!({ "type": "array", "items": halves, "minItems": 2, "maxItems": 2 }))
+            }
             Kind::Map { value, .. } => json!({ "type": "object", "additionalProperties": self.type_use(*value) }),
             Kind::Array(item, len) => {
                 json!({ "type": "array", "items": self.type_use(*item), "minItems": len, "maxItems": len })
@@ -218,6 +312,23 @@ impl SchemaWriter<'_> {
     }
 }
 
+/// The way in which people may also write a value.
+fn other_spelling(schema: &Schema, ty: TypeRef) -> Option<Value> {
+    match schema[ty].spelling {
+        Some(Spelling::Quaternion) => {
+            let degrees = json!({
+                "description": "Degrees about x, y and z, or one number for z.",
+                "type": ["number", "array"], "items": { "type": "number" }, "minItems": 3, "maxItems": 3,
+            });
+            let mut rotation = closed_object(object(json!({ "degrees": degrees })));
+            rotation["required"] = json!(["degrees"]);
+            Some(rotation)
+        }
+        Some(Spelling::Matrix) => None,
+        None => is_float_vector(schema, ty).then(|| json!({ "type": "number", "description": "For all axes." })),
+    }
+}
+
 fn scalar_shape(scalar: Scalar) -> Value {
     use Scalar::*;
     match scalar {
@@ -226,6 +337,6 @@ fn scalar_shape(scalar: Scalar) -> Value {
             let (least, most) = scalar.bounds().expect("an integer has bounds");
             json!({ "type": "integer", "minimum": least as i64, "maximum": most as u64 })
         }
-        F32 | F64 => json!({ "type": ["number", "string"], "pattern": "^(-?inf|NaN)$" }),
+        F32 | F64 => json!({ "type": ["number", "string"], "pattern": "^(-?inf|NaN|[-+.0-9eE]+ *deg)$" }),
     }
 }

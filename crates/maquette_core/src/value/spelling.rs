@@ -16,7 +16,7 @@ pub(super) fn radians(text: &str) -> Option<f64> {
 }
 
 /// Whether one number can stand for all axes of a type.
-pub(super) fn is_float_vector(schema: &Schema, ty: TypeRef) -> bool {
+pub(crate) fn is_float_vector(schema: &Schema, ty: TypeRef) -> bool {
     let Kind::Array(item, 2..=4) = schema[ty].kind else { return false };
     schema[ty].spelling.is_none() && matches!(schema[item].kind, Kind::Scalar(Scalar::F32 | Scalar::F64))
 }

@@ -126,7 +126,7 @@ impl Emitter<'_> {
     }
 
     fn scene(&self, scene: &Scene, path: &str, report: &mut Report) -> Value {
-        let mut file = json!({ "maquette": 1 });
+        let mut file = json!({ "maquette": limits::FORMAT_VERSION });
         let mut entities = Map::new();
         for node in &scene.nodes {
             let mut entry = match &node.place.holder {

@@ -1,7 +1,7 @@
 //! Finds where two changes merge as text, and yet break the scene.
 
 use hashbrown::HashSet;
-use maquette_core::{Code, Library, Reference, address, document::Document, internal::format};
+use maquette_core::{Code, Fault, Library, Reference, address, document::Document, internal::format};
 use serde_json::Value;
 
 use super::text::Broken;
@@ -28,14 +28,13 @@ pub(super) fn find(library: &Library, scene: &Reference, [base, ours, theirs]: [
         }
     }
 
-    let errors = |text: String| {
-        library.compose_lenient(scene, Some(text.into())).faults.into_iter().filter(|it| it.diagnostic.is_error())
-    };
-    let mut new: Vec<_> = errors(merged.into()).collect();
+    let faults = |text: String| library.compose_lenient(scene, Some(text.into())).faults;
+    let mut new = faults(merged.into());
+    new.retain(|fault| fault.diagnostic.is_error() || is_lost_change(fault, [ours, theirs]));
     if !new.is_empty() {
-        let of_sides = errors(ours.text()).chain(errors(theirs.text()));
-        let known: HashSet<_> = of_sides.map(|fault| (fault.diagnostic.code, fault.path)).collect();
-        new.retain(|fault| !known.contains(&(fault.diagnostic.code, fault.path.clone())));
+        let known: HashSet<_> =
+            [ours, theirs].iter().flat_map(|side| faults(side.text())).map(|it| identity(&it)).collect();
+        new.retain(|fault| !known.contains(&identity(fault)));
     }
     for fault in new {
         let mut keys = vec![split_path(&fault.path).0];
@@ -48,6 +47,37 @@ pub(super) fn find(library: &Library, scene: &Reference, [base, ours, theirs]: [
         }
     }
     broken
+}
+
+/// Whether a fault is an orphan that an argument, a parameter or a swap of one side may have caused.
+fn is_lost_change(fault: &Fault, sides: [&Document; 2]) -> bool {
+    if fault.diagnostic.code != Code::Orphan {
+        return false;
+    }
+    let (key, inside) = split_path(&fault.path);
+    let inside = if let [overrides, _, rest @ ..] = inside
+        && overrides == "overrides"
+    {
+        rest
+    } else {
+        inside
+    };
+    let [ours, theirs] = sides.map(|side| {
+        let entry = side.entry(key).unwrap_or_default();
+        let swaps = members(&entry["overrides"]).filter_map(|(at, it)| Some((at.clone(), it.get("instance")?.clone())));
+        swaps.collect::<Value>()
+    });
+    inside.first().is_some_and(|key| matches!(&**key, "args" | "params")) || ours != theirs
+}
+
+/// What a fault of the result shares with the same fault of one side. Positions in arrays shift in a merge.
+fn identity(fault: &Fault) -> (Code, Vec<String>, Option<String>) {
+    let Fault { diagnostic, path } = fault;
+    let (key, inside) = split_path(path);
+    let steps = inside.iter().filter(|step| step.parse::<usize>().is_err()).cloned();
+    let has_position = inside.iter().any(|step| step.parse::<usize>().is_ok());
+    let message = has_position.then(|| diagnostic.message.clone());
+    (diagnostic.code, key.map(String::from).into_iter().chain(steps).collect(), message)
 }
 
 fn together(problem: &str) -> String {

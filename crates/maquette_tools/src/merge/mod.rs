@@ -16,9 +16,17 @@
 
 mod context;
 mod dangling;
+mod lines;
+mod order;
+mod space;
 mod text;
 
 use maquette_core::{Code, Diagnostic, Library, Reference, Report, document::Document, internal::json};
+
+use crate::{
+    composed::ComposedDocument,
+    raise::{is_version_1, raise},
+};
 
 /// The outcome of [`merge`].
 #[derive(Clone, Debug)]
@@ -30,18 +38,27 @@ pub struct Merged {
     pub report: Report,
 }
 
-/// Merges by entity, component and field, and keeps the comments of both sides. An empty `base` means that both sides
-/// added the file.
+/// Merges by entity, component and part, and keeps the comments of both sides. An empty `base` means that both sides
+/// added the file. If the three differ in their version, those of version 1 are raised first.
 ///
 /// `library` gives the types and the prefabs, which may be none. `scene` is the file's name in it.
 pub fn merge(library: &Library, scene: &Reference, [base, ours, theirs]: [&[u8]; 3]) -> Merged {
     let read = |bytes: &[u8], side: &str| {
         Document::read(if bytes.is_empty() && side == "base" { b"{}" } else { bytes }, &format!("{scene} ({side})"))
     };
-    let [base, ours, theirs] = match [read(base, "base"), read(ours, "ours"), read(theirs, "theirs")] {
+    let mut documents = match [read(base, "base"), read(ours, "ours"), read(theirs, "theirs")] {
         [Ok(base), Ok(ours), Ok(theirs)] => [base, ours, theirs],
         unread => return whole_file(unread.into_iter().filter_map(Result::err), [ours, theirs]),
     };
+    let has_version = |side: &Document| side.entry(None).is_some_and(|root| root.get("maquette").is_some());
+    if documents.iter().any(|side| has_version(side) && !is_version_1(side)) {
+        for side in &mut documents {
+            if let Err(lacking) = raise(library, scene, side) {
+                return whole_file([lacking].into_iter(), [ours, theirs]);
+            }
+        }
+    }
+    let [base, ours, theirs] = documents;
     let sides = [&base, &ours, &theirs];
     let newline = ours.style().newline;
     let texts = sides.map(|side| match side.style().newline {
@@ -51,12 +68,13 @@ pub fn merge(library: &Library, scene: &Reference, [base, ours, theirs]: [&[u8];
     let texts = texts.each_ref().map(String::as_str);
 
     // Taking our side of each conflict gives a file that can be checked.
-    let trial = text::Merger::new(library.schema(), ours.style(), None).file(texts);
+    let composed = ComposedDocument::new(library, scene, &ours);
+    let trial = text::Merger::new(library.schema(), &composed, ours.style(), None).file(texts);
     let broken = dangling::find(library, scene, sides, &trial.0);
     let (text, conflicts) = if broken.is_empty() && trial.1.is_empty() {
         trial
     } else {
-        text::Merger::new(library.schema(), ours.style(), Some(&broken)).file(texts)
+        text::Merger::new(library.schema(), &composed, ours.style(), Some(&broken)).file(texts)
     };
     let mut report = Report::default();
     report.extend(conflicts.into_iter().map(|conflict| conflict.in_file(scene.as_str())));

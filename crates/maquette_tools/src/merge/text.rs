@@ -2,22 +2,29 @@
 
 use std::collections::BTreeMap;
 
-use hashbrown::{HashMap, HashSet};
 use maquette_core::{
     Code, Diagnostic, address,
     document::{Container, Item, Style, same, split_file, value_of},
-    internal::order,
+    internal::format::REPLACE,
     schema::Schema,
     value::FieldPathBuf,
 };
 
-use super::context::Context;
+use super::{
+    context::{Context, Pairing},
+    lines::{Stretch, line_up},
+    order::{merged_order, places_of},
+    space::{space, space_around},
+};
+use crate::composed::ComposedDocument;
 
 /// The entries that conflict though their text merges, each with the reason. The root's key is `.`.
 pub(super) type Broken = BTreeMap<String, String>;
 
 pub(super) struct Merger<'a> {
     schema: &'a Schema,
+    /// Our side, for the parameters that arguments name.
+    composed: &'a ComposedDocument<'a>,
     style: &'a Style,
     /// With `None`, our side of a conflict is taken, and nothing is marked.
     broken: Option<&'a Broken>,
@@ -27,30 +34,31 @@ pub(super) struct Merger<'a> {
 
 enum Outcome {
     Merged(Option<Item>),
-    Conflict(Option<Item>, Option<Item>),
+    Conflict([Vec<Item>; 2]),
 }
 
 impl<'a> Merger<'a> {
-    pub fn new(schema: &'a Schema, style: &'a Style, broken: Option<&'a Broken>) -> Self {
-        Self { schema, style, broken, path: Vec::new(), conflicts: Vec::new() }
+    pub fn new(
+        schema: &'a Schema,
+        composed: &'a ComposedDocument<'a>,
+        style: &'a Style,
+        broken: Option<&'a Broken>,
+    ) -> Self {
+        Self { schema, composed, style, broken, path: Vec::new(), conflicts: Vec::new() }
     }
 
     pub fn file(mut self, texts: [&str; 3]) -> (String, Vec<Diagnostic>) {
         let parts = texts.map(split_file);
         let [base, ours, theirs] = parts.map(|[_, root, _]| Container::cut(root).unwrap_or_default());
-        let root = self.container(Context::Root, "", [&base, &ours, &theirs]).join();
+        let sides = [&base, &ours, &theirs];
+        let root = self.container(Context::Root, "", sides).map_or_else(|| ours.join(), |root| root.join());
         ([space(parts.map(|it| it[0])), root, space(parts.map(|it| it[2]))].concat(), self.conflicts)
     }
 
     /// Merges the base's, our and their version of one object or array. All arrays of three here are in that order.
-    fn container(&mut self, context: Context, indent: &str, sides: [&Container; 3]) -> Container {
-        let mut keys: [Vec<String>; 3] = Default::default();
-        for (keys, side) in keys.iter_mut().zip(sides) {
-            for item in &side.items {
-                keys.push(context.identity(self.schema, item));
-            }
-        }
-        let places = keys.each_ref().map(|keys| places_of(keys));
+    /// `None` if they cannot be merged item by item.
+    fn container(&mut self, context: Context, indent: &str, sides: [&Container; 3]) -> Option<Container> {
+        let pairing = context.pairing(self.schema, sides)?;
         let [base, ours, theirs] = sides;
         let shape = if ours.items.is_empty() || (!ours.closing.contains('\n') && theirs.closing.contains('\n')) {
             theirs
@@ -81,23 +89,27 @@ impl<'a> Merger<'a> {
         let on_own_line = |lead: &str| {
             if lead.contains('\n') { lead.into() } else { format!("{newline}{inner}{}", lead.trim_start()) }
         };
-        for key in merged_order(&keys, &places) {
-            let items = [0, 1, 2].map(|side| places[side].get(key).map(|&place| &sides[side].items[place]));
-            self.path.push(key.into());
-            match self.item(context, &inner, items) {
+        let outcomes = match pairing {
+            Pairing::Identities(keys) => self.by_identity(context, &inner, sides, keys),
+            Pairing::Lines => self.by_lines(context, &inner, sides),
+        };
+        for outcome in outcomes {
+            match outcome {
                 Outcome::Merged(None) => {}
                 Outcome::Merged(Some(mut item)) => {
                     if std::mem::take(&mut follows_marker) {
                         item.lead = on_own_line(&item.lead);
                     } else if item.lead.is_empty() && !merged.items.is_empty() {
                         item.lead = " ".into();
+                    } else if merged.is_array && merged.items.is_empty() && item.lead == " " {
+                        item.lead = shape.items.first().map_or(item.lead, |first| first.lead.clone());
                     }
                     merged.items.push(item);
                 }
-                Outcome::Conflict(ours, theirs) => {
+                Outcome::Conflict([ours, theirs]) => {
                     let mut markers = format!("{newline}<<<<<<< ours");
                     for (side, next) in [(ours, "======="), (theirs, ">>>>>>> theirs")] {
-                        if let Some(item) = side {
+                        for item in side {
                             let lead = std::mem::take(&mut markers) + &on_own_line(&item.lead);
                             merged.items.push(Item { lead, ..item });
                         }
@@ -109,7 +121,6 @@ impl<'a> Merger<'a> {
                     follows_marker = true;
                 }
             }
-            self.path.pop();
         }
         // With a comma behind each side, either can be kept as it is.
         if follows_marker {
@@ -119,12 +130,73 @@ impl<'a> Merger<'a> {
             }
         }
         merged.has_last_comma &= !merged.items.is_empty();
-        merged
+        Some(merged)
     }
 
-    /// Merges one member, which any of the three may lack.
-    fn item(&mut self, within: Context, indent: &str, items: [Option<&Item>; 3]) -> Outcome {
-        let context = within.inner(self.schema, self.path.last().map_or("", String::as_str));
+    fn by_identity(
+        &mut self,
+        within: Context,
+        indent: &str,
+        sides: [&Container; 3],
+        mut keys: [Vec<String>; 3],
+    ) -> Vec<Outcome> {
+        let instance = (within == Context::Arguments).then(|| self.place().0);
+        if let Some(instance) = &instance {
+            for side in &mut keys {
+                let present =
+                    |name: &String| self.composed.parameter(instance, name).map_or(name.clone(), |it| it.name);
+                let renamed: Vec<String> = side.iter().map(present).collect();
+                // One parameter may be written under two of its names.
+                if places_of(&renamed).len() == side.len() {
+                    *side = renamed;
+                }
+            }
+        }
+        let places = keys.each_ref().map(|keys| places_of(keys));
+        let mut outcomes = Vec::new();
+        for key in merged_order(&keys, &places) {
+            let items = [0, 1, 2].map(|side| places[side].get(key).map(|&place| &sides[side].items[place]));
+            let context = match &instance {
+                Some(instance) => {
+                    let ty = self.composed.argument_types(instance, key).first().copied();
+                    Context::Value { ty, counts_when_empty: false }
+                }
+                None => within.inner(self.schema, key),
+            };
+            self.path.push(key.into());
+            outcomes.push(self.item([within, context], indent, items));
+            self.path.pop();
+        }
+        outcomes
+    }
+
+    fn by_lines(&mut self, within: Context, indent: &str, sides: [&Container; 3]) -> Vec<Outcome> {
+        let values = sides.map(|side| side.items.iter().map(|item| value_of(&item.value)).collect::<Vec<_>>());
+        let mut outcomes = Vec::new();
+        for stretch in line_up(values.each_ref().map(Vec::as_slice)) {
+            match stretch {
+                Stretch::Item(places) => {
+                    let items = [0, 1, 2].map(|side| places[side].map(|place| &sides[side].items[place]));
+                    let position = places[1].or(places[2]).unwrap_or_default().to_string();
+                    // Nothing says that two changed items are still the same one, so git's unit, the line, is ours too.
+                    let has_lines = items.iter().flatten().all(|item| item.value.contains('\n'));
+                    let context = if has_lines { within.inner(self.schema, &position) } else { Context::Plain };
+                    self.path.push(position);
+                    outcomes.push(self.item([within, context], indent, items));
+                }
+                Stretch::Conflict([ours, theirs]) => {
+                    self.path.push(ours.start.to_string());
+                    let runs = [sides[1].items[ours].to_vec(), sides[2].items[theirs].to_vec()];
+                    outcomes.extend(self.conflict_of_runs("both sides changed the list here".into(), runs));
+                }
+            }
+            self.path.pop();
+        }
+        outcomes
+    }
+
+    /// Merges one member, which any of the three may lack. The contexts are its container's and its own.
+    fn item(&mut self, [within, context]: [Context; 2], indent: &str, items: [Option<&Item>; 3]) -> Outcome {
         let [base, ours, theirs] = items.map(|item| item.map(|item| &*item.value));
         let entry = match context {
             Context::Entry => self.path.last().map(String::as_str),
@@ -162,7 +234,7 @@ impl<'a> Merger<'a> {
 
     /// The merged value, or its absence, if it can be merged item by item.
     fn parts(&mut self, context: Context, indent: &str, values: [Option<&str>; 3]) -> Option<Option<String>> {
-        let empty = || Container { is_array: context == Context::Set, ..Container::default() };
+        let empty = || Container { is_array: context.is_array(), ..Container::default() };
         let cut = |value: Option<&str>| match value {
             Some(text) => Container::cut(text),
             None if context.is_optional() => Some(empty()),
@@ -170,12 +242,23 @@ impl<'a> Merger<'a> {
         };
         let ours = cut(values[1])?;
         let theirs = cut(values[2])?;
-        if !context.has_parts(self.schema, [&ours, &theirs]) {
+        let is_whole = |side: &Container| side.is_array || side.items.iter().any(|item| item.key() == REPLACE);
+        let base = match values[0].and_then(Container::cut) {
+            // To take back a whole value is not to empty it.
+            Some(base) if !context.is_array() && is_whole(&base) && values.contains(&None) => return None,
+            Some(base) if base.is_array == ours.is_array => base,
+            // Two whole arrays with no common ancestor say nothing of what either side has dropped.
+            _ if ours.is_array && !context.is_array() => return None,
+            _ => empty(),
+        };
+        let known_conflicts = self.conflicts.len();
+        let merged = self.container(context, indent, [&base, &ours, &theirs])?;
+        // An array on one line is marked whole.
+        let is_one_line = values.iter().flatten().all(|value| !value.contains('\n'));
+        if merged.is_array && is_one_line && self.conflicts.len() > known_conflicts {
+            self.conflicts.truncate(known_conflicts);
             return None;
         }
-        let base =
-            values[0].and_then(Container::cut).filter(|base| base.is_array == ours.is_array).unwrap_or_else(empty);
-        let merged = self.container(context, indent, [&base, &ours, &theirs]);
         // A container that one side left out, and that ends up empty, stays out.
         if merged.items.is_empty() && (values[1].is_none() || values[2].is_none()) {
             return Some(None);
@@ -183,24 +266,37 @@ impl<'a> Merger<'a> {
         Some(Some(merged.join()))
     }
 
-    fn conflict(&mut self, why: String, [_, ours, theirs]: [Option<&Item>; 3]) -> Outcome {
+    /// The address of the entity in hand, and the path inside its entry.
+    fn place(&self) -> (String, &[String]) {
         let (entity, inside) = match &self.path[..] {
             [list, key, inside @ ..] if list == "entities" => (&**key, inside),
             inside => (".", inside),
         };
-        let (entity, inside) = match inside {
+        match inside {
             [list, key, inside @ ..] if list == "overrides" => (address::join(entity, key), inside),
             _ => (entity.into(), inside),
-        };
+        }
+    }
+
+    fn conflict(&mut self, why: String, [_, ours, theirs]: [Option<&Item>; 3]) -> Outcome {
+        let runs = [ours, theirs].map(|item| item.cloned().into_iter().collect());
+        self.conflict_of_runs(why, runs).pop().unwrap_or(Outcome::Merged(None))
+    }
+
+    fn conflict_of_runs(&mut self, why: String, [ours, theirs]: [Vec<Item>; 2]) -> Vec<Outcome> {
+        let (entity, inside) = self.place();
         let conflict =
             Diagnostic::error(Code::Conflict, why).at_entity(entity).hint("keep one side between the markers");
-        self.conflicts.push(match inside {
-            [_, name, field @ ..] => conflict.at_component(name).at_field(FieldPathBuf::from_iter(field)),
+        let conflict = match inside {
+            [key, name, field @ ..] if !matches!(&**key, "args" | "params") => {
+                conflict.at_component(name).at_field(FieldPathBuf::from_iter(field))
+            }
             _ => conflict.at_field(FieldPathBuf::from_iter(inside)),
-        });
+        };
+        self.conflicts.push(conflict);
         match self.broken {
-            Some(_) => Outcome::Conflict(ours.cloned(), theirs.cloned()),
-            None => Outcome::Merged(ours.cloned()),
+            Some(_) => vec![Outcome::Conflict([ours, theirs])],
+            None => ours.into_iter().map(|item| Outcome::Merged(Some(item))).collect(),
         }
     }
 }
@@ -211,96 +307,4 @@ fn is_same(a: Option<&str>, b: Option<&str>) -> bool {
         (Some(a), Some(b)) => a == b || same(&value_of(a), &value_of(b)),
         _ => a == b,
     }
-}
-
-fn places_of(keys: &[String]) -> HashMap<&str, usize> {
-    keys.iter().map(String::as_str).zip(0..).collect()
-}
-
-/// Merges one of the stretches of space around an item.
-fn space_around(items: [Option<&Item>; 3], stretch: fn(&Item) -> &str) -> String {
-    match items.map(|item| item.map(stretch)) {
-        [base, Some(ours), Some(theirs)] => space([base.unwrap_or_default(), ours, theirs]),
-        [_, ours, theirs] => ours.or(theirs).unwrap_or_default().into(),
-    }
-}
-
-/// Merges space and comments. Where both sides changed the comments, both stay.
-fn space([base, ours, theirs]: [&str; 3]) -> String {
-    let comments = |space: &str| maquette_core::document::comments(space).map(String::from).collect::<Vec<_>>();
-    if base == ours {
-        return theirs.into();
-    }
-    let old = comments(base);
-    let mine = comments(ours);
-    let new = comments(theirs);
-    if old == new || mine == new {
-        return ours.into();
-    }
-    if old == mine {
-        return theirs.into();
-    }
-    let added = new.iter().filter(|comment| !old.contains(comment) && !mine.contains(comment));
-    let mut merged = ours.to_owned();
-    if let Some(end) = ours.rfind('\n') {
-        // Each comment gets a line like our last, in front of that.
-        let start = ours[..end].trim_end_matches('\r').len();
-        let line = &ours[start..ours.len() - ours[end..].trim_start().len()];
-        merged.insert_str(start, &added.flat_map(|comment| [line, comment]).collect::<String>());
-    } else {
-        // Behind `//`, a line break inside another comment would end both.
-        let is_open = mine.last().is_some_and(|last| last.starts_with("//"));
-        for comment in added {
-            merged.push(' ');
-            merged += &if is_open { comment.replace(['\r', '\n'], " ") } else { comment.clone() };
-        }
-    }
-    merged
-}
-
-/// The keys that one side has moved from their order in the base.
-fn moved<'k>(keys: &'k [String], base_places: &HashMap<&str, usize>) -> HashSet<&'k str> {
-    let mut common = Vec::new();
-    let mut former_places = Vec::new();
-    for key in keys {
-        if let Some(&place) = base_places.get(key.as_str()) {
-            common.push(key.as_str());
-            former_places.push(place);
-        }
-    }
-    let mut moved = HashSet::new();
-    for (key, stays) in common.into_iter().zip(order::unmoved(&former_places)) {
-        if !stays {
-            moved.insert(key);
-        }
-    }
-    moved
-}
-
-/// Our order, with what the other side added or moved behind what it follows there. What we deleted is listed too.
-fn merged_order<'k>(keys: &'k [Vec<String>; 3], places: &[HashMap<&str, usize>; 3]) -> Vec<&'k str> {
-    let we_moved = moved(&keys[1], &places[0]);
-    let they_moved = moved(&keys[2], &places[0]);
-    let is_theirs = |key: &str| !places[1].contains_key(key) || (they_moved.contains(key) && !we_moved.contains(key));
-    let mut behind = HashMap::<Option<&str>, Vec<&str>>::new();
-    let mut anchor = None;
-    for key in keys[2].iter().map(String::as_str) {
-        if is_theirs(key) {
-            behind.entry(anchor).or_default().push(key);
-        } else if !we_moved.contains(key) {
-            anchor = Some(key);
-        }
-    }
-    // What we added at the same spot goes first.
-    let mut order = Vec::new();
-    let mut waiting = behind.remove(&None).unwrap_or_default();
-    for key in keys[1].iter().map(String::as_str).filter(|key| !is_theirs(key)) {
-        if places[0].contains_key(key) || places[2].contains_key(key) {
-            order.append(&mut waiting);
-        }
-        order.push(key);
-        waiting.extend(behind.remove(&Some(key)).unwrap_or_default());
-    }
-    order.append(&mut waiting);
-    order
 }

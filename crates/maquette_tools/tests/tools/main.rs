@@ -7,12 +7,14 @@ mod catalog;
 mod documents;
 mod fields;
 mod merging;
+mod merging_parts;
 mod migration;
 mod models;
 mod operations;
 mod packs;
 mod parameters;
 mod properties;
+mod raising;
 #[path = "../../../maquette/tests/runtime/random.rs"]
 mod random;
 mod site;

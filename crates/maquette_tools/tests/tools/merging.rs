@@ -40,7 +40,7 @@ fn merged(ours: &[(&str, &str)], theirs: &[(&str, &str)]) -> (String, Vec<String
 }
 
 /// Resolves every conflict for one side, as a person would.
-fn keep(text: &str, side: usize) -> String {
+pub fn keep(text: &str, side: usize) -> String {
     let mut within = None;
     let lines = text.lines().filter(|line| {
         let marker = ["<<<<<<<", "=======", ">>>>>>>"].iter().position(|marker| line.starts_with(marker));

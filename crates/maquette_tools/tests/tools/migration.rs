@@ -25,12 +25,15 @@ fn values_are_the_same_before_after_and_without_the_former_names() {
     let spawned = bench.spawned();
     assert_eq!(
         (migrate(&bench.library(), WriteMode::Check).unwrap().files.len(), bench.text("ship")),
-        (2, ship.into())
+        (3, ship.into())
     );
     let migrated = migrate(&bench.library(), WriteMode::Write).unwrap();
     assert_eq!(migrated.unneeded.iter().map(|it| &*it.was).collect::<Vec<_>>(), ["Body", "maximum", "load", "Still"]);
     let renamed = [("Body", "Hull"), ("maximum", "max"), ("Still", "Calm"), ("load", "cargo")];
-    assert_eq!(bench.text("ship"), renamed.iter().fold(ship.to_owned(), |text, (old, new)| text.replace(old, new)));
+    assert_eq!(
+        bench.text("ship"),
+        renamed.iter().fold(ship.replace(": 1", ": 2"), |text, (old, new)| text.replace(old, new))
+    );
     bench.files.insert(
         "game.types.json",
         renamed.iter().fold(TYPES.to_owned(), |text, (old, _)| text.replace(&format!("\"{old}\"]"), "]")),
