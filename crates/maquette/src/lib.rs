@@ -18,7 +18,7 @@
 //!
 //! let files = Memory::default().with(
 //!     "crab.scene.json",
-//!     r#"{ "maquette": 1, "entities": { "claw": { "components": { "Health": { "max": 5 } } } } }"#,
+//!     r#"{ "maquette": 2, "entities": { "claw": { "components": { "Health": { "max": 5 } } } } }"#,
 //! );
 //! let mut app = App::new();
 //! app.add_plugins(MaquettePlugin::from_source(files)).register_type::<Health>();

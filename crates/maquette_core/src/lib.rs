@@ -7,8 +7,8 @@
 //! use maquette_core::{Library, Memory, Project, Scene};
 //!
 //! let files = Memory::default()
-//!     .with("gun.scene.json", r#"{ "maquette": 1, "entities": { "muzzle": {} } }"#)
-//!     .with("guard.scene.json", r#"{ "maquette": 1, "entities": {
+//!     .with("gun.scene.json", r#"{ "maquette": 2, "entities": { "muzzle": {} } }"#)
+//!     .with("guard.scene.json", r#"{ "maquette": 2, "entities": {
 //!         "gun": { "instance": "gun.scene.json", "overrides": { "muzzle": { "name": "Flash" } } } } }"#);
 //! let library = Library::open(Project::from_source(files)?)?;
 //! let scene = library.load("guard.scene.json")?.scene;

@@ -5,7 +5,7 @@
 //! use maquette_core::Memory;
 //! use maquette_tools::{Editor, Operation};
 //!
-//! let files = Memory::default().with("main.scene.json", r#"{ "maquette": 1, "entities": { "a": {} } } // mine"#);
+//! let files = Memory::default().with("main.scene.json", r#"{ "maquette": 2, "entities": { "a": {} } } // mine"#);
 //! let mut editor = Editor::open(files)?;
 //! let scene = editor.library().find("main.scene.json")?;
 //! editor.apply(&scene, Operation::Rename { entity: "a".into(), name: "Anchor".into() })?;

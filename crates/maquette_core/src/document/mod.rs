@@ -7,7 +7,7 @@
 //! use maquette_core::document::{Document, Matching};
 //! use serde_json::json;
 //!
-//! let text = r#"{ "maquette": 1, "entities": { "a": { "name": "Old" /* mine */ } } }"#;
+//! let text = r#"{ "maquette": 2, "entities": { "a": { "name": "Old" /* mine */ } } }"#;
 //! let mut document = Document::read(text.as_bytes(), "main.scene.json")?;
 //! document.set_entry(Some("a"), &json!({ "name": "New" }), Matching::Keys);
 //! assert_eq!(document.text(), text.replace("Old", "New"));

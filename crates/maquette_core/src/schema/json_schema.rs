@@ -324,7 +324,12 @@ fn other_spelling(schema: &Schema, ty: TypeRef) -> Option<Value> {
             rotation["required"] = json!(["degrees"]);
             Some(rotation)
         }
-        Some(Spelling::Matrix) => None,
+        // The shape of a duration takes anything.
+        Some(Spelling::Matrix | Spelling::Duration) => None,
+        Some(Spelling::Length | Spelling::Sides) => Some(json!({
+            "description": "Pixels, or a length like \"50%\" or \"auto\".",
+            "type": ["number", "string"], "pattern": "^(auto|[-+.0-9eE]+ *(%|px|vw|vh|vmin|vmax))$",
+        })),
         None => is_float_vector(schema, ty).then(|| json!({ "type": "number", "description": "For all axes." })),
     }
 }

@@ -6,8 +6,8 @@
 //!
 //! let folder = tempfile::tempdir().unwrap();
 //! let main = folder.path().join("main.scene.json");
-//! files::write(folder.path().join("gun.scene.json"), r#"{ "maquette": 1 }"#)?;
-//! files::write(&main, r#"{ "maquette": 1, "instance": "gun.scene.json" }"#)?;
+//! files::write(folder.path().join("gun.scene.json"), r#"{ "maquette": 2 }"#)?;
+//! files::write(&main, r#"{ "maquette": 2, "instance": "gun.scene.json" }"#)?;
 //! Assets::open(&Project::open(folder.path())?)?.move_to("gun.scene.json", "prefabs/")?;
 //! assert!(std::fs::read_to_string(main).unwrap().contains("prefabs/gun.scene.json"));
 //! # Ok::<(), maquette_core::Report>(())

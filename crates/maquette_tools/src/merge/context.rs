@@ -5,7 +5,7 @@ use maquette_core::{
     document::{Container, Item, value_of},
     internal::format::{self, ADD, Content, REMOVE, REPLACE, SET, escape_key},
     schema::{
-        Kind, Schema, TypeRef,
+        Kind, Schema, Spelling, TypeRef,
         patching::{self, Editing},
     },
 };
@@ -146,7 +146,9 @@ impl Context {
     pub fn pairing(self, schema: &Schema, sides: [&Container; 3]) -> Option<Pairing> {
         let [_, ours, theirs] = sides;
         let ty = self.ty(schema);
-        let is_one_choice = ty.is_some_and(|ty| patching::changes_as_one(schema, ty) || schema[ty].spelling.is_some());
+        let is_one_choice = ty.is_some_and(|ty| {
+            patching::changes_as_one(schema, ty) || schema[ty].spelling.is_some_and(|it| it != Spelling::Sides)
+        });
         if self == Self::Plain || is_one_choice || ours.is_array != theirs.is_array {
             return None;
         }

@@ -4,7 +4,7 @@
 //! use maquette_core::{Library, Memory, Project, Reference};
 //! use maquette_tools::merge::merge;
 //!
-//! let base = r#"{ "maquette": 1, "entities": { "a": { "name": "A" }, "b": { "name": "B" } } }"#;
+//! let base = r#"{ "maquette": 2, "entities": { "a": { "name": "A" }, "b": { "name": "B" } } }"#;
 //! let [ours, theirs] = [base.replace('A', "Ours"), base.replace('B', "Theirs")];
 //! let library = Library::open(Project::from_source(Memory::default())?)?;
 //! let scene = Reference::parse("main.scene.json", None)?;

@@ -6,7 +6,7 @@ use std::sync::{Mutex, PoisonError};
 
 use hashbrown::HashSet;
 use maquette_core::{
-    Diagnostic, Library, Project, Report, Severity,
+    Library, Project, Report, Severity,
     internal::json,
     schema::{Kind, Provider, Schema},
 };
@@ -63,8 +63,9 @@ pub fn migrate(library: &Library, mode: WriteMode) -> Result<Migrated, Report> {
     let mut not_raised = not_raised.into_inner().unwrap_or_else(PoisonError::into_inner);
     not_raised.sort_by(|a, b| a.file.cmp(&b.file));
     let mut report = Report::default();
-    for lacking in not_raised {
-        report.push(Diagnostic { severity: Severity::Warning, ..lacking }.with_consequence("it keeps version 1"));
+    for mut lacking in not_raised {
+        lacking.severity = Severity::Warning;
+        report.push(lacking.with_consequence("it keeps version 1"));
     }
     let mut in_types = HashSet::new();
     for name in project.types_files()? {

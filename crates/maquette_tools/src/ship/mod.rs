@@ -4,7 +4,7 @@
 //! use maquette_core::{Library, Memory, Project};
 //! use maquette_tools::ship::{PackOptions, pack};
 //!
-//! let files = Memory::default().with("main.scene.json", r#"{ "maquette": 1, "entities": { "a": {} } }"#);
+//! let files = Memory::default().with("main.scene.json", r#"{ "maquette": 2, "entities": { "a": {} } }"#);
 //! let out = tempfile::tempdir().unwrap();
 //! pack(&Library::open(Project::from_source(files)?)?, out.path(), &PackOptions::default())?;
 //! let packed = Library::open(Project::open(out.path())?)?;

@@ -68,7 +68,7 @@ fn what_cannot_be_edited_safely_is_refused() {
         "[]",
         r#"{ "entities": { "a": 1 } }"#,
         r#"{ "entities": { "a": {}, "a": {} } }"#,
-        r#"{ "maquette": 2 }"#,
+        r#"{ "maquette": 3 }"#,
         "{ half",
     ] {
         assert!(Document::read(text.as_bytes(), "test").unwrap_err().diagnostics()[0].hint.is_some(), "{text}");

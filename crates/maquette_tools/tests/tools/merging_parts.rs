@@ -101,7 +101,7 @@ fn either_side_of_a_list_can_be_kept_and_a_clean_merge_loses_no_new_item() {
                 serde_json::from_value(value_of(&keep(&text, index))["patch"]["Groups"].take()).unwrap();
             let own = side(name);
             assert!(own.iter().filter(|item| item.starts_with(name)).all(|item| kept.contains(item)), "{text}");
-            assert!(kept.iter().filter(|item| item.starts_with("the")).all(|item| own.contains(item)), "{text}");
+            assert!(kept.iter().filter(|item| item.starts_with("the item")).all(|item| own.contains(item)), "{text}");
         }
     }
 }
