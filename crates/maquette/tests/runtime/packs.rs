@@ -203,3 +203,23 @@ fn a_pack_follows_reordered_types_and_is_refused_when_it_no_longer_fits() {
     let stale = run(json!({ "mood": mood }), json!({ "mood": "Sad" })).report;
     assert!(stale.has(Code::StalePack) && stale.to_string().contains("`Mind`"), "{stale}");
 }
+
+#[test]
+fn a_camera_that_was_packed_before_viewports_had_a_depth_opens() {
+    let mut former: serde_json::Value =
+        serde_json::from_str(include_str!("../../../maquette_core/src/schema/view.types.json")).unwrap();
+    for part in ["/types/Viewport/type/struct", "/types/Viewport/default"] {
+        former.pointer_mut(part).unwrap().as_object_mut().unwrap().shift_remove("depth").unwrap();
+    }
+    let former = Library::open(Project::from_source(support::project(json!({ "types": former }))).unwrap()).unwrap();
+    let camera = json!({ "viewport": { "physical_size": [4, 3] }, "order": 2 });
+    let project = Project::from_source(support::project(json!({ "main": { "components": { "Camera": camera } } })));
+    let out = tempfile::tempdir().unwrap();
+    pack(&Library::new(project.unwrap(), former.schema().clone()), out.path(), &PackOptions::default()).unwrap();
+
+    let library = Library::open(Project::open(out.path()).unwrap()).unwrap();
+    let scene = library.load("main.scene.json").unwrap().scene;
+    let value = scene.values(0).next().unwrap();
+    let ty = library.schema()[value.definition()].ty;
+    assert_eq!(maquette_core::value::to_json(library.schema(), ty, value.written(), &mut |_| None), camera);
+}

@@ -16,7 +16,7 @@ use crate::{
     layer::Link,
     pack::SCENE_MAGIC as MAGIC,
     problems::{FileId, Origin, Problems},
-    schema::{DefinitionRef, Role, Schema},
+    schema::{DefinitionRef, Kind, Role, Schema},
     span::Span,
     value::{self, Context, Dialect, FieldPathBuf, Part},
 };
@@ -183,12 +183,24 @@ fn former_type<'a>(
     present: DefinitionRef,
 ) -> Option<(&'a Schema, DefinitionRef)> {
     let ours = &**library.schema();
-    let theirs = library.declared_schema()?;
-    let former = theirs.find(name)?;
-    let is_that_type = theirs.shape(former) == shape && theirs[former].role == ours[present].role;
+    let (theirs, former) = library.declared_schemas().iter().find_map(|theirs| {
+        let former = theirs.find(name)?;
+        (theirs.shape(former) == shape && theirs[former].role == ours[present].role).then_some((theirs, former))
+    })?;
     // What an `instantiate` field brings has been composed in already, and cannot follow a change.
     let has_instances = theirs[theirs[former].ty].contains.instances || ours[ours[present].ty].contains.instances;
-    (is_that_type && !has_instances).then_some((theirs, former))
+    (!has_instances).then_some((theirs, former))
+}
+
+/// Gives the view's types the shapes that they have in packs of version 1, where a camera's viewport has no `depth`. The
+/// defaults do not follow, so the result is only good for reading packed values.
+pub(super) fn with_view_of_version_1(mut schema: Schema) -> Schema {
+    for ty in &mut schema.types {
+        if let (Some("Viewport"), Kind::Struct(fields)) = (ty.name.as_deref(), &mut ty.kind) {
+            *fields = fields.iter().filter(|field| field.name != "depth").cloned().collect();
+        }
+    }
+    schema
 }
 
 impl Head {

@@ -31,7 +31,7 @@ use crate::{
 pub struct Library {
     project: Project,
     schema: Arc<Schema>,
-    declared: OnceLock<Option<Schema>>,
+    declared: OnceLock<Vec<Schema>>,
     skips_unknown: bool,
     allows_errors: bool,
     files: Mutex<Files>,
@@ -116,10 +116,13 @@ impl Library {
             .map_err(|wrong| Report::from(*wrong))
     }
 
-    /// The types as the project's own files have them, whatever this library's are. `None` if those files
-    /// are faulty, which makes a pack that needs them stale.
-    pub(crate) fn declared_schema(&self) -> Option<&Schema> {
-        self.declared.get_or_init(|| SchemaBuilder::default().with_view_types().build(&self.project).ok()).as_ref()
+    /// The types as the project's own files have them, whatever this library's are: with today's view, and with that of
+    /// version 1. Empty if those files are faulty, which makes a pack that needs them stale.
+    pub(crate) fn declared_schemas(&self) -> &[Schema] {
+        self.declared.get_or_init(|| match SchemaBuilder::default().with_view_types().build(&self.project) {
+            Ok(schema) => vec![schema.clone(), binary::with_view_of_version_1(schema)],
+            Err(_) => Vec::new(),
+        })
     }
 
     /// Composes a scene, and checks it and every scene that it refers to, other than lazily.

@@ -99,19 +99,6 @@ impl SchemaBuilder {
         self.set_initial(ty, initial);
     }
 
-    /// [`Kind::is_map_key`] of a type as it stands so far. One that has yet to be filled is no key.
-    pub fn is_map_key(&self, mut ty: TypeRef) -> bool {
-        // Types may wrap each other in a circle, which only building reports.
-        for _ in 0..self.drafts.len() {
-            let Some(inner) = self.drafts[ty.0 as usize].wraps else { break };
-            ty = inner;
-        }
-        match &self.schema[ty].kind {
-            Kind::Enum(variants) if variants.is_empty() => false,
-            kind => kind.is_map_key(),
-        }
-    }
-
     /// Changes a type's default.
     pub fn set_initial(&mut self, ty: TypeRef, initial: Initial) {
         self.schema.types[ty.0 as usize].states_default = matches!(initial, Initial::Packed(_));
