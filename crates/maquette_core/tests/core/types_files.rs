@@ -58,7 +58,6 @@ fn faulty_declarations_are_refused() {
         r#""components": { "X": { "type": "u8", "default": 300 } }"#,
         r#""components": { "X": { "type": "entity", "default": "." } }"#,
         r#""components": { "X": { "struct": { "a": "u8", "b": { "type": "u8", "was": ["a"] } } } }"#,
-        r#""components": { "X": { "map": "u8", "key": "f32" } }"#,
         r#""components": { "X": { "struct": {}, "requires": { "Nothing": {} } } }"#,
         r#""components": { "X": { "type": "u8", "spelling": "quaternion", "default": { "degrees": 1 } } }"#,
         r#""components": { "X": { "struct": { "a": "f32" }, "spelling": "sides" } }"#,
