@@ -30,6 +30,7 @@ pub(crate) enum Action {
     OpenSource,
     MakePrefab,
     MakeVariant,
+    SwapScene,
     Unpack,
     RevertAll,
     DropOrphans,
@@ -46,7 +47,7 @@ use Action::*;
 
 // Groups that both the menu bar and an entity's context menu show. An action on the selection belongs in one of them.
 pub(crate) const EDITING: &[Action] = &[Cut, Copy, Paste, Duplicate, Rename, Delete];
-pub(crate) const INSTANCES: &[Action] = &[OpenSource, MakePrefab, MakeVariant, Unpack, RevertAll];
+pub(crate) const INSTANCES: &[Action] = &[OpenSource, MakePrefab, MakeVariant, SwapScene, Unpack, RevertAll];
 
 const COMMAND: Modifiers = Modifiers::COMMAND;
 const COMMAND_SHIFT: Modifiers = COMMAND.plus(Modifiers::SHIFT);
@@ -99,6 +100,7 @@ impl Action {
             OpenSource => (icon::ARROW_SQUARE_IN, "Open source"),
             MakePrefab => (icon::PACKAGE, "Make prefab…"),
             MakeVariant => (icon::GIT_BRANCH, "Make variant…"),
+            SwapScene => (icon::SWAP, "Swap scene…"),
             Unpack => (icon::BOX_ARROW_UP, "Unpack"),
             RevertAll => (icon::ARROW_COUNTER_CLOCKWISE, "Revert all"),
             DropOrphans => (icon::BROOM, "Drop orphans"),
@@ -142,6 +144,7 @@ impl Action {
             Paste | SelectAll | DropOrphans | Frame | MakeVariant => cx.preview.root().is_some(),
             Cut | Copy | Duplicate | Delete => has_no_root(),
             MakePrefab => selection.len() == 1 && has_no_root(),
+            SwapScene => selection.len() == 1,
             Rename => !selection.is_empty(),
             OpenSource | Unpack | RevertAll => cx.selected_source().is_some(),
             Play => cx.preview.root().is_some() && playback != Playback::Playing,

@@ -4,7 +4,10 @@ use std::path::Path;
 
 use maquette::{Reference, Report};
 use maquette_core::SCENE_EXTENSION;
-use maquette_tools::ship::{Packed, Target};
+use maquette_tools::{
+    Part,
+    ship::{Packed, Target},
+};
 
 use crate::background::Background;
 
@@ -15,6 +18,14 @@ pub(crate) enum Dialog {
     Unsaved(Option<Reference>),
     Conflict(Reference, Report),
     Recover,
+    /// Asks for the name of a parameter that is to set this part. `name` is the text so far.
+    Expose {
+        entity: String,
+        part: Part,
+        name: String,
+    },
+    /// Asks for the scene that the entity at this address is to be an instance of.
+    Swap(String),
     /// Shows the files that use an asset.
     Users(Reference, Vec<Reference>),
     Export {
@@ -40,6 +51,12 @@ impl Dialog {
     pub fn variant(base: Reference, instance: Option<String>) -> Self {
         let name = format!("{}_variant", base.as_str().split(SCENE_EXTENSION).next().unwrap_or_default());
         Self::Name(Naming::Variant(base, instance), name)
+    }
+
+    pub fn expose(entity: &str, part: Part) -> Self {
+        let field = part.field.as_deref().and_then(|field| field.rsplit('.').next());
+        let name = field.or(part.component.as_deref()).unwrap_or_default().to_lowercase();
+        Self::Expose { entity: entity.into(), part, name }
     }
 
     pub fn export(project: &Path) -> Self {

@@ -56,6 +56,7 @@ impl Panels {
                     cx.session.dialogs.push(Dialog::variant(base, (last != ".").then_some(last)));
                 }
             }
+            SwapScene => cx.session.dialogs.push(Dialog::Swap(last)),
             Unpack => {
                 cx.session.apply([Operation::Unpack { entity: last }]);
             }

@@ -7,6 +7,7 @@ mod assets;
 mod harness;
 mod hierarchy;
 mod inspector;
+mod parameters;
 mod playing;
 mod safety;
 mod session;

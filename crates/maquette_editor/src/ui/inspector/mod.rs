@@ -2,6 +2,7 @@
 
 mod defaults;
 mod leaves;
+mod parameters;
 mod pickers;
 mod sections;
 mod value;

@@ -16,7 +16,7 @@ use super::{
 use crate::{
     actions::{Action, action_menu},
     context::EditorContext,
-    session::describe,
+    session::{Dialog, describe},
     theme,
     widgets::{self, Choice},
 };
@@ -57,6 +57,7 @@ impl Inspector {
     ) {
         let mut operations = Vec::new();
         operations.extend(self.head(ui, cx, explanation, actions));
+        operations.extend(self.parameters(ui, cx, scene, explanation));
         let mut order: Vec<usize> = (0..explanation.values.len()).collect();
         order.sort_by_key(|&at| cx.session.schema[explanation.values[at].definition].name != "Transform");
         for at in order {
@@ -121,7 +122,7 @@ impl Inspector {
                     ui.weak(format!("{} in all", all.len()));
                     ui.separator();
                     chosen = revert_or_apply(ui, entity, &Part::default(), layers);
-                    action_menu(ui, cx, &[&[], &[Action::MakeVariant, Action::Unpack]], actions);
+                    action_menu(ui, cx, &[&[], &[Action::MakeVariant, Action::SwapScene, Action::Unpack]], actions);
                 });
             }
         });
@@ -155,14 +156,15 @@ impl Inspector {
         let mut chosen = None;
         ui.add_space(4.0);
         let doc = definition.metadata.doc.as_deref();
-        section_header(ui, &mut state, &title, doc, is_overridden, |ui| {
+        let menu = |ui: &mut Ui| {
             if widgets::button(ui, icon::TRASH, "Remove") {
                 chosen = Some(Operation::Remove { entity: entity.clone(), part: part.clone() });
             }
             if is_overridden && let Some(operation) = revert_or_apply(ui, entity, &part, layers) {
                 chosen = Some(operation);
             }
-        });
+        };
+        section_header(ui, &mut state, &title, doc, is_overridden, Some(menu));
         state.store(ui.ctx());
         let listing = cx.session.disk.listing.clone();
         if !state.is_open() {
@@ -186,6 +188,7 @@ impl Inspector {
                 let part = Part { field: (!field.is_empty()).then_some(field), ..part.clone() };
                 self.change(ui, cx, Operation::Set { entity: entity.clone(), part, value: Some(value) });
             }
+            Some(Outcome::Exposed(part)) => cx.session.dialogs.push(Dialog::expose(entity, part)),
             Some(Outcome::Chosen(operation)) => chosen = Some(operation),
             None => {}
         }
@@ -260,20 +263,22 @@ impl Inspector {
 }
 
 /// The bar above a section: a title that opens and closes it, and a menu.
-fn section_header(
+pub(super) fn section_header(
     ui: &mut Ui,
     state: &mut CollapsingState,
     title: &str,
     doc: Option<&str>,
     is_overridden: bool,
-    menu: impl FnOnce(&mut Ui),
+    menu: Option<impl FnOnce(&mut Ui)>,
 ) {
     let caret = if state.is_open() { icon::CARET_DOWN } else { icon::CARET_RIGHT };
     let colour = if is_overridden { theme::OVERRIDE } else { egui::Color32::WHITE };
     let button = Button::new(RichText::new(format!("{caret}  {title}")).color(colour)).frame(false).truncate();
     // The menu is laid out first, from the right, so that the title gets the width that is left.
     let content = |ui: &mut Ui| {
-        widgets::named(ui.menu_button(icon::DOTS_THREE, menu).response, &format!("{title} menu"));
+        if let Some(menu) = menu {
+            widgets::named(ui.menu_button(icon::DOTS_THREE, menu).response, &format!("{title} menu"));
+        }
         let heading = ui.with_layout(Layout::left_to_right(Align::Center), |ui| ui.add(button)).inner;
         if widgets::with_tooltip(widgets::named(heading, title), doc).clicked() {
             state.toggle(ui);

@@ -30,6 +30,8 @@ pub(super) enum Outcome {
     /// A field's path, and its new value.
     Changed(String, Value),
     Chosen(Operation),
+    /// This part is to become a parameter.
+    Exposed(Part),
 }
 
 /// One component, pair or resource, with all that its rows need.
@@ -82,6 +84,12 @@ impl<'a> Form<'a> {
             value,
             &RowPath { path: String::new(), label: String::new(), doc: None, depth: 0, is_field: true },
         );
+    }
+
+    /// Shows a value that is no component's, under a name. Gives whether it has changed, and makes no outcome.
+    pub fn named(&mut self, ui: &mut Ui, ty: TypeRef, value: &mut Value, name: &str, doc: Option<&'a str>) -> bool {
+        let label = name.replace('_', " ");
+        self.value(ui, ty, value, &RowPath { path: name.into(), label, doc, depth: 0, is_field: false })
     }
 
     /// Shows a value, and gives whether it has changed. The innermost changed field becomes the outcome.
@@ -152,16 +160,21 @@ impl<'a> Form<'a> {
                     ui.weak(&origin);
                 }
             });
-            if is_written && !(place.path.is_empty() && self.layers.len() == 1) {
+            let can_revert = is_written && !(place.path.is_empty() && self.layers.len() == 1);
+            let can_expose = place.is_field && self.part.component.is_some();
+            if can_revert || can_expose {
                 let part = Part { field: (!place.path.is_empty()).then(|| place.path.clone()), ..self.part.clone() };
                 let menu = egui::Popup::menu(&response).open_memory(
                     (response.clicked() || response.secondary_clicked()).then_some(egui::SetOpenCommand::Toggle),
                 );
-                let chosen =
-                    menu.show(|ui| revert_or_apply(ui, self.entity, &part, self.layers)).and_then(|menu| menu.inner);
-                if let Some(operation) = chosen {
-                    self.outcome = Some(Outcome::Chosen(operation));
-                }
+                menu.show(|ui| {
+                    if can_revert && let Some(operation) = revert_or_apply(ui, self.entity, &part, self.layers) {
+                        self.outcome = Some(Outcome::Chosen(operation));
+                    }
+                    if can_expose && widgets::button(ui, icon::SLIDERS, "Expose as a parameter…") {
+                        self.outcome = Some(Outcome::Exposed(part));
+                    }
+                });
             }
             widget(self, ui, &name)
         })

@@ -1,5 +1,7 @@
 //! The questions that the editor asks.
 
+mod instances;
+
 use std::path::PathBuf;
 
 use egui::{Align, Button, Context, Key, Layout, Modal, ScrollArea, TextEdit, Ui};
@@ -49,10 +51,19 @@ fn answers<const N: usize>(ui: &mut Ui, names: [&str; N]) -> Option<usize> {
     ui.horizontal(|ui| ui.with_layout(Layout::right_to_left(Align::Center), row).inner).inner
 }
 
+/// Shows why the last answer was refused, if it was.
+fn show_failure(ui: &mut Ui, cx: &EditorContext) {
+    if cx.session.notice.is_failure {
+        ui.colored_label(theme::ERROR, &cx.session.notice.text);
+    }
+}
+
 /// Shows a dialog's content. Gives whether the dialog is done.
 fn content(ui: &mut Ui, cx: &mut EditorContext, dialog: &mut Dialog) -> bool {
     match dialog {
         Dialog::Name(naming, text) => name(ui, cx, naming, text),
+        Dialog::Expose { entity, part, name } => instances::expose(ui, cx, entity, part, name),
+        Dialog::Swap(entity) => instances::swap(ui, cx, entity),
         Dialog::Export { out, target, work } => exporting(ui, cx, out, target, work),
         Dialog::Unsaved(tab) => {
             ui.heading("Save your changes?");
@@ -134,9 +145,7 @@ fn name(ui: &mut Ui, cx: &mut EditorContext, naming: &Naming, text: &mut String)
     if ui.memory(|memory| memory.focused().is_none()) {
         widgets::focus_and_select(&field, text);
     }
-    if cx.session.notice.is_failure {
-        ui.colored_label(theme::ERROR, &cx.session.notice.text);
-    }
+    show_failure(ui, cx);
     match answers(ui, [verb, "Cancel"]).or(is_entered.then_some(0)) {
         Some(0) => {
             cx.session.notice = Default::default();
@@ -199,9 +208,7 @@ fn exporting(
         ui.radio_value(target, Target::Web, "For the web");
     });
     widgets::named(ui.add(TextEdit::singleline(out).desired_width(f32::INFINITY).margin(6)), "Folder");
-    if cx.session.notice.is_failure {
-        ui.colored_label(theme::ERROR, &cx.session.notice.text);
-    }
+    show_failure(ui, cx);
     let answer = answers(ui, ["Save and export", "Cancel"]);
     if answer == Some(0) && cx.session.save() {
         let folder = cx.session.folder.clone();
