@@ -7,7 +7,6 @@ use bevy_reflect::Reflect;
 use maquette_core::{
     Code, Diagnostic, Report, Scene,
     document::Document,
-    limits,
     schema::{DefinitionRef, Role},
 };
 use maquette_tools::internal::SceneEdit;
@@ -37,8 +36,7 @@ impl Detached {
         let document = if let PrototypeOrigin::Bytes(bytes) = &prototype.0.origin {
             Document::read(bytes, file)?
         } else {
-            let variant =
-                json!({ "maquette": limits::FORMAT_VERSION, "name": scene.name(Scene::ROOT), "instance": file });
+            let variant = json!({ "maquette": 1, "name": scene.name(Scene::ROOT), "instance": file });
             Document::read(variant.to_string().as_bytes(), file)?
         };
         Ok(Self { cache, document, prototype })
@@ -85,10 +83,14 @@ impl Detached {
     }
 
     /// Makes any change that a variant's file can, other than to the order of siblings: `components`, `overrides`,
-    /// `entities` and so on.
+    /// `entities` and so on. They are read as [`SceneSource::variant`] reads them.
     pub fn change(&mut self, changes: Value) -> Result<(), Report> {
         let scene = self.scene();
         let mut document = self.document.clone();
+        let mut changes = changes;
+        if let Some(changes) = changes.as_object_mut() {
+            changes.entry("maquette").or_insert(1.into());
+        }
         let changes = Document::read(changes.to_string().as_bytes(), "the changes")?;
         if let Some(key) = changes.keys().find(|key| scene.has_key(key)) {
             let taken = Diagnostic::error(Code::DuplicateEntity, format!("the tree already has the key `{key}`"));

@@ -168,10 +168,12 @@ fn make_instance(world: &mut World, cache: &PrototypeCache, original: Entity, co
     let prototype = if row == Scene::ROOT {
         outer.prototype.clone()
     } else {
-        let Some(source) = member.source() else { return };
-        match cache.prepare_part(source) {
+        let Some(source) = outer.scene().source_scene(row) else { return };
+        match cache.prepare_part(&source) {
             Ok(part) => part,
-            Err(report) => return log::warn!("the copy of {original} is no instance of `{source}`:\n{report}"),
+            Err(report) => {
+                return log::warn!("the copy of {original} is no instance of `{}`:\n{report}", source.reference());
+            }
         }
     };
     let entities: Vec<Entity> =

@@ -7,7 +7,7 @@ use bevy_ecs::{
 use maquette_core::{
     Code, Diagnostic, Report,
     schema::{DefinitionRef, Role, TypeRef},
-    value::{self, Leaf, Packed},
+    value::{self, Packed},
 };
 use serde_json::Value;
 
@@ -15,7 +15,9 @@ use crate::{
     context::SceneContext,
     hierarchy::is_alive,
     instance,
-    types::{Binding, Live},
+    prototype::PrototypeCache,
+    spawn::field_instances::{self, PreparedFields},
+    types::Live,
 };
 
 /// A type and a way into it, as a path such as `Transform.translation.y` names them.
@@ -35,6 +37,10 @@ impl<'a> Field<'a> {
         Ok(Self { context, definition, steps })
     }
 
+    pub fn whole(context: &'a SceneContext, definition: DefinitionRef) -> Self {
+        Self { context, definition, steps: "" }
+    }
+
     pub fn ty(&self) -> TypeRef {
         self.context.types.schema[self.definition].ty
     }
@@ -47,25 +53,45 @@ impl<'a> Field<'a> {
 
     /// Patches the field of an entity's component or, with no entity, of a resource. What is not there is added.
     pub fn set(&self, world: &mut World, entity: Option<Entity>, value: Value) -> Result<(), Report> {
-        let Self { context, definition, .. } = *self;
-        let owner = entity.or_else(|| context.types.resource_entity(world, definition));
-        let live = self.read(world, owner)?;
-        let whole = self.patched(world, owner, live.as_ref(), value)?;
-        // The value is built once beforehand, so that one that its type refuses changes nothing.
-        if let Binding::Native(binding) = context.types.binding(definition) {
-            context.build(binding.native, &whole).map_err(|diagnostic| *diagnostic)?;
+        let owner = entity.or_else(|| self.context.types.resource_entity(world, self.definition));
+        let whole = self.patched(world, owner, self.read(world, owner)?.as_ref(), value)?;
+        self.write(world, owner, &whole)
+    }
+
+    /// Checks a whole value, so that [writing](Self::write) it cannot fail.
+    pub fn check(&self, world: &World, whole: &Packed<Live>) -> Result<(), Report> {
+        self.context.check_whole(self.definition, whole)?;
+        self.scenes_to_instantiate(world, whole).map(drop)
+    }
+
+    fn scenes_to_instantiate(&self, world: &World, whole: &Packed<Live>) -> Result<Option<PreparedFields>, Report> {
+        let schema = &self.context.types.schema;
+        if !schema[self.ty()].contains.instances || schema[self.definition].role != Role::Component {
+            return Ok(None);
         }
+        field_instances::prepare(PrototypeCache::require(world)?, self.definition, whole).map(Some)
+    }
+
+    /// Makes the component or the resource this whole value. The instances of its `instantiate` fields follow.
+    pub fn write(&self, world: &mut World, owner: Option<Entity>, whole: &Packed<Live>) -> Result<(), Report> {
+        let Self { context, definition, .. } = *self;
+        let live = self.read(world, owner)?;
+        let scenes = self.scenes_to_instantiate(world, whole)?;
         let Some(owner) = owner.or_else(|| context.resource_holder(world, definition)) else { return Ok(()) };
-        let owner = &mut world.entity_mut(owner);
+        let entity = &mut world.entity_mut(owner);
         let mut patch = Packed::default();
         let outcome = match &live {
-            None => context.insert(owner, definition, &whole),
-            Some(live) if patch.set_to_diff(&context.types.schema, self.ty(), live, &whole) => {
-                context.assign(owner, definition, &patch, &whole)
+            None => context.insert(entity, definition, whole),
+            Some(live) if patch.set_to_diff(&context.types.schema, self.ty(), live, whole) => {
+                context.assign(entity, definition, &patch, whole)
             }
             Some(_) => Ok(()),
         };
-        outcome.map_err(|diagnostic| Report::from(*diagnostic))
+        outcome.map_err(|diagnostic| *diagnostic)?;
+        if let Some(scenes) = scenes {
+            field_instances::follow(world, &context.types.schema, (owner, definition), live.as_deref(), scenes);
+        }
+        Ok(())
     }
 
     pub fn get_of_pair(&self, world: &World, pair @ [source, _]: [Entity; 2]) -> Result<Value, Report> {
@@ -90,7 +116,7 @@ impl<'a> Field<'a> {
     }
 
     /// The whole live value. `None` if there is none.
-    fn read(&self, world: &World, owner: Option<Entity>) -> Result<Option<Packed<Live>>, Report> {
+    pub fn read(&self, world: &World, owner: Option<Entity>) -> Result<Option<Packed<Live>>, Report> {
         let Some(owner) = owner else { return Ok(None) };
         if !is_alive(world, owner) {
             return Err(self.invalid("is asked of an entity that does not exist", "pass one that is alive"));
@@ -154,15 +180,7 @@ impl<'a> Field<'a> {
         let mut whole = Packed::default();
         value::complete(schema, ty, start, &patch, whole.refill());
 
-        let mut is_whole = true;
-        value::visit(schema, ty, &whole, |leaf, _| match leaf {
-            Leaf::Entity { word, .. } => is_whole &= Entity::try_from_bits(word).is_some(),
-            Leaf::Gap => is_whole = false,
-            Leaf::Asset(..) => {}
-        });
-        if !is_whole {
-            return Err(self.invalid("has a field with no value and no default", "set that field too"));
-        }
+        self.context.check_whole(self.definition, &whole)?;
         Ok(whole)
     }
 }

@@ -58,6 +58,9 @@ mod types;
 // One world's project and types together.
 mod context;
 
+// The values that code gives to parameters.
+mod arguments;
+
 // A scene made ready to spawn.
 mod prototype;
 
@@ -70,6 +73,9 @@ mod duplicate;
 mod fields;
 mod gc;
 mod reconcile;
+
+// Changing the arguments and the scenes of live instances.
+mod live;
 
 // Levels, hot reload, and work in the background.
 mod level;
@@ -92,6 +98,7 @@ pub mod host;
 mod plugin;
 
 pub use annotations::{Annotation, Called, Doc, Keyed, Saved, Transient, Usage, Was};
+pub use arguments::{Argument, IntoArgument};
 #[cfg(feature = "behaviours")]
 pub use behaviour::{Behaviour, BehaviourSystems, Frame, Here, Input};
 pub use components::{

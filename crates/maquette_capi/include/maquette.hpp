@@ -87,17 +87,32 @@ class Placement {
     Placement &at(const Transform &transform) { return transform_ = transform, *this; }
     Placement &at(const Transform2D &transform) { return at(mq_transform_from_2d(transform)); }
     Placement &overrides(std::string json) { return overrides_ = std::move(json), *this; }
+    Placement &arg(std::string name, double number) { return arguments_.push_back({std::move(name), {}, {}, number}), *this; }
+    Placement &arg(std::string name, Entity entity) { return arguments_.push_back({std::move(name), {}, entity, 0}), *this; }
+    Placement &arg_json(std::string name, std::string json) { return arguments_.push_back({std::move(name), std::move(json), {}, 0}), *this; }
 
-    // The result points into this placement.
+    // The result points into this placement, and holds until the next call.
     mq_placement raw() const {
         mq_placement raw = raw_;
         raw.name = name_ ? name_->c_str() : nullptr;
         raw.overrides = overrides_ ? overrides_->c_str() : nullptr;
         raw.transform = transform_ ? &*transform_ : nullptr;
+        raw_arguments_.clear();
+        for (const Argument &it : arguments_) raw_arguments_.push_back({it.name.c_str(), it.json ? it.json->c_str() : nullptr, it.entity, it.number});
+        raw.arguments = raw_arguments_.data();
+        raw.argument_count = raw_arguments_.size();
         return raw;
     }
 
   private:
+    struct Argument {
+        std::string name;
+        std::optional<std::string> json;
+        mq_entity entity;
+        double number;
+    };
+    std::vector<Argument> arguments_;
+    mutable std::vector<mq_argument> raw_arguments_;
     mq_placement raw_{};
     std::optional<std::string> name_, overrides_;
     std::optional<Transform> transform_;
@@ -282,6 +297,8 @@ class World {
         std::vector<Entity> roots(raw.size());
         return detail::check(mq_spawn_batch(changing(), prototype.raw(), raw.data(), raw.size(), roots.data())), roots;
     }
+    void set_arg(Entity instance, const mq_argument &argument) { detail::check(mq_set_argument(changing(), instance, &argument)); }
+    void swap_scene(Entity entity, Text scene) { detail::check(mq_swap_scene(changing(), entity, scene)); }
     Entity switch_level(Text scene = nullptr) { return detail::one<Entity>(mq_switch_level, changing(), scene); }
     Entity add_level(Text scene) { return detail::one<Entity>(mq_add_level, changing(), scene); }
     std::optional<Entity> level() const { return detail::maybe(mq_level, id_); }

@@ -42,6 +42,7 @@ mod mirror;
 mod engine;
 
 // The calls on types, components and entities.
+mod arguments;
 mod assets;
 mod callbacks;
 mod changes;
@@ -60,6 +61,7 @@ mod world;
 // The calls that work in the background.
 mod requests;
 
+pub use arguments::*;
 pub use assets::*;
 pub use callbacks::*;
 pub use changes::*;

@@ -2,10 +2,10 @@
 
 use std::mem::MaybeUninit;
 
-use bevy_transform::components::Transform;
 use maquette::{CommandsScenes, Placement, Prototype, Report, SceneSource, WorldScenes};
 
 use crate::{
+    arguments::mq_argument,
     engine::{Access, call_on, using},
     ids::{mq_entity, mq_prototype, mq_world},
     pointers::{mq_text, optional_out, out, slice},
@@ -33,6 +33,10 @@ pub struct mq_placement<'a> {
     /// JSON with what a variant's file may hold, such as `components` and `overrides`; or null. To use the same often,
     /// prepare a variant.
     pub overrides: mq_text,
+    /// Values for the scene's parameters, or null. Nothing is composed again for them.
+    pub arguments: *const mq_argument,
+    /// How many of them there are.
+    pub argument_count: usize,
 }
 
 impl mq_placement<'_> {
@@ -45,10 +49,12 @@ impl mq_placement<'_> {
         if let Some(name) = self.name.optional("name")? {
             placement = placement.named(name.to_owned());
         }
+        // SAFETY: only C makes a placement with arguments, and it promises that many.
+        for argument in unsafe { slice(self.arguments, self.argument_count, "arguments")? } {
+            placement = placement.arg(argument.name.get("name")?.to_owned(), argument.value(access.world())?);
+        }
         if let Some(transform) = self.transform {
-            let whole = transform.checked()?;
-            let translation = if self.has_position { self.position.into() } else { whole.translation };
-            return Ok(placement.modify(".", move |own: &mut Transform| *own = Transform { translation, ..whole }));
+            placement = placement.with_transform(transform.checked()?);
         }
         Ok(if self.has_position { placement.at(self.position) } else { placement })
     }

@@ -77,6 +77,7 @@ pub use {
 #[doc(hidden)]
 pub mod internal {
     pub use crate::{
+        compose::SavedArgument,
         diff::{EntityValues, SceneDiff, SpawnedValue, ValueChange},
         engine::{is_engine_type, is_physics_bookkeeping},
         format::LEVEL_KEY,

@@ -4,14 +4,14 @@ use bevy_ecs::{prelude::*, relationship::RelationshipHookMode, resource::IsResou
 use bevy_reflect::Reflect;
 use bevy_transform::components::Transform;
 use maquette_core::{
-    Diagnostic, Report,
+    Code, Diagnostic, Report,
     schema::DefinitionRef,
-    value::{EntityField, Packed},
+    value::{self, EntityField, Leaf, Packed},
 };
 
 use super::SceneContext;
 use crate::{
-    raw::{Batch, Data, Scratch},
+    raw::{Batch, Data, Modify, Scratch},
     types::{Binding, Decoder, Live, NativeRef, declared},
 };
 
@@ -59,16 +59,63 @@ impl SceneContext {
         let mut scratch = Scratch::default();
         let mut batch = Batch::new(self.world, &mut scratch);
         match self.types.binding(definition) {
-            Binding::Native(binding) => batch.add_reflected(&binding.component, self.build(binding.native, whole)?),
-            Binding::Declared(declared) => batch.add_data(*declared, Data::new(whole)),
-            Binding::Hosted(component) => {
-                component.check(whole)?;
-                batch.add_hosted(component, whole);
-            }
+            Binding::Hosted(component) => component.check(whole)?,
+            Binding::Native(_) | Binding::Declared(_) => {}
             _ => return Ok(()),
         }
+        self.add_to(&mut batch, definition, whole, None)?;
         batch.write(entity, RelationshipHookMode::Run);
         Ok(())
+    }
+
+    /// Adds a whole packed component with live entities in it to a batch. `modify` changes only a Rust value.
+    pub fn add_to(&self, batch: &mut Batch, definition: DefinitionRef, whole: &[u8], modify: Modify) -> Outcome {
+        match self.types.binding(definition) {
+            Binding::Native(binding) => {
+                let flat =
+                    binding.component.is_flat() && !self.types.schema[self.types.schema[definition].ty].contains.gaps;
+                let mut value = match flat.then(|| binding.component.make_flat(whole)).flatten() {
+                    Some(value) => value,
+                    None => Decoder::new(&self.types.natives, &self.handles, &mut Live::decode, whole)
+                        .value(binding.native)?,
+                };
+                if let Some(modify) = modify {
+                    modify(value.as_any_mut());
+                }
+                batch.add_reflected(&binding.component, value);
+            }
+            Binding::Declared(declared) => batch.add_data(*declared, Data::new(whole)),
+            Binding::Hosted(component) => batch.add_hosted(component, whole),
+            _ => {}
+        }
+        Ok(())
+    }
+
+    /// Checks that a value has all its fields and that its type takes it, so that writing it cannot fail.
+    #[inline]
+    pub fn check_whole(&self, definition: DefinitionRef, whole: &Packed<Live>) -> Result<(), Report> {
+        let schema = &*self.types.schema;
+        let ty = schema[definition].ty;
+        let mut is_whole = true;
+        if schema[ty].contains.gaps || schema[ty].contains.entities {
+            value::visit(schema, ty, whole, |leaf, _| match leaf {
+                Leaf::Entity { word, .. } => is_whole &= Entity::try_from_bits(word).is_some(),
+                Leaf::Gap => is_whole = false,
+                Leaf::Asset(..) => {}
+            });
+        }
+        if !is_whole {
+            let name = &schema[definition].name;
+            let error =
+                Diagnostic::error(Code::InvalidCall, format!("`{name}` has a field with no value and no default"));
+            return Err(error.at_component(name).hint("set that field too").into());
+        }
+        let outcome = match self.types.binding(definition) {
+            Binding::Native(binding) if !binding.component.is_flat() => self.build(binding.native, whole).map(drop),
+            Binding::Hosted(component) => component.check(whole),
+            _ => Ok(()),
+        };
+        outcome.map_err(|diagnostic| Report::from(*diagnostic))
     }
 
     /// Gives an entity the default of a component that has no entity fields, unless it has that component.

@@ -13,10 +13,12 @@ use serde_json::Value;
 #[cfg(feature = "authoring")]
 use crate::detached::Detached;
 use crate::{
+    arguments::IntoArgument,
     gc::{Sweep, sweep},
     hierarchy,
     instance::{self, Member},
     level::{self, Entered, LoadMode},
+    live,
     prototype::{Prototype, PrototypeCache, SceneSource},
     reload::{self, Reloaded},
     request::{Request, Ticket},
@@ -49,6 +51,14 @@ pub trait WorldScenes {
         &mut self,
         placements: impl IntoIterator<Item: Into<Placement>>,
     ) -> Result<Vec<Entity>, Report>;
+
+    /// Gives a parameter of a live instance a value. The instance may be a nested one. Saves and hot reload keep it.
+    fn set_arg<How>(&mut self, instance: Entity, name: &str, value: impl IntoArgument<How>) -> Result<(), Report>;
+
+    /// Makes a spawned entity an instance of another scene, as `instance` in an override does: a weapon for a weapon, or
+    /// for an empty slot. `""` empties it. Entities whose addresses both scenes have stay, with what the game has done
+    /// to them. Saves and hot reload keep the swap. It blocks until the scene is prepared, and gives its warnings.
+    fn swap_scene(&mut self, entity: Entity, scene: &str) -> Result<Report, Report>;
 
     /// The entity at `address` in the instance `from`, which may be a nested one, or an entity with a
     /// [`SceneInstance`](crate::SceneInstance). `None` if it has been despawned.
@@ -132,6 +142,14 @@ impl WorldScenes for World {
     ) -> Result<Vec<Entity>, Report> {
         let batch = CheckedBatch::check(self, placements.into_iter().map(Into::into))?;
         Ok(spawn::spawn_batch(self, batch, &[]))
+    }
+
+    fn set_arg<How>(&mut self, instance: Entity, name: &str, value: impl IntoArgument<How>) -> Result<(), Report> {
+        live::set_argument(self, instance, name, value.into_argument())
+    }
+
+    fn swap_scene(&mut self, entity: Entity, scene: &str) -> Result<Report, Report> {
+        live::swap(self, entity, scene)
     }
 
     fn find(&self, from: Entity, address: &str) -> Option<Entity> {

@@ -16,7 +16,7 @@ use maquette_core::{Reference, Row, Scene};
 use super::Instance;
 use crate::{
     components::SpawnedScene,
-    hierarchy::is_alive,
+    hierarchy::{self, is_alive},
     prototype::{Prototype, PrototypeCache, Prototypes},
 };
 
@@ -115,7 +115,21 @@ pub(crate) fn root_of(world: &World, entity: Entity) -> Option<Entity> {
 /// The entity at an address in the instance `from`, or else in the one that its `SceneInstance` has spawned.
 pub(crate) fn find(world: &World, from: Entity, address: &str) -> Option<Entity> {
     let find_in = |instance| member_of(world, instance)?.find(address, world.entities());
-    find_in(from).or_else(|| find_in(world.get::<SpawnedScene>(from)?.root?))
+    let found = find_in(from).or_else(|| find_in(world.get::<SpawnedScene>(from)?.root?));
+    found.or_else(|| {
+        let (owner, key, rest) = split_at_field_instance(address)?;
+        let mut children = hierarchy::children(world, find(world, from, owner)?).iter().copied();
+        let root = children.find(|&child| world.get::<Name>(child).is_some_and(|name| name.as_str() == key))?;
+        find(world, root, rest)
+    })
+}
+
+/// The owner's address, the key and the address inside, for the last instance of an `instantiate` field in an address.
+/// One that code has set is no row of the owner's scene, but a child that has that key as its name.
+fn split_at_field_instance(address: &str) -> Option<(&str, &str, &str)> {
+    let (owner, inside) = address.split_at(address.rfind('@')?);
+    let (key, rest) = inside.split_once('/').unwrap_or((inside, "."));
+    Some((if owner.is_empty() { "." } else { owner.strip_suffix('/')? }, key, rest))
 }
 
 /// The root of a scene's shared instance.

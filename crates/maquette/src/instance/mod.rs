@@ -9,9 +9,13 @@ use bevy_ecs::{component::ComponentId, prelude::*, world::WorldId};
 use maquette_core::{Row, Scene};
 pub use membership::{Instances, Member};
 pub(crate) use membership::{Membership, adopt, find, member_of, root_of, shared};
+use smallvec::SmallVec;
 pub(crate) use survivors::{AddressIndices, Authored, Survivors};
 
-use crate::prototype::{Prepared, Prototype};
+use crate::{
+    arguments::Given,
+    prototype::{Prepared, Prototype},
+};
 
 /// Stands on the root of a spawned scene, and knows all its entities, those of nested instances too.
 ///
@@ -27,12 +31,23 @@ pub struct Instance {
     pub(crate) placed: Option<Box<Placed>>,
 }
 
-/// What hot reload must know of how an instance was placed.
+/// What hot reload and saves must know of how an instance was placed.
 #[derive(Clone, Default)]
 pub(crate) struct Placed {
     pub applies_resources: bool,
     /// The components that code overrode.
     pub edited: Vec<(Row, ComponentId)>,
+    /// In the order in which they apply.
+    pub arguments: SmallVec<[Given; 2]>,
+}
+
+impl Placed {
+    /// Adds an argument, in place of an earlier one for the same parameter.
+    #[inline]
+    pub fn remember(&mut self, given: Given) {
+        self.arguments.retain(|earlier| (earlier.row, &earlier.name) != (given.row, &given.name));
+        self.arguments.push(given);
+    }
 }
 
 impl fmt::Debug for Instance {

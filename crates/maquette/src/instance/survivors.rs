@@ -124,10 +124,12 @@ impl Survivors {
                 if !is_alone(world, entity) {
                     continue;
                 }
-                if let Some(source) = prepared.scene.source(row) {
-                    match cache.prepare_part(source) {
+                if let Some(source) = prepared.scene.source_scene(row) {
+                    match cache.prepare_part(&source) {
                         Ok(part) => adopt(world, part, (&prepared.scene, row), &entities, is_alone),
-                        Err(report) => log::warn!("{entity} is no longer an instance of `{source}`:\n{report}"),
+                        Err(report) => {
+                            log::warn!("{entity} is no longer an instance of `{}`:\n{report}", source.reference())
+                        }
                     }
                 }
                 world.resource_mut::<Self>().remember(entity, &prepared.scene, row);

@@ -6,11 +6,14 @@ use maquette_core::{Reference, Report, Row, Scene, internal::LEVEL_KEY};
 
 use super::{LevelState, ReturningEntities};
 use crate::{
+    arguments::Given,
     components::{AdditiveLevel, Level, SceneInstance, Shared, SpawnedScene},
     hierarchy,
     instance::{self, Instance, Membership, Survivors},
-    prototype::{Prototype, PrototypeCache},
+    prototype::{Prototype, PrototypeCache, swaps_of},
+    raw::Data,
     spawn::{self, CheckedPlacement, InstanceWriter},
+    types::Live,
 };
 
 /// The start of an additive level's key in a save. A number follows.
@@ -30,8 +33,10 @@ fn instances(save: &Scene, is_wanted: impl Fn(&str) -> bool) -> Vec<(Row, &Refer
 pub(super) fn prepare_parts(cache: &PrototypeCache, save: &Scene) -> Result<Vec<(Row, Prototype)>, Report> {
     let mut known = HashMap::new();
     let mut parts = Vec::new();
-    for (row, source) in instances(save, |_| true) {
-        let part = known.entry(source).or_insert_with(|| cache.prepare_part(source)).clone()?;
+    for (_, row) in save.own_rows() {
+        let Some(source) = save.source_scene(row) else { continue };
+        let key = (source.reference().clone(), swaps_of(&source));
+        let part = known.entry(key).or_insert_with(|| cache.prepare_part(&source)).clone()?;
         parts.push((row, part));
     }
     Ok(parts)
@@ -63,6 +68,7 @@ pub(super) fn write_save(
     for (row, part) in parts {
         instance::adopt(world, part, (save, row), &entities, |_, _| true);
     }
+    remember_arguments(world, save, &entities);
     world.resource_mut::<LevelState>().saved_resources = save.resources().map(|value| value.definition()).collect();
 
     let mut level = None;
@@ -90,6 +96,21 @@ pub(super) fn write_save(
     }
     undo_lost_swaps(world);
     (writer, level)
+}
+
+/// Lets each instance know again which of its values are arguments.
+fn remember_arguments(world: &mut World, save: &Scene, entities: &[Entity]) {
+    for saved in save.saved_arguments() {
+        let linked = saved.value.map_patch::<Live>(save.schema(), saved.ty, |row| Some(entities[row? as usize]));
+        if let Some(value) = linked
+            && let Some((root, row)) =
+                instance::member_of(world, entities[saved.row as usize]).map(|it| (it.root(), it.row))
+            && let Some(mut instance) = world.get_mut::<Instance>(root)
+        {
+            let given = Given { row, name: saved.name.clone().into(), ty: saved.ty, value: Data::new(&value) };
+            instance.placed.get_or_insert_default().remember(given);
+        }
+    }
 }
 
 /// A `SceneInstance` that was saved during a swap is skipped if its new scene is gone. As after any swap that fails, it

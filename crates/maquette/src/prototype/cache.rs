@@ -26,11 +26,21 @@ struct CacheKey {
     scene: Reference,
     /// See [`PrototypeOrigin::Part`].
     is_part: bool,
+    swaps: Swaps,
+}
+
+/// Addresses, each with the scene that stands there in place of the file's own. They are sorted.
+pub(crate) type Swaps = Vec<(String, Option<Reference>)>;
+
+pub(crate) fn swaps_of(scene: &Scene) -> Swaps {
+    let mut swaps: Swaps = scene.swaps().map(|(address, scene)| (address.into(), scene.cloned())).collect();
+    swaps.sort();
+    swaps
 }
 
 impl CacheKey {
     fn whole(scene: &Reference) -> Self {
-        Self { scene: scene.clone(), is_part: false }
+        Self { scene: scene.clone(), is_part: false, swaps: Swaps::new() }
     }
 }
 
@@ -109,7 +119,7 @@ impl PrototypeCache {
             Opened::Prototype(prototype) => prototype,
             Opened::Reference(scene) => {
                 let reference = self.resolve(&scene)?;
-                self.get_or_prepare(&reference, PrototypeOrigin::File, || self.context.library.load(&scene))?
+                self.get_or_prepare(CacheKey::whole(&reference), || self.context.library.load(&scene))?
             }
             Opened::Bytes(name, bytes) => return self.prepare_bytes(&name, bytes),
         };
@@ -129,20 +139,34 @@ impl PrototypeCache {
     }
 
     /// The prototype for a nested instance that goes on as one of its own. It may not be fit to spawn alone.
-    pub fn prepare_part(&self, scene: &Reference) -> Result<Prototype, Report> {
+    pub fn prepare_part(&self, source: &Scene) -> Result<Prototype, Report> {
+        let scene = source.reference();
+        let swaps = swaps_of(source);
+        let stands_alone = if swaps.is_empty() {
+            self.context.library.compose_lenient(scene, None).scene.is_some_and(|scene| scene.stands_alone())
+        } else {
+            source.stands_alone()
+        };
+        self.prepare_swapped(scene, swaps, !stands_alone)
+    }
+
+    /// The prototype of a file with other scenes in it. All instances with the same swaps share it.
+    pub fn prepare_swapped(&self, scene: &Reference, swaps: Swaps, is_part: bool) -> Result<Prototype, Report> {
+        let key = CacheKey { scene: scene.clone(), is_part, swaps: swaps.clone() };
+        self.get_or_prepare(key, || self.load_swapped(scene, &swaps, is_part))
+    }
+
+    fn load_swapped(&self, scene: &Reference, swaps: &Swaps, is_part: bool) -> Result<Loaded, Report> {
         let library = &self.context.library;
-        let stands_alone = library.compose_lenient(scene, None).scene.is_some_and(|scene| scene.stands_alone());
-        let origin = if stands_alone { PrototypeOrigin::File } else { PrototypeOrigin::Part };
-        self.get_or_prepare(scene, origin, || library.load_alone(scene, !stands_alone))
+        if swaps.is_empty() { library.load_alone(scene, is_part) } else { library.swapped(scene, swaps, is_part) }
     }
 
     fn get_or_prepare(
         &self,
-        scene: &Reference,
-        origin: PrototypeOrigin,
+        key: CacheKey,
         load: impl FnOnce() -> Result<Loaded, Report>,
     ) -> Result<Prototype, Report> {
-        let key = CacheKey { scene: scene.clone(), is_part: matches!(origin, PrototypeOrigin::Part) };
+        let origin = if key.is_part { PrototypeOrigin::Part } else { PrototypeOrigin::File };
         let cell = self.entries().by_reference.entry(key.clone()).or_default().clone();
         let outcome = cell.get_or_init(|| Ok(Prototype::new(prepare(&self.context, load()?)?, origin))).clone();
         let mut entries = self.entries();
@@ -176,7 +200,7 @@ impl PrototypeCache {
 
     fn prepare_in_parallel(&self, scenes: &[Reference]) -> Vec<Result<Prototype, Report>> {
         let prepare =
-            |scene| self.get_or_prepare(scene, PrototypeOrigin::File, || self.context.library.load_alone(scene, false));
+            |scene| self.get_or_prepare(CacheKey::whole(scene), || self.context.library.load_alone(scene, false));
         if scenes.iter().filter(|scene| self.prepared(scene).is_none()).count() <= 1 {
             return scenes.iter().map(prepare).collect();
         }
@@ -188,13 +212,14 @@ impl PrototypeCache {
     }
 
     /// Prepares a prototype's scene from the files as they are now.
-    pub fn prepare_again(&self, origin: &PrototypeOrigin, scene: &Reference) -> Result<Prepared, Report> {
+    pub fn prepare_again(&self, origin: &PrototypeOrigin, old: &Scene) -> Result<Prepared, Report> {
+        let scene = old.reference();
         let library = &self.context.library;
         let moved = library.find(scene.as_str()).ok().filter(|_| !matches!(origin, PrototypeOrigin::Bytes(_)));
         let scene = moved.as_ref().unwrap_or(scene);
         let loaded = match origin {
-            PrototypeOrigin::File => library.load_alone(scene, false),
-            PrototypeOrigin::Part => library.load_alone(scene, true),
+            PrototypeOrigin::File => self.load_swapped(scene, &swaps_of(old), false),
+            PrototypeOrigin::Part => self.load_swapped(scene, &swaps_of(old), true),
             PrototypeOrigin::Bytes(bytes) => library.load_bytes(scene, bytes.clone()),
         };
         prepare(&self.context, loaded?)
@@ -243,7 +268,7 @@ impl PrototypeCache {
         for (key, cell) in &*by_reference {
             let shared = prototype_in(cell);
             let is_held = Arc::strong_count(cell) > 1 || shared.as_ref().is_none_or(|shared| shared.strong_count() > 1);
-            if is_held || pinned.contains(&key.scene) {
+            if is_held || (key.swaps.is_empty() && pinned.contains(&key.scene)) {
                 held.extend(shared);
             } else {
                 marker.unused.insert(key.clone());
@@ -289,7 +314,7 @@ impl Marker<'_> {
                     used.extend(prototype_in(&self.by_reference[&key]));
                 }
             }
-            if prepared.scene.is_project_file() {
+            if prepared.scene.is_project_file() && prepared.scene.swaps().len() == 0 {
                 self.used_files.push(prepared.scene.reference().clone());
             } else {
                 self.used_files.extend(prepared.scene.files().map(|(file, _)| file.clone()));

@@ -16,7 +16,7 @@ use std::{
 
 use bevy_ecs::name::Name;
 use bevy_transform::components::Transform;
-pub(crate) use cache::{PrototypeCache, Prototypes, task_pool};
+pub(crate) use cache::{PrototypeCache, Prototypes, swaps_of, task_pool};
 pub(crate) use data_loader::{DataLoader, LoaderContext};
 use dependencies::Dependencies;
 use maquette_core::{Code, Diagnostic, Report, Row, Scene, schema::DefinitionRef};

@@ -1,11 +1,13 @@
 //! Brings live instances from an old version of their scene to a new one, and leaves alone whatever the game has done to
 //! them. The core works out what differs; this applies it.
 
+mod arguments;
 mod structure;
 mod values;
 
 use std::sync::Arc;
 
+use arguments::Direction;
 use bevy_ecs::prelude::*;
 use hashbrown::HashMap;
 use maquette_core::{
@@ -48,20 +50,23 @@ impl Plan {
 /// Reconciles those of these instances whose prototypes have been prepared again. Gives the plans that it applied.
 pub(crate) fn catch_up(world: &mut World, roots: &[Entity]) -> Vec<Plan> {
     let mut plans = Vec::new();
-    // By the address of a version, its plan. The version is held too, so that no other can take that address.
+    // By the addresses of a version and a prototype, the plan. The version is held too, so that no other can take its
+    // address.
     let mut plan_numbers = HashMap::new();
     let mut buffers = Buffers::default();
     for &root in roots {
         let Some(instance) = Instance::at(world, root) else { continue };
-        let (_, number) = plan_numbers.entry(Arc::as_ptr(&instance.prepared)).or_insert_with(|| {
-            let old = instance.prepared.clone();
-            let new = instance.prototype.latest();
-            if Arc::ptr_eq(&old, &new) {
-                return (old, None);
-            }
-            plans.push(Plan::between(&old, new));
-            (old, Some(plans.len() - 1))
-        });
+        let (_, number) = plan_numbers
+            .entry((Arc::as_ptr(&instance.prepared), Arc::as_ptr(&instance.prototype.0)))
+            .or_insert_with(|| {
+                let old = instance.prepared.clone();
+                let new = instance.prototype.latest();
+                if Arc::ptr_eq(&old, &new) {
+                    return (old, None);
+                }
+                plans.push(Plan::between(&old, new));
+                (old, Some(plans.len() - 1))
+            });
         if let Some(number) = *number {
             apply(world, root, &plans[number], &mut buffers);
             plans[number].instances += 1;
@@ -72,6 +77,7 @@ pub(crate) fn catch_up(world: &mut World, roots: &[Entity]) -> Vec<Plan> {
 
 fn apply(world: &mut World, root: Entity, plan: &Plan, buffers: &mut Buffers) {
     let Plan { new, diff, .. } = plan;
+    let has_arguments = arguments::shift(world, root, Direction::TakeOut);
     let Some(mut instance) = world.get_mut::<Instance>(root) else { return };
     let old_entities = instance.entities.clone();
     let mut placed = instance.placed.clone();
@@ -83,6 +89,7 @@ fn apply(world: &mut World, root: Entity, plan: &Plan, buffers: &mut Buffers) {
         if let Some(placed) = &mut placed {
             placed.edited =
                 placed.edited.iter().filter_map(|&(row, id)| Some((diff.new_row[row as usize]?, id))).collect();
+            placed.arguments.retain(|given| diff.new_row[given.row as usize].map(|row| given.row = row).is_some());
         }
         let placement = CheckedPlacement::of_version(instance.prototype.clone(), new.clone());
         let present = structure::present_entities(world, root, plan, &old_entities);
@@ -118,6 +125,9 @@ fn apply(world: &mut World, root: Entity, plan: &Plan, buffers: &mut Buffers) {
                 reconciler.apply(world, holder, change, false);
             }
         }
+    }
+    if has_arguments {
+        arguments::shift(world, root, Direction::PutIn);
     }
     if let Some(writer) = writer {
         spawn::announce(world, writer);

@@ -75,7 +75,7 @@ impl Update {
     fn prepare_again(&mut self, cache: &PrototypeCache, stale: Vec<Stale>) {
         let mut held_back = HashSet::new();
         for Stale { prototype, old, changed_files } in stale {
-            let new = cache.prepare_again(&prototype.0.origin, old.scene.reference());
+            let new = cache.prepare_again(&prototype.0.origin, &old.scene);
             match new.and_then(|new| Ok((cache.prepare_dependencies(&new)?, new))) {
                 Ok((dependencies, new)) => {
                     self.report.merge_new(new.report.clone());

@@ -4,12 +4,15 @@ use std::{any::Any, sync::Arc};
 
 use bevy_ecs::{component::ComponentId, prelude::*};
 use bevy_math::Vec3;
-use maquette_core::{Code, Diagnostic, Report, Row, Scene};
+use maquette_core::{Code, Diagnostic, Report, Row, Scene, schema::DefinitionRef};
 
-use super::placement::{Action, Edit, ModifyFn, Placement};
+use super::{
+    arguments::{ArgumentValue, check_argument},
+    placement::{Action, ComponentEdit, Edit, ModifyFn, Placement},
+};
 use crate::{
     hierarchy::is_alive,
-    instance::Instance,
+    instance::{Instance, Placed},
     prototype::{DeferredWrite, Prepared, Prototype, PrototypeCache, SourceKind},
     raw::Boxed,
     settings::Settings,
@@ -32,8 +35,11 @@ pub(crate) struct Edits {
     /// At most one for each row and component.
     pub inserts: Vec<Insert>,
     pub modifiers: Vec<Modifier>,
-    /// Every component that either has touched.
-    pub touched: Vec<(Row, ComponentId)>,
+    pub argument_values: Vec<ArgumentValue>,
+    /// Whether an argument sets an `instantiate` field.
+    pub brings_instances: bool,
+    /// What the instance is to remember of them.
+    pub placed: Option<Box<Placed>>,
 }
 
 pub(crate) struct Modifier {
@@ -52,11 +58,16 @@ pub(crate) struct Insert {
 impl Edits {
     #[inline]
     pub fn is_empty(&self) -> bool {
-        self.inserts.is_empty() && self.modifiers.is_empty()
+        self.inserts.is_empty() && self.modifiers.is_empty() && self.argument_values.is_empty()
     }
 
     pub fn replaces(&self, row: Row, id: ComponentId) -> bool {
         self.inserts.iter().any(|insert| insert.row == row && insert.value.id() == id)
+    }
+
+    #[inline]
+    pub fn argument_value(&self, row: Row, component: DefinitionRef) -> Option<usize> {
+        self.argument_values.iter().position(|value| value.row == row && value.component == component)
     }
 
     /// Applies the modifiers for one component, and forgets them.
@@ -109,7 +120,10 @@ impl CheckedPlacement {
         }
         let mut checked = Edits::default();
         for edit in edits {
-            check_edit(world, &prepared, edit, &mut checked)?;
+            match edit {
+                Edit::Component(edit) => check_edit(world, &prepared, edit, &mut checked)?,
+                Edit::Argument(name, value) => check_argument(world, &prepared, (name, value), &mut checked)?,
+            }
         }
         Ok(Self { prototype, prepared, parent, name, translation, applies_resources, edits: checked })
     }
@@ -169,12 +183,12 @@ fn not_prepared(what: &str) -> Report {
     error.hint("call `prepare` first, or use `Request::spawn`; spawning at once never waits for files").into()
 }
 
-fn check_edit(world: &mut World, prepared: &Prepared, edit: Edit, edits: &mut Edits) -> Result<(), Report> {
-    let Edit { address, type_name, register, action } = edit;
+fn check_edit(world: &mut World, prepared: &Prepared, edit: ComponentEdit, edits: &mut Edits) -> Result<(), Report> {
+    let ComponentEdit { address, type_name, register, action } = edit;
     let Prepared { scene, context, .. } = prepared;
     let row = scene.row(&address)?;
     let id = register(world);
-    edits.touched.push((row, id));
+    edits.placed.get_or_insert_default().edited.push((row, id));
     match action {
         Action::Insert(value) => {
             if id == context.child_of.get()

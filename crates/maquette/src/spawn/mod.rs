@@ -1,7 +1,9 @@
 //! Puts prototypes into the world, and takes trees out of it.
 
+mod arguments;
 mod check;
 mod despawn;
+pub(crate) mod field_instances;
 mod placement;
 mod ready;
 mod shared;

@@ -6,9 +6,13 @@ use std::{
 };
 
 use bevy_ecs::{component::ComponentId, prelude::*};
-use bevy_math::Vec3;
+use bevy_math::{Quat, Vec3};
+use bevy_transform::components::Transform;
 
-use crate::prototype::SceneSource;
+use crate::{
+    arguments::{Argument, IntoArgument},
+    prototype::SceneSource,
+};
 
 /// One instance to spawn. A [`Prototype`](crate::Prototype), or the reference of a prepared scene, converts into one
 /// with no changes.
@@ -37,7 +41,13 @@ pub struct Placement {
 
 pub(crate) type ModifyFn = Box<dyn FnOnce(&mut dyn Any) + Send + Sync>;
 
-pub(crate) struct Edit {
+pub(crate) enum Edit {
+    Component(ComponentEdit),
+    /// With the parameter's name.
+    Argument(Cow<'static, str>, Argument),
+}
+
+pub(crate) struct ComponentEdit {
     pub address: Cow<'static, str>,
     pub type_name: &'static str,
     pub register: fn(&mut World) -> ComponentId,
@@ -70,6 +80,26 @@ impl Placement {
         Self { translation: Some(translation.into()), ..self }
     }
 
+    /// Sets the root's rotation, and keeps its translation and scale.
+    pub fn rotated(self, rotation: Quat) -> Self {
+        self.modify(".", move |own: &mut Transform| own.rotation = rotation)
+    }
+
+    /// Sets the root's whole `Transform`.
+    pub fn with_transform(self, transform: Transform) -> Self {
+        let Transform { translation, rotation, scale } = transform;
+        self.at(translation)
+            .modify(".", move |own: &mut Transform| *own = own.with_rotation(rotation).with_scale(scale))
+    }
+
+    /// Gives one of the scene's parameters a value, before any hook or observer sees its targets. Nothing is composed
+    /// again. [`at`](Self::at), [`insert`](Self::insert) and [`modify`](Self::modify) apply after all arguments.
+    #[inline]
+    pub fn arg<How>(mut self, name: impl Into<Cow<'static, str>>, value: impl IntoArgument<How>) -> Self {
+        self.edits.push(Edit::Argument(name.into(), value.into_argument()));
+        self
+    }
+
     /// Also puts the scene's `resources` into the world, as for a level.
     pub fn with_resources(self) -> Self {
         Self { applies_resources: true, ..self }
@@ -95,12 +125,8 @@ impl Placement {
     }
 
     fn edit<T: Component>(mut self, address: Cow<'static, str>, action: Action) -> Self {
-        self.edits.push(Edit {
-            address,
-            type_name: type_name::<T>(),
-            register: World::register_component::<T>,
-            action,
-        });
+        let register = World::register_component::<T>;
+        self.edits.push(Edit::Component(ComponentEdit { address, type_name: type_name::<T>(), register, action }));
         self
     }
 }

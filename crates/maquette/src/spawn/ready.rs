@@ -73,6 +73,7 @@ pub(crate) fn asset_state(cache: &PrototypeCache, prepared: &Arc<Prepared>) -> A
 /// Triggers [`Ready`] for what has been written, now or once its assets are there.
 #[inline]
 pub(crate) fn announce(world: &mut World, writer: InstanceWriter) {
+    writer.follow_arguments(world);
     let is_loaded = |cache: &Arc<PrototypeCache>| matches!(asset_state(cache, writer.prepared()), AssetState::Loaded);
     if writer.prepared().dependencies.are_loaded() || PrototypeCache::get(world).is_some_and(is_loaded) {
         return trigger_ready(world, &writer);

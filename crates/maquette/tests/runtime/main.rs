@@ -1,6 +1,7 @@
 //! The runtime, through its public interface. One program, since each links Bevy anew.
 #![allow(clippy::unwrap_used, reason = "a test's helpers may panic like the test")]
 
+mod arguments;
 mod art;
 mod assets;
 mod carrying;
@@ -16,6 +17,7 @@ mod live_properties;
 mod native_types;
 mod observers;
 mod packs;
+mod parts;
 mod properties;
 mod random;
 mod readiness;
@@ -29,4 +31,5 @@ mod scene_instances;
 mod soundness;
 mod spawning;
 mod support;
+mod swaps;
 mod tree;

@@ -4,14 +4,30 @@ use std::sync::Arc;
 
 use super::{
     Composed, Target,
+    address::Found,
     composer::{Change, Composer},
 };
 use crate::{
     Code, Diagnostic, Severity,
     json::{Json, Token},
     layer::{Address, Operation, Write, Written},
+    schema::TypeRef,
     span::Span,
+    value::{EntityWord, Offsets, Packed, Rows},
 };
+
+/// An argument that a save gives to one of its instances.
+#[derive(Clone, Debug)]
+pub struct SavedArgument {
+    /// The instance.
+    pub row: u32,
+    /// The parameter's present name.
+    pub name: String,
+    /// The type of `value`.
+    pub ty: TypeRef,
+    /// The argument.
+    pub value: Packed<Rows>,
+}
 
 impl Composer<'_> {
     pub(super) fn note_arguments(&mut self, change: &Change) {
@@ -29,8 +45,13 @@ impl Composer<'_> {
             let mut reaches_any = false;
             for target in &parameter.targets {
                 if self.scene.has_component(self.schema, row + target.row, target.component) {
+                    let is_read = self.note_argument(row + target.row, target, key.token(), value);
+                    if is_read && !reaches_any && self.layer.is_save {
+                        let value = Packed::from_bytes(self.argument_reader.last_value());
+                        let name = parameter.name.clone();
+                        self.scene.saved_arguments.push(SavedArgument { row, name, ty: target.ty(), value });
+                    }
                     reaches_any = true;
-                    self.note_argument(row + target.row, target, key.token(), value);
                 }
             }
             if !reaches_any {
@@ -43,7 +64,8 @@ impl Composer<'_> {
         }
     }
 
-    fn note_argument(&mut self, row: u32, target: &Target, token: Token, value: Json) {
+    /// Gives whether the value has no fault.
+    fn note_argument(&mut self, row: u32, target: &Target, token: Token, value: Json) -> bool {
         let reader = &mut self.argument_reader;
         reader.first_address = self.addresses.len() as u32;
         let read = reader.argument(target.component, &target.part, value);
@@ -51,16 +73,31 @@ impl Composer<'_> {
             let text = Span::push_text(&mut self.scene.text, &reader.layer.text[address.text.range()]);
             self.addresses.push(Address { text, ..address });
         }
-        let Some((edit, is_faulty)) = read else { return };
+        let Some((edit, is_faulty)) = read else { return false };
         self.edits.push(Arc::new(edit));
         let value = Written::Edit(self.edits.len() as u32 - 1);
         let write =
             Write { operation: Operation::Patch, definition: target.component, target: None, value, token, is_faulty };
         self.arguments.push((row, write));
         self.preview_argument(row, write);
+        !is_faulty
+    }
+
+    /// Looks up the addresses in a save's arguments, once every row is there.
+    fn link_saved_arguments(&mut self) {
+        for saved in std::mem::take(&mut self.scene.saved_arguments) {
+            let written = Packed::<Offsets>::from_bytes(&*saved.value);
+            let linked = written.map_patch(self.schema, saved.ty, |word| {
+                let EntityWord::Written(address) = word else { return None };
+                let found = self.look_up(self.scene.text(self.addresses[address as usize].text));
+                if let Found::Row(row) = found { Some(Some(row)) } else { None }
+            });
+            self.scene.saved_arguments.extend(linked.map(|value| SavedArgument { value, ..saved }));
+        }
     }
 
     pub(super) fn apply_arguments(&mut self) {
+        self.link_saved_arguments();
         for (row, write) in std::mem::take(&mut self.arguments) {
             let inherited = self.scene.rows[row as usize].slots;
             self.scene.rows[row as usize].slots = self.rewrite_slots(inherited, &[write], row, false);

@@ -44,7 +44,12 @@ impl LayerReader<'_> {
         Some((part.wrap(edit.unwrap_or_else(|| Edit::Plain(self.packed.clone())), json.token()), !is_clean))
     }
 
-    /// Leaves a value with no edits in `packed`. `None` if nothing of the value is kept.
+    /// The value that was encoded last, packed. Of an edit, what it does to the default.
+    pub fn last_value(&self) -> &[u8] {
+        &self.packed
+    }
+
+    /// Leaves the value in `packed`. `None` if nothing of the value is kept.
     #[inline]
     fn encode(&mut self, ty: TypeRef, json: Json) -> Option<Outcome> {
         let schema = self.context.schema;

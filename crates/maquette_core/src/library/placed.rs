@@ -2,44 +2,61 @@
 
 use std::sync::Arc;
 
-use serde_json::{Map, Value, json};
+use serde_json::{Map, json};
 
-use super::{Library, Loaded};
+use super::{
+    Library, Loaded,
+    walk::{Reach, Walk},
+};
 use crate::{
     Code, Diagnostic, Reference, Report, Scene, Target,
     json::Token,
     limits,
-    value::{self, Dialect},
+    value::{self, Edit},
 };
 
 impl Library {
-    /// The whole [packed](crate::value) component that results when an argument sets one of its targets. `whole` is the
-    /// component before, and `entity` gives the content of an entity field for an address.
+    /// Appends the whole component that results when an argument sets one of its targets in the component `whole`. All
+    /// are [packed](crate::value), and `argument` has the target's type.
     #[doc(hidden)]
+    #[inline]
     pub fn apply_argument(
         &self,
         target: &Target,
-        argument: &Value,
+        argument: &[u8],
         whole: &[u8],
-        entity: &mut dyn FnMut(&str) -> Option<u64>,
-    ) -> Result<Vec<u8>, Report> {
-        let ty = self.schema[target.component].ty;
-        let edit = self.encode_in(Dialect::Version2, target.ty(), argument, None, entity)?;
-        let patch = self.lowered(ty, &target.part.wrap(edit, Token::NONE), Some(whole))?;
-        let mut result = Vec::new();
-        value::complete(&self.schema, ty, Some(whole), &patch, &mut result);
-        Ok(result)
+        out: &mut Vec<u8>,
+    ) -> Result<(), Report> {
+        let schema = &*self.schema;
+        let ty = schema[target.component].ty;
+        if let Some(part) = target.part.range_in(schema, ty, whole) {
+            out.extend_from_slice(&whole[..part.start]);
+            value::complete(schema, target.ty(), Some(&whole[part.clone()]), argument, out);
+            out.extend_from_slice(&whole[part.end..]);
+        } else {
+            let patch = self.lowered(ty, &target.part.wrap(Edit::Plain(argument.into()), Token::NONE), Some(whole))?;
+            value::complete(schema, ty, Some(whole), &patch, out);
+        }
+        Ok(())
     }
 
     /// The scene of a file, with other scenes at some of its addresses. `None` leaves the entity there with no scene. An
-    /// address that finds nothing draws an `orphan`.
-    pub fn swapped(&self, scene: &Reference, swaps: &[(String, Option<Reference>)]) -> Result<Loaded, Report> {
+    /// address that finds nothing draws an `orphan`. `is_placed` is as for [`load_alone`](Self::load_alone).
+    pub fn swapped(
+        &self,
+        scene: &Reference,
+        swaps: &[(String, Option<Reference>)],
+        is_placed: bool,
+    ) -> Result<Loaded, Report> {
         let mut overrides = Map::new();
         for (address, scene) in swaps {
             overrides.insert(address.clone(), json!({ "instance": scene.as_ref().map_or("", Reference::as_str) }));
         }
         let variant = json!({ "maquette": limits::FORMAT_VERSION, "instance": scene.as_str(), "overrides": overrides });
-        let Loaded { scene: variant, report } = self.load_bytes(scene, Arc::new(variant.to_string().into_bytes()))?;
+        let file = super::from_bytes(scene, Arc::new(variant.to_string().into_bytes()));
+        let mut walk = Walk::new(self, [file], Reach::Parts);
+        let variant = walk.scene(0, is_placed);
+        let Loaded { scene: variant, report } = self.loaded(variant, walk.finish())?;
         let unread = || Diagnostic::error(Code::InvalidScene, format!("`{scene}` cannot be read")).hint("correct it");
         Ok(Loaded { scene: variant.source_scene(Scene::ROOT).ok_or_else(unread)?, report })
     }

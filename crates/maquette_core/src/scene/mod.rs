@@ -7,7 +7,7 @@ use std::sync::Arc;
 use crate::{
     Code, Diagnostic, Reference, Report, Severity, Stamp,
     address::join,
-    compose::{Composed, Parameter, ROOT, Slot, Tree},
+    compose::{Composed, Parameter, ROOT, SavedArgument, Slot, Tree},
     problems::{Origin, Problems},
     schema::{DefinitionRef, Role, Schema},
     value::{self, EntityWord, FieldInstance},
@@ -282,6 +282,12 @@ impl Scene {
     /// of [`Library::swapped`](crate::Library::swapped).
     pub fn swaps(&self) -> impl ExactSizeIterator<Item = (&str, Option<&Reference>)> {
         self.composed.swaps.iter().map(|swap| (&*swap.address, swap.scene.as_ref().map(|scene| &scene.reference)))
+    }
+
+    /// For a save, the arguments that it gives to its instances.
+    #[doc(hidden)]
+    pub fn saved_arguments(&self) -> &[SavedArgument] {
+        &self.composed.saved_arguments
     }
 
     /// The root of the instance that a field of the entity at `row` has brought.

@@ -16,6 +16,7 @@ pub(super) fn fill_in(types: &mut [Type]) {
             assets: matches!(kind, Kind::Asset(..)),
             instances: matches!(kind, Kind::Asset(_, Usage::Instantiate)),
             scenes: matches!(kind, Kind::Asset(_, Usage::Prepare | Usage::Shared)),
+            maps: matches!(kind, Kind::Map { .. }),
             gaps: ty.default_value().is_none() || fields.iter().any(|field| field.required),
             transients: fields.iter().any(|field| field.metadata.transient),
         };
@@ -30,6 +31,7 @@ pub(super) fn fill_in(types: &mut [Type]) {
                 assets: before.assets | inner.assets,
                 instances: before.instances | inner.instances,
                 scenes: before.scenes | inner.scenes,
+                maps: before.maps | inner.maps,
                 gaps: before.gaps | inner.gaps,
                 transients: before.transients | inner.transients,
             };

@@ -353,6 +353,8 @@ pub struct Contains {
     pub instances: bool,
     /// Asset references with [`Usage::Prepare`] or [`Usage::Shared`].
     pub scenes: bool,
+    /// Maps.
+    pub maps: bool,
     /// Fields with no default.
     pub gaps: bool,
     /// Transient fields.

@@ -1,6 +1,6 @@
 //! The difference between packed values, by the rules of patching.
 
-use super::{Reader, Writer, parts};
+use super::{Reader, Writer, merge_parts::merge_parts, parts};
 use crate::types::{Schema, TypeRef, patching::Patching};
 
 /// Appends the smallest patch that turns `old` into `new`, if they differ. A field that `new` leaves out is no change.
@@ -38,7 +38,7 @@ pub fn diff(schema: &Schema, ty: TypeRef, old: &[u8], new: &[u8], out: &mut Vec<
     differs
 }
 
-/// Appends `live` with the change from `old` to `new` made to it. Where both changed one field, `keeps_live` decides.
+/// Appends `live` with the change from `old` to `new` made to it. Where both changed one part, `keeps_live` decides.
 pub fn merge3(schema: &Schema, ty: TypeRef, [old, new, live]: [&[u8]; 3], keeps_live: bool, out: &mut Vec<u8>) {
     if old == new || old == live {
         return out.extend_from_slice(if old == new { live } else { new });
@@ -58,6 +58,7 @@ pub fn merge3(schema: &Schema, ty: TypeRef, [old, new, live]: [&[u8]; 3], keeps_
             out.extend_from_slice(&live[..skip]);
             merge3(schema, inner, [old, new, live].map(|value| &value[skip..]), keeps_live, out);
         }
+        _ if merge_parts(schema, ty, [old, new, live], keeps_live, out).is_some() => {}
         _ => {
             let is_inside_another_variant = shared_inside(schema, ty, &[old, new]).is_some();
             out.extend_from_slice(if keeps_live || is_inside_another_variant { live } else { new });

@@ -39,6 +39,7 @@ mod field_instances;
 mod inline;
 #[doc(hidden)]
 pub mod json;
+mod merge_parts;
 mod packed;
 #[doc(hidden)]
 pub mod parts;
@@ -48,6 +49,7 @@ mod raise;
 mod rewrite;
 mod spelling;
 mod standalone;
+mod to_file;
 mod to_json;
 mod visit;
 
@@ -71,5 +73,6 @@ pub use {
     path::FieldPath,
     rewrite::{Rewrite, rewrite},
     spelling::quaternion_of_degrees,
+    to_file::{Below, write_for_file},
     visit::{Holder, Leaf, visit},
 };

@@ -5,17 +5,19 @@ use std::{ops::Range, sync::Arc};
 use bevy_ecs::{entity::EntityHashMap, prelude::*};
 use maquette_core::{
     Row, Scene, address,
-    value::{self, Packed},
+    value::{self, EntityField, Leaf, Packed},
 };
 
 use super::scope::{Filter, Scope};
 use crate::{
     annotations::Transient,
+    arguments::{self, Affected, Given},
     components::Persistent,
     context::SceneContext,
     hierarchy::{self, has},
     instance::{self, Member},
     level,
+    types::Live,
 };
 
 /// The entities of a capture.
@@ -41,6 +43,10 @@ pub(super) struct Entry {
 pub(super) struct SavedInstance {
     pub scene: Scene,
     pub rows: Vec<RowState>,
+    /// The arguments that are written, with rows of `scene`.
+    pub arguments: Vec<Given>,
+    /// What they make of its components.
+    pub affected: Vec<Affected>,
 }
 
 impl SavedInstance {
@@ -93,7 +99,7 @@ impl SaveSet {
         let places: EntityHashMap<Place> = entities.iter().map(|&entity| (entity, unclaimed)).collect();
         roots.retain(|root| places.contains_key(root));
         let mut set = Self { entries: Vec::new(), places, entities, roots };
-        let instances = set.claim_instances(world, context, top);
+        let instances = set.claim_instances(world, context, top, scope);
         set.make_entries(instances, top);
         set
     }
@@ -104,6 +110,7 @@ impl SaveSet {
         world: &World,
         context: &SceneContext,
         top: Option<Entity>,
+        scope: Scope,
     ) -> EntityHashMap<Box<SavedInstance>> {
         let mut roots = Vec::new();
         for &entity in &self.entities {
@@ -125,7 +132,12 @@ impl SaveSet {
             let scene = if is_root_of_file(&member) { Some(spawned.clone()) } else { spawned.source_scene(member.row) };
             if let Some(scene) = scene {
                 let entities = &member.instance.entities[member.row as usize..][..scene.row_count()];
-                instances.insert(root, Box::new(self.claim(world, context, scene, entities, top)));
+                let mut saved = Box::new(self.claim(world, context, scene, entities, top));
+                // A scene's root may be saved into its own file, which takes values and not arguments.
+                if let Some(placed) = member.instance.placed.as_ref().filter(|_| scope.is_save() || Some(root) != top) {
+                    self.add_arguments(context, &mut saved, member.row, &placed.arguments);
+                }
+                instances.insert(root, saved);
             }
         }
         instances
@@ -180,7 +192,36 @@ impl SaveSet {
                 rows[row as usize] = RowState::Untouched(entity);
             }
         }
-        SavedInstance { scene, rows }
+        SavedInstance { scene, rows, arguments: Vec::new(), affected: Vec::new() }
+    }
+
+    /// Takes those of an instance's arguments that a file can give to its part from the row `first` on. The values of the
+    /// rest are saved like any other change.
+    fn add_arguments(&self, context: &SceneContext, saved: &mut SavedInstance, first: Row, all: &[Given]) {
+        let schema = &*context.types.schema;
+        let entity_at = |row| saved.entity_at(row).unwrap_or(Entity::PLACEHOLDER);
+        let mut kept = Vec::new();
+        for given in all {
+            let Some(row) = given.row.checked_sub(first) else { continue };
+            let given = Given { row, ..given.clone() };
+            let mut fits = matches!(saved.rows.get(row as usize), Some(RowState::Saved(_)));
+            value::visit(schema, given.ty, given.value.bytes(), |leaf, _| {
+                if let Leaf::Entity { word, .. } = leaf {
+                    fits &= self.is_saved(Live::decode(word));
+                }
+            });
+            let alone = std::slice::from_ref(&given);
+            if fits
+                && !arguments::affected(context, &saved.scene, entity_at, alone, |_| fits = false).is_empty()
+                && fits
+            {
+                kept.push(given);
+            }
+        }
+        // A file gives the arguments of an outer instance first.
+        kept.sort_by_key(|given| given.row);
+        saved.affected = arguments::affected(context, &saved.scene, entity_at, &kept, drop);
+        saved.arguments = kept;
     }
 
     /// Makes an entry for each instance, and for each entity that none has claimed.

@@ -12,8 +12,8 @@ use hashbrown::HashSet;
 use maquette_core::{
     Code, Diagnostic, Reference, Row, Scene, Value,
     internal::{is_only_in_saves, json::quote},
-    schema::{DefinitionRef, Kind, Schema},
-    value::{self, EntityField, FieldPath, Offsets, Packed, Rewrite},
+    schema::{DefinitionRef, Kind, Schema, TypeRef},
+    value::{self, Below, EntityField, FieldPath, Offsets, Packed, Rewrite},
 };
 
 use super::{
@@ -292,6 +292,11 @@ impl<'a> Differ<'a> {
         } else {
             self.start.refill().extend_from_slice(&self.authored);
         }
+        if let Some(Base { instance, row }) = base
+            && let Some(affected) = instance.affected.iter().find(|it| (it.row, it.component) == (row, definition))
+        {
+            self.start.refill().extend_from_slice(&affected.with);
+        }
         self.context.normalize(definition, &mut self.start);
         if self.schema[ty].contains.transients {
             let same = &mut same_entity;
@@ -433,16 +438,46 @@ impl<'a> Differ<'a> {
             value = &self.spare;
         }
 
-        let mut with_ids = Packed::default();
-        if self.scope.is_save() && schema[ty].contains.assets {
+        self.write_value(
+            ty,
+            value,
+            if is_inherited { Below::Inherited(&self.start) } else { Below::Default },
+            out.member(key),
+        );
+    }
+
+    /// Writes a value with live entities in it.
+    #[inline]
+    pub fn write_value(&self, ty: TypeRef, value: &[u8], below: Below, out: &mut Vec<u8>) {
+        let address = &mut |word| self.set.address(Live::decode(word));
+        if !(self.scope.is_save() && self.schema[ty].contains.assets) {
+            return value::write_for_file(self.schema, ty, (value, below), address, out);
+        }
+        let with_ids = |value: &[u8]| {
             let respell = |asset: &str| Some(self.asset_spelling(asset).into());
             let same = &mut same_entity;
-            let rule = Rewrite { asset: Some(&respell), ..Rewrite::patch(same) };
-            if value::rewrite(schema, ty, value, rule, with_ids.refill()) {
-                value = &with_ids;
-            }
-        }
-        value::write_json(schema, ty, value, &mut |word| self.set.address(Live::decode(word)), out.member(key));
+            let mut respelled = Vec::new();
+            value::rewrite(
+                self.schema,
+                ty,
+                value,
+                Rewrite { asset: Some(&respell), ..Rewrite::patch(same) },
+                &mut respelled,
+            );
+            respelled
+        };
+        // Entries of maps are compared with those below, which must then be spelled alike.
+        let inherited = match below {
+            Below::Inherited(inherited) if self.schema[ty].contains.maps => Some(with_ids(inherited)),
+            _ => None,
+        };
+        value::write_for_file(
+            self.schema,
+            ty,
+            (&with_ids(value), inherited.as_deref().map_or(below, Below::Inherited)),
+            address,
+            out,
+        );
     }
 
     /// A save names an asset by its ID if it has one, since another asset may get its path one day.
@@ -465,17 +500,23 @@ impl<'a> Differ<'a> {
                     let address = &mut |word| {
                         self.set.address(member.instance.entities[Offsets::decode(word).row_from(member.row)? as usize])
                     };
-                    value::write_json(schema, definition.ty, value.written(), address, out.member(&definition.name));
+                    value::write_for_file(
+                        schema,
+                        definition.ty,
+                        (value.written(), Below::Unknown),
+                        address,
+                        out.member(&definition.name),
+                    );
                 }
             }
         } else if let Some(authored) = self.world.resource::<Survivors>().authored.get(&entity) {
             for value in &authored.values {
                 let definition = &schema[value.definition];
                 if value.target.is_none() && definition.metadata.transient {
-                    value::write_json(
+                    value::write_for_file(
                         schema,
                         definition.ty,
-                        &value.written,
+                        (&value.written, Below::Unknown),
                         &mut |_| None,
                         out.member(&definition.name),
                     );

@@ -2,9 +2,11 @@
 
 use bevy_ecs::{entity::EntityHashMap, prelude::*};
 use maquette_core::{
-    Row, Scene, address,
+    Reference, Row, Scene, address,
     internal::json::quote,
+    limits,
     schema::{DefinitionRef, Role},
+    value::Below,
 };
 
 use super::{
@@ -58,7 +60,7 @@ impl<'a> Writer<'a> {
 
     /// The file up to its `entities`.
     pub fn head(&mut self, out: &mut Vec<u8>) {
-        out.extend(format!("{{\n  \"maquette\": {}", 1).bytes());
+        out.extend(format!("{{\n  \"maquette\": {}", limits::FORMAT_VERSION).bytes());
         if self.scope.is_save() {
             out.extend_from_slice(b",\n  \"save\": true");
         }
@@ -101,7 +103,18 @@ impl<'a> Writer<'a> {
         // The overrides come last in the text, but are written first, since each passes through `members`.
         let mut overrides = Vec::new();
         if let Some(instance) = instance {
+            let scene = &instance.scene;
+            let swaps: Vec<_> =
+                scene.swaps().filter_map(|(at, new)| Some((scene.find(Scene::ROOT, at)?, new))).collect();
             for row in 1..instance.rows.len() as Row {
+                if let Some((_, new)) = swaps.iter().find(|(swapped, _)| *swapped == row)
+                    && instance.rows[row as usize] != RowState::Replaced
+                {
+                    quote(
+                        self.members.member("instance"),
+                        &self.differ.asset_spelling(new.map_or("", Reference::as_str)),
+                    );
+                }
                 self.write_override(instance, row, &mut overrides);
             }
         }
@@ -116,6 +129,7 @@ impl<'a> Writer<'a> {
         }
         if let Some(instance) = instance {
             quote(self.members.member("instance"), &self.differ.asset_spelling(instance.scene.reference().as_str()));
+            self.arguments(instance, Scene::ROOT);
         }
         self.values(entity, instance.map(|instance| Base { instance, row: Scene::ROOT }));
         self.remove_missing_instances(".", &mut overrides);
@@ -156,6 +170,7 @@ impl<'a> Writer<'a> {
                 }
                 // If the authored parent is not saved, the placeholder matches no parent, so one is always written.
                 self.parent_and_order(entity, authored_parent.or(Some(Entity::PLACEHOLDER)));
+                self.arguments(instance, row);
                 self.values(entity, Some(Base { instance, row }));
             }
             // Removing an entity removes all below it, so only the top of what is gone is written.
@@ -170,6 +185,17 @@ impl<'a> Writer<'a> {
             start_override(&address, overrides);
             self.members.close_object(overrides);
             self.remove_missing_instances(&address, overrides);
+        }
+    }
+
+    #[inline]
+    fn arguments(&mut self, instance: &SavedInstance, row: Row) {
+        let mut arguments = Members::default();
+        for given in instance.arguments.iter().filter(|given| given.row == row) {
+            self.differ.write_value(given.ty, given.value.bytes(), Below::Unknown, arguments.member(&given.name));
+        }
+        if !arguments.is_empty() {
+            arguments.close_object(self.members.member("args"));
         }
     }
 

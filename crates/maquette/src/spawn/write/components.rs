@@ -10,9 +10,10 @@ use maquette_core::{
 use super::{InstanceWriter, family};
 use crate::{
     context::log_failure,
-    instance::{Instance, Placed},
+    instance::Instance,
     prototype::{DeferredWrite, Prepared, Step, Targets},
     raw::{Batch, IdOf, Scratch},
+    spawn::arguments,
     types::{Binding, Decoder, Encoder},
 };
 
@@ -108,13 +109,20 @@ impl InstanceWriter {
     }
 
     fn instance_component(&mut self) -> Instance {
-        let applies_resources = self.placement.applies_resources;
-        let edited = std::mem::take(&mut self.placement.edits.touched);
+        let mut placed = self.placement.edits.placed.take();
+        if let Some(placed) = &mut placed {
+            for given in &mut placed.arguments {
+                arguments::link(&self.placement.prepared.context, given.ty, &mut given.value, &self.entities);
+            }
+        }
+        if self.placement.applies_resources {
+            placed.get_or_insert_default().applies_resources = true;
+        }
         Instance {
             prototype: self.placement.prototype.clone(),
             prepared: self.placement.prepared.clone(),
             entities: self.entities.clone(),
-            placed: (applies_resources || !edited.is_empty()).then(|| Box::new(Placed { applies_resources, edited })),
+            placed,
         }
     }
 
@@ -161,7 +169,10 @@ impl InstanceWriter {
         let written = prepared.scene.values(targets.row).find(|value| value.definition() == definition);
         let live = binding.component.get(world, targets.owner());
         let (Some(written), Some(live)) = (written, live) else { return Ok(()) };
-        if self.placement.edits.replaces(targets.row, binding.component.id()) {
+        let edits = &self.placement.edits;
+        if edits.replaces(targets.row, binding.component.id())
+            || edits.argument_value(targets.row, definition).is_some()
+        {
             return Ok(());
         }
 

@@ -4,12 +4,16 @@ use std::any::Any;
 
 use bevy_ecs::component::ComponentId;
 use bevy_transform::components::Transform;
-use maquette_core::{Row, Scene};
+use maquette_core::{Row, Scene, schema::DefinitionRef};
 
 use crate::{
-    prototype::{Item, Prepared, Step, Targets},
+    context::{SceneContext, log_failure},
+    prototype::{DeferredWrite, Item, Prepared, Step, Targets},
     raw::Batch,
-    spawn::CheckedPlacement,
+    spawn::{
+        CheckedPlacement,
+        arguments::{self, ArgumentValue},
+    },
 };
 
 impl CheckedPlacement {
@@ -23,6 +27,13 @@ impl CheckedPlacement {
         if step.supplied != 0 {
             for item in prepared.supplied_to(step) {
                 self.add_edited_item(batch, prepared, item, targets);
+            }
+        }
+        // What is left of the arguments is for components that another one requires.
+        for index in 0..self.edits.argument_values.len() {
+            let ArgumentValue { row: owner, component, .. } = self.edits.argument_values[index];
+            if owner == row && !writes(prepared, step, component) {
+                self.add_argument_value(batch, context, index, targets);
             }
         }
         while let Some(index) = self.edits.inserts.iter().position(|insert| insert.row == row && !insert.is_deferred) {
@@ -50,11 +61,25 @@ impl CheckedPlacement {
         if self.edits.replaces(targets.row, id) {
             return;
         }
-        if self.has_change(targets.row, id) {
+        if let Some(index) = self.edits.argument_value(targets.row, item.definition) {
+            self.add_argument_value(batch, context, index, targets);
+        } else if self.has_change(targets.row, id) {
             let change = &mut |value: &mut dyn Any| self.change(targets.row, id, value);
             prepared.values.add_to(batch, context, item, targets, Some(change));
         } else {
             prepared.values.add_to(batch, context, item, targets, None);
+        }
+    }
+
+    fn add_argument_value(&mut self, batch: &mut Batch, context: &SceneContext, index: usize, targets: Targets) {
+        let ArgumentValue { component, whole, .. } = &self.edits.argument_values[index];
+        let component = *component;
+        let mut whole = whole.clone();
+        let Some(id) = context.types.binding(component).component_id() else { return };
+        if !self.edits.replaces(targets.row, id) {
+            arguments::link(context, context.types.schema[component].ty, &mut whole, targets.entities);
+            let change = &mut |value: &mut dyn Any| self.change(targets.row, id, value);
+            log_failure(context.add_to(batch, component, whole.bytes(), Some(change)));
         }
     }
 
@@ -79,4 +104,13 @@ impl CheckedPlacement {
         }
         self.edits.modify(row, id, value);
     }
+}
+
+/// Whether spawning gives an entity a component from one of the prototype's items.
+fn writes(prepared: &Prepared, step: &Step, component: DefinitionRef) -> bool {
+    let mut items = prepared.items_of(step).iter().chain(prepared.supplied_to(step));
+    let is_relationship = |(row, deferred): &(Row, DeferredWrite)| {
+        *row == step.row && matches!(deferred, DeferredWrite::Relationship(item) if item.definition == component)
+    };
+    items.any(|item| item.definition == component) || prepared.deferred.iter().any(is_relationship)
 }

@@ -91,6 +91,14 @@ impl InstanceWriter {
         self.new_entity(row)
     }
 
+    /// Replaces the instances of the `instantiate` fields that arguments have set.
+    #[inline]
+    pub(super) fn follow_arguments(&self, world: &mut World) {
+        if self.placement.edits.brings_instances {
+            super::arguments::follow_instances(world, self.prepared(), &self.placement.edits, &self.entities);
+        }
+    }
+
     pub fn prototype(&self) -> &Prototype {
         &self.placement.prototype
     }

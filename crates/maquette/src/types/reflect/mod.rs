@@ -34,6 +34,8 @@ pub(crate) struct NativeRef(u32);
 #[derive(Default)]
 pub(crate) struct Natives {
     all: Vec<Native>,
+    /// Made at its first use, when all types are there.
+    by_path: std::sync::OnceLock<hashbrown::HashMap<&'static str, NativeRef>>,
     /// For the names of a model's parts, which Bevy's handles know only by number.
     pub project: Option<maquette_core::Project>,
 }
@@ -149,6 +151,12 @@ fn part_mut(value: &mut dyn PartialReflect, index: usize) -> Option<&mut dyn Par
 }
 
 impl Natives {
+    /// The type with a path, if a component is made of it.
+    pub fn find(&self, path: &str) -> Option<NativeRef> {
+        let numbered = || self.all.iter().zip(0..).map(|(native, number)| (native.path, NativeRef(number))).collect();
+        self.by_path.get_or_init(numbered).get(path).copied()
+    }
+
     /// Whether one value of a type can be packed in several ways: it holds a set, a map or an opaque type.
     pub fn has_several_encodings(&self, native: NativeRef) -> bool {
         self.inside(native, |_| true)

@@ -1,5 +1,7 @@
 //! One part of a value, found by its path, so that a value for the part can be made an edit of the whole.
 
+use std::ops::Range;
+
 use super::{Edit, Keyed};
 use crate::{
     Code, Diagnostic, did_you_mean,
@@ -8,7 +10,7 @@ use crate::{
         Kind, Schema, TypeRef,
         patching::{Editing, position, position_in},
     },
-    value::{FieldPathBuf, encode::choices, parts},
+    value::{FieldPathBuf, Reader, encode::choices, parts},
 };
 
 /// A path that has been checked against a type.
@@ -60,6 +62,35 @@ impl Part {
             self.steps.push(step);
             self.ty = ty;
         }
+    }
+
+    /// Where the part stands in a whole value of the type `ty`. `None` if it is not there yet, or is inside a list, a map
+    /// or an inline asset.
+    #[inline]
+    pub fn range_in(&self, schema: &Schema, mut ty: TypeRef, whole: &[u8]) -> Option<Range<usize>> {
+        let mut reader = Reader::new(whole);
+        for step in &self.steps {
+            ty = match (step, &schema[ty].kind) {
+                (Step::Field(index), Kind::Struct(fields)) => {
+                    let mask = reader.mask(fields.len());
+                    for earlier in (0..*index).filter(|&earlier| mask.has(earlier)) {
+                        reader.value(schema, fields[earlier].ty);
+                    }
+                    mask.has(*index).then_some(fields[*index].ty)?
+                }
+                (Step::Some, Kind::Option(inner)) => reader.flag().then_some(*inner)?,
+                (Step::Variant(index), Kind::Enum(variants)) if reader.count() == *index => variants[*index].payload?,
+                (Step::Position(index), kind) => {
+                    for earlier in 0..*index {
+                        reader.value(schema, kind.item_at(earlier)?);
+                    }
+                    kind.item_at(*index)?
+                }
+                _ => return None,
+            };
+        }
+        let start = whole.len() - reader.remaining();
+        Some(start..start + reader.value(schema, ty).len())
     }
 
     /// The edit of the whole value that makes `edit` to this part. `token` is where that is written.

@@ -1,0 +1,119 @@
+//! The arguments that code gives to instances. They change values on their way into the world, and compose nothing.
+
+mod value;
+
+use std::borrow::Cow;
+
+use bevy_ecs::entity::Entity;
+use maquette_core::{
+    Code, Diagnostic, Parameter, Report, Row, Scene, Target,
+    schema::{DefinitionRef, TypeRef},
+    value::{self as packed, Packed},
+};
+pub use value::{Argument, IntoArgument};
+
+use crate::{context::SceneContext, raw::Data, types::Live};
+
+/// An argument that an instance remembers, for saves and hot reload.
+#[derive(Clone)]
+pub(crate) struct Given {
+    /// The instance that it was given to: the root, or a nested one.
+    pub row: Row,
+    pub name: Cow<'static, str>,
+    /// The type of `value`, which is that of the parameter's first target.
+    pub ty: TypeRef,
+    /// Packed, with [`Live`] entity fields.
+    pub value: Data,
+}
+
+/// The scene whose parameters the entity at `row` takes.
+pub(crate) fn scene_at(scene: &Scene, row: Row) -> Option<Scene> {
+    if row == Scene::ROOT { Some(scene.clone()) } else { scene.source_scene(row) }
+}
+
+/// The targets of a parameter of the instance at `row` that are still there, each with its row in `scene`.
+pub(crate) fn targets<'a>(
+    scene: &'a Scene,
+    row: Row,
+    parameter: &'a Parameter,
+) -> impl Iterator<Item = (Row, &'a Target)> {
+    let all = parameter.targets.iter().map(move |target| (row + target.row, target));
+    all.filter(|(row, target)| scene.has_component(*row, target.component))
+}
+
+pub(crate) fn sets_nothing(name: &str) -> Report {
+    let message = format!("nothing that the parameter `{name}` sets is there");
+    Diagnostic::error(Code::Orphan, message).hint("give the parameter a target in its scene").into()
+}
+
+/// A component of one entity, as the files have it and as arguments make it.
+pub(crate) struct Affected {
+    pub row: Row,
+    pub component: DefinitionRef,
+    pub without: Packed<Live>,
+    pub with: Packed<Live>,
+}
+
+/// What the arguments of an instance do to it. One that no longer finds a target, or no longer fits it, is an error that
+/// is passed to `skipped`.
+pub(crate) fn affected(
+    context: &SceneContext,
+    scene: &Scene,
+    entity_at: impl Fn(Row) -> Entity,
+    arguments: &[Given],
+    mut skipped: impl FnMut(Report),
+) -> Vec<Affected> {
+    let schema = &*context.types.schema;
+    let mut all: Vec<Affected> = Vec::new();
+    for given in arguments {
+        let Some(source) = scene_at(scene, given.row) else { continue };
+        let parameter = match source.parameter(&given.name) {
+            Ok(parameter) => parameter,
+            Err(unknown) => {
+                skipped(unknown);
+                continue;
+            }
+        };
+        for (row, target) in targets(scene, given.row, parameter) {
+            let component = target.component;
+            let known = all.iter().position(|it| (it.row, it.component) == (row, component));
+            let index = known.unwrap_or_else(|| {
+                let authored = Packed::<packed::Offsets>::from_bytes(scene.whole(row, component).unwrap_or_default());
+                let link = |word: packed::EntityWord| Some(word.row_from(row).map_or(Entity::PLACEHOLDER, &entity_at));
+                let without = authored.map_patch(schema, schema[component].ty, link).unwrap_or_default();
+                all.push(Affected { row, component, with: without.clone(), without });
+                all.len() - 1
+            });
+            if let Err(unfit) = given.apply(context, target, &mut all[index].with) {
+                skipped(unfit);
+            }
+        }
+    }
+    all
+}
+
+impl Given {
+    /// Sets a target in a whole value of its component.
+    pub fn apply(&self, context: &SceneContext, target: &Target, whole: &mut Packed<Live>) -> Result<(), Report> {
+        let mut result = Packed::default();
+        let converted = self.value_for(context, target)?;
+        context.library.apply_argument(
+            target,
+            converted.as_deref().unwrap_or(self.value.bytes()),
+            whole,
+            result.refill(),
+        )?;
+        *whole = result;
+        Ok(())
+    }
+
+    /// The value in the type of a target, if that is another.
+    fn value_for(&self, context: &SceneContext, target: &Target) -> Result<Option<Vec<u8>>, Report> {
+        if target.ty() == self.ty {
+            return Ok(None);
+        }
+        let json =
+            packed::to_json(&context.types.schema, self.ty, self.value.bytes(), &mut |bits| Some(bits.to_string()));
+        context.library.encode_value(target.ty(), &json, None, &mut |bits| bits.parse().ok()).map(Some)
+    }
+}

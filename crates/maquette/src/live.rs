@@ -1,0 +1,129 @@
+//! Changes what a live instance is made of: its arguments, and the scenes in it.
+
+use std::sync::Arc;
+
+use bevy_ecs::prelude::*;
+use maquette_core::{Code, Diagnostic, Reference, Report, Row, Scene, address, internal::json, value::Packed};
+use serde_json::Value;
+
+use crate::{
+    arguments::{self, Argument, Given},
+    components::Streaming,
+    fields::Field,
+    hierarchy::has,
+    instance::{self, Instance, Survivors},
+    prototype::{Prototype, PrototypeCache, PrototypeOrigin, swaps_of},
+    reconcile,
+};
+
+fn refused(entity: Entity, problem: &str, hint: &str) -> Report {
+    Diagnostic::error(Code::InvalidCall, format!("{entity} {problem}")).hint(hint).into()
+}
+
+/// The instance that an entity belongs to, and its row there.
+fn locate(world: &mut World, entity: Entity) -> Result<(Instance, Row), Report> {
+    Survivors::collect(world);
+    let member = instance::member_of(world, entity)
+        .ok_or_else(|| refused(entity, "was not spawned from a scene", "pass an instance, or an entity of one"))?;
+    if has::<Streaming>(world, member.root()) {
+        return Err(refused(entity, "is still being spawned", "wait for `Ready`"));
+    }
+    Ok((member.instance.clone(), member.row))
+}
+
+pub(crate) fn set_argument(world: &mut World, entity: Entity, name: &str, value: Argument) -> Result<(), Report> {
+    let (instance, row) = locate(world, entity)?;
+    let context = &*instance.prepared.context;
+    let schema = &*context.types.schema;
+    let scene = instance.scene();
+    let source = arguments::scene_at(scene, row)
+        .ok_or_else(|| refused(entity, "is no instance, and so has no parameters", "pass the root of an instance"))?;
+    let parameter = source.parameter(name)?;
+    let targets: Vec<_> = arguments::targets(scene, row, parameter).collect();
+    let ty = targets.first().ok_or_else(|| arguments::sets_nothing(name))?.1.ty();
+    let value = value.pack(context, ty, &mut |address| instance::find(world, entity, address))?;
+    let given = Given { row, name: parameter.name.clone().into(), ty, value };
+
+    // All values are worked out first, so that one that does not fit changes nothing.
+    let mut changes: Vec<(Entity, Field, Packed<_>)> = Vec::new();
+    for (row, target) in &targets {
+        let owner = instance.entities[*row as usize];
+        let field = Field::whole(context, target.component);
+        let known = changes.iter().position(|it| (it.0, it.1.definition) == (owner, target.component));
+        // A target that the game has despawned, or taken the component from, is skipped.
+        let mut whole = match known {
+            Some(index) => changes.swap_remove(index).2,
+            None if world.get_entity(owner).is_err() => continue,
+            None => match field.read(world, Some(owner))? {
+                Some(live) => live,
+                None => continue,
+            },
+        };
+        given.apply(context, target, &mut whole)?;
+        field.check(world, &whole)?;
+        changes.push((owner, field, whole));
+    }
+    for (owner, field, whole) in changes {
+        if world.get_entity(owner).is_ok() {
+            field.write(world, Some(owner), &whole)?;
+        }
+    }
+    if targets.iter().all(|(_, target)| !schema[target.ty()].contains.instances)
+        && let Some(mut instance) = world.get_mut::<Instance>(instance.entities[0])
+    {
+        instance.placed.get_or_insert_default().remember(given);
+    }
+    Ok(())
+}
+
+pub(crate) fn swap(world: &mut World, entity: Entity, scene: &str) -> Result<Report, Report> {
+    let cache = PrototypeCache::of(world)?;
+    let (instance, row) = locate(world, entity)?;
+    let new = if scene.is_empty() { None } else { Some(cache.resolve(scene)?) };
+    let old = instance.scene();
+    let at = old.address(row);
+    let mut swaps = swaps_of(old);
+    let prototype = match (&instance.prototype.0.origin, new) {
+        _ if address::is_field_instance(&at) => {
+            return Err(refused(entity, "comes from an `instantiate` field", "set that field with `set_field`"));
+        }
+        (_, None) if row == Scene::ROOT => {
+            return Err(refused(entity, "is a root, which needs a scene", "despawn it instead"));
+        }
+        (_, Some(new)) if row == Scene::ROOT => cache.prepare_swapped(&new, swaps, false)?,
+        (PrototypeOrigin::Bytes(bytes), new) => swapped_bytes(&cache, (old, bytes), &at, new)?,
+        (origin, new) => {
+            swaps.retain(|(earlier, _)| *earlier != at);
+            swaps.push((at, new));
+            swaps.sort();
+            cache.prepare_swapped(old.reference(), swaps, matches!(origin, PrototypeOrigin::Part))?
+        }
+    };
+    let _dependencies = cache.prepare_dependencies(&prototype.latest())?;
+    let report = prototype.report();
+    let root = instance.entities[0];
+    if let Some(mut instance) = world.get_mut::<Instance>(root) {
+        instance.prototype = prototype;
+    }
+    reconcile::catch_up(world, &[root]);
+    world.flush();
+    Ok(report)
+}
+
+/// A scene that code gave as bytes, with a swap written into them.
+fn swapped_bytes(
+    cache: &PrototypeCache,
+    (scene, bytes): (&Scene, &[u8]),
+    at: &str,
+    new: Option<Reference>,
+) -> Result<Prototype, Report> {
+    let mut file: Value = json::read(bytes, scene.reference().as_str())?;
+    let (key, rest) = at.split_once('/').map_or((at, None), |(key, rest)| (key, Some(rest)));
+    let entry = match (file["entities"].get(key).is_some(), rest) {
+        (true, None) => &mut file["entities"][key],
+        (true, Some(rest)) => &mut file["entities"][key]["overrides"][rest],
+        (false, _) => &mut file["overrides"][at],
+    };
+    entry["instance"] = new.as_ref().map_or("", Reference::as_str).into();
+    Ok(cache.prepare_bytes(scene.reference(), Arc::new(file.to_string().into_bytes()))?.swap_remove(0))
+}

@@ -1,0 +1,124 @@
+//! Checks a placement's arguments, and works out the components that they change.
+
+use std::borrow::Cow;
+
+use bevy_ecs::prelude::*;
+use maquette_core::{
+    Diagnostic, Report, Row, Scene,
+    schema::{DefinitionRef, TypeRef},
+    value::{self, Leaf, Packed},
+};
+
+use super::{check::Edits, field_instances};
+use crate::{
+    arguments::{self, Argument, Given},
+    context::SceneContext,
+    prototype::{Prepared, PrototypeCache},
+    raw::Data,
+    types::Live,
+};
+
+/// A component of one entity, with arguments in it.
+pub(crate) struct ArgumentValue {
+    pub row: Row,
+    pub component: DefinitionRef,
+    /// Whole and packed. Its entity fields hold live entities, or [stand-ins](stand_in).
+    pub whole: Data,
+}
+
+/// What an entity field holds for a row of the instance, whose entities do not exist yet. No live entity gets so many
+/// generations.
+fn stand_in(row: Row) -> Entity {
+    Entity::from_bits(u64::from(u32::MAX) << 32 | u64::from(row + 1))
+}
+
+/// Puts an instance's entities in the place of their stand-ins.
+#[inline]
+pub(super) fn link(context: &SceneContext, ty: TypeRef, value: &mut Data, entities: &[Entity]) {
+    if context.types.schema[ty].contains.entities {
+        value::visit(&context.types.schema, ty, value.clone().bytes(), |leaf, _| {
+            if let Leaf::Entity { at, word, .. } = leaf
+                && word >> 32 == u64::from(u32::MAX)
+                && let Some(entity) = entities.get((word as u32).wrapping_sub(1) as usize)
+            {
+                value.set_entity(at, *entity);
+            }
+        });
+    }
+}
+
+pub(super) fn check_argument(
+    world: &World,
+    prepared: &Prepared,
+    (name, argument): (Cow<'static, str>, Argument),
+    edits: &mut Edits,
+) -> Result<(), Report> {
+    let Prepared { scene, context, .. } = prepared;
+    let schema = &*context.types.schema;
+    let parameter = scene.parameter(&name)?;
+    let mut targets = arguments::targets(scene, Scene::ROOT, parameter).peekable();
+    let ty = targets.peek().ok_or_else(|| arguments::sets_nothing(&name))?.1.ty();
+    let name = if name == parameter.name { name } else { parameter.name.clone().into() };
+    let in_argument = |report: Report| {
+        let mut named = Report::default();
+        let message = |it: &Diagnostic| format!("in the argument `{}`, {}", parameter.name, it.message);
+        named.extend(report.diagnostics().iter().map(|it| Diagnostic { message: message(it), ..it.clone() }));
+        named
+    };
+    let value = argument.pack(context, ty, &mut |address| scene.find(Scene::ROOT, address).map(stand_in));
+    let given = Given { row: Scene::ROOT, name, ty, value: value.map_err(in_argument)? };
+    let mut brings_instances = false;
+    for (row, target) in targets {
+        let component = target.component;
+        let known = edits.argument_values.iter().position(|it| (it.row, it.component) == (row, component));
+        let mut whole = match known {
+            Some(index) => Packed::from_bytes(edits.argument_values.swap_remove(index).whole.bytes()),
+            None => authored(prepared, row, component),
+        };
+        given
+            .apply(context, target, &mut whole)
+            .and_then(|()| context.check_whole(component, &whole))
+            .map_err(in_argument)?;
+        if schema[target.ty()].contains.instances {
+            brings_instances = true;
+            field_instances::prepare(PrototypeCache::require(world)?, component, &whole)?;
+        }
+        edits.argument_values.push(ArgumentValue { row, component, whole: Data::new(&whole) });
+    }
+    let placed = edits.placed.get_or_insert_default();
+    if brings_instances {
+        edits.brings_instances = true;
+    } else {
+        placed.remember(given);
+    }
+    Ok(())
+}
+
+#[cold]
+pub(super) fn follow_instances(world: &mut World, prepared: &Prepared, edits: &Edits, entities: &[Entity]) {
+    let schema = &*prepared.context.types.schema;
+    for ArgumentValue { row, component, whole } in &edits.argument_values {
+        match PrototypeCache::require(world)
+            .and_then(|cache| field_instances::prepare(cache, *component, whole.bytes()))
+        {
+            Ok(scenes) => {
+                let old = authored(prepared, *row, *component);
+                field_instances::follow(world, schema, (entities[*row as usize], *component), Some(&old), scenes);
+            }
+            // They were prepared when the placement was checked, but may have been freed and broken since.
+            Err(report) => log::error!("{report}"),
+        }
+    }
+}
+
+/// A component as the scene has it, with stand-ins in its entity fields.
+fn authored(prepared: &Prepared, row: Row, component: DefinitionRef) -> Packed<Live> {
+    let schema = &*prepared.context.types.schema;
+    let ty = schema[component].ty;
+    let whole = prepared.scene.whole(row, component).unwrap_or_default();
+    if !schema[ty].contains.entities {
+        return Packed::from_bytes(whole);
+    }
+    let link = |word: value::EntityWord| Some(word.row_from(row).map_or(Entity::PLACEHOLDER, stand_in));
+    Packed::<value::Offsets>::from_bytes(whole).map_patch(schema, ty, link).unwrap_or_default()
+}
