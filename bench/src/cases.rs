@@ -7,7 +7,7 @@ use crate::{
     content::{self, Digest, Node},
     editing,
     measure::{Kind, Side, compare, median},
-    memory, running, shapes,
+    memory, placing, running, shapes,
     sides::{bevy, c, flecs, ours},
     ticking,
 };
@@ -45,6 +45,9 @@ pub const CHECKS: &[Case] = &[
     ("growth-nested", |name| growth(name, 10_000, content::nested_level, ours::nested_file)),
     ("memory-flat", |name| peak_memory(name, &content::flat_level(100_000), ours::flat_file)),
     ("memory-nested", |name| peak_memory(name, &content::nested_level(10_000), ours::nested_file)),
+    ("arguments-batch", |name| placing::arguments(name, true)),
+    ("arguments-one", |name| placing::arguments(name, false)),
+    ("load-swaps", placing::swaps),
     ("shape-relations", shapes::relations),
     ("stream-flat", |name| running::stream(name, ours::flat_file(&content::flat_level(100_000)))),
     ("stream-nested", |name| running::stream(name, ours::nested_file(&content::nested_level(6250)))),

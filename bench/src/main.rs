@@ -6,6 +6,7 @@ mod content;
 mod editing;
 mod measure;
 mod memory;
+mod placing;
 mod running;
 mod shapes;
 mod sides;

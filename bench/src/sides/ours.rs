@@ -39,7 +39,7 @@ pub fn components(node: &Node) -> Value {
 
 pub fn file(node: &Node, entry: impl Fn(&Node) -> Value) -> String {
     let entities: Value = node.children.iter().map(|child| (&child.name, entry(child))).collect();
-    json!({ "maquette": 1, "components": components(node), "entities": entities }).to_string()
+    json!({ "maquette": 2, "components": components(node), "entities": entities }).to_string()
 }
 
 pub fn flat_file(level: &Node) -> String {

@@ -8,6 +8,7 @@ use crate::{
     context::log_failure,
     gc,
     hierarchy::{self, has},
+    instance::{self, Member},
     prototype::PrototypeCache,
     references::SceneRef,
     request::{Finished, Request, Ticket},
@@ -126,6 +127,10 @@ fn follow(world: &mut World, entity: Entity) {
     if is_spawned {
         return;
     }
+    if let Some(root) = authored_instance(world, entity, &scene) {
+        world.entity_mut(entity).insert((SpawnedScene { scene, root: Some(root) }, Unannounced));
+        return;
+    }
 
     let placement = Placement::of(&scene).below(entity);
     let spawned = scene.clone();
@@ -135,6 +140,18 @@ fn follow(world: &mut World, entity: Entity) {
     if let Ok(mut owner) = world.get_entity_mut(entity) {
         owner.insert(Loading { scene, ticket });
     }
+}
+
+/// For an entity that has spawned nothing yet, the child that its file makes an instance of `scene`. Saving a level writes
+/// that child, and spawning another beside it would add one more with each save.
+fn authored_instance(world: &World, entity: Entity, scene: &SceneRef) -> Option<Entity> {
+    let owner = instance::member_of(world, entity).filter(|_| !has::<SpawnedScene>(world, entity))?;
+    let scene = PrototypeCache::get(world)?.resolve(&scene.0).ok()?;
+    let is_it = |child: Member| child.root() == owner.root() && child.source() == Some(&scene);
+    hierarchy::children(world, entity)
+        .iter()
+        .copied()
+        .find(|&child| instance::member_of(world, child).is_some_and(is_it))
 }
 
 /// Despawns what an entity's component has spawned. A root that the game has moved elsewhere is the game's now.

@@ -100,7 +100,28 @@ static void requests_end_once_and_any_one_thread_may_use_a_world() {
     EXPECT(meanwhile == MQ_WRONG_TIME && world.roots().size() == 2);
 }
 
+struct Lamp { float power = 1; int32_t count = 0; };
+
+static void arguments_and_swaps_reach_a_hosts_types() {
+    Project project("arguments");
+    project.scene("lamp", R"("components": {"Lamp": {}}, "entities": {"socket": {}}, "params": {
+        "power": {"sets": [{"component": "Lamp", "field": "power"}]}, "count": {"sets": [{"component": "Lamp", "field": "count"}]}})");
+    project.scene("bulb", R"("entities": {"wire": {}})");
+    mq::World world(project.folder);
+    world.component<Lamp>("Lamp", "power", &Lamp::power, "count", &Lamp::count);
+    mq::Prototype lamp = world.prepare("lamp.scene.json");
+    auto lamps = world.spawn_batch(lamp, {mq::Placement().arg("power", 2.5).arg("count", 3), mq::Placement().arg_json("count", "7")});
+    EXPECT(world.get_json(lamps[0], "Lamp") == R"({"power":2.5,"count":3})");
+    EXPECT(world.get_json(lamps[1], "Lamp") == R"({"power":1.0,"count":7})");
+    EXPECT(status_of([&] { world.spawn(lamp, mq::Placement().arg("powr", 1)); }) != MQ_OK && world.roots().size() == 2);
+    world.set_arg(lamps[1], {"power", nullptr, {}, 9});
+    EXPECT(world.get_json(lamps[1], "Lamp.power") == "9.0");
+    world.swap_scene(*world.find(lamps[0], "socket"), "bulb.scene.json");
+    EXPECT(world.find(lamps[0], "socket/wire") && !world.find(lamps[1], "socket/wire"));
+}
+
 int main() {
+    arguments_and_swaps_reach_a_hosts_types();
     callbacks_come_in_order_and_may_change_the_tree();
     an_instance_is_readied_when_the_hosts_texture_is();
     requests_end_once_and_any_one_thread_may_use_a_world();

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use bevy_ecs::prelude::*;
 use maquette_core::{
-    Diagnostic, Report, Row, Scene,
+    Report, Row, Scene,
     schema::{DefinitionRef, TypeRef},
     value::{self, Leaf, Packed},
 };
@@ -61,8 +61,10 @@ pub(super) fn check_argument(
     let name = if name == parameter.name { name } else { parameter.name.clone().into() };
     let in_argument = |report: Report| {
         let mut named = Report::default();
-        let message = |it: &Diagnostic| format!("in the argument `{}`, {}", parameter.name, it.message);
-        named.extend(report.diagnostics().iter().map(|it| Diagnostic { message: message(it), ..it.clone() }));
+        for mut diagnostic in report.diagnostics().iter().cloned() {
+            diagnostic.message = format!("in the argument `{}`, {}", parameter.name, diagnostic.message);
+            named.push(diagnostic);
+        }
         named
     };
     let value = argument.pack(context, ty, &mut |address| scene.find(Scene::ROOT, address).map(stand_in));

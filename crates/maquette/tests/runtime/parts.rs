@@ -114,7 +114,7 @@ fn hot_reload_changes_only_the_parts_that_differ() {
 
 #[test]
 fn a_save_has_maps_by_key_and_lists_whole() {
-    let old = json!({ "resist": { "fire": { "a": 1 }, "ice": {}, "$x": {} }, "tiles": [[[0, 0], 1]], "tags": ["a"], "paint": { "gloss": 1 } });
+    let old = json!({ "resist": { "fire": { "a": 1 }, "ice": {}, "$$x": {} }, "tiles": [[[0, 0], 1]], "tags": ["a"], "paint": { "gloss": 1 } });
     let (mut app, files) = game(bag(old.clone()), json!({ "instance": "orc.scene.json" }));
     let orc = enter(&mut app, "level");
     let world = app.world_mut();

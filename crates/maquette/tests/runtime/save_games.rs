@@ -34,7 +34,7 @@ fn json_of(save: &Save) -> Value {
 fn a_save_holds_only_what_changed() {
     let (mut app, _) = harbour();
     let world = app.world_mut();
-    let untouched = json!({ "maquette": 1, "save": true, "name": "game", "entities": { "+level": { "instance": "main.scene.json" } } });
+    let untouched = json!({ "maquette": 2, "save": true, "name": "game", "entities": { "+level": { "instance": "main.scene.json" } } });
     assert_eq!(json_of(&world.save_game().unwrap()), untouched);
     let [guard, hat, pier] = ["guard", "hat", "pier"].map(|name| named(world, name));
     world.entity_mut(guard).relate(pier, DistanceTo(2.5)).get_mut::<Health>().unwrap().now = 4.0;
@@ -233,6 +233,6 @@ fn instantiate_fields_come_back_as_they_were_live() {
     for _ in 0..3 {
         let save = world.save_game().unwrap();
         assert!(world.load_game(save).unwrap().report.diagnostics().is_empty());
-        assert_eq!((all_named(world, "blade").len(), all_named(world, "head").len()), (2, 0));
+        assert_eq!((all_named(world, "blade").len(), all_named(world, "head").len()), (1, 2));
     }
 }

@@ -147,7 +147,7 @@ fn a_subtree_becomes_a_prefab_without_its_position() {
     world.entity_mut(guard).insert(Follow { target: Some(pier), speed: 1.0 });
     assert_eq!(codes(&world.save_prefab(post, "prefabs/post.scene.json").unwrap()), ["outside-reference"]);
     let entry = json!({ "instance": "guard.scene.json", "patch": { "Health": { "max": 2 } }, "components": { "Follow": { "speed": 1 } } });
-    let expected = json!({ "maquette": 1, "name": "post", "components": { "Transform": { "scale": [2, 2, 2] } }, "entities": { "guard": entry } });
+    let expected = json!({ "maquette": 2, "name": "post", "components": { "Transform": { "scale": [2, 2, 2] } }, "entities": { "guard": entry } });
     assert_eq!(json_of(&files, "prefabs/post"), expected);
 
     let annotated =

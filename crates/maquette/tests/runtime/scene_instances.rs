@@ -431,3 +431,34 @@ fn the_markers_are_reflected_but_neither_saved_nor_duplicated() {
     let copy = world.duplicate(level).unwrap();
     assert!(world.get::<Level>(copy).is_none());
 }
+
+#[test]
+fn a_save_keeps_the_position_of_an_authored_entity_that_only_the_component_gives_a_transform() {
+    let (mut app, files) = game();
+    put(&files, "ship", json!({ "entities": { "mount": {} } }));
+    enter(&mut app, "ship");
+    let mount = named(app.world_mut(), "mount");
+    app.world_mut()
+        .entity_mut(mount)
+        .insert((SceneInstance::new("door.scene.json"), Transform::from_xyz(9.0, 0.0, 0.0)));
+    wait(&mut app);
+    let world = app.world_mut();
+    let save = world.save_game().unwrap();
+    assert_eq!(world.load_game(save).unwrap().report, Report::default());
+    let mount = named(world, "mount");
+    assert_eq!(world.get(mount), Some(&Transform::from_xyz(9.0, 0.0, 0.0)));
+}
+
+#[test]
+fn an_instance_that_was_saved_into_the_level_is_not_spawned_beside_itself() {
+    let (mut app, files) = game();
+    put(&files, "ship", json!({ "entities": { "mount": {} } }));
+    for _ in 0..3 {
+        enter(&mut app, "ship");
+        let mount = named(app.world_mut(), "mount");
+        app.world_mut().entity_mut(mount).insert(SceneInstance::new("door.scene.json"));
+        assert_eq!(wait(&mut app), ["door"]);
+        assert_eq!(all_named(app.world_mut(), "handle").len(), 1);
+        app.world_mut().save_level("ship.scene.json").unwrap();
+    }
+}

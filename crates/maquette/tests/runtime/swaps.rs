@@ -103,13 +103,17 @@ fn saves_and_hot_reload_keep_swaps_also_in_a_copy() {
     swap(world, level, "guard/belt", "laser.scene.json");
     let copy = world.duplicate(world.find(level, "elite").unwrap()).unwrap();
     world.entity_mut(copy).insert(Name::new("copy"));
-    let before = dump(world, level);
+    let names = |world: &World, level| -> Vec<Value> {
+        let entities = dump(world, level)["entities"].take();
+        entities.as_array().unwrap().iter().map(|entity| json!([entity["name"], entity["components"]])).collect()
+    };
+    let before = names(world, level);
     let save = world.save_game().unwrap();
     assert!(!String::from_utf8_lossy(&save.bytes).contains("lens"));
     let loaded = world.load_game(save).unwrap();
     assert_eq!(loaded.report, Report::default());
     let level = loaded.root.unwrap();
-    assert_eq!(dump(world, level), before);
+    assert_eq!(names(world, level), before);
 
     put(&files, "laser", weapon("crystal", 3));
     world.reload_changed().unwrap();

@@ -186,7 +186,9 @@ impl<'a> Differ<'a> {
                 }
             }
         }
-        let section = if is_inherited && base.is_some() { &mut out.patch } else { &mut out.components };
+        // A requirement of a component that the game has added is not there yet when a `patch` applies.
+        let is_in_scene = base.is_some_and(|base| base.instance.scene.has_component(base.row, definition));
+        let section = if is_inherited && is_in_scene { &mut out.patch } else { &mut out.components };
         self.write(definition, is_inherited, name, section);
     }
 
