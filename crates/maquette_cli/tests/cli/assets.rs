@@ -84,3 +84,24 @@ fn every_model_is_catalogued_instanced_and_packed_or_refused_by_its_extension() 
     }
     assert!(models >= 51);
 }
+
+#[test]
+fn each_conformance_project_runs_the_same_once_migrated() {
+    for path in fs::read_dir(repository().join("conformance")).unwrap().map(|entry| entry.unwrap().path()) {
+        let Ok(case) = serde_json::from_slice::<Value>(&fs::read(&path).unwrap()) else { continue };
+        let folder = folder_with(&[("game.types.json", &case["types"].to_string())]);
+        for (name, content) in case["files"].as_object().unwrap() {
+            files::write(folder.path().join(name), content.to_string()).unwrap();
+        }
+        let run = || {
+            let output = maquette(folder.path(), &["run", ".", "--scene", case["scene"].as_str().unwrap(), "--json"]);
+            let mut run: Value = serde_json::from_str(&output.out).unwrap();
+            (output.status, codes(&run).len(), run["entities"].take(), run["resources"].take())
+        };
+        let before = run();
+        if before.0 == 0 {
+            json(folder.path(), &["migrate", "."], 0);
+            assert_eq!(run(), before, "{path:?}");
+        }
+    }
+}

@@ -286,3 +286,18 @@ fn a_sheet_gives_sprites_with_their_pivots_sizes_and_order() {
     );
     assert_eq!(image::image_dimensions(folder.path().join("out/assets/Sheet.png")).unwrap(), (64, 32));
 }
+
+#[test]
+fn an_override_that_takes_a_material_away_inherits_nothing_of_it() {
+    let material = format!("--- !u!21 &2100000\nMaterial:\n  m_Shader: {{fileID: 46, {BUILT_IN}}}\n");
+    let cube = [
+        object(10, "Cube", 0, ""),
+        component(12, "MeshFilter", 10, &format!("m_Mesh: {{fileID: 10202, {BUILT_IN}}}")),
+        component(13, "MeshRenderer", 10, &format!("m_Materials:\n- {}", pointer("Red", 2100000))),
+    ];
+    let level = [instance(20, "Cube", 0, &[(13, "m_Materials.Array.data[0]", "{fileID: 0}")], "")];
+    let folder = project(&[("Level.unity", &level), ("Cube.prefab", &cube), ("Red.mat", &[material])]);
+    import(&folder, 0);
+    let level = fs::read_to_string(folder.path().join("out/assets/Level.scene.json")).unwrap();
+    assert!(level.contains(r#""maquette": 2"#) && level.contains(r#""Material": { "$replace": {} }"#), "{level}");
+}
