@@ -253,6 +253,12 @@ impl SchemaWriter<'_> {
             Kind::Scalar(scalar) => scalar_shape(*scalar),
             Kind::Text => json!({ "type": "string" }),
             Kind::Entity => json!({ "type": "string", "description": "An entity's address." }),
+            Kind::Any if schema[ty].spelling == Some(Spelling::Duration) => {
+                let whole = json!({ "type": "integer", "minimum": 0 });
+                let mut parts = closed_object(object(json!({ "secs": whole, "nanos": whole })));
+                parts["required"] = json!(["secs", "nanos"]);
+                parts
+            }
             Kind::Any => json!({}),
             Kind::Asset(..) if self.schema.asset_type(ty).is_some() => {
                 json!({ "type": "string", "description": "An asset reference. The asset itself may stand here too." })
@@ -324,8 +330,8 @@ fn other_spelling(schema: &Schema, ty: TypeRef) -> Option<Value> {
             rotation["required"] = json!(["degrees"]);
             Some(rotation)
         }
-        // The shape of a duration takes anything.
-        Some(Spelling::Matrix | Spelling::Duration) => None,
+        Some(Spelling::Matrix) => None,
+        Some(Spelling::Duration) => Some(json!({ "type": "number", "minimum": 0, "description": "Seconds." })),
         Some(Spelling::Length | Spelling::Sides) => Some(json!({
             "description": "Pixels, or a length like \"50%\" or \"auto\".",
             "type": ["number", "string"], "pattern": "^(auto|[-+.0-9eE]+ *(%|px|vw|vh|vmin|vmax))$",
