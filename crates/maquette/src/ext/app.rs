@@ -34,7 +34,7 @@ pub trait AppScenes {
     /// Writes the app's types to a types file, so that tools know them without compiling the game. Put it in the
     /// project's folder, with a name that ends in `.types.json`. An unchanged file is not touched.
     ///
-    /// It logs and returns a warning for each of the game's types, fields and variants that files cannot hold.
+    /// It logs and returns a warning for each field, variant or type of the game that files cannot hold.
     fn export_types(&mut self, path: impl AsRef<Path>) -> Result<Report, Report>;
 }
 

@@ -87,21 +87,21 @@ impl CodeTypes {
         Self { schema: describer.schema, natives: describer.natives, bindings }
     }
 
-    /// The schema of the code alone, to export as a types file, and a warning for all of the game's that it lacks.
+    /// The schema of the code alone, to export as a types file, and a warning for all that it lacks.
     pub fn schema(world: &mut World) -> Result<(Schema, Report), Report> {
         let filter = Settings::of(world)?.filter.clone();
         let Self { schema, natives, bindings } = Self::gather(world);
         let schema = schema.build_alone()?;
         let mut warnings = Report::default();
         for ((_, definition), binding) in schema.definitions().zip(&bindings) {
-            if definition.provider != Provider::Game || definition.metadata.transient || !filter.allows(definition) {
+            if definition.metadata.transient || !filter.allows(definition) {
                 continue;
             }
             let name = &definition.name;
             if let Some(native) = binding.native() {
                 let members = natives.unsaved_fields(native).into_iter().chain(natives.unsaved_variants(native));
                 warnings.extend(members.map(|warning| warning.at_component(name)));
-            } else if let Some(reason) = &definition.refused {
+            } else if let (Some(reason), Provider::Game) = (&definition.refused, definition.provider) {
                 let warning = Diagnostic::warning(Code::Unsaved, format!("files cannot hold `{name}`"));
                 warnings.extend([warning.at_component(name).hint(reason)]);
             }

@@ -131,10 +131,9 @@ impl Types {
         (!is_engine_type(&name)).then(|| hint.into())
     }
 
-    /// A warning for each field of one of the game's types that saving drops, because files cannot spell it.
+    /// A warning for each field of a definition that saving drops, because files cannot spell it.
     pub fn unsaved_fields(&self, definition: DefinitionRef) -> Vec<Diagnostic> {
-        let native = self.binding(definition).native().filter(|_| self.schema[definition].provider == Provider::Game);
-        native.map(|native| self.natives.unsaved_fields(native)).unwrap_or_default()
+        self.binding(definition).native().map(|native| self.natives.unsaved_fields(native)).unwrap_or_default()
     }
 
     /// The relations that files may use.
