@@ -32,6 +32,11 @@ fn assets_are_moved_removed_and_restored_from_the_command_line() {
     assert_eq!(assets(&["list"], 0)["assets"][3], json!({ "id": id, "path": "notes/a.txt", "kind": "data" }));
 }
 
+fn has_swap(entry: &Value) -> bool {
+    let inside = |key: &str| entry[key].as_object().into_iter().flat_map(|members| members.values());
+    inside("overrides").any(|written| written.get("instance").is_some()) || inside("entities").any(has_swap)
+}
+
 #[test]
 fn each_conformance_project_runs_the_same_as_its_pack() {
     let mut packed = 0;
@@ -46,7 +51,18 @@ fn each_conformance_project_runs_the_same_as_its_pack() {
         let from_folder = run("game");
         json(folder.path(), &["pack", "game", "out"], from_folder.status);
         if from_folder.status == 0 {
-            assert_eq!(run("out").out, from_folder.out, "{path:?}");
+            let [mut from_pack, mut from_folder] =
+                [run("out"), from_folder].map(|output| serde_json::from_str::<Value>(&output.out).unwrap());
+            // A pack holds a scene with swaps as bare text, which has lost its lines.
+            if case["files"].as_object().unwrap().values().any(has_swap) {
+                for run in [&mut from_pack, &mut from_folder] {
+                    for problem in run["diagnostics"].as_array_mut().unwrap() {
+                        problem["line"].take();
+                        problem["column"].take();
+                    }
+                }
+            }
+            assert_eq!(from_pack.to_string(), from_folder.to_string(), "{path:?}");
             assert_eq!(codes(&json(folder.path(), &["migrate", "out"], 2)), ["invalid-call"]);
             packed += 1;
         }

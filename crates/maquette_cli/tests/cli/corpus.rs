@@ -4,7 +4,7 @@ use std::fs;
 
 use serde_json::Value;
 
-use crate::{codes, corpus, folder_with, json};
+use crate::{corpus, folder_with, json};
 
 fn numbers(value: &Value, found: &mut Vec<f32>) {
     match value {
@@ -30,11 +30,11 @@ fn every_cubos_scene_imports_and_spawns_with_its_count_and_its_numbers() {
     for source in fs::read_dir(corpus("cubos")).unwrap().map(|entry| entry.unwrap().path()) {
         let folder = folder_with(&[]);
         let imported = json(folder.path(), &["import", "cubos", source.to_str().unwrap(), "out"], 0);
-        assert_eq!(
-            (codes(&imported), codes(&json(folder.path(), &["check", "out"], 0))),
-            (vec![], vec![]),
-            "{source:?}"
-        );
+        for report in [&imported, &json(folder.path(), &["check", "out"], 0)] {
+            // Some sources have rotations that are not of length 1, and their numbers are kept.
+            let mut problems = report["diagnostics"].as_array().unwrap().iter();
+            assert!(problems.all(|it| it["code"] == "invalid-value" && it["field"] == "rotation"), "{source:?}");
+        }
         for row in fs::read_to_string(source.join("EXPECTED.tsv")).unwrap().lines().skip(1) {
             let (path, count) = row.split_once('\t').unwrap();
             let scene = imported["scenes"].as_array().unwrap().iter().find(|scene| scene["source"] == path).unwrap();
