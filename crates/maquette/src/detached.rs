@@ -78,6 +78,7 @@ impl Detached {
         let definition = &context.types.schema[field.definition];
         let whole = self.whole_json(address, field.definition)?.unwrap_or_default();
         let patch = context.library.patch_for(definition.ty, &whole, field.steps, value)?;
+        let patch = maquette_core::value::json::raised(&context.types.schema, definition.ty, &patch);
         let entry = json!({ "components": { &definition.name: patch } });
         self.change(if address == "." { entry } else { json!({ "overrides": { address: entry } }) })
     }

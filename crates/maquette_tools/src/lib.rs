@@ -53,12 +53,13 @@ pub use batch::WriteMode;
 pub use diff::{Difference, DifferenceKind, diff};
 pub use edit::Layer;
 pub use editor::{
-    Applied, DiskChanges, Editor, ExplainedParameter, Explanation, Overlay, Provenance, Side, UnappliedData, WholeValue,
+    Applied, Argument, DiskChanges, Editor, ExplainedParameter, Explanation, Overlay, Provenance, Side, UnappliedData,
+    WholeValue,
 };
 pub use format::{format_file, format_project};
 pub use git::{GIT_ATTRIBUTES, changed_since, read_revision, set_up_git};
 pub use migrate::{FormerName, Migrated, migrate};
-pub use operation::{Edit, Operation, Part, Property};
+pub use operation::{Edit, Item, Operation, Part, Property};
 #[cfg(feature = "convert")]
 pub use ship::{PackOptions, load_asset, pack};
 

@@ -56,12 +56,39 @@ pub enum Operation {
         #[serde(default, deserialize_with = "even_null")]
         value: Option<Value>,
     },
-    /// Removes a component, a relation, a pair or a resource. With a `field` it is `Revert`.
+    /// Removes a component, a relation, a pair or a resource. With a `field` it removes that item of a list or entry of
+    /// a map, and is `Revert` for any other part.
     Remove {
         #[serde(default = "root")]
         entity: String,
         #[serde(flatten)]
         part: Part,
+    },
+    /// Adds an item to the list that the part names: in front of another, or last.
+    AddItem {
+        #[serde(default = "root")]
+        entity: String,
+        #[serde(flatten)]
+        part: Part,
+        value: Value,
+        before: Option<Item>,
+    },
+    /// Removes an item from the list that the part names.
+    RemoveItem {
+        #[serde(default = "root")]
+        entity: String,
+        #[serde(flatten)]
+        part: Part,
+        item: Item,
+    },
+    /// Puts an item of the list that the part names in front of another, or last.
+    MoveItem {
+        #[serde(default = "root")]
+        entity: String,
+        #[serde(flatten)]
+        part: Part,
+        item: Item,
+        before: Option<Item>,
     },
     /// Takes back what this file says of a part. With no part, it takes back all that it says of the entity, and for an
     /// instance also of those inside it, with the children that it added.
@@ -72,7 +99,8 @@ pub enum Operation {
         part: Part,
     },
     /// Moves an override into one of the scenes that the entity comes from: `to`, or else the nearest. With no part, it
-    /// moves all of the entity's and of those inside it, but for an instance's name and place.
+    /// moves all of the entity's and of those inside it, but for an instance's name and place, and the children that
+    /// this file adds to it.
     Apply {
         #[serde(default = "root")]
         entity: String,
@@ -146,13 +174,29 @@ impl Operation {
             | Self::Swap { entity, .. }
             | Self::Extract { entity, .. } => vec![entity],
             Self::Reparent { entity, parent, .. } => vec![entity, parent],
-            Self::Set { entity, part, .. } => [entity].into_iter().chain(&mut part.target).collect(),
+            Self::Set { entity, part, .. }
+            | Self::AddItem { entity, part, .. }
+            | Self::RemoveItem { entity, part, .. }
+            | Self::MoveItem { entity, part, .. } => [entity].into_iter().chain(&mut part.target).collect(),
             Self::Paste { parent, .. } => parent.iter_mut().collect(),
             Self::Add { .. }
             | Self::Variant { .. }
             | Self::RenameParam { .. }
             | Self::DropParam { .. }
             | Self::DropOrphans => Vec::new(),
+        }
+    }
+
+    /// The component whose value the operation changes in the scene that it is for, if it names one.
+    pub(crate) fn changed_component(&self) -> Option<&str> {
+        match self {
+            Self::Set { part, .. }
+            | Self::Remove { part, .. }
+            | Self::Revert { part, .. }
+            | Self::AddItem { part, .. }
+            | Self::RemoveItem { part, .. }
+            | Self::MoveItem { part, .. } => part.component.as_deref(),
+            _ => None,
         }
     }
 
@@ -198,6 +242,16 @@ impl Part {
     pub fn field(self, field: impl Into<String>) -> Self {
         Self { field: Some(field.into()), ..self }
     }
+}
+
+/// An item of a list. In JSON it is a number or text.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(untagged, expecting = "an item is a position from 0, or its key as text")]
+pub enum Item {
+    /// Its position, from 0.
+    Position(usize),
+    /// Its key, in a keyed list.
+    Key(String),
 }
 
 /// The keys of an entry that hold no value.

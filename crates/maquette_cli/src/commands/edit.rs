@@ -22,6 +22,9 @@ Any may name another "scene".
   paste          [parent] [key]
   set            [entity] PART [value]
   remove         [entity] PART
+  add_item       [entity] PART, value, [before]
+  remove_item    [entity] PART, item
+  move_item      [entity] PART, item, [before]
   revert         [entity] [PART]
   apply          [entity] [PART] [to]
   unpack         entity

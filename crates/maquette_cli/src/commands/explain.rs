@@ -59,12 +59,17 @@ fn print(Details { explanation, overrides }: &Details, out: &mut dyn Write) -> s
     writeln!(out)?;
     let lines = explanation.fields.iter().map(|it| {
         let name = it.component.iter().chain(&it.target).cloned().collect::<Vec<_>>().join("@");
-        printable(&format!("{} = {}", [name, it.field.clone()].join(".").trim_matches('.'), it.value))
+        let value = if it.is_removed { "(removed)".into() } else { it.value.to_string() };
+        printable(&format!("{} = {value}", [name, it.field.clone()].join(".").trim_matches('.')))
     });
     let lines: Vec<String> = lines.collect();
     let width = lines.iter().map(|line| line.chars().count()).max().unwrap_or_default().min(WIDEST);
     for (line, field) in lines.iter().zip(&explanation.fields) {
-        writeln!(out, "{line:width$}  {}", printable(field.file.as_ref().map_or("(default)", |file| file.as_str())))?;
+        let mut origin = field.file.as_ref().map_or("(default)".into(), ToString::to_string);
+        if let Some(argument) = &field.argument {
+            origin += &format!(", argument `{}` of `{}`", argument.name, argument.instance);
+        }
+        writeln!(out, "{line:width$}  {}", printable(&origin))?;
     }
     if !explanation.parameters.is_empty() {
         writeln!(out, "\nParameters:")?;

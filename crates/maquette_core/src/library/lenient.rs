@@ -9,7 +9,6 @@ use super::{
 use crate::{
     Code, Diagnostic, Reference, Report, Scene, Severity,
     json::{self, Token},
-    layer::{self, ReadContext},
     schema::TypeRef,
     value::{self, Context, Dialect, Edit, Surroundings},
 };
@@ -121,10 +120,7 @@ impl Surroundings for InCode<'_> {
     }
 
     fn data_asset(&mut self, reference: &str, of: TypeRef) -> Option<Vec<u8>> {
-        let Library { project, schema, .. } = self.library;
-        let asset = Reference::from_canonical(reference);
-        let context = ReadContext { project, schema, skips_unknown: false, reference: &asset, file: super::FROM_BYTES };
-        layer::read_data_asset(context, of)
+        self.library.written_asset(&Reference::from_canonical(reference), of)
     }
 
     fn report(&mut self, _: Token, diagnostic: Diagnostic) {

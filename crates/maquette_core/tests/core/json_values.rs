@@ -3,10 +3,7 @@
 use maquette_core::{
     Library, Memory, Scene,
     schema::{Kind, Schema, TypeRef},
-    value::{
-        FieldPathBuf,
-        json::{self, Effect, Remainder},
-    },
+    value::{FieldPathBuf, json},
 };
 use proptest::{
     collection, option,
@@ -38,6 +35,8 @@ const TYPES: &str = r#"{ "maquette_types": 1,
     "colour": { "option": "color" },
     "list": { "list": "Pair" },
     "map": { "map": "Pair" },
+    "keyed": { "list": "Pair", "keyed": "b" },
+    "words": { "list": "u8" },
     "vector": { "array": ["u8", 2] } } } } }"#;
 
 fn config() -> Config {
@@ -69,11 +68,34 @@ fn written(schema: &Schema, ty: TypeRef) -> BoxedStrategy<Value> {
             }
         }))
         .boxed(),
-        Kind::List(item) => collection::vec(written(schema, *item), 0..3).prop_map(Value::from).boxed(),
-        Kind::Array(item, len) => collection::vec(written(schema, *item), *len as usize).prop_map(Value::from).boxed(),
+        Kind::List(item) => {
+            let is_keyed = schema[ty].keyed.is_some();
+            let can_remove = is_keyed || matches!(schema[*item].kind, Kind::Scalar(_));
+            let with_key = |(mut item, key): (Value, u8)| {
+                item["b"] = key.into();
+                item
+            };
+            let item = written(schema, *item);
+            let item = if is_keyed { (item, 0..3u8).prop_map(with_key).boxed() } else { item };
+            let items = collection::vec(item, 0..3);
+            let removed = collection::vec(0..3, 0..if can_remove { 3 } else { 1 });
+            let edit =
+                (removed, items.clone()).prop_map(|(removed, added)| json!({ "$remove": removed, "$add": added }));
+            prop_oneof![items.prop_map(Value::from), edit].boxed()
+        }
+        Kind::Array(item, len) => {
+            let all = collection::vec(written(schema, *item), *len as usize).prop_map(Value::from);
+            let one = (sample::select(&["x", "y", "0", "1"]), written(schema, *item));
+            prop_oneof![all, one.prop_map(|(name, item)| json!({ name: item }))].boxed()
+        }
         Kind::Map { value, .. } => {
-            let entries = collection::btree_map(sample::select(&["k", "a.b", "50%"]), written(schema, *value), 0..3);
-            entries.prop_map(Value::from_iter).boxed()
+            let key = sample::select(&["k", "a.b", "50%", "$$k"]);
+            let entries = collection::btree_map(key.clone(), written(schema, *value), 0..3).prop_map(Value::from_iter);
+            let edit = (entries.clone(), collection::vec(key, 0..2)).prop_map(|(mut entries, removed)| {
+                entries["$remove"] = removed.into();
+                entries
+            });
+            prop_oneof![edit, entries.prop_map(|entries| json!({ "$replace": entries }))].boxed()
         }
         _ => (0..5).prop_map(Value::from).boxed(),
     };
@@ -88,7 +110,7 @@ fn composed(project: &Library, layers: &[&Value]) -> Value {
     let files = Memory::default();
     for (number, layer) in layers.iter().enumerate() {
         let base = if number == 0 { String::new() } else { format!("{}.scene.json", number - 1) };
-        let scene = json!({ "maquette": 1, "instance": base, "components": { "X": layer } });
+        let scene = json!({ "maquette": 2, "instance": base, "components": { "X": layer } });
         files.insert(format!("{number}.scene.json"), scene.to_string());
     }
     let library = Library::new(maquette_core::Project::from_source(files).unwrap(), project.schema().clone());
@@ -108,13 +130,18 @@ fn leaves(value: &Value, path: FieldPathBuf) -> Vec<FieldPathBuf> {
     }
 }
 
+/// A path enters the keyed list by key, and [`leaves`] knows only positions.
+fn unkeyed_leaves(whole: &Value) -> Vec<FieldPathBuf> {
+    leaves(whole, FieldPathBuf::default()).into_iter().filter(|path| path.steps()[0] != "keyed").collect()
+}
+
 #[test]
 fn merging_two_layers_as_json_gives_what_composing_them_does() {
     let (library, ty) = project();
     let layer = written(library.schema(), ty);
     proptest!(config(), |(below in &layer, old in &layer, new in &layer)| {
         let mut merged = old.clone();
-        json::merge(library.schema(), ty, &mut merged, new.clone());
+        library.layering(None).merge(ty, &mut merged, new.clone(), None).unwrap();
         prop_assert_eq!(composed(&library, &[&below, &merged]), composed(&library, &[&below, &old, &new]));
         prop_assert_eq!(composed(&library, &[&merged]), composed(&library, &[&old, &new]));
     });
@@ -123,17 +150,18 @@ fn merging_two_layers_as_json_gives_what_composing_them_does() {
 #[test]
 fn what_is_picked_and_what_is_left_say_together_what_the_value_did() {
     let (library, ty) = project();
-    let schema = library.schema();
-    let layer = written(schema, ty);
+    let layering = library.layering(None);
+    let layer = written(library.schema(), ty);
     proptest!(config(), |(below in &layer, value in &layer, which: sample::Index)| {
         let whole = composed(&library, &[&below, &value]);
-        let path = which.get(&leaves(&whole, FieldPathBuf::default())).clone();
-        let picked = json::pick(schema, ty, &value, path.steps());
-        prop_assert_eq!(picked.is_some(), json::effect_on(schema, ty, &value, path.steps()) == Effect::Sets);
-        let Some(picked) = picked else { return Ok(()) };
+        let path = which.get(&unkeyed_leaves(&whole)).clone();
+        let steps = layering.steps(ty, &whole, path.steps());
+        // A position in a list cannot be picked.
+        let inherited = composed(&library, &[&below]);
+        let Ok(Some(picked)) = layering.pick(ty, &value, &steps, Some(&inherited)) else { return Ok(()) };
+        prop_assume!(!picked.to_string().contains("$add"));
         let mut rest = value.clone();
-        prop_assert_ne!(json::subtract(schema, ty, &mut rest, &picked), Remainder::Nothing);
-        prop_assert_eq!(json::pick(schema, ty, &rest, path.steps()), None);
+        layering.take(ty, &mut rest, &steps, Some(&composed(&library, &[&below, &picked]))).unwrap();
         prop_assert_eq!(composed(&library, &[&below, &picked, &rest]), whole);
     });
 }
@@ -143,11 +171,12 @@ fn the_patch_for_a_field_changes_that_field_alone() {
     let (library, ty) = project();
     proptest!(config(), |(value in written(library.schema(), ty), which: sample::Index)| {
         let whole = composed(&library, &[&value]);
-        let paths: Vec<String> = leaves(&whole, FieldPathBuf::default()).iter().map(ToString::to_string).collect();
+        let paths = unkeyed_leaves(&whole).into_iter().map(|path| path.to_string()).collect::<Vec<_>>();
         let field = |whole: &Value, path: &str| library.field_of(ty, whole, path).unwrap();
         let numbers: Vec<&String> = paths.iter().filter(|path| field(&whole, path).is_number()).collect();
         let chosen = *which.get(&numbers);
-        let changed = composed(&library, &[&value, &library.patch_for(ty, &whole, chosen, json!(99)).unwrap()]);
+        let patch = json::raised(library.schema(), ty, &library.patch_for(ty, &whole, chosen, json!(99)).unwrap());
+        let changed = composed(&library, &[&value, &patch]);
         prop_assert_eq!(field(&changed, chosen).as_f64(), Some(99.0));
         for other in paths.iter().filter(|path| *path != chosen) {
             prop_assert_eq!(field(&changed, other), field(&whole, other));

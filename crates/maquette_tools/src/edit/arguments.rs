@@ -4,7 +4,7 @@ use maquette_core::{
     Report, Row, Scene, Target, address,
     internal::format::{self, escape_key},
     schema::{DefinitionRef, Schema, TypeRef},
-    value::json::{self, Below},
+    value::json::{self, Below, Layering},
 };
 use serde_json::{Value, json};
 
@@ -88,14 +88,21 @@ fn removes(schema: &Schema, written: &Value, component: DefinitionRef) -> bool {
 }
 
 /// Patches the argument `name` of an entity that is an instance of `source`. It keeps the name that it is written under.
-pub(crate) fn merge_argument(source: Option<&Scene>, written: &mut Value, name: &str, value: Value) {
+pub(crate) fn merge_argument(
+    layering: &Layering,
+    source: Option<&Scene>,
+    written: &mut Value,
+    name: &str,
+    value: Value,
+) -> Result<(), Report> {
     let key = source.and_then(|source| argument_key(source, written, name)).unwrap_or(name.into());
     let target = source.and_then(|source| source.parameter(name).ok()?.targets.first());
     let arguments = entry::object(entry::member(written, "args"));
-    match (arguments.get_mut(&key), source.zip(target)) {
-        (Some(old), Some((source, target))) => json::merge(source.schema(), target.ty(), old, value),
+    match (arguments.get_mut(&key), target) {
+        (Some(old), Some(target)) => layering.merge(target.ty(), old, value, None),
         _ => {
             arguments.insert(key, value);
+            Ok(())
         }
     }
 }
@@ -148,11 +155,14 @@ impl SceneEdit<'_> {
                 patches.push((address_of(target.row), (target.component, is_written, patch)));
             }
         }
-        self.change_each(patches, |this, written, _, (component, is_written, patch)| {
-            // One that is only required has nothing to patch in the file that brings it.
-            let section = if is_written { "patch" } else { "components" };
-            put_below(this.schema, written, section, component, patch);
-        });
+        self.change_values(
+            patches.iter().map(|(at, patch)| (at, patch)),
+            |this, written, _, (component, is_written, patch)| {
+                // One that is only required has nothing to patch in the file that brings it.
+                let section = if *is_written { "patch" } else { "components" };
+                put_below(&this.layering(), written, section, *component, patch.clone())
+            },
+        )?;
         self.change_each(chosen.iter().map(|it| (address_of(it.owner), &it.name)), |_, written, _, name| {
             entry::take(entry::member(written, "args"), name);
         });
@@ -161,17 +171,25 @@ impl SceneEdit<'_> {
 }
 
 /// Makes an entry say what it would over `patch`. That goes into `section`, unless the entry has the component already.
-fn put_below(schema: &Schema, written: &mut Value, section: &str, component: DefinitionRef, mut patch: Value) {
+fn put_below(
+    layering: &Layering,
+    written: &mut Value,
+    section: &str,
+    component: DefinitionRef,
+    mut patch: Value,
+) -> Result<(), Report> {
+    let schema = layering.schema;
     if removes(schema, written, component) {
-        return;
+        return Ok(());
     }
     let definition = &schema[component];
     for section in format::component_sections() {
         if let Some(key) = entry::key_in(schema, &written[section], &definition.name) {
-            json::merge(schema, definition.ty, &mut patch, written[section][&key].take());
+            layering.merge(definition.ty, &mut patch, written[section][&key].take(), None)?;
             written[section][key] = patch;
-            return;
+            return Ok(());
         }
     }
     entry::member(written, section)[&definition.name] = patch;
+    Ok(())
 }

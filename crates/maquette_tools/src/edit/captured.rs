@@ -1,6 +1,6 @@
 //! Puts what was captured from a running game into an authored file.
 
-use hashbrown::HashMap;
+use hashbrown::{HashMap, HashSet};
 use maquette_core::{
     Code, Diagnostic, Fault, Reference, Report,
     document::{Document, Matching},
@@ -15,6 +15,9 @@ impl SceneEdit<'_> {
     /// Makes the file say what `variant`, a variant of it, does. The order of siblings is left to
     /// [`arrange`](Self::arrange).
     pub fn merge_variant(&mut self, variant: &Document) -> Result<(), Report> {
+        self.raise_for_arguments_in(&variant.entry(None))?;
+        let mut variant = variant.clone();
+        self.match_version(self.scene, &mut variant, &HashSet::new())?;
         let mut root = variant.entry(None).unwrap_or_default();
         let overrides = entry::take(&mut root, "overrides").unwrap_or_default();
         let unordered = |mut entry: Value| {
@@ -29,7 +32,11 @@ impl SceneEdit<'_> {
             );
         }
         let overrides = members(&overrides).map(|(address, changes)| (address.clone(), unordered(changes.clone())));
-        self.merge_overrides(overrides.chain([(".".into(), root)]).collect())
+        let mut changes: Vec<_> = overrides.chain([(".".into(), root)]).collect();
+        for (_, written) in &mut changes {
+            self.raise_written(written);
+        }
+        self.merge_overrides(changes)
     }
 
     /// Makes a copy of the file `from` fit to stand in this one's folder.
@@ -46,6 +53,8 @@ impl SceneEdit<'_> {
 
     /// Makes the file say what `new` does, and keeps its comments and whatever the game could not have seen of it.
     pub fn overwrite(&mut self, new: &Document) -> Result<(), Report> {
+        let mut new = new.clone();
+        self.match_version(self.scene, &mut new, &HashSet::new())?;
         let unseen = self.unseen()?;
         let gone: Vec<String> = self.document.keys().filter(|key| new.item(key).is_none()).map(String::from).collect();
         self.document.remove_all(&gone.iter().map(String::as_str).collect::<Vec<_>>());

@@ -45,15 +45,30 @@ impl SceneEdit<'_> {
     /// The entities at `addresses` have the same values and parents as in the whole scene. Their siblings and children
     /// may be missing or out of order.
     pub(crate) fn compose_partial<'k>(&self, addresses: impl IntoIterator<Item = &'k str>) -> LenientScene {
-        self.partial(addresses, false)
+        self.partial(addresses, false, None)
     }
 
     /// Like [`compose_partial`](Self::compose_partial), with those entities in their true order.
     pub(crate) fn compose_partial_in_order<'k>(&self, addresses: impl IntoIterator<Item = &'k str>) -> LenientScene {
-        self.partial(addresses, true)
+        self.partial(addresses, true, None)
     }
 
-    fn partial<'k>(&self, addresses: impl IntoIterator<Item = &'k str>, is_ordered: bool) -> LenientScene {
+    /// Like [`compose_partial`](Self::compose_partial), as if the entry `key` said `entry`.
+    pub(crate) fn compose_partial_with<'k>(
+        &self,
+        addresses: impl IntoIterator<Item = &'k str>,
+        key: Option<&str>,
+        entry: Value,
+    ) -> LenientScene {
+        self.partial(addresses, false, Some((key, entry)))
+    }
+
+    fn partial<'k>(
+        &self,
+        addresses: impl IntoIterator<Item = &'k str>,
+        is_ordered: bool,
+        replaced: Option<(Option<&str>, Value)>,
+    ) -> LenientScene {
         let key_of = |address: &str| self.place(address).key.map(String::from);
         let mut wanted: Vec<String> = addresses.into_iter().filter_map(key_of).collect();
         let mut seen = HashSet::new();
@@ -80,6 +95,11 @@ impl SceneEdit<'_> {
                 ReferenceKind::Asset => Replacement::Keep,
             });
             entries.insert(key, entry);
+        }
+        match replaced {
+            Some((Some(key), entry)) => entries[key] = entry,
+            Some((None, entry)) => root = entry,
+            None => {}
         }
         let mut entries: Vec<_> = entries.into_iter().collect();
         if is_ordered {

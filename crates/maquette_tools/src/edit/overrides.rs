@@ -27,24 +27,32 @@ impl SceneEdit<'_> {
         found
     }
 
-    /// Merges each override into the entry at its address. It deletes no entity and mends no order: `removed` is copied
+    /// Merges each override, which is in the present version, into the entry at its address.
+    /// It deletes no entity and mends no order: `removed` is copied
     /// like any other key. [`merge_overrides`](Self::merge_overrides) does the whole job.
-    pub(crate) fn merge_entries<'v>(&mut self, changes: impl IntoIterator<Item = (impl AsRef<str>, &'v Value)>) {
-        self.change_each(changes, |this, written, below, changes| {
-            entry::merge_entry(this.schema, written, changes, &mut |definition, target| below.has(definition, target));
+    pub(crate) fn merge_entries<'v>(
+        &mut self,
+        changes: impl IntoIterator<Item = (impl AsRef<str>, &'v Value)>,
+    ) -> Result<(), Report> {
+        let layering = self.layering();
+        self.change_values(changes, |_, written, below, changes| {
+            let is_plain = below.inside == "." && written.get("instance").is_none();
+            entry::merge_entry(&layering, written, changes, is_plain, &mut |of, target| below.has(of, target))?;
             let source = below.source_of_entity();
             for (name, value) in members(&changes["args"]) {
-                merge_argument(source.as_ref(), written, name, value.clone());
+                merge_argument(&layering, source.as_ref(), written, name, value.clone())?;
             }
             if below.inside == "." && changes["parent"] == "." {
                 entry::take(written, "parent");
             }
-        });
+            Ok(())
+        })
     }
 
     /// Changes this file so that it spawns what a variant of it with these overrides would. Besides merging the entries,
     /// it deletes the entities that are `removed`, and drops the `before`s that a new parent makes wrong.
     pub(crate) fn merge_overrides(&mut self, mut changes: Vec<(String, Value)>) -> Result<(), Report> {
+        self.raise_for_arguments_in(changes.iter().map(|(_, written)| written))?;
         let mut removed = Vec::new();
         for (address, written) in &mut changes {
             if entry::take(written, "removed") == Some(Value::Bool(true)) {
@@ -59,7 +67,7 @@ impl SceneEdit<'_> {
         }
         self.drop_befores(&reparented);
         self.merge_swaps(&changes);
-        self.merge_entries(changes.iter().map(|(address, written)| (address, written)));
+        self.merge_entries(changes.iter().map(|(address, written)| (address, written)))?;
         let scene = composed(self.compose_partial(removed.iter().map(String::as_str)))?;
         removed.retain(|address| scene.find(Scene::ROOT, address).is_some());
         self.delete(&removed.iter().map(String::as_str).collect::<Vec<_>>())

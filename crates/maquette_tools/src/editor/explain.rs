@@ -1,13 +1,10 @@
 //! Says which file set each field of an entity, for the inspector and for `maquette explain`.
 
 use maquette_core::{
-    Diagnostic, Fault, Reference, Report, Row, Scene, address,
+    Diagnostic, Fault, Reference, Report, Row, Scene, Target, address,
     internal::format,
-    schema::{DefinitionRef, Role, TypeRef, patching},
-    value::{
-        FieldPathBuf,
-        json::{self, Effect},
-    },
+    schema::{DefinitionRef, Role},
+    value::json::{self, Layering, Origin},
 };
 use serde::Serialize;
 use serde_json::Value;
@@ -19,7 +16,8 @@ use super::{
 use crate::{
     Difference, Layer, diff,
     edit::{self, SceneEdit, Workspace, composed, whole_json},
-    entry::{self, items, members, pointer, removal, selector::Selector, split_path},
+    entry::{self, items, members, pointer, references, removal, selector::Selector, split_path},
+    raise::is_version_1,
 };
 
 /// An entity, and where each thing about it comes from.
@@ -76,13 +74,29 @@ pub struct Provenance {
     pub component: Option<String>,
     /// For a pair, its target.
     pub target: Option<String>,
-    /// The field's path, which is empty for a value with no fields. A colour is one field, unless its channels come
-    /// from different files.
+    /// The field's path, which is empty for a value with no fields. A colour, a vector and a list with no key are one
+    /// field, unless their parts come from different files.
     pub field: String,
     /// What it is in the end.
     pub value: Value,
     /// `None` for a default.
     pub file: Option<Reference>,
+    /// The argument in that file that set it, if one did.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub argument: Option<Argument>,
+    /// Whether the file removes this entry or item, or items of this list. Then `value` is `null`.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub is_removed: bool,
+}
+
+/// An argument that has set a field.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Argument {
+    /// The address of the instance that it is given to, in the outermost scene.
+    pub instance: String,
+    /// The present name of its parameter.
+    pub name: String,
 }
 
 impl Editor {
@@ -117,21 +131,24 @@ impl Editor {
         let composed = composed(partial)?;
         let layers = self.layers(scene, &entity)?;
         let mut written = Vec::new();
+        let mut entries = Vec::new();
         for layer in &layers {
-            written.push((layer, self.edit(&layer.scene, |edit| Ok(edit.written(&layer.address)))?));
+            written.push(self.edit(&layer.scene, |edit| said(edit, layer, scene))?);
+            entries.push((layer, self.edit(&layer.scene, |edit| Ok(edit.written(&layer.address)))?));
         }
         let sources = Sources { scene: &composed, row: composed.row(&entity)?, written };
         let mut fields = sources.placement();
         let mut values = Vec::new();
+        let layering = self.library.layering(Some(scene));
         for subject in sources.subjects() {
             let whole = whole_json(&composed, sources.row, subject.definition, subject.target).unwrap_or_default();
-            let ty = composed.schema()[subject.definition].ty;
-            fields.extend(sources.fields(subject, ty, &whole, &FieldPathBuf::default()));
+            fields.extend(sources.fields(&layering, subject, &whole));
             let target = subject.target.map(|target| composed.address(target));
             values.push(WholeValue { definition: subject.definition, target, value: whole });
         }
-        let parameters = parameters::explain(&self.library, &composed, sources.row, &sources.written);
-        let swapped_by = parameters::swapped_by(self, &sources.written)?;
+        drop(layering);
+        let parameters = parameters::explain(&self.library, &composed, sources.row, &entries);
+        let swapped_by = parameters::swapped_by(self, &entries)?;
         Ok(Explanation { entity, layers, parameters, swapped_by, fields, values, unapplied })
     }
 }
@@ -140,7 +157,7 @@ impl Editor {
 struct Sources<'a> {
     scene: &'a Scene,
     row: Row,
-    written: Vec<(&'a Layer, Value)>,
+    written: Vec<Said<'a>>,
 }
 
 /// A component, a pair or a resource.
@@ -154,11 +171,19 @@ impl Sources<'_> {
     /// The name, and the parent if there is one.
     fn placement(&self) -> Vec<Provenance> {
         // The name and the place of a source's root are not inherited.
-        let inherited = 1 + self.written[1..].iter().take_while(|(layer, _)| layer.address != ".").count();
+        let inherited = 1 + self.written[1..].iter().take_while(|said| said.layer.address != ".").count();
         let provenance = |key: &str, value: String| {
-            let writer = self.written[..inherited].iter().find(|(_, written)| written.get(key).is_some());
-            let file = writer.map(|(layer, _)| layer.scene.clone());
-            Provenance { component: None, target: None, field: key.into(), value: value.into(), file }
+            let writer = self.written[..inherited].iter().find(|said| said.written.get(key).is_some());
+            let file = writer.map(|said| said.layer.scene.clone());
+            Provenance {
+                component: None,
+                target: None,
+                field: key.into(),
+                value: value.into(),
+                file,
+                argument: None,
+                is_removed: false,
+            }
         };
         let mut fields = vec![provenance("name", self.scene.name(self.row).into())];
         if let Some(parent) = self.scene.parent(self.row) {
@@ -182,54 +207,41 @@ impl Sources<'_> {
         values.iter().map(subject).collect()
     }
 
-    /// Each part that a layer can set on its own, of the `value` that stands at `path` in a subject.
-    fn fields(&self, subject: Subject, ty: TypeRef, value: &Value, path: &FieldPathBuf) -> Vec<Provenance> {
-        let schema = self.scene.schema();
-        let mut parts = Vec::new();
-        if let Some(kind) = patching::by_parts(schema, ty) {
-            for (step, inner) in members(value) {
-                if let Some(ty) = kind.type_at(step) {
-                    parts.extend(self.fields(subject, ty, inner, &path.join(step)));
-                }
+    /// Each part of a subject that a layer can set on its own.
+    fn fields(&self, layering: &Layering, subject: Subject, whole: &Value) -> Vec<Provenance> {
+        let definition = &self.scene.schema()[subject.definition];
+        let mut writes = Vec::new();
+        for said in &self.written {
+            if !self.writes_of(layering, said, subject, whole, &mut writes) {
+                break;
             }
         }
-        let file = match &parts[..] {
-            [] => self.file_that_sets(subject, path),
-            [first, others @ ..]
-                if patching::changes_as_one(schema, schema.inside_options(ty))
-                    && others.iter().all(|other| other.file == first.file) =>
-            {
-                first.file.clone()
-            }
-            _ => return parts,
-        };
-        vec![Provenance {
-            component: Some(schema[subject.definition].name.clone()),
+        let values = writes.iter_mut().map(|write| write.value.take()).collect();
+        let provenance = |origin: Origin| Provenance {
+            component: Some(definition.name.clone()),
             target: subject.target.map(|target| self.scene.address(target)),
-            field: path.to_string(),
-            value: value.clone(),
-            file,
-        }]
+            field: origin.path.to_string(),
+            is_removed: origin.value.is_none(),
+            value: origin.value.unwrap_or_default(),
+            file: origin.layer.map(|at| writes[at].file.clone()),
+            argument: origin.layer.and_then(|at| writes[at].argument.clone()),
+        };
+        layering.origins(definition.ty, whole, values).into_iter().map(provenance).collect()
     }
 
-    /// The outermost file that sets a field. `None` if the field has its default.
-    fn file_that_sets(&self, subject: Subject, path: &FieldPathBuf) -> Option<Reference> {
-        for (layer, written) in &self.written {
-            match self.effect(layer, written, subject, path) {
-                Effect::Sets => return Some(layer.scene.clone()),
-                Effect::Resets => return None,
-                Effect::Inherits => {}
-            }
-        }
-        None
-    }
-
-    /// What one layer's entry does to a field.
-    fn effect(&self, layer: &Layer, written: &Value, subject: Subject, path: &FieldPathBuf) -> Effect {
+    /// Adds what one file writes of a subject, the last to apply first. Gives whether the files below it still count.
+    fn writes_of(
+        &self,
+        layering: &Layering,
+        Said { layer, written, arguments }: &Said,
+        subject: Subject,
+        whole: &Value,
+        writes: &mut Vec<Write>,
+    ) -> bool {
         let schema = self.scene.schema();
         let definition = &schema[subject.definition];
-        let is_target = |at: &str| self.scene.find(Scene::ROOT, &address::join(&layer.root, at)) == subject.target;
-        // `components` applies after `patch`, so it is asked first.
+        let is_target = |at: &str| self.scene.find(Scene::ROOT, at) == subject.target;
+        // `components` applies after `patch`, so it comes first.
         let sections =
             if definition.role == Role::Component { &["components", "patch"][..] } else { &[definition.role.key()] };
         for section in sections {
@@ -239,17 +251,82 @@ impl Sources<'_> {
                 let Some((_, data)) = members(value).find(|(at, _)| is_target(at)) else { continue };
                 value = data;
             }
-            match json::effect_on(schema, definition.ty, value, path.steps()) {
-                Effect::Inherits => {}
-                effect => return effect,
+            writes.push(Write { file: layer.scene.clone(), argument: None, value: value.clone() });
+        }
+        let mut removals = items(&written["remove"]).filter_map(Value::as_str).map(removal);
+        if removals.any(|(name, at)| schema.find(name) == Some(subject.definition) && at.is_none_or(is_target)) {
+            return false;
+        }
+        for given in arguments.iter().rev().filter(|given| given.target.component == subject.definition) {
+            // An argument for an item that is gone has set nothing.
+            let names = given.target.field().steps();
+            if let Ok(value) = layering.patch(definition.ty, Some(whole), None, names, given.value.clone()) {
+                writes.push(Write { file: layer.scene.clone(), argument: Some(given.argument.clone()), value });
             }
         }
-        let is_removed = items(&written["remove"])
-            .filter_map(Value::as_str)
-            .map(removal)
-            .any(|(name, at)| schema.find(name) == Some(subject.definition) && at.is_none_or(is_target));
-        if is_removed { Effect::Resets } else { Effect::Inherits }
+        true
     }
+}
+
+/// What one file says of an entity. Values are in the present version, and addresses count from the outermost scene.
+struct Said<'a> {
+    layer: &'a Layer,
+    written: Value,
+    /// In the order in which they apply.
+    arguments: Vec<Given>,
+}
+
+/// An argument, and one of its targets in the entity.
+struct Given {
+    argument: Argument,
+    target: Target,
+    value: Value,
+}
+
+/// One patch of a subject.
+struct Write {
+    file: Reference,
+    argument: Option<Argument>,
+    value: Value,
+}
+
+fn said<'a>(edit: &mut SceneEdit, layer: &'a Layer, outermost: &Reference) -> Result<Said<'a>, Report> {
+    let mut written = edit.written(&layer.address);
+    entry::take_all(&mut written, ["args", "overrides", "params"]);
+    references::rebase_references(edit.home(), &mut written, outermost);
+    references::readdress(edit.home(), &mut written, |at| Some(address::join(&layer.root, at)));
+    edit.raise_written(&mut written);
+    Ok(Said { layer, written, arguments: arguments(edit, layer)? })
+}
+
+/// The arguments in a file that reach an entity. They all stand in the entry that it belongs to.
+fn arguments(edit: &mut SceneEdit, layer: &Layer) -> Result<Vec<Given>, Report> {
+    let mut holders = edit.overrides_within(edit.place(&layer.address).key.unwrap_or("."));
+    holders.retain(|(_, written)| written.get("args").is_some());
+    if holders.is_empty() {
+        return Ok(Vec::new());
+    }
+    let scene = composed(edit.compose_partial([&*layer.address]))?;
+    let row = scene.find(Scene::ROOT, &layer.address);
+    let mut found = Vec::new();
+    for (at, written) in holders {
+        let Some(instance) = scene.find(Scene::ROOT, &at) else { continue };
+        let Some(source) = scene.source_scene(instance) else { continue };
+        for (name, value) in members(&written["args"]) {
+            // One that names no parameter is an orphan, and is listed as such.
+            let Ok(parameter) = source.parameter(name) else { continue };
+            for target in parameter.targets.iter().filter(|target| Some(instance + target.row) == row) {
+                let value = if is_version_1(edit.document) {
+                    json::raised(edit.schema, target.ty(), value)
+                } else {
+                    value.clone()
+                };
+                let argument = Argument { instance: address::join(&layer.root, &at), name: parameter.name.clone() };
+                found.push(Given { argument, target: target.clone(), value });
+            }
+        }
+    }
+    Ok(found)
 }
 
 /// What the file says of an entity that does not apply.

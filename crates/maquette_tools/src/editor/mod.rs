@@ -12,7 +12,7 @@ use std::{collections::BTreeMap, sync::Arc};
 
 pub use disk::{DiskChanges, Side};
 use documents::OpenFile;
-pub use explain::{Explanation, Provenance, UnappliedData, WholeValue};
+pub use explain::{Argument, Explanation, Provenance, UnappliedData, WholeValue};
 use history::Step;
 use maquette_core::{Library, Project, Reference, Report, Source, document::Document, schema::Schema};
 pub use overlay::Overlay;

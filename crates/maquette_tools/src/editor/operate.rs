@@ -6,7 +6,7 @@ use super::Editor;
 use crate::{
     Operation,
     edit::{
-        Workspace,
+        self, Workspace,
         operations::{self, Exposed, NewEntity, Outcome},
     },
 };
@@ -14,6 +14,9 @@ use crate::{
 impl Editor {
     pub(super) fn operate(&mut self, scene: &Reference, mut operation: Operation) -> Result<Outcome, Report> {
         self.edit(scene, |edit| edit.resolve_addresses(&mut operation))?;
+        if let Some(component) = operation.changed_component() {
+            edit::pin_positions(self, scene, component)?;
+        }
         match operation {
             Operation::Add { key, name, parent, before, instance, components } => {
                 return self
@@ -44,8 +47,25 @@ impl Editor {
             Operation::Reorder { entity, before } => {
                 self.edit(scene, |edit| edit.reorder(&entity, before.as_deref()))?
             }
-            Operation::Set { entity, part, value } => self.edit(scene, |edit| edit.set(&entity, &part, value))?,
-            Operation::Remove { entity, part } => self.edit(scene, |edit| edit.remove(&entity, &part))?,
+            Operation::Set { entity, part, value } => {
+                return self.edit(scene, |edit| edit.set(&entity, &part, value)).map(Outcome::from);
+            }
+            Operation::Remove { entity, part } => {
+                return self.edit(scene, |edit| edit.remove(&entity, &part)).map(Outcome::from);
+            }
+            Operation::AddItem { entity, part, value, before } => {
+                return self
+                    .edit(scene, |edit| edit.add_item(&entity, &part, value, before.as_ref()))
+                    .map(Outcome::from);
+            }
+            Operation::RemoveItem { entity, part, item } => {
+                return self.edit(scene, |edit| edit.remove_item(&entity, &part, &item)).map(Outcome::from);
+            }
+            Operation::MoveItem { entity, part, item, before } => {
+                return self
+                    .edit(scene, |edit| edit.move_item(&entity, &part, &item, before.as_ref()))
+                    .map(Outcome::from);
+            }
             Operation::Revert { entity, part } => self.edit(scene, |edit| edit.revert(&entity, &part))?,
             Operation::Unpack { entity } => self.edit(scene, |edit| edit.unpack(&entity))?,
             Operation::Expose { name, entity, component, field, param, doc } => {

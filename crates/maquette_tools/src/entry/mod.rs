@@ -5,12 +5,14 @@ mod home;
 mod pointer;
 pub(crate) mod references;
 pub(crate) mod selector;
+pub(crate) mod versions;
 
 pub(crate) use home::{Home, is_version_1, only};
 use maquette_core::{
+    Report,
     internal::format::{self, Topic},
     schema::{DefinitionRef, Schema},
-    value,
+    value::{default_json, json::Layering},
 };
 pub(crate) use pointer::{pointer, split_path};
 use serde_json::{Map, Value};
@@ -139,13 +141,15 @@ pub(crate) fn list(entry: &mut Value, key: &str, item: Value) {
 }
 
 /// Makes one entry say what `changes` would as a layer above it. `inherits` tells whether a layer below has a type or
-/// a pair.
+/// a pair. Both are in the present version, and `is_plain` tells that no scene lies below.
 pub(crate) fn merge_entry(
-    schema: &Schema,
+    layering: &Layering,
     entry: &mut Value,
     changes: &Value,
+    is_plain: bool,
     inherits: &mut dyn FnMut(DefinitionRef, Option<&str>) -> bool,
-) {
+) -> Result<(), Report> {
+    let schema = layering.schema;
     for key in format::about(&[Topic::Placement, Topic::Existence]) {
         if let Some(value) = changes.get(key) {
             *member(entry, key) = value.clone();
@@ -168,20 +172,32 @@ pub(crate) fn merge_entry(
             if section == "relations" {
                 let pairs = object(values).entry(key).or_insert(Map::new().into());
                 for (target, data) in members(value) {
-                    merge_value(schema, name, pairs, target, data);
+                    merge_value(layering, name, pairs, target, data, is_plain)?;
                 }
             } else {
-                merge_value(schema, name, values, &key, value);
+                merge_value(layering, name, values, &key, value, is_plain)?;
             }
         }
     }
+    Ok(())
 }
 
 /// Patches the member `key` of `values` with a value of the type `name`. One of an unknown type is replaced.
-fn merge_value(schema: &Schema, name: &str, values: &mut Value, key: &str, new: &Value) {
-    if let (Some(old), Some(definition)) = (values.get_mut(key), schema.find(name)) {
-        value::json::merge(schema, schema[definition].ty, old, new.clone());
-    } else {
+fn merge_value(
+    layering: &Layering,
+    name: &str,
+    values: &mut Value,
+    key: &str,
+    new: &Value,
+    is_plain: bool,
+) -> Result<(), Report> {
+    let schema = layering.schema;
+    let (Some(old), Some(of)) = (values.get_mut(key), schema.find(name)) else {
         object(values).insert(key.into(), new.clone());
-    }
+        return Ok(());
+    };
+    // A component that requires this one may give it another value to start from.
+    let is_required = || schema.definitions().any(|(_, it)| it.requires.iter().any(|(required, _)| *required == of));
+    let below = if is_plain && !is_required() { default_json(schema, schema[of].ty) } else { None };
+    layering.merge(schema[of].ty, old, new.clone(), below.as_ref())
 }

@@ -4,16 +4,12 @@ use maquette_core::{
     Report,
     internal::format::{self, Topic},
     schema::{DefinitionRef, Role, Schema},
-    value::{
-        FieldPathBuf,
-        json::{self, Remainder},
-    },
 };
 use serde_json::{Value, json};
 
 use crate::{
     Part, Property,
-    entry::{self, items, members, removal},
+    entry::{self, items, members},
 };
 
 /// A [`Part`] that has been checked.
@@ -45,13 +41,14 @@ impl<'a> ValueSelector<'a> {
     fn pick(self, schema: &Schema, written: &Value) -> Value {
         let mut picked = json!({});
         let mut rest = json!({ "remove": written["remove"] });
-        if self.field.is_empty() && entry::unremove(schema, &mut rest, (self.name, self.target)) {
+        if entry::unremove(schema, &mut rest, (self.name, self.target)) {
             let is_picked = |item: &&Value| !items(&rest["remove"]).any(|other| other == *item);
             picked["remove"] = items(&written["remove"]).filter(is_picked).cloned().collect();
         }
         for section in format::sections() {
             let Some(key) = entry::key_in(schema, &written[section], self.name) else { continue };
-            let Some(value) = self.pick_field(schema, &written[section][&key]) else { continue };
+            let value = &written[section][&key];
+            let Some(value) = self.target.map_or(Some(value), |target| value.get(target)).cloned() else { continue };
             picked[section][key] = match self.target {
                 Some(target) => json!({ target: value }),
                 None => value,
@@ -60,17 +57,22 @@ impl<'a> ValueSelector<'a> {
         picked
     }
 
-    /// The selected part of what a section has for the type. A value of an unknown type is only taken whole.
-    fn pick_field(self, schema: &Schema, mut value: &Value) -> Option<Value> {
-        if let Some(target) = self.target {
-            value = value.get(target)?;
+    /// What one section of an entry has for the whole value.
+    pub fn value_in<'v>(self, schema: &Schema, entry: &'v mut Value, section: &str) -> Option<&'v mut Value> {
+        let key = entry::key_in(schema, &entry[section], self.name)?;
+        let value = &mut entry[section][key];
+        match self.target {
+            Some(target) => value.get_mut(target),
+            None => Some(value),
         }
-        match schema.find(self.name) {
-            Some(definition) => {
-                json::pick(schema, schema[definition].ty, value, FieldPathBuf::parse(self.field).steps())
-            }
-            None => Some(value.clone()),
-        }
+    }
+
+    /// Takes the whole value out of one section of an entry.
+    pub fn take_value_from(self, schema: &Schema, entry: &mut Value, section: &str) {
+        match (self.target, entry::key_in(schema, &entry[section], self.name)) {
+            (Some(target), Some(key)) => entry::take(&mut entry[section][key], target),
+            _ => entry::take_value(schema, entry, section, self.name),
+        };
     }
 
     pub fn definition(self, schema: &Schema) -> Result<DefinitionRef, Report> {
@@ -106,7 +108,7 @@ impl<'a> Selector<'a> {
         }
     }
 
-    /// What `written` says of this part, as an entry of its own.
+    /// What `written` says of this part, as an entry of its own. A value is picked whole, whatever its `field`.
     pub fn pick(self, schema: &Schema, written: &Value) -> Value {
         let member = |key: &'static str| Some((key, written.get(key)?.clone()));
         match self {
@@ -119,48 +121,24 @@ impl<'a> Selector<'a> {
         }
     }
 
-    /// Takes this part out of `written`.
+    /// The value, if this is only a part of it.
+    pub fn with_field(self) -> Option<ValueSelector<'a>> {
+        match self {
+            Self::Value(selector) if !selector.field.is_empty() => Some(selector),
+            _ => None,
+        }
+    }
+
+    /// Takes out of `written` what [`pick`](Self::pick) gives.
     pub fn take_from(self, schema: &Schema, written: &mut Value) {
         match self {
-            Self::Value(selector) if selector.field.is_empty() => {
+            Self::Value(selector) => {
                 entry::unwrite(schema, written, (selector.name, selector.target));
                 entry::unremove(schema, written, (selector.name, selector.target));
             }
-            Self::Value(_) => subtract(schema, written, &self.pick(schema, written)),
             Self::All | Self::Property(_) => {
                 let picked = self.pick(schema, written);
                 entry::take_all(written, members(&picked).map(|(key, _)| &**key));
-            }
-        }
-    }
-}
-
-/// Takes out of `written` whatever would hide `changes`, if those stood in a layer below.
-pub(crate) fn subtract(schema: &Schema, written: &mut Value, changes: &Value) {
-    entry::take_all(written, format::about(&[Topic::Placement]).filter(|key| changes.get(key).is_some()));
-    if changes.get("instance").is_some() {
-        entry::take(written, "instance");
-    }
-    if let Some(arguments) = written.get_mut("args") {
-        entry::take_all(arguments, members(&changes["args"]).map(|(name, _)| &**name));
-    }
-    for item in items(&changes["remove"]) {
-        entry::unwrite(schema, written, removal(item.as_str().unwrap_or_default()));
-    }
-    for (name, change) in format::sections().flat_map(|section| members(&changes[section])) {
-        let Some(ty) = schema.find(name).map(|definition| schema[definition].ty) else { continue };
-        for section in format::sections() {
-            let Some(key) = entry::key_in(schema, &written[section], name) else { continue };
-            let stays = |value: &mut Value, change: &Value| match json::subtract(schema, ty, value, change) {
-                Remainder::Nothing => false,
-                Remainder::EmptyStruct => section != "patch",
-                Remainder::Parts => true,
-            };
-            let value = &mut written[section][&key];
-            if section == "relations" {
-                entry::object(value).retain(|target, data| change.get(target).is_none_or(|change| stays(data, change)));
-            } else if !stays(value, change) {
-                entry::take(&mut written[section], &key);
             }
         }
     }

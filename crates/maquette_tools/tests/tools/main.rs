@@ -13,6 +13,7 @@ mod models;
 mod operations;
 mod packs;
 mod parameters;
+mod parts;
 mod properties;
 mod raising;
 #[path = "../../../maquette/tests/runtime/random.rs"]

@@ -33,6 +33,7 @@ impl SceneEdit<'_> {
         });
         crate::entry::object(&mut entry).retain(|_, value| !value.is_null());
         self.validated(&[&key], Refuses::Anything, |this| {
+            let entry = this.adopt_entry(entry)?;
             this.document.set_entry(Some(&key), &entry, Matching::Keys);
             Ok(())
         })?;

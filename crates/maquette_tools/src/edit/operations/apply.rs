@@ -4,22 +4,24 @@ use maquette_core::{
     Reference, Report, Scene, address,
     internal::SceneDiff,
     internal::format::{self, Topic},
-    schema::TRANSFORM_PATH,
+    schema::{Role, TRANSFORM_PATH},
+    value::{default_json, json::Step},
 };
-use serde_json::Value;
+use serde_json::{Value, json};
 
+use super::added_children::AddedChildren;
 use crate::{
     Part,
-    edit::{Layer, Refuses, SceneEdit, Workspace, composed, layers},
+    edit::{Layer, Refuses, SceneEdit, Workspace, composed, layers, pin_positions},
     entry::{
         self, Home,
         references::{self, ReferenceKind, Replacement},
-        selector::{self, Selector},
+        selector::{Selector, ValueSelector},
     },
 };
 
 /// Overrides by the addresses of their entities.
-type Changes = Vec<(String, Value)>;
+pub(super) type Changes = Vec<(String, Value)>;
 
 pub(crate) fn apply(
     workspace: &mut impl Workspace,
@@ -33,37 +35,58 @@ pub(crate) fn apply(
     let layers = layers(workspace, scene, entity)?;
     let depth = depth_of(&layers, entity, to.as_ref())?;
     let target = &layers[depth];
-    let before = workspace.edit(scene, |edit| composed(edit.compose_partial([entity])))?;
+    let mut moving = Vec::new();
+    if matches!(selector, Selector::All) {
+        moving = workspace.edit(scene, |edit| edit.added_subtrees(entity, target))?;
+    }
+    let concerned = || [entity].into_iter().chain(moving.iter().map(String::as_str));
+    let before = workspace.edit(scene, |edit| composed(edit.compose_partial_in_order(concerned())))?;
     if matches!(selector, Selector::All) {
         workspace.edit(scene, |edit| expand_own_arguments(edit, entity, target))?;
     }
-    let changes = workspace.edit(scene, |edit| Ok(take(edit, entity, selector, target)))?;
-    if changes.is_empty() {
+    if let Some(component) = &part.component {
+        pin_positions(workspace, &target.scene, component)?;
+    }
+    let children = AddedChildren::take(workspace, &layers[..=depth], &moving)?;
+    let (changes, steps) = workspace.edit(scene, |edit| match selector.with_field() {
+        Some(selector) => pick_part(edit, entity, selector),
+        None => Ok((take(edit, entity, selector, target), Vec::new())),
+    })?;
+    if changes.is_empty() && moving.is_empty() {
         return Err(Report::invalid_call(
             format!("this file has no such override of `{entity}`"),
             "`maquette explain` shows where its values come from",
         ));
     }
-    for layer in &layers[1..=depth] {
+    workspace.edit(&target.scene, |edit| {
+        let changes = translate(raised_home(edit, scene), &changes, target)?;
+        refuse_what_only_a_swap_brings(edit, &changes)?;
+        let mut addresses: Vec<String> = changes.iter().map(|(address, _)| address.clone()).collect();
+        addresses.extend(children.keys());
+        let addresses: Vec<&str> = addresses.iter().map(String::as_str).collect();
+        edit.validated(&addresses, Refuses::Errors, |edit| {
+            children.put_into(edit, scene, target)?;
+            edit.merge_overrides(changes)
+        })
+    })?;
+    // A scene in between would hide the change. Each needs to know what lies below it by now, so this goes outwards.
+    for layer in layers[1..depth].iter().rev() {
         workspace.edit(&layer.scene, |edit| {
-            let changes = translate(edit, &changes, scene, layer)?;
-            if layer != target {
-                // A scene in between would hide the change.
-                edit.change_each(changes, |edit, written, _, changes| {
-                    selector::subtract(edit.schema, written, &changes)
-                });
-                return Ok(());
+            for (address, changes) in translate(raised_home(edit, scene), &changes, layer)? {
+                uncover(edit, &address, &changes)?;
             }
-            let addresses: Vec<String> = changes.iter().map(|(address, _)| address.clone()).collect();
-            let addresses: Vec<&str> = addresses.iter().map(String::as_str).collect();
-            refuse_what_only_a_swap_brings(edit, &changes)?;
-            edit.validated(&addresses, Refuses::Errors, |edit| edit.merge_overrides(changes))
+            Ok(())
         })?;
+    }
+    if let Some(selector) = selector.with_field() {
+        workspace.edit(scene, |edit| edit.take_parts(entity, selector, &[steps]))?;
     }
     workspace.edit(scene, |edit| {
         let is_inside =
             |at: &str| address::within(&target.root, at).is_some() && edit.place(at).key == edit.place(entity).key;
-        match SceneDiff::between(&before, &composed(edit.compose_partial([entity]))?).first_difference(is_inside) {
+        match SceneDiff::between(&before, &composed(edit.compose_partial_in_order([entity]))?)
+            .first_difference(is_inside)
+        {
             Some(changed) => Err(Report::invalid_call(
                 format!("applied to `{}`, this would change `{changed}`", target.scene),
                 "apply it to a nearer scene, or apply what it builds on first",
@@ -115,7 +138,54 @@ fn expand_own_arguments(edit: &mut SceneEdit, entity: &str, target: &Layer) -> R
     let place = edit.place(&target.root);
     let owner = edit.source(&edit.entry(place.key)).and_then(|source| source.find(Scene::ROOT, place.inside));
     let is_applied = address::within(entity, &target.root).is_some();
-    edit.expand_arguments(place.key, &|argument| is_applied && Some(argument.owner) == owner)
+    edit.expand_arguments(place.key, &|argument| is_applied && Some(argument.owner) == owner)?;
+    let entry = edit.entry(place.key);
+    edit.raise_for_arguments_in([&entry])
+}
+
+/// What the file says of one part of a value, and the way to that part.
+fn pick_part(edit: &mut SceneEdit, entity: &str, selector: ValueSelector) -> Result<(Changes, Vec<Step>), Report> {
+    let subject = edit.subject(entity, selector)?;
+    let layering = edit.layering();
+    let steps = layering.steps(subject.ty, &subject.whole, &subject.names);
+    let inherited = edit.inherited(entity, selector)?;
+    let section = if inherited.is_some() && selector.role == Role::Component { "patch" } else { selector.role.key() };
+    let below = inherited.or_else(|| default_json(edit.schema, subject.ty));
+    let picked = subject.written.map(|written| layering.pick(subject.ty, &written, &steps, below.as_ref()));
+    let Some(mut picked) = picked.transpose()?.flatten() else { return Ok((Changes::new(), steps)) };
+    if let Some(target) = selector.target {
+        picked = json!({ target: picked });
+    }
+    Ok((vec![(entity.into(), json!({ section: { selector.name: picked } }))], steps))
+}
+
+/// Takes out of a file whatever would hide `changes` to an entity, which stand in a scene below it.
+fn uncover(edit: &mut SceneEdit, address: &str, changes: &Value) -> Result<(), Report> {
+    let schema = edit.schema;
+    edit.change(address, |schema, written| {
+        entry::take_all(written, format::about(&[Topic::Placement]).filter(|key| changes.get(key).is_some()));
+        if changes.get("instance").is_some() {
+            entry::take(written, "instance");
+        }
+        if let Some(arguments) = written.get_mut("args") {
+            entry::take_all(arguments, entry::members(&changes["args"]).map(|(name, _)| &**name));
+        }
+        for item in entry::items(&changes["remove"]) {
+            entry::unwrite(schema, written, entry::removal(item.as_str().unwrap_or_default()));
+        }
+    });
+    for (name, change) in format::sections().flat_map(|section| entry::members(&changes[section])) {
+        let Some(definition) = schema.find(name).map(|definition| &schema[definition]) else { continue };
+        let values = match definition.role {
+            Role::Relation => entry::members(change).map(|(target, data)| (Some(target.as_str()), data)).collect(),
+            _ => vec![(None, change)],
+        };
+        for (target, value) in values {
+            let selector = ValueSelector { name, role: definition.role, target, field: "" };
+            edit.take_parts(address, selector, &edit.layering().paths(definition.ty, value))?;
+        }
+    }
+    Ok(())
 }
 
 /// Takes the overrides out of the file, and gives them.
@@ -124,7 +194,8 @@ fn take(edit: &mut SceneEdit, entity: &str, selector: Selector, target: &Layer) 
     let is_all = matches!(selector, Selector::All);
     let overrides = if is_all { edit.overrides_within(entity) } else { vec![(entity.into(), edit.written(entity))] };
     let mut changes = Changes::new();
-    for (at, written) in overrides.into_iter().filter(|(at, _)| address::within(&target.root, at).is_some()) {
+    for (at, mut written) in overrides.into_iter().filter(|(at, _)| address::within(&target.root, at).is_some()) {
+        edit.raise_written(&mut written);
         let mut picked = selector.pick(schema, &written);
         if at == target.root {
             // Where this one instance stands, whether it exists and what it is of must not reach the source's other instances.
@@ -155,13 +226,18 @@ fn take(edit: &mut SceneEdit, entity: &str, selector: Selector, target: &Layer) 
     changes
 }
 
+/// The file that changes come from, once their values are in the present version.
+fn raised_home<'a>(edit: &SceneEdit<'a>, file: &'a Reference) -> Home<'a> {
+    Home { library: edit.library, file, is_version_1: false }
+}
+
 /// The changes with their addresses and references as a layer's file would write them.
-fn translate(edit: &SceneEdit, changes: &Changes, from: &Reference, layer: &Layer) -> Result<Changes, Report> {
-    let home = edit.home();
+pub(super) fn translate(from: Home, changes: &Changes, layer: &Layer) -> Result<Changes, Report> {
+    let home = Home { file: &layer.scene, ..from };
     let mut outside = None;
     let mut translated = Changes::new();
     for (at, mut written) in changes.iter().cloned() {
-        references::rebase_references(Home { file: from, ..home }, &mut written, &layer.scene);
+        references::rebase_references(from, &mut written, &layer.scene);
         references::rewrite(home, &mut written, &mut |kind, at| match address::within(&layer.root, at) {
             _ if kind == ReferenceKind::Asset => Replacement::Keep,
             Some(inner) => Replacement::With(inner.into()),

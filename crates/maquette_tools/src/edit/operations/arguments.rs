@@ -21,8 +21,9 @@ impl SceneEdit<'_> {
             self.raise_for_argument(target.ty(), &value)?;
         }
         self.validated(&[address], Refuses::Anything, |this| {
-            this.change(address, |_, written| merge_argument(Some(&source), written, &parameter.name, value));
-            Ok(())
+            this.change_values([(address, &value)], |this, written, _, value| {
+                merge_argument(&this.layering(), Some(&source), written, &parameter.name, value.clone())
+            })
         })
     }
 

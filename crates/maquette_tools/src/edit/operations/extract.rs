@@ -23,7 +23,7 @@ use crate::{
         self, Home, members,
         references::{self, ReferenceKind, Replacement},
     },
-    raise::raise,
+    raise::{is_version_1, raise},
 };
 
 pub(crate) fn extract(
@@ -88,6 +88,21 @@ impl SceneEdit<'_> {
         references::addresses(self.home(), alone).iter().any(|(_, at)| rebased(keys, at).is_none())
     }
 
+    /// What [`left_behind`] gives, in this file's version.
+    fn rest_of(&self, whole: &Value, kept: &Value) -> Value {
+        let [whole, kept] = [whole, kept].map(|entry| {
+            let mut entry = entry.clone();
+            self.raise_written(&mut entry);
+            entry
+        });
+        let rest = left_behind(self.schema, &whole, &kept);
+        if !is_version_1(self.document) {
+            return rest;
+        }
+        // Maps were raised to `$replace`, and so are repeated whole. The caller checks that the scene stays the same.
+        entry::versions::lower_values(self.schema, rest.clone(), true).unwrap_or(rest)
+    }
+
     /// Leaves an instance of `to` in the subtree's place, and gives the content of that scene. What points out of the
     /// subtree stays behind as overrides. The order of siblings is left to the caller.
     fn split_off(&mut self, top: &str, to: &Reference, warnings: &mut Report) -> Result<Document, Report> {
@@ -129,7 +144,7 @@ impl SceneEdit<'_> {
             let source = self.source(&whole);
             let places = members(&whole["overrides"]).map(|(inside, it)| (&**inside, it, &inner["overrides"][inside]));
             for (inside, whole, kept) in [(".", &whole, &inner)].into_iter().chain(places) {
-                let rest = left_behind(self.schema, whole, kept);
+                let rest = self.rest_of(whole, kept);
                 match &*address::join(&keys[key], &present_address(source.as_ref(), inside)) {
                     "." => outer = rest,
                     _ if members(&rest).next().is_none() => {}

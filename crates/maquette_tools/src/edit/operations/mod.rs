@@ -12,6 +12,7 @@
 //! how the file is written runs inside `keeping_the_same`. `rename` needs neither, since any name is valid.
 
 mod add;
+mod added_children;
 mod apply;
 mod arguments;
 mod copy;
@@ -19,6 +20,7 @@ mod delete;
 mod drop_orphans;
 mod duplicate;
 mod extract;
+mod items;
 mod parameters;
 mod paste;
 mod remove;
@@ -46,4 +48,10 @@ pub(crate) struct Outcome {
     /// The address of the entity that it made.
     pub entity: Option<String>,
     pub warnings: Report,
+}
+
+impl From<Report> for Outcome {
+    fn from(warnings: Report) -> Self {
+        Self { entity: None, warnings }
+    }
 }

@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 
 use super::{Clipboard, Outcome};
 use crate::{
-    edit::{Refuses, SceneEdit, keys::rebased, other_version::set_version},
+    edit::{Refuses, SceneEdit, keys::rebased, versions::set_version},
     entry::{
         self, Home, is_version_1,
         references::{self, ReferenceKind, Replacement},

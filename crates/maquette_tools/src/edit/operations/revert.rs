@@ -23,6 +23,11 @@ impl SceneEdit<'_> {
                 "name a part of it",
             ));
         }
+        if let Some(selector) = selector.with_field() {
+            let subject = self.subject(address, selector)?;
+            let steps = self.layering().steps(subject.ty, &subject.whole, &subject.names);
+            return self.validated(&[address], Refuses::Errors, |this| this.take_parts(address, selector, &[steps]));
+        }
         if !matches!(selector, Selector::All) {
             return self.validated(&[address], Refuses::Errors, |this| {
                 this.change(address, |schema, written| selector.take_from(schema, written));
@@ -37,15 +42,16 @@ impl SceneEdit<'_> {
                 let picked = Selector::All.pick(this.schema, written);
                 entry::object(written).retain(|key, _| is_own(key) || picked.get(key).is_none());
             });
-            this.delete_added_children(address)
+            let added = this.added_children(address)?;
+            this.delete(&added.iter().map(String::as_str).collect::<Vec<_>>())
         })
     }
 
-    /// Deletes the own entities that stand directly below an instance's entities.
-    fn delete_added_children(&mut self, instance: &str) -> Result<(), Report> {
+    /// The own entities that stand directly below an instance's entities.
+    pub(super) fn added_children(&mut self, instance: &str) -> Result<Vec<String>, Report> {
         let scene = composed(self.compose_partial([instance]))?;
         if scene.find(Scene::ROOT, instance).is_none_or(|row| scene.source(row).is_none()) {
-            return Ok(());
+            return Ok(Vec::new());
         }
         let (scene, rows) = self.subtrees(&[instance], false)?;
         let is_inside =
@@ -55,7 +61,6 @@ impl SceneEdit<'_> {
             let parent = scene.parent(*row).map(|parent| scene.address(parent));
             !is_inside(&at) && self.place(&at).is_own() && parent.is_some_and(|parent| is_inside(&parent))
         };
-        let added: Vec<String> = rows.into_iter().filter(is_added).map(|row| scene.address(row)).collect();
-        self.delete(&added.iter().map(String::as_str).collect::<Vec<_>>())
+        Ok(rows.into_iter().filter(is_added).map(|row| scene.address(row)).collect())
     }
 }

@@ -1,62 +1,36 @@
-//! `set`: patches a component, a pair, a resource or one field of it, and adds it if need be.
+//! `set`: patches a component, a pair, a resource or one part of it, and adds it if need be.
 
 use maquette_core::{
     Report,
-    schema::{Kind, Role},
+    schema::Kind,
+    value::json::{self, Below},
 };
 use serde_json::{Value, json};
 
-use crate::{
-    Part,
-    edit::{Refuses, SceneEdit, composed, whole_json},
-    entry::selector::ValueSelector,
-};
+use crate::{Part, edit::SceneEdit, entry::selector::ValueSelector};
 
 impl SceneEdit<'_> {
     pub(crate) fn set_component(&mut self, address: &str, name: &str, value: Value) -> Result<(), Report> {
-        self.set(address, &Part::component(name), Some(value))
+        // Only a `field` can draw a note.
+        self.set(address, &Part::component(name), Some(value)).map(drop)
     }
 
-    pub(crate) fn set(&mut self, address: &str, part: &Part, value: Option<Value>) -> Result<(), Report> {
-        let selector = ValueSelector::of(address, part)?;
-        let schema = self.schema;
-        let definition = selector.definition(schema)?;
-        let name = &schema[definition].name;
-        let ty = schema[definition].ty;
-        if selector.role == Role::Relation && selector.target.is_none() {
-            return Err(Report::invalid_call(
-                format!("`{name}` is a relation, and needs a `target`"),
-                "name the entity that the pair is with",
-            ));
-        }
-        let scene = composed(self.compose_partial([address].into_iter().chain(selector.target)))?;
-        let row = scene.row(address)?;
-        let target = selector.target.map(|target| scene.row(target)).transpose()?;
-        let current = whole_json(&scene, row, definition, target);
-        let default = || maquette_core::value::default_json(schema, ty);
-        let patch = match value {
-            Some(value) => {
-                let whole = current.clone().or_else(default).unwrap_or_default();
-                self.library.patch_for(ty, &whole, selector.field, value)?
-            }
-            None if !selector.field.is_empty() => {
+    /// `value` is read as the present version reads it, whatever the file's. Gives the notes.
+    pub(crate) fn set(&mut self, address: &str, part: &Part, value: Option<Value>) -> Result<Report, Report> {
+        let subject = self.subject(address, ValueSelector::of(address, part)?)?;
+        let value = match value {
+            Some(value) => value,
+            None if !subject.names.is_empty() => {
                 return Err(Report::invalid_call("a `field` needs a `value`", "give one, or use `revert`"));
             }
-            None if current.is_some() => return Ok(()),
-            None if matches!(schema[ty].kind, Kind::Struct(_)) => json!({}),
-            None => default().unwrap_or_default(),
-        };
-        let is_plain = self.place(address).is_own() && scene.source(row).is_none();
-        let changes = match selector.target {
-            Some(target) => json!({ "relations": { name: { target: patch } } }),
-            None if selector.role == Role::Component && current.is_some() && !is_plain => {
-                json!({ "patch": { name: patch } })
+            None if subject.is_present => return Ok(Report::default()),
+            None if matches!(self.schema[subject.ty].kind, Kind::Struct(_)) => json!({}),
+            None => {
+                let mut default = subject.whole.clone();
+                json::raise(self.schema, subject.ty, &mut default, Below::Start(subject.definition));
+                default
             }
-            None => json!({ selector.role.key(): { name: patch } }),
         };
-        self.validated(&[address], Refuses::Anything, |this| {
-            this.merge_entries([(address, &changes)]);
-            Ok(())
-        })
+        self.patch_part(&subject, &subject.names, value)
     }
 }

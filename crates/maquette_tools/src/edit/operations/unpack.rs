@@ -64,6 +64,7 @@ impl SceneEdit<'_> {
             let problem = format!("the override of `{}` is an orphan, and would be lost", address::join(at, inside));
             return Err(Report::invalid_call(problem, "mend it, or use `drop_orphans` first"));
         }
+        self.raise_for_arguments_in([&entry])?;
         self.expand_arguments_for_unpacking(key, &source, &inner, keeps_orphans)?;
         let slots = source.swaps().map(|(inside, _)| inside.to_owned()).collect();
         self.match_version(&from, &mut inner, &slots)?;
@@ -123,7 +124,11 @@ impl SceneEdit<'_> {
         let overrides = members(&overrides).filter(|(inside, _)| !is_orphan(inside));
         let overrides =
             overrides.filter_map(|(inside, written)| Some((from_outer(&address::join(at, inside))?, written.clone())));
-        self.merge_overrides([(at.to_owned(), outer)].into_iter().chain(overrides).collect())?;
+        let mut changes: Vec<_> = [(at.to_owned(), outer)].into_iter().chain(overrides).collect();
+        for (_, written) in &mut changes {
+            self.raise_written(written);
+        }
+        self.merge_overrides(changes)?;
 
         let moves: Vec<_> = inner.keys().map(|inside| (address::join(at, inside), keys[inside].clone())).collect();
         let earlier = members(&inner_root["moved"])
