@@ -5,7 +5,9 @@ use std::collections::HashSet;
 use maquette::Snapshot;
 use maquette_core::{
     document::{same, value_of},
-    schema::{Provider, Schema, TypeRef, patching},
+    internal::format::{REMOVE, escape_key},
+    schema::{Kind, Provider, Schema, TypeRef, patching},
+    value::json::{self, Below},
 };
 use maquette_tools::{Operation, Part};
 use serde_json::{Map, Value};
@@ -32,7 +34,7 @@ impl EditorContext<'_> {
                     Some(old) => difference(&schema, ty, &old.value, new),
                     None if name == "Transform" => difference(&schema, ty, &default_of(&schema, ty), new),
                     None if schema[id].provider == Provider::Engine => None,
-                    None => Some(new),
+                    None => Some(written(&schema, ty, new, Below::Start(id))),
                 };
                 if let Some(change) = change {
                     let entity = live.address.clone();
@@ -47,22 +49,52 @@ impl EditorContext<'_> {
     }
 }
 
+/// A whole value as a file writes it.
+fn written(schema: &Schema, ty: TypeRef, mut whole: Value, below: Below) -> Value {
+    json::raise(schema, ty, &mut whole, below);
+    whole
+}
+
 /// The patch from one whole value to another, without transient fields. Gives `None` if they are the same.
 fn difference(schema: &Schema, ty: TypeRef, old: &Value, new: Value) -> Option<Value> {
-    let kind = &schema[schema.inside_options(ty)].kind;
-    let has_members =
-        patching::by_parts(schema, ty).is_some() && !patching::changes_as_one(schema, schema.inside_options(ty));
-    let members = match new {
-        Value::Object(members) if has_members && members.keys().all(|key| old.get(key).is_some()) => members,
-        whole => return (!same(old, &whole)).then_some(whole),
-    };
+    let inner = schema.inside_options(ty);
+    let kind = &schema[inner].kind;
+    let has_members = patching::by_parts(schema, ty).is_some() && !patching::changes_as_one(schema, inner);
     let mut patch = Map::new();
-    for (key, value) in members {
-        let Some((ty, named)) = kind.step(&key) else { continue };
-        let is_transient = named.is_some_and(|(_, metadata)| metadata.transient);
-        if !is_transient && let Some(change) = difference(schema, ty, &old[&key], value) {
-            patch.insert(key, change);
+    match (kind, old, new) {
+        (Kind::Map { value: item, .. }, Value::Object(old), Value::Object(entries)) => {
+            let removed: Vec<_> =
+                old.keys().filter(|key| !entries.contains_key(*key)).map(|key| escape_key(key)).collect();
+            if !removed.is_empty() {
+                patch.insert(REMOVE.into(), removed.into());
+            }
+            for (key, value) in entries {
+                let change = match old.get(&key) {
+                    Some(old) => difference(schema, *item, old, value),
+                    None => Some(written(schema, *item, value, Below::Default)),
+                };
+                patch.extend(change.map(|change| (escape_key(&key), change)));
+            }
         }
+        (_, Value::Array(old), Value::Array(axes))
+            if patching::has_axes(schema, inner) && schema[inner].spelling.is_none() =>
+        {
+            let changed = old.iter().zip(&axes).zip(patching::AXES).filter(|((old, new), _)| !same(old, new));
+            patch.extend(changed.map(|((_, new), axis)| (axis.into(), new.clone())));
+            if patch.len() == axes.len() {
+                return Some(axes.into());
+            }
+        }
+        (_, _, Value::Object(members)) if has_members && members.keys().all(|key| old.get(key).is_some()) => {
+            for (key, value) in members {
+                let Some((ty, named)) = kind.step(&key) else { continue };
+                let is_transient = named.is_some_and(|(_, metadata)| metadata.transient);
+                if !is_transient && let Some(change) = difference(schema, ty, &old[&key], value) {
+                    patch.insert(key, change);
+                }
+            }
+        }
+        (_, _, whole) => return (!same(old, &whole)).then(|| written(schema, ty, whole, Below::Anything)),
     }
     (!patch.is_empty()).then_some(Value::Object(patch))
 }

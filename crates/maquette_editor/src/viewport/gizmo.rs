@@ -5,6 +5,7 @@ use std::f32::consts::TAU;
 use bevy::prelude::*;
 use egui::{Color32, Painter, Pos2, Rect, Stroke};
 use maquette::WorldTree;
+use maquette_core::schema::patching::AXES;
 use maquette_tools::{Operation, Part};
 use serde_json::Value;
 
@@ -216,6 +217,14 @@ impl Drag {
             let new = fields(now);
             for ((field, new), old) in ["translation", "rotation", "scale"].into_iter().zip(new).zip(old) {
                 if is_kept && new != old {
+                    // The axes that the drag has left go on following the prefab.
+                    let moved: Vec<usize> = (0..3).filter(|&axis| new[axis] != old[axis]).collect();
+                    let new = match moved.len() {
+                        1 | 2 if field != "rotation" => {
+                            moved.into_iter().map(|axis| (AXES[axis], new[axis].clone())).collect()
+                        }
+                        _ => new,
+                    };
                     let part = Part::component("Transform").field(field);
                     operations.push(Operation::Set { entity: address.clone(), part, value: Some(new) });
                 }

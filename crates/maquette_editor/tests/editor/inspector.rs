@@ -56,7 +56,7 @@ fn every_kind_of_field_is_edited_and_only_what_was_set_is_written() {
         "count": 255, "text": "a \"b\"", "tint": "#ff8000", "pair": [false, "x"], "extra": [1, {}], "prices": { "v1.2": 0 },
     });
     assert_eq!(components["All"], all);
-    assert_eq!(components["Transform"], json!({ "translation": [4, 0, 0], "rotation": [0, 0.5, 0, 0.866025] }));
+    assert_eq!(components["Transform"], json!({ "translation": [4, 0, 0], "rotation": { "degrees": [0, 60, 0] } }));
     assert_eq!(editor.field("post", "All.target"), "guard/gun");
 }
 
@@ -108,6 +108,35 @@ fn an_override_says_so_and_is_reverted_or_applied_to_any_level() {
         (read(folder.path(), "level"), &parsed(folder.path(), "soldier")["entities"]["gun"]["patch"]),
         (LEVEL.into(), &json!({ "Health": { "max": 6 } }))
     );
+}
+
+#[test]
+fn an_entry_an_item_and_an_axis_are_overridden_and_reverted_alone() {
+    let folder = project();
+    let all = json!({ "target": ".", "prices": { "axe": 1, "bow": 2 }, "stops": [1, 2] });
+    let soldier = json!({ "maquette": 2, "components": { "Transform": {}, "All": all } });
+    fs::write(folder.path().join("soldier.scene.json"), soldier.to_string()).unwrap();
+    let mut editor = TestEditor::open(&folder);
+    editor.click("Entity guard");
+    editor.click("Transform.translation: Overridden in this scene");
+    editor.click("Revert");
+    editor.fill("Transform.translation.x", "3");
+    editor.fill("Transform.translation.y", "4");
+    editor.click("Transform.translation: Overridden in this scene");
+    editor.click("Revert x");
+    editor.click("Transform");
+    editor.fill("All.prices.axe", "5");
+    assert!(
+        editor.has("All.prices.axe: Overridden in this scene") && editor.has("All.prices.bow: From soldier.scene.json")
+    );
+    editor.click("Remove All.prices.bow");
+    editor.click("Remove All.stops.0");
+    editor.click("All.prices: Overridden in this scene");
+    editor.click("Restore bow");
+    editor.control(Key::S);
+    let all = json!({ "prices": { "axe": 5 }, "stops": { "$remove": [1.0] } });
+    let patch = json!({ "Transform": { "translation": { "y": 4 } }, "All": all });
+    assert_eq!(parsed(folder.path(), "level")["entities"]["guard"]["patch"], patch);
 }
 
 #[test]

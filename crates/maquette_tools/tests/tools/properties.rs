@@ -62,6 +62,12 @@ fn operation(dice: Dice, turn: usize, addresses: &[String]) -> Value {
         json!({ "op": "set", "entity": entity, "relation": "DistanceTo", "target": other, "value": 4 }),
         json!({ "op": "set", "resource": "Weather", "field": "wind", "value": turn }),
         json!({ "op": "remove", "entity": entity, "component": component }),
+        json!([
+            { "op": "add_item", "entity": entity, "component": "Groups", "value": "a" },
+            { "op": "add_item", "entity": entity, "component": "Groups", "value": "b" },
+            { "op": "move_item", "entity": entity, "component": "Groups", "item": 0 },
+            { "op": "remove_item", "entity": entity, "component": "Groups", "item": 0 },
+        ]),
         json!({ "op": "revert", "entity": entity, "component": component }),
         json!({ "op": "revert", "entity": entity }),
         json!({ "op": "apply", "entity": entity }),

@@ -78,9 +78,10 @@ pub(super) fn vector(ui: &mut Ui, name: &str, of: Scalar, value: &mut Value) -> 
 }
 
 /// Shows a quaternion as degrees around X, Y and Z. Typed angles stay as they are while they give the same rotation.
-pub(super) fn rotation(ui: &mut Ui, name: &str, value: &mut Value) -> bool {
+/// Gives whether it has changed, and if so the degrees.
+pub(super) fn rotation(ui: &mut Ui, name: &str, value: &mut Value) -> (bool, Option<Value>) {
     let Ok(rotation) = serde_json::from_value(value.clone()).map(Quat::from_array) else {
-        return json(ui, name, value);
+        return (json(ui, name, value), None);
     };
     let id = ui.id().with("degrees");
     let (y, x, z) = rotation.normalize().to_euler(EulerRot::YXZ);
@@ -92,9 +93,9 @@ pub(super) fn rotation(ui: &mut Ui, name: &str, value: &mut Value) -> bool {
     if has_changed && let Ok([x, y, z]) = serde_json::from_value::<[f32; 3]>(degrees.clone()) {
         *value =
             values::numbers(Quat::from_euler(EulerRot::YXZ, y.to_radians(), x.to_radians(), z.to_radians()).to_array());
-        ui.data_mut(|data| data.insert_temp(id, (value.clone(), degrees)));
+        ui.data_mut(|data| data.insert_temp(id, (value.clone(), degrees.clone())));
     }
-    has_changed
+    (has_changed, has_changed.then_some(degrees))
 }
 
 pub(super) fn text(ui: &mut Ui, name: &str, value: &mut Value) -> bool {

@@ -1,5 +1,6 @@
 //! The selected entity's values. A change is shown on the live entity while it is dragged or typed, and written at its end.
 
+mod collections;
 mod defaults;
 mod leaves;
 mod parameters;

@@ -64,6 +64,7 @@ impl Inspector {
                 part: &Part::default(),
                 layers,
                 fields: &[],
+                is_live: false,
                 outcome: None,
             };
             let line = |ui: &mut Ui| {

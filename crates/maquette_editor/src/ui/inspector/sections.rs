@@ -170,6 +170,7 @@ impl Inspector {
         if !state.is_open() {
             return chosen;
         }
+        let is_live = cx.preview.is_in_game();
         let library = cx.session.editor.library();
         let mut form = Form {
             library,
@@ -180,6 +181,7 @@ impl Inspector {
             part: &part,
             layers,
             fields: &fields,
+            is_live,
             outcome: None,
         };
         ui.push_id(&title, |ui| form.whole(ui, definition.ty, &mut values[at].value));

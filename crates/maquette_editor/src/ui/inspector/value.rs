@@ -5,8 +5,8 @@ use egui_phosphor::regular as icon;
 use maquette::{Reference, Scene};
 use maquette_core::{
     Library,
-    schema::{Kind, Schema, TypeRef, Variant},
-    value,
+    schema::{Kind, Schema, Spelling, TypeRef, Variant, patching::AXES},
+    value::{self, FieldPathBuf, json},
 };
 use maquette_tools::{Layer, Operation, Part, Provenance, assets::AssetInfo};
 use serde_json::Value;
@@ -24,10 +24,9 @@ use crate::{
 
 /// More items or fields than this are shown only on request.
 const MANY: usize = 6;
-const PAGE: usize = 50;
 
 pub(super) enum Outcome {
-    /// A field's path, and its new value.
+    /// A part's path, and its new value.
     Changed(String, Value),
     Chosen(Operation),
     /// This part is to become a parameter.
@@ -44,64 +43,73 @@ pub(super) struct Form<'a> {
     pub part: &'a Part,
     pub layers: &'a [Layer],
     pub fields: &'a [&'a Provenance],
+    /// Whether the values are a running game's, which takes lists, maps and inline assets only whole.
+    pub is_live: bool,
     pub outcome: Option<Outcome>,
 }
 
 /// Where a row stands in its value.
-#[derive(Clone)]
-struct RowPath<'a> {
-    path: String,
-    label: String,
-    doc: Option<&'a str>,
-    depth: u8,
-    /// Whether a layer can set it on its own. What is in a list or the like goes with all of that.
-    is_field: bool,
+#[derive(Clone, Default)]
+pub(super) struct RowPath<'a> {
+    /// The way to it with positions for items, which stays while a key is typed. It names the row's widgets.
+    pub path: String,
+    /// The way to it as operations and explanations spell it.
+    pub field: FieldPathBuf,
+    pub label: String,
+    pub doc: Option<&'a str>,
+    pub depth: u8,
+    /// Whether an operation can set it on its own.
+    pub is_field: bool,
 }
 
 impl<'a> RowPath<'a> {
-    fn step(&self, step: &str, doc: Option<&'a str>, is_field: bool) -> Self {
-        let path = if self.path.is_empty() { step.into() } else { format!("{}.{step}", self.path) };
-        let depth = self.depth.saturating_add(u8::from(!self.label.is_empty()));
+    pub fn step(&self, step: &str, doc: Option<&'a str>, is_field: bool) -> Self {
         Self {
-            path,
+            path: if self.path.is_empty() { step.into() } else { format!("{}.{step}", self.path) },
+            field: self.field.join(step),
             label: step.replace('_', " "),
             doc,
-            depth,
-            is_field: self.is_field && is_field && !step.contains('.'),
+            depth: self.depth.saturating_add(u8::from(!self.label.is_empty())),
+            is_field: self.is_field && is_field,
         }
     }
 }
 
 impl<'a> Form<'a> {
-    fn schema(&self) -> &'a Schema {
+    pub fn schema(&self) -> &'a Schema {
         self.library.schema()
     }
 
     pub fn whole(&mut self, ui: &mut Ui, ty: TypeRef, value: &mut Value) {
-        self.value(
-            ui,
-            ty,
-            value,
-            &RowPath { path: String::new(), label: String::new(), doc: None, depth: 0, is_field: true },
-        );
+        self.value(ui, ty, value, &RowPath { is_field: true, ..RowPath::default() });
     }
 
     /// Shows a value that is no component's, under a name. Gives whether it has changed, and makes no outcome.
     pub fn named(&mut self, ui: &mut Ui, ty: TypeRef, value: &mut Value, name: &str, doc: Option<&'a str>) -> bool {
         let label = name.replace('_', " ");
-        self.value(ui, ty, value, &RowPath { path: name.into(), label, doc, depth: 0, is_field: false })
+        self.value(ui, ty, value, &RowPath { path: name.into(), label, doc, ..RowPath::default() })
     }
 
     /// Shows a value, and gives whether it has changed. The innermost changed field becomes the outcome.
-    fn value(&mut self, ui: &mut Ui, ty: TypeRef, value: &mut Value, place: &RowPath<'a>) -> bool {
+    pub fn value(&mut self, ui: &mut Ui, ty: TypeRef, value: &mut Value, place: &RowPath<'a>) -> bool {
         let has_changed = ui.push_id(&place.path, |ui| self.rows(ui, ty, value, place)).inner;
         if has_changed && place.is_field && self.outcome.is_none() {
-            self.outcome = Some(Outcome::Changed(place.path.clone(), value.clone()));
+            self.set(ty, place, value);
         }
         has_changed
     }
 
-    fn name(&self, place: &RowPath) -> String {
+    /// Makes it the outcome that a part has this whole value.
+    pub fn set(&mut self, ty: TypeRef, place: &RowPath, whole: &Value) {
+        let value = if self.is_live { whole.clone() } else { json::raised(self.schema(), ty, whole) };
+        self.outcome = Some(Outcome::Changed(place.field.to_string(), value));
+    }
+
+    pub fn part_at(&self, field: &FieldPathBuf) -> Part {
+        Part { field: (!field.steps().is_empty()).then(|| field.to_string()), ..self.part.clone() }
+    }
+
+    pub fn name(&self, place: &RowPath) -> String {
         if place.path.is_empty() { format!("{} value", self.title) } else { format!("{}.{}", self.title, place.path) }
     }
 
@@ -110,11 +118,13 @@ impl<'a> Form<'a> {
         if !place.is_field {
             return Vec::new();
         }
-        let is_inside = |path: &str| {
-            place.path.is_empty()
-                || path.strip_prefix(&place.path).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
+        // A list whose items come from one file is explained as one.
+        let overlaps = |origin: &Provenance| {
+            let field = FieldPathBuf::parse(&origin.field);
+            let is_around = field.steps().len() < place.field.steps().len();
+            field.steps().iter().zip(place.field.steps()).all(|(a, b)| a == b) && !(is_around && origin.is_removed)
         };
-        self.fields.iter().filter(|field| is_inside(&field.field)).filter_map(|field| field.file.as_ref()).collect()
+        self.fields.iter().filter(|origin| overlaps(origin)).filter_map(|origin| origin.file.as_ref()).collect()
     }
 
     /// A label that says where the value comes from, and a widget beside it.
@@ -163,7 +173,7 @@ impl<'a> Form<'a> {
             let can_revert = is_written && !(place.path.is_empty() && self.layers.len() == 1);
             let can_expose = place.is_field && self.part.component.is_some();
             if can_revert || can_expose {
-                let part = Part { field: (!place.path.is_empty()).then(|| place.path.clone()), ..self.part.clone() };
+                let part = self.part_at(&place.field);
                 let menu = egui::Popup::menu(&response).open_memory(
                     (response.clicked() || response.secondary_clicked()).then_some(egui::SetOpenCommand::Toggle),
                 );
@@ -171,6 +181,7 @@ impl<'a> Form<'a> {
                     if can_revert && let Some(operation) = revert_or_apply(ui, self.entity, &part, self.layers) {
                         self.outcome = Some(Outcome::Chosen(operation));
                     }
+                    self.revert_parts_without_rows(ui, place);
                     if can_expose && widgets::button(ui, icon::SLIDERS, "Expose as a parameter…") {
                         self.outcome = Some(Outcome::Exposed(part));
                     }
@@ -181,8 +192,23 @@ impl<'a> Form<'a> {
         .inner
     }
 
+    /// The lines of a menu for the axes that this file sets, and for the entries and items that it removes.
+    fn revert_parts_without_rows(&mut self, ui: &mut Ui, place: &RowPath) {
+        for origin in self.fields.iter().filter(|origin| origin.file.as_ref() == Some(&self.layers[0].scene)) {
+            let field = FieldPathBuf::parse(&origin.field);
+            let Some([name]) = field.steps().strip_prefix(place.field.steps()) else { continue };
+            let verb = if origin.is_removed { "Restore" } else { "Revert" };
+            if (origin.is_removed || AXES.contains(&name.as_str()))
+                && widgets::button(ui, icon::ARROW_COUNTER_CLOCKWISE, &format!("{verb} {name}"))
+            {
+                let revert = Operation::Revert { entity: self.entity.into(), part: self.part_at(&field) };
+                self.outcome = Some(Outcome::Chosen(revert));
+            }
+        }
+    }
+
     /// A row that opens and shuts what follows it. Gives whether that is open, and what `more` gives.
-    fn heading(
+    pub fn heading(
         &mut self,
         ui: &mut Ui,
         place: &RowPath,
@@ -239,24 +265,31 @@ impl<'a> Form<'a> {
             }
             Kind::Enum(variants) => self.variants(ui, variants, value, place),
             Kind::Array(item, count @ 1..=4) if let Kind::Scalar(scalar) = schema[*item].kind => {
-                let is_rotation = *count == 4 && place.path.ends_with("rotation");
+                let reads_degrees = schema[ty].spelling == Some(Spelling::Quaternion);
+                let is_rotation = reads_degrees || (*count == 4 && place.path.ends_with("rotation"));
                 self.row(ui, place, |this, ui, name| {
                     if is_rotation {
-                        return leaves::rotation(ui, name, value);
+                        let (has_changed, degrees) = leaves::rotation(ui, name, value);
+                        if let Some(degrees) = degrees.filter(|_| reads_degrees && place.is_field) {
+                            this.set(ty, place, &serde_json::json!({ "degrees": degrees }));
+                        }
+                        return has_changed;
                     }
                     let axis = leaves::vector(ui, name, scalar, value);
                     // Other selected entities keep their other axes.
                     if let Some(axis) = axis
                         && place.is_field
                     {
-                        let path = place.step(&axis.to_string(), None, true).path;
-                        this.outcome = Some(Outcome::Changed(path, value[axis].clone()));
+                        this.set(*item, &place.step(&axis.to_string(), None, true), &value[axis]);
                     }
                     axis.is_some()
                 })
             }
-            kind @ (Kind::Array(..) | Kind::Tuple(_) | Kind::List(_)) => self.items(ui, kind, value, place),
-            Kind::Map { key, value: item } => self.map(ui, [*key, *item], value, place),
+            Kind::Array(..) | Kind::Tuple(_) | Kind::List(_) => self.items(ui, ty, value, place),
+            Kind::Map { key, value: item } if schema[*key].kind.is_map_key() => {
+                self.map(ui, [*key, *item], value, place)
+            }
+            Kind::Map { .. } => self.row(ui, place, |_, ui, name| leaves::json(ui, name, value)),
         }
     }
 
@@ -269,7 +302,7 @@ impl<'a> Form<'a> {
         let mut hidden = 0;
         let default = if shows_all { Value::Null } else { default_of(self.schema(), ty) };
         for (at, field) in fields.iter().enumerate() {
-            let path = place.step(&field.name, None, true).path;
+            let path = place.field.join(&field.name).to_string();
             let is_written = || self.fields.iter().any(|it| it.field == path && it.file.is_some());
             if !shows_all && at >= MANY / 2 && members.get(&field.name) == default.get(&field.name) && !is_written() {
                 hidden += 1;
@@ -333,93 +366,6 @@ impl<'a> Form<'a> {
         value.get_mut(name).is_some_and(|payload| self.payload(ui, ty, payload, &inner))
     }
 
-    /// The part of a long list that is shown.
-    fn page(&mut self, ui: &mut Ui, count: usize) -> std::ops::Range<usize> {
-        let id = ui.id().with("first item");
-        let mut first: usize = ui.data(|data| data.get_temp(id)).filter(|first| *first < count).unwrap_or(0);
-        if count > PAGE {
-            ui.add(egui::Slider::new(&mut first, 0..=count - 1).text("first item"));
-            ui.data_mut(|data| data.insert_temp(id, first));
-        }
-        first..count.min(first + PAGE)
-    }
-
-    fn items(&mut self, ui: &mut Ui, kind: &Kind, value: &mut Value, place: &RowPath<'a>) -> bool {
-        let Some(items) = value.as_array_mut() else { return false };
-        let is_list = matches!(kind, Kind::List(_));
-        let types = kind.parts();
-        let (is_open, is_added) = self.heading(ui, place, items.len(), |ui, name| {
-            is_list && small_button(ui, icon::PLUS, &format!("Add to {name}"))
-        });
-        if is_added {
-            items.push(initial_value(self.schema(), types[0], self.entity));
-        }
-        let mut has_changed = is_added;
-        for at in if is_open { self.page(ui, items.len()) } else { 0..0 } {
-            let place = place.step(&at.to_string(), None, false);
-            let ty = types[at.min(types.len() - 1)];
-            let (is_changed, is_removed) = self.removable(ui, is_list, ty, &mut items[at], &place);
-            if is_removed {
-                items.remove(at);
-                return true;
-            }
-            has_changed |= is_changed;
-        }
-        has_changed
-    }
-
-    /// Shows an item, with a button to remove it if it `can_go`. Gives whether it has changed, and whether it is to go.
-    fn removable(
-        &mut self,
-        ui: &mut Ui,
-        can_go: bool,
-        ty: TypeRef,
-        item: &mut Value,
-        place: &RowPath<'a>,
-    ) -> (bool, bool) {
-        let both = |ui: &mut Ui| {
-            let size = vec2(ui.available_width() - if can_go { 20.0 } else { 0.0 }, theme::ROW);
-            let has_changed = ui
-                .allocate_ui_with_layout(size, Layout::top_down(Align::Min), |ui| self.value(ui, ty, item, place))
-                .inner;
-            (has_changed, can_go && small_button(ui, icon::X, &format!("Remove {}", self.name(place))))
-        };
-        ui.horizontal_top(both).inner
-    }
-
-    fn map(&mut self, ui: &mut Ui, [key, item]: [TypeRef; 2], value: &mut Value, place: &RowPath<'a>) -> bool {
-        let Some(members) = value.as_object_mut() else { return false };
-        let id = ui.id().with("new key");
-        let mut new: String = ui.data(|data| data.get_temp(id)).unwrap_or_default();
-        let hint = if matches!(self.schema()[key].kind, Kind::Entity) { "an address" } else { "a new key" };
-        let (is_open, is_added) = self.heading(ui, place, members.len(), |ui, name| {
-            let field = egui::TextEdit::singleline(&mut new).hint_text(hint).desired_width(ui.available_width() - 30.0);
-            widgets::named(ui.add(field), &format!("New key of {name}"));
-            small_button(ui, icon::PLUS, &format!("Add to {name}")) && !new.is_empty()
-        });
-        if is_added {
-            members.entry(std::mem::take(&mut new)).or_insert_with(|| initial_value(self.schema(), item, self.entity));
-        }
-        ui.data_mut(|data| data.insert_temp(id, new));
-        let page = if is_open { self.page(ui, members.len()) } else { 0..0 };
-        let mut has_changed = is_added;
-        let mut removed = None;
-        for (name, member) in members.iter_mut().take(page.end).skip(page.start) {
-            let (is_changed, is_removed) = self.removable(
-                ui,
-                true,
-                item,
-                member,
-                &RowPath { label: name.clone(), ..place.step(name, None, false) },
-            );
-            has_changed |= is_changed;
-            if is_removed {
-                removed = Some(name.clone());
-            }
-        }
-        removed.and_then(|name| members.shift_remove(&name)).is_some() || has_changed
-    }
-
     /// A data asset that is written inline shows all its fields, and keeps only those that have been set.
     fn asset(&mut self, ui: &mut Ui, ty: TypeRef, value: &mut Value, place: &RowPath<'a>) -> bool {
         let schema = self.schema();
@@ -436,7 +382,7 @@ impl<'a> Form<'a> {
         value::complete(schema, of, schema[of].default_value(), &encoded, &mut whole);
         let before = value::to_json(schema, of, &whole, &mut |_| None);
         let mut after = before.clone();
-        let inside = RowPath { is_field: false, ..place.clone() };
+        let inside = RowPath { is_field: place.is_field && !self.is_live, ..place.clone() };
         if !self.members(ui, of, &mut after, &inside) {
             return false;
         }
@@ -446,7 +392,7 @@ impl<'a> Form<'a> {
                 written.insert(name, new);
             }
         }
-        // The whole value is written again, and its colours should come out as people write them.
+        // Where the whole value is written again, its colours should come out as people write them.
         for (name, member) in written {
             if let Some((ty, _)) = schema[of].kind.step(name)
                 && let Some(space) = schema[ty].colour
@@ -459,6 +405,6 @@ impl<'a> Form<'a> {
     }
 }
 
-fn small_button(ui: &mut Ui, glyph: &str, name: &str) -> bool {
+pub(super) fn small_button(ui: &mut Ui, glyph: &str, name: &str) -> bool {
     widgets::named(ui.add(Button::new(RichText::new(glyph).weak()).frame(false)), name).on_hover_text(name).clicked()
 }
