@@ -165,6 +165,18 @@ fn unpacking_keeps_what_arguments_and_swaps_did() {
 }
 
 #[test]
+fn unpacking_leaves_out_what_was_said_of_a_scene_that_is_swapped_out() {
+    for instance in ["", "stone.scene.json"] {
+        let mut bench = with_soldier(json!({ "overrides": { "gun": { "instance": instance } } }));
+        bench.files.insert("stone.scene.json", r#"{ "maquette": 2 }"#);
+        let sight = json!({ "scene": "soldier.scene.json", "op": "add", "key": "sight", "parent": "gun/muzzle",
+            "components": { "Follow": { "target": "gun/muzzle" } } });
+        bench.edit(sight).unwrap();
+        keep(&mut bench, json!({ "op": "unpack", "entity": "a" }));
+    }
+}
+
+#[test]
 fn unpacking_keeps_the_parameters_that_pass_on_or_are_inherited() {
     let mut bench = barracks(json!({ "entities": {
         "a": { "instance": "soldier.scene.json", "args": { "wear": 6 } },
@@ -222,6 +234,10 @@ fn reverting_and_applying_an_instance_carry_its_arguments_and_swaps() {
     keep(&mut bench, json!({ "op": "apply", "entity": "a" }));
     assert_eq!(bench.json("main")["entities"]["a"], json!({ "instance": "soldier.scene.json" }));
     assert_eq!(bench.json("soldier")["entities"]["gun"]["args"], json!({ "wear": 2, "aim": "belt" }));
+
+    bench.edit(json!({ "op": "set_arg", "entity": "a/gun", "name": "aim", "value": "a/back" })).unwrap();
+    keep(&mut bench, json!({ "op": "apply", "entity": "a/gun" }));
+    assert_eq!(bench.json("soldier")["entities"]["gun"]["args"]["aim"], "back");
 }
 
 #[test]

@@ -59,7 +59,7 @@ pub(crate) fn apply(
         ));
     }
     workspace.edit(&target.scene, |edit| {
-        let changes = translate(raised_home(edit, scene), &changes, target)?;
+        let changes = translate_overrides(raised_home(edit, scene), &before, &changes, target)?;
         refuse_what_only_a_swap_brings(edit, &changes)?;
         let mut addresses: Vec<String> = changes.iter().map(|(address, _)| address.clone()).collect();
         addresses.extend(children.keys());
@@ -72,7 +72,7 @@ pub(crate) fn apply(
     // A scene in between would hide the change. Each needs to know what lies below it by now, so this goes outwards.
     for layer in layers[1..depth].iter().rev() {
         workspace.edit(&layer.scene, |edit| {
-            for (address, changes) in translate(raised_home(edit, scene), &changes, layer)? {
+            for (address, changes) in translate_overrides(raised_home(edit, scene), &before, &changes, layer)? {
                 uncover(edit, &address, &changes)?;
             }
             Ok(())
@@ -229,6 +229,25 @@ fn take(edit: &mut SceneEdit, entity: &str, selector: Selector, target: &Layer) 
 /// The file that changes come from, once their values are in the present version.
 fn raised_home<'a>(edit: &SceneEdit<'a>, file: &'a Reference) -> Home<'a> {
     Home { library: edit.library, file, is_version_1: false }
+}
+
+/// Like [`translate`], for overrides of the entities of `scene`. An override does not say whose parameters its arguments
+/// are for, so it is lent an `instance` meanwhile.
+fn translate_overrides(from: Home, scene: &Scene, changes: &Changes, layer: &Layer) -> Result<Changes, Report> {
+    let mut translated = Changes::new();
+    for (at, mut written) in changes.iter().cloned() {
+        let is_lent = written.get("args").is_some() && written.get("instance").is_none();
+        if is_lent && let Some(source) = scene.find(Scene::ROOT, &at).and_then(|row| scene.source(row)) {
+            written["instance"] = source.as_str().into();
+        }
+        for (at, mut written) in translate(from, &vec![(at, written)], layer)? {
+            if is_lent {
+                entry::take(&mut written, "instance");
+            }
+            translated.push((at, written));
+        }
+    }
+    Ok(translated)
 }
 
 /// The changes with their addresses and references as a layer's file would write them.

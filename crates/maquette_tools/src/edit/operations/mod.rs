@@ -32,6 +32,7 @@ mod set;
 mod swap;
 mod unpack;
 mod unpack_parameters;
+mod unpack_swaps;
 mod variant;
 
 pub(crate) use add::NewEntity;

@@ -8,6 +8,7 @@ use maquette_core::{
 };
 use serde_json::Value;
 
+use super::unpack_swaps::drop_what_swaps_have_orphaned;
 use crate::{
     edit::{SceneEdit, keys::rebased, present_address},
     entry::{self, Home, members, references},
@@ -65,6 +66,7 @@ impl SceneEdit<'_> {
             return Err(Report::invalid_call(problem, "mend it, or use `drop_orphans` first"));
         }
         self.raise_for_arguments_in([&entry])?;
+        drop_what_swaps_have_orphaned(self.library, &source, &mut inner);
         self.expand_arguments_for_unpacking(key, &source, &inner, keeps_orphans)?;
         let slots = source.swaps().map(|(inside, _)| inside.to_owned()).collect();
         self.match_version(&from, &mut inner, &slots)?;
