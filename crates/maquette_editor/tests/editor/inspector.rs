@@ -53,7 +53,7 @@ fn every_kind_of_field_is_edited_and_only_what_was_set_is_written() {
     let components = &parsed(folder.path(), "level")["entities"]["post"]["components"];
     let all = json!({
         "target": "guard/gun", "flag": true, "picture": "skin.png", "mood": { "Angry": { "at": 0.1 } }, "maybe": 0, "stops": [2],
-        "count": 255, "text": "a \"b\"", "tint": "#ff8000", "pair": [false, "x"], "extra": [1, {}], "prices": { "v1.2": 0 },
+        "count": 255, "text": "a \"b\"", "tint": "#ff8000", "pair": { "1": "x" }, "extra": [1, {}], "prices": { "v1.2": 0 },
     });
     assert_eq!(components["All"], all);
     assert_eq!(components["Transform"], json!({ "translation": [4, 0, 0], "rotation": { "degrees": [0, 60, 0] } }));

@@ -54,10 +54,17 @@ pub(crate) fn has_object_arguments(entry: &Value) -> bool {
         || members(&entry["overrides"]).any(|(_, written)| has_object_arguments(written))
 }
 
+/// The name of an unknown type whose value in this entry may hold a map, and so mean another thing in the other version.
+pub(crate) fn unknown_with_parts<'a>(schema: &Schema, entry: &'a Value) -> Option<&'a str> {
+    let mut values = format::sections().flat_map(|section| members(&entry[section]));
+    let may_differ = |value| members(value).any(|(key, inner)| key.starts_with('$') || json::holds_object(inner));
+    values.find(|(name, value)| schema.find(name).is_none() && may_differ(value)).map(|(name, _)| name.as_str())
+}
+
 /// A whole entry with its overrides as version 1 says it, if that can.
 pub(crate) fn lower_entry(schema: &Schema, entry: Value, inherits: bool) -> Option<Value> {
     // Only composing tells the type of an argument.
-    if has_object_arguments(&entry) {
+    if has_object_arguments(&entry) || unknown_with_parts(schema, &entry).is_some() {
         return None;
     }
     let inherits = inherits || entry.get("instance").is_some();

@@ -16,6 +16,7 @@ fn project(content: Value) -> Bench {
             "Stats": { "struct": { "of": { "map": "i32" }, "at": { "array": ["i32", 3] } } },
             "Loot": { "struct": { "drops": { "list": "Drop", "keyed": "item" }, "tags": { "list": "string" } } },
             "Route": { "struct": { "stops": { "list": { "struct": { "wait": "i32", "x": "i32" } } } } },
+            "Tiles": { "map": "i32", "key": { "array": ["i32", 2] } },
             "Gear": { "struct": { "parts": { "list": { "asset": "scene", "usage": "instantiate" } } } },
     } });
     let files = Memory::default().with("game.types.json", types.to_string());
@@ -222,6 +223,24 @@ fn values_keep_their_meaning_between_files_of_both_versions() {
             assert_eq!(bench.spawned(), before, "{operations} from version {inner} and {outer}");
         }
     }
+}
+
+#[test]
+fn a_value_of_unknown_type_is_not_applied_across_versions() {
+    let instance = json!({ "instance": "orc.scene.json", "components": { "Mystery": { "of": { "a": 1 } } } });
+    let mut bench =
+        project(json!({ "orc": { "maquette": 2 }, "main": { "maquette": 1, "entities": { "orc": instance } } }));
+    let refusal = bench.edit(json!({ "op": "apply", "entity": "orc" })).unwrap_err();
+    assert!(refusal.to_string().contains("cannot be respelled"), "{refusal}");
+}
+
+#[test]
+fn a_key_that_is_no_text_is_named_by_its_json() {
+    let mut bench = orc(2, json!({ "Tiles": [[[0, 0], 1], [[1, 2], 2]] }), json!({}));
+    bench.edit(json!([set("Tiles.[1, 2]", json!(5)), on("remove", "Tiles.[0,0]", json!({}))])).unwrap();
+    assert_eq!(patch(&bench)["Tiles"], json!({ "$remove": [[0, 0]], "$set": [[[1, 2], 5]] }));
+    bench.edit(on("revert", "Tiles.[0,0]", json!({}))).unwrap();
+    assert_eq!(bench.entity("orc")["Tiles"], json!([[[0, 0], 1], [[1, 2], 5]]));
 }
 
 #[test]

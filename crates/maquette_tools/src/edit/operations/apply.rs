@@ -58,8 +58,10 @@ pub(crate) fn apply(
             "`maquette explain` shows where its values come from",
         ));
     }
+    let was_version_1 = workspace.edit(scene, |edit| Ok(edit.home().is_version_1))?;
     workspace.edit(&target.scene, |edit| {
         let changes = translate_overrides(raised_home(edit, scene), &before, &changes, target)?;
+        refuse_unknown_between_versions(edit, &changes, was_version_1)?;
         refuse_what_only_a_swap_brings(edit, &changes)?;
         let mut addresses: Vec<String> = changes.iter().map(|(address, _)| address.clone()).collect();
         addresses.extend(children.keys());
@@ -94,6 +96,20 @@ pub(crate) fn apply(
             None => Ok(()),
         }
     })
+}
+
+fn refuse_unknown_between_versions(edit: &SceneEdit, changes: &Changes, was_version_1: bool) -> Result<(), Report> {
+    let unknown = changes.iter().find_map(|(_, written)| entry::versions::unknown_with_parts(edit.schema, written));
+    match unknown.filter(|_| was_version_1 != edit.home().is_version_1) {
+        Some(name) => Err(Report::invalid_call(
+            format!(
+                "the type `{name}` is unknown, so its value cannot be respelled for the version of `{}`",
+                edit.scene
+            ),
+            "export the game's types to a types file in the project, or apply the other parts one by one",
+        )),
+        None => Ok(()),
+    }
 }
 
 /// An override of such an entity would be an orphan in the scene that it is applied to.
