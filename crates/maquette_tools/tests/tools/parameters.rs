@@ -363,7 +363,7 @@ fn a_swap_that_makes_a_circle_or_passes_a_limit_is_refused() {
     bench.files.insert("deep0.scene.json", r#"{ "maquette": 2 }"#);
     for level in 1..depth {
         let variant = json!({ "maquette": 2, "instance": format!("deep{}.scene.json", level - 1) });
-        bench.files.insert(&format!("deep{level}.scene.json"), variant.to_string());
+        bench.files.insert(format!("deep{level}.scene.json"), variant.to_string());
     }
     refuse(&mut bench, swap(&format!("deep{}.scene.json", depth - 1)), Code::Limit);
 }
