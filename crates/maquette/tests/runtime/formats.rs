@@ -29,7 +29,12 @@ fn each_stored_version_spawns_what_it_did() {
                 world.find(guard, "hat").is_some()
             ]);
             let expected: Value = serde_json::from_slice(&fs::read(folder.join("expected.json")).unwrap()).unwrap();
-            assert_eq!(json!({ "level": level, "save": save }), expected, "{version} {files}");
+            let mut found = json!({ "level": level, "save": save });
+            if version >= 2 {
+                let is_swapped = world.find(guard, "hand/boot").is_some();
+                found["save_by_parts"] = json!([world.field(guard, "Guard").unwrap(), is_swapped]);
+            }
+            assert_eq!(found, expected, "{version} {files}");
         }
     }
 }
