@@ -4,7 +4,11 @@ use super::{
     Library,
     walk::{CheckAs, Reach, Walk},
 };
-use crate::{DATA_EXTENSION, Report, project::MANIFEST};
+use crate::{
+    DATA_EXTENSION, Report,
+    pack::TEXT_SUFFIX,
+    project::{MANIFEST, read_if_present},
+};
 
 /// What [`Library::check`] found.
 #[derive(Clone, Debug)]
@@ -31,6 +35,11 @@ impl Library {
             for asset in assets.iter().filter(|asset| !asset.is_scene_only()) {
                 let bytes = self.project.path_of(asset).map_err(Report::from).and_then(|path| self.project.read(&path));
                 if let Err(damaged) = bytes {
+                    report.merge(damaged);
+                }
+            }
+            for path in scenes.iter().filter_map(|scene| self.project.path_of(scene).ok()) {
+                if let Err(damaged) = read_if_present(self.project.source(), &(path + TEXT_SUFFIX)) {
                     report.merge(damaged);
                 }
             }

@@ -30,6 +30,7 @@ impl Library {
         let schema = &*self.schema;
         let ty = schema[target.component].ty;
         if let Some(part) = target.part.range_in(schema, ty, whole) {
+            out.reserve(whole.len());
             out.extend_from_slice(&whole[..part.start]);
             value::complete(schema, target.ty(), Some(&whole[part.clone()]), argument, out);
             out.extend_from_slice(&whole[part.end..]);

@@ -343,7 +343,8 @@ impl Scene {
 
     /// An entity's whole component, [packed](crate::value), if a file wrote it or another component requires it.
     pub fn whole(&self, row: Row, component: DefinitionRef) -> Option<Vec<u8>> {
-        let mut whole = Vec::new();
+        let mut whole =
+            Vec::with_capacity(self.schema[self.schema[component].ty].default_value().map_or(0, <[u8]>::len));
         match self.values(row).find(|value| value.definition() == component) {
             Some(value) => value.complete(&mut whole),
             None => whole.extend(self.schema.required_value(component, self.values(row).map(|it| it.definition()))?),

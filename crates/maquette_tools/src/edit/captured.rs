@@ -70,7 +70,7 @@ impl SceneEdit<'_> {
                 *entry::member(&mut entry, kept) = old[kept].clone();
             }
             for (path, value) in unseen_by_entry.remove(&key).unwrap_or_default() {
-                restore(&mut entry, path, value);
+                restore(&mut entry, false, path, value);
             }
             self.document.set_entry(key, &entry, Matching::Keys);
         }
@@ -102,14 +102,17 @@ impl SceneEdit<'_> {
 }
 
 /// Puts a value back, unless something else stands there or what held it is gone.
-fn restore(entry: &mut Value, path: &[String], value: &Value) {
+fn restore(entry: &mut Value, is_override: bool, path: &[String], value: &Value) {
     let is_instance = entry.get("instance").is_some();
     match path {
         [section, inside, rest @ ..] if section == "overrides" && is_instance => {
             let overrides = entry::object(entry::member(entry, section));
             let written =
                 overrides.entry(inside).or_insert(if rest.is_empty() { value.clone() } else { serde_json::json!({}) });
-            restore(written, rest, value);
+            restore(written, true, rest, value);
+        }
+        [section, name] if section == "args" && (is_instance || is_override) => {
+            entry::object(entry::member(entry, section)).entry(name).or_insert(value.clone());
         }
         [section, _] if section == "remove" => entry::list(entry, section, value.clone()),
         [section, name] if format::is_section(section) => {

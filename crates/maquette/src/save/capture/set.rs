@@ -202,19 +202,19 @@ impl SaveSet {
         let entity_at = |row| saved.entity_at(row).unwrap_or(Entity::PLACEHOLDER);
         let mut kept = Vec::new();
         for given in all {
-            let Some(row) = given.row.checked_sub(first) else { continue };
+            let Some(row) = given.row.checked_sub(first).filter(|&row| (row as usize) < saved.rows.len()) else {
+                continue;
+            };
             let given = Given { row, ..given.clone() };
-            let mut fits = matches!(saved.rows.get(row as usize), Some(RowState::Saved(_)));
+            let mut fits = matches!(saved.rows[row as usize], RowState::Saved(_));
             value::visit(schema, given.ty, given.value.bytes(), |leaf, _| {
                 if let Leaf::Entity { word, .. } = leaf {
                     fits &= self.is_saved(Live::decode(word));
                 }
             });
             let alone = std::slice::from_ref(&given);
-            if fits
-                && !arguments::affected(context, &saved.scene, entity_at, alone, |_| fits = false).is_empty()
-                && fits
-            {
+            let affected = arguments::affected(context, &saved.scene, entity_at, alone, |_| fits = false);
+            if fits && !affected.is_empty() {
                 kept.push(given);
             }
         }

@@ -9,7 +9,7 @@ use maquette_core::{Row, Scene, schema::DefinitionRef};
 use crate::{
     context::{SceneContext, log_failure},
     prototype::{DeferredWrite, Item, Prepared, Step, Targets},
-    raw::Batch,
+    raw::{Batch, Data},
     spawn::{
         CheckedPlacement,
         arguments::{self, ArgumentValue},
@@ -72,9 +72,11 @@ impl CheckedPlacement {
     }
 
     fn add_argument_value(&mut self, batch: &mut Batch, context: &SceneContext, index: usize, targets: Targets) {
-        let ArgumentValue { component, whole, .. } = &self.edits.argument_values[index];
+        let ArgumentValue { component, whole, .. } = &mut self.edits.argument_values[index];
         let component = *component;
-        let mut whole = whole.clone();
+        // The value is needed again only if its instances are still to follow.
+        let mut whole =
+            if self.edits.brings_instances { whole.clone() } else { std::mem::replace(whole, Data::new(&[])) };
         let Some(id) = context.types.binding(component).component_id() else { return };
         if !self.edits.replaces(targets.row, id) {
             arguments::link(context, context.types.schema[component].ty, &mut whole, targets.entities);
