@@ -76,23 +76,35 @@ typedef struct {
     uint64_t id;
 } mq_world;
 
+// An entity. Its ID means something only to its own world.
+typedef struct {
+    // Opaque.
+    uint64_t id;
+} mq_entity;
+
+// UTF-8 that ends in a zero.
+typedef const char *mq_text;
+
+// A value for a scene's parameter: `json` if that is not null, else `entity` if that is not none, else `number`.
+typedef struct {
+    // The parameter's name.
+    mq_text name;
+    // The value as a file would spell it, or null. An address counts from the instance.
+    mq_text json;
+    // The value for an entity field, or none.
+    mq_entity entity;
+    // The value for a number.
+    double number;
+} mq_argument;
+
 // An asset that the host is to load.
 typedef struct {
     // Opaque.
     uint64_t id;
 } mq_asset;
 
-// UTF-8 that ends in a zero.
-typedef const char *mq_text;
-
 // One of the built-in types, or one that a world has declared.
 typedef uint64_t mq_type;
-
-// An entity. Its ID means something only to its own world.
-typedef struct {
-    // Opaque.
-    uint64_t id;
-} mq_entity;
 
 // What a lifecycle callback is called for. It and its pointers last until the callback returns.
 typedef struct {
@@ -293,6 +305,10 @@ typedef struct {
     // JSON with what a variant's file may hold, such as `components` and `overrides`; or null. To use the same often,
     // prepare a variant.
     mq_text overrides;
+    // Values for the scene's parameters, or null. Nothing is composed again for them.
+    const mq_argument *arguments;
+    // How many of them there are.
+    size_t argument_count;
 } mq_placement;
 
 // Is told about one asset. The library owns `reference`, until the callback returns.
@@ -466,6 +482,13 @@ const char *mq_last_report_json(void);
 // Releases text or an array that a call has handed out. Null is ignored.
 // `memory` came from a call of this library, and is not used afterwards.
 void mq_free(void *memory);
+
+// Gives a parameter of a live instance a value. The instance may be a nested one. Saves and hot reload keep it.
+mq_status mq_set_argument(mq_world world, mq_entity instance, const mq_argument *argument);
+
+// Makes a spawned entity an instance of another scene, or with `""` of none. Entities whose addresses both scenes have
+// stay. Saves and hot reload keep the swap.
+mq_status mq_swap_scene(mq_world world, mq_entity entity, mq_text scene);
 
 // Answers `load_asset`. `error` is null, or says why the asset could not be loaded. `MQ_STALE` means that it is not
 // needed any more.
