@@ -14,7 +14,7 @@ use crate::{
     components::{CarriedFrom, SpawnedScene, Streaming, Unready},
     context::{SceneContext, log_failure},
     hierarchy::{self, has, is_alive},
-    instance::{self, Instance},
+    instance::{self, Instance, Placed},
     prototype::PrototypeCache,
     spawn::Ready,
     types::Live,
@@ -179,9 +179,13 @@ fn make_instance(world: &mut World, cache: &PrototypeCache, original: Entity, co
     let entities: Vec<Entity> =
         outer.entities.iter().map(|it| copies.get(it).copied().unwrap_or(Entity::PLACEHOLDER)).collect();
     instance::adopt(world, prototype, (outer.scene(), row), &entities, |_, _| true);
-    if row == Scene::ROOT
+    if let Some(placed) = &outer.placed
         && let Some(mut instance) = world.get_mut::<Instance>(copy)
     {
-        instance.placed = outer.placed.filter(|placed| !placed.applies_resources);
+        instance.placed = if row == Scene::ROOT {
+            Some(Box::new(Placed { applies_resources: false, ..(**placed).clone() }))
+        } else {
+            placed.of_part(outer.scene().rows_of(row))
+        };
     }
 }

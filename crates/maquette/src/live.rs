@@ -13,14 +13,14 @@ use crate::{
     hierarchy::has,
     instance::{self, Instance, Survivors},
     prototype::{Prototype, PrototypeCache, PrototypeOrigin, swaps_of},
-    reconcile,
+    reconcile::{self, Adoptions},
 };
 
 fn refused(entity: Entity, problem: &str, hint: &str) -> Report {
     Diagnostic::error(Code::InvalidCall, format!("{entity} {problem}")).hint(hint).into()
 }
 
-/// The instance that an entity belongs to, and its row there.
+/// The instance that an entity belongs to, without its arguments, and the entity's row there.
 fn locate(world: &mut World, entity: Entity) -> Result<(Instance, Row), Report> {
     Survivors::collect(world);
     let member = instance::member_of(world, entity)
@@ -28,7 +28,9 @@ fn locate(world: &mut World, entity: Entity) -> Result<(Instance, Row), Report> 
     if has::<Streaming>(world, member.root()) {
         return Err(refused(entity, "is still being spawned", "wait for `Ready`"));
     }
-    Ok((member.instance.clone(), member.row))
+    let Instance { prototype, prepared, entities, .. } = member.instance;
+    let (prototype, prepared, entities) = (prototype.clone(), prepared.clone(), entities.clone());
+    Ok((Instance { prototype, prepared, entities, placed: None }, member.row))
 }
 
 pub(crate) fn set_argument(world: &mut World, entity: Entity, name: &str, value: Argument) -> Result<(), Report> {
@@ -101,13 +103,57 @@ pub(crate) fn swap(world: &mut World, entity: Entity, scene: &str) -> Result<Rep
     };
     let _dependencies = cache.prepare_dependencies(&prototype.latest())?;
     let report = prototype.report();
-    let root = instance.entities[0];
+    change_prototype(world, instance.entities[0], prototype);
+    Ok(report)
+}
+
+/// Whether an instance that has gone on by itself is no longer made of the scenes that `scene` has at `row`.
+pub(crate) fn is_swapped(own: &Instance, scene: &Scene, row: Row) -> bool {
+    let own = own.scene();
+    scene
+        .source_scene(row)
+        .is_none_or(|source| source.reference() != own.reference() || swaps_of(&source) != swaps_of(own))
+}
+
+/// Gives the instance that `top` has just become a member of the swaps and the arguments that it had as the instance `own`.
+pub(crate) fn take_over(world: &mut World, cache: &PrototypeCache, top: Entity, own: &Instance) -> Result<(), Report> {
+    let Some((outer, row)) = instance::member_of(world, top).map(|it| (it.instance.clone(), it.row)) else {
+        return Ok(());
+    };
+    let root = outer.entities[0];
+    let at = outer.scene().address(row);
+    let address_of = |inner: Row| address::join(&at, &own.scene().address(inner));
+    if is_swapped(own, outer.scene(), row) {
+        let mut swaps = swaps_of(outer.scene());
+        swaps.retain(|(earlier, _)| address::within(&at, earlier).is_none());
+        swaps.push((at.clone(), Some(own.scene().reference().clone())));
+        swaps.extend(swaps_of(own.scene()).into_iter().map(|(inside, new)| (address::join(&at, &inside), new)));
+        swaps.sort();
+        let prototype = cache.prepare_swapped(outer.scene().reference(), swaps, false)?;
+        let _dependencies = cache.prepare_dependencies(&prototype.latest())?;
+        let members = own.scene().walk().map(|(inner, _)| (address_of(inner), own.entities[inner as usize])).collect();
+        world.resource_mut::<Adoptions>().0.insert(root, members);
+        change_prototype(world, root, prototype);
+    }
+    if let Some(placed) = &own.placed
+        && let Some(mut outer) = world.get_mut::<Instance>(root)
+    {
+        for given in &placed.arguments {
+            if let Some(row) = outer.scene().find(Scene::ROOT, &address_of(given.row)) {
+                outer.placed.get_or_insert_default().remember(Given { row, ..given.clone() });
+            }
+        }
+    }
+    Ok(())
+}
+
+fn change_prototype(world: &mut World, root: Entity, prototype: Prototype) {
     if let Some(mut instance) = world.get_mut::<Instance>(root) {
         instance.prototype = prototype;
     }
     reconcile::catch_up(world, &[root]);
+    world.resource_mut::<Adoptions>().0.remove(&root);
     world.flush();
-    Ok(report)
 }
 
 /// A scene that code gave as bytes, with a swap written into them.

@@ -5,6 +5,7 @@ mod value;
 use std::borrow::Cow;
 
 use bevy_ecs::entity::Entity;
+use hashbrown::HashMap;
 use maquette_core::{
     Code, Diagnostic, Parameter, Report, Row, Scene, Target,
     schema::{DefinitionRef, TypeRef},
@@ -54,7 +55,7 @@ pub(crate) struct Affected {
     pub with: Packed<Live>,
 }
 
-/// What the arguments of an instance do to it. One that no longer finds a target, or no longer fits it, is an error that
+/// What the arguments of an instance do to it, by row and component. One that no longer finds a target, or no longer fits it, is an error that
 /// is passed to `skipped`.
 pub(crate) fn affected(
     context: &SceneContext,
@@ -65,6 +66,7 @@ pub(crate) fn affected(
 ) -> Vec<Affected> {
     let schema = &*context.types.schema;
     let mut all: Vec<Affected> = Vec::new();
+    let mut numbers = HashMap::new();
     for given in arguments {
         let Some(source) = scene_at(scene, given.row) else { continue };
         let parameter = match source.parameter(&given.name) {
@@ -76,8 +78,7 @@ pub(crate) fn affected(
         };
         for (row, target) in targets(scene, given.row, parameter) {
             let component = target.component;
-            let known = all.iter().position(|it| (it.row, it.component) == (row, component));
-            let index = known.unwrap_or_else(|| {
+            let index = *numbers.entry((row, component)).or_insert_with(|| {
                 let authored = Packed::<packed::Offsets>::from_bytes(scene.whole(row, component).unwrap_or_default());
                 let link = |word: packed::EntityWord| Some(word.row_from(row).map_or(Entity::PLACEHOLDER, &entity_at));
                 let without = authored.map_patch(schema, schema[component].ty, link).unwrap_or_default();
@@ -89,6 +90,7 @@ pub(crate) fn affected(
             }
         }
     }
+    all.sort_unstable_by_key(|it| (it.row, it.component));
     all
 }
 

@@ -3,7 +3,7 @@
 mod membership;
 mod survivors;
 
-use std::{fmt, sync::Arc};
+use std::{fmt, ops::Range, sync::Arc};
 
 use bevy_ecs::{component::ComponentId, prelude::*, world::WorldId};
 use maquette_core::{Row, Scene};
@@ -42,6 +42,14 @@ pub(crate) struct Placed {
 }
 
 impl Placed {
+    /// What goes on counting for the nested instance with these rows, once that is an instance of its own.
+    pub fn of_part(&self, rows: Range<Row>) -> Option<Box<Self>> {
+        let inside = self.arguments.iter().filter(|given| rows.contains(&given.row));
+        let arguments: SmallVec<_> =
+            inside.map(|given| Given { row: given.row - rows.start, ..given.clone() }).collect();
+        (!arguments.is_empty()).then(|| Box::new(Self { arguments, ..Self::default() }))
+    }
+
     /// Adds an argument, in place of an earlier one for the same parameter.
     #[inline]
     pub fn remember(&mut self, given: Given) {

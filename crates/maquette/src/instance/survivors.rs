@@ -118,7 +118,7 @@ impl Survivors {
             return;
         }
         let is_alone = |world: &World, entity| is_alive(world, entity) && member_of(world, entity).is_none();
-        for Instance { prepared, entities, .. } in std::mem::take(&mut world.resource_mut::<Self>().ended) {
+        for Instance { prepared, entities, placed, .. } in std::mem::take(&mut world.resource_mut::<Self>().ended) {
             // A nested instance's root has a lower row than all inside it, so it adopts those before their turn comes.
             for (row, &entity) in (0..).zip(&*entities) {
                 if !is_alone(world, entity) {
@@ -131,6 +131,11 @@ impl Survivors {
                             log::warn!("{entity} is no longer an instance of `{}`:\n{report}", source.reference())
                         }
                     }
+                }
+                if let Some(placed) = &placed
+                    && let Some(mut own) = world.get_mut::<Instance>(entity)
+                {
+                    own.placed = placed.of_part(prepared.scene.rows_of(row));
                 }
                 world.resource_mut::<Self>().remember(entity, &prepared.scene, row);
             }

@@ -114,7 +114,8 @@ fn write_level(world: &mut World, placement: CheckedPlacement, mode: LoadMode) -
     spawn::provide_shared(world, &placement.prepared);
     let mut writer = InstanceWriter::around(world, placement, returning.by_row());
     spawn::write(world, &mut writer);
-    returning.rejoin(world, &writer);
+    let former = returning.rejoin(world, &writer);
+    super::take_over(world, &former);
     let root = writer.root();
     if let Ok(mut root) = world.get_entity_mut(root) {
         if mode == LoadMode::Additive {

@@ -9,7 +9,7 @@ mod state;
 
 pub use enter::Entered;
 pub(crate) use enter::{LoadMode, PreparedLevel, enter, enter_now};
-pub(crate) use persistent::ReturningEntities;
+pub(crate) use persistent::{ReturningEntities, take_over};
 pub(crate) use restore::{ADDITIVE_KEY, GAME_NAME, SHARED_KEY};
 pub(crate) use roots::{all_levels, current, game_roots, is_level};
 pub(crate) use state::{LevelState, PendingSwitch};

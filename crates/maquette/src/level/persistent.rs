@@ -9,6 +9,8 @@ use crate::{
     components::CarriedFrom,
     hierarchy::{self, is_alive},
     instance::{self, Authored, Instance, Survivors},
+    live,
+    prototype::PrototypeCache,
     reconcile,
     spawn::InstanceWriter,
 };
@@ -94,6 +96,12 @@ impl ReturningEntities {
 
     fn add(&mut self, world: &World, scene: &Scene, top: ReturningTop) {
         if let Some(own) = Instance::at(world, top.entity) {
+            // What the level has in place of the scenes that were swapped in is not spawned.
+            if live::is_swapped(own, scene, top.row) {
+                for row in scene.rows_of(top.row) {
+                    self.by_row[row as usize] = Some(Entity::PLACEHOLDER);
+                }
+            }
             for (row, &inner) in scene.rows_for(top.row, own.scene()).into_iter().zip(&*own.entities) {
                 if let Some(row) = row {
                     self.by_row[row as usize] = Some(inner);
@@ -123,8 +131,10 @@ impl ReturningEntities {
         &self.by_row
     }
 
-    /// Makes them members of what has been written, with what their level's file has changed meanwhile.
-    pub fn rejoin(mut self, world: &mut World, writer: &InstanceWriter) {
+    /// Makes them members of what has been written, with what their level's file has changed meanwhile. Gives the
+    /// instances that they were, for [`take_over`].
+    pub fn rejoin(mut self, world: &mut World, writer: &InstanceWriter) -> Vec<Instance> {
+        let former = self.tops.iter().filter_map(|top| Instance::at(world, top.entity).cloned()).collect();
         let scene = &writer.prepared().scene;
         let entities = writer.entities();
         self.tops.sort_unstable_by_key(|top| scene.rank(top.row));
@@ -145,6 +155,17 @@ impl ReturningEntities {
                     reconcile::catch_up_entity(world, writer, inner, &authored, row_of);
                 }
             }
+        }
+        former
+    }
+}
+
+/// Lets the levels keep the swaps and the arguments of the instances that have returned to them.
+pub(crate) fn take_over(world: &mut World, former: &[Instance]) {
+    let Some(cache) = PrototypeCache::get(world).cloned() else { return };
+    for own in former {
+        if let Err(report) = live::take_over(world, &cache, own.entities[0], own) {
+            log::error!("the level cannot keep the swaps of {}:\n{report}", own.entities[0]);
         }
     }
 }

@@ -64,11 +64,12 @@ pub(super) fn write_save(
     }
     spawn::provide_shared(world, &prepared);
     spawn::write_created(world, std::slice::from_mut(&mut writer));
-    returning.rejoin(world, &writer);
+    let former = returning.rejoin(world, &writer);
     for (row, part) in parts {
         instance::adopt(world, part, (save, row), &entities, |_, _| true);
     }
     remember_arguments(world, save, &entities);
+    super::take_over(world, &former);
     world.resource_mut::<LevelState>().saved_resources = save.resources().map(|value| value.definition()).collect();
 
     let mut level = None;

@@ -201,12 +201,14 @@ impl StreamedSpawn {
         let Self { stream, report, returning } = self;
         let root = stream.root();
         let is_level = returning.is_some();
-        let writer = stream.finish(world, |world, writer| returning.unwrap_or_default().rejoin(world, writer));
+        let mut former = Vec::new();
+        let writer = stream.finish(world, |world, writer| former = returning.unwrap_or_default().rejoin(world, writer));
         if is_level && let Ok(mut root) = world.get_entity_mut(root) {
             root.insert(AdditiveLevel);
         }
         // Hot reload has left the tree alone while it streamed in.
         reconcile::catch_up(world, &[root]);
+        level::take_over(world, &former);
         spawn::announce(world, writer);
         Finished { root: Some(root), report, ..Finished::default() }
     }

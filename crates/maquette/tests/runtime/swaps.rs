@@ -188,3 +188,37 @@ fn limits_count_a_scene_as_swapped() {
     library.load("fits.scene.json").unwrap();
     assert_eq!(codes(&library.load("over.scene.json").unwrap_err()), ["limit"]);
 }
+
+#[test]
+fn a_persistent_instance_brings_its_swaps_and_arguments_back_to_its_level() {
+    let files = files();
+    let params = json!({ "charge": { "sets": [{ "entity": "gun/muzzle", "component": "Power", "field": "now" }] } });
+    put(
+        &files,
+        "hero",
+        json!({ "instance": "soldier.scene.json", "components": { "Persistent": {} }, "params": params }),
+    );
+    put(&files, "level", json!({ "entities": { "hero": { "instance": "hero.scene.json" } } }));
+    put(&files, "cave", json!({}));
+    for is_by_state in [false, true] {
+        let (mut app, level) = game(&files);
+        let world = app.world_mut();
+        let hero = world.find(level, "hero").unwrap();
+        world.set_arg(hero, "charge", 9).unwrap();
+        swap(world, hero, "belt", "gun.scene.json");
+        let state = world.save_level_state().unwrap();
+        world.replace_level("cave.scene.json").unwrap();
+        swap(world, hero, "gun", "laser.scene.json");
+        let lens = world.find(hero, "gun/lens").unwrap();
+
+        let source = if is_by_state { state.into() } else { SceneSource::from("level.scene.json") };
+        let level = world.replace_level(source).unwrap().root.unwrap();
+        assert_eq!(world.find(level, "hero/gun/lens"), Some(lens));
+        assert_eq!(all_named(world, "rail"), [world.find(level, "hero/belt/rail").unwrap()]);
+        assert_eq!(power(world, level, "hero/gun/muzzle"), json!({ "now": 9, "max": 2 }));
+        let save = world.save_game().unwrap();
+        assert!(String::from_utf8_lossy(&save.bytes).contains(r#""args": { "charge": 9 }"#));
+        let level = world.load_game(save).unwrap().root.unwrap();
+        assert_eq!(all_named(world, "lens"), [world.find(level, "hero/gun/lens").unwrap()]);
+    }
+}

@@ -95,7 +95,7 @@ pub(super) fn compose_file(
         saved_arguments: Vec::new(),
         swaps,
         linked,
-        has_faulty_source: sources.iter().any(Option::is_none),
+        has_faulty_source: false,
         patched_assets: Vec::new(),
         value_bytes,
         depth: 0,

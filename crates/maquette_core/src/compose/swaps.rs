@@ -150,9 +150,10 @@ impl Composer<'_> {
         swaps.retain(|earlier| further.iter().all(|swap| swap.address != earlier.address));
         swaps.extend(further);
         let file = File { context, stamp: scene.stamp, layer, value_bytes: reading.value_bytes };
-        let (swapped, problems) = composer::compose_file(session, file, &sources, scene.linked.clone(), swaps);
+        let (mut swapped, problems) = composer::compose_file(session, file, &sources, scene.linked.clone(), swaps);
         // Those files are right in themselves, so what they miss in the new scene is no cause for a warning.
         self.problems.extend_with_errors(&problems);
+        swapped.has_faulty_source = scene.has_faulty_source;
         let swapped = Arc::new(swapped);
         session.swapped.borrow_mut().insert(key, Swapped { result: swapped.clone(), _original: scene.clone() });
         Ok(swapped)

@@ -43,7 +43,7 @@ pub(super) struct Entry {
 pub(super) struct SavedInstance {
     pub scene: Scene,
     pub rows: Vec<RowState>,
-    /// The arguments that are written, with rows of `scene`.
+    /// The arguments that are written, by rising row of `scene`.
     pub arguments: Vec<Given>,
     /// What they make of its components.
     pub affected: Vec<Affected>,

@@ -295,9 +295,9 @@ impl<'a> Differ<'a> {
             self.start.refill().extend_from_slice(&self.authored);
         }
         if let Some(Base { instance, row }) = base
-            && let Some(affected) = instance.affected.iter().find(|it| (it.row, it.component) == (row, definition))
+            && let Ok(index) = instance.affected.binary_search_by_key(&(row, definition), |it| (it.row, it.component))
         {
-            self.start.refill().extend_from_slice(&affected.with);
+            self.start.refill().extend_from_slice(&instance.affected[index].with);
         }
         self.context.normalize(definition, &mut self.start);
         if self.schema[ty].contains.transients {

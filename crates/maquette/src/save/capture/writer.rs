@@ -1,5 +1,7 @@
 //! Writes the entries of a capture as the lines of a scene file.
 
+use std::collections::BTreeMap;
+
 use bevy_ecs::{entity::EntityHashMap, prelude::*};
 use maquette_core::{
     Reference, Row, Scene, address,
@@ -104,10 +106,10 @@ impl<'a> Writer<'a> {
         let mut overrides = Vec::new();
         if let Some(instance) = instance {
             let scene = &instance.scene;
-            let swaps: Vec<_> =
+            let swaps: BTreeMap<_, _> =
                 scene.swaps().filter_map(|(at, new)| Some((scene.find(Scene::ROOT, at)?, new))).collect();
             for row in 1..instance.rows.len() as Row {
-                if let Some((_, new)) = swaps.iter().find(|(swapped, _)| *swapped == row)
+                if let Some(new) = swaps.get(&row)
                     && instance.rows[row as usize] != RowState::Replaced
                 {
                     quote(
@@ -191,7 +193,8 @@ impl<'a> Writer<'a> {
     #[inline]
     fn arguments(&mut self, instance: &SavedInstance, row: Row) {
         let mut arguments = Members::default();
-        for given in instance.arguments.iter().filter(|given| given.row == row) {
+        let first = instance.arguments.partition_point(|given| given.row < row);
+        for given in instance.arguments[first..].iter().take_while(|given| given.row == row) {
             self.differ.write_value(given.ty, given.value.bytes(), Below::Unknown, arguments.member(&given.name));
         }
         if !arguments.is_empty() {
