@@ -103,8 +103,24 @@ pub(crate) fn swap(world: &mut World, entity: Entity, scene: &str) -> Result<Rep
     };
     let _dependencies = cache.prepare_dependencies(&prototype.latest())?;
     let report = prototype.report();
-    change_prototype(world, instance.entities[0], prototype);
+    let root = instance.entities[0];
+    if let Some(mut instance) = world.get_mut::<Instance>(root) {
+        instance.prototype = prototype;
+    }
+    reconcile::catch_up(world, &[root]);
+    forget_arguments_without_parameters(world, root);
+    world.flush();
     Ok(report)
+}
+
+/// No save could hold them, so they would come back with a later swap only until the game is loaded.
+fn forget_arguments_without_parameters(world: &mut World, root: Entity) {
+    if let Some(instance) = world.get_mut::<Instance>(root)
+        && let Instance { prepared, placed: Some(placed), .. } = instance.into_inner()
+    {
+        let source = |given: &Given| arguments::scene_at(&prepared.scene, given.row);
+        placed.arguments.retain(|given| source(given).is_some_and(|source| source.parameter(&given.name).is_ok()));
+    }
 }
 
 /// Whether an instance that has gone on by itself is no longer made of the scenes that `scene` has at `row`.
@@ -131,9 +147,18 @@ pub(crate) fn take_over(world: &mut World, cache: &PrototypeCache, top: Entity, 
         swaps.sort();
         let prototype = cache.prepare_swapped(outer.scene().reference(), swaps, false)?;
         let _dependencies = cache.prepare_dependencies(&prototype.latest())?;
+        let rows = outer.scene().rows_of(row);
         let members = own.scene().walk().map(|(inner, _)| (address_of(inner), own.entities[inner as usize])).collect();
         world.resource_mut::<Adoptions>().0.insert(root, members);
-        change_prototype(world, root, prototype);
+        if let Some(mut outer) = world.get_mut::<Instance>(root) {
+            outer.prototype = prototype;
+            if let Some(placed) = &mut outer.placed {
+                placed.arguments.retain(|given| !rows.contains(&given.row));
+            }
+        }
+        // Its values are those of its swaps already, and may have been played with since.
+        reconcile::catch_up_around(world, root, &at);
+        world.resource_mut::<Adoptions>().0.remove(&root);
     }
     if let Some(placed) = &own.placed
         && let Some(mut outer) = world.get_mut::<Instance>(root)
@@ -145,15 +170,6 @@ pub(crate) fn take_over(world: &mut World, cache: &PrototypeCache, top: Entity, 
         }
     }
     Ok(())
-}
-
-fn change_prototype(world: &mut World, root: Entity, prototype: Prototype) {
-    if let Some(mut instance) = world.get_mut::<Instance>(root) {
-        instance.prototype = prototype;
-    }
-    reconcile::catch_up(world, &[root]);
-    world.resource_mut::<Adoptions>().0.remove(&root);
-    world.flush();
 }
 
 /// A scene that code gave as bytes, with a swap written into them.

@@ -47,11 +47,28 @@ pub(crate) fn sets_nothing(name: &str) -> Report {
     Diagnostic::error(Code::Orphan, message).hint("give the parameter a target in its scene").into()
 }
 
-/// A component of one entity, as the files have it and as arguments make it.
+/// A whole component as the scene has it. `entity_at` gives what its entity fields hold for a row.
+#[inline]
+pub(crate) fn authored(
+    scene: &Scene,
+    row: Row,
+    component: DefinitionRef,
+    entity_at: impl Fn(Row) -> Entity,
+) -> Packed<Live> {
+    let schema = &**scene.schema();
+    let ty = schema[component].ty;
+    let whole = scene.whole(row, component).unwrap_or_default();
+    if !schema[ty].contains.entities {
+        return Packed::from_bytes(whole);
+    }
+    let link = |word: packed::EntityWord| Some(word.row_from(row).map_or(Entity::PLACEHOLDER, &entity_at));
+    Packed::<packed::Offsets>::from_bytes(whole).map_patch(schema, ty, link).unwrap_or_default()
+}
+
+/// A component of one entity, as arguments make it.
 pub(crate) struct Affected {
     pub row: Row,
     pub component: DefinitionRef,
-    pub without: Packed<Live>,
     pub with: Packed<Live>,
 }
 
@@ -64,7 +81,6 @@ pub(crate) fn affected(
     arguments: &[Given],
     mut skipped: impl FnMut(Report),
 ) -> Vec<Affected> {
-    let schema = &*context.types.schema;
     let mut all: Vec<Affected> = Vec::new();
     let mut numbers = HashMap::new();
     for given in arguments {
@@ -79,10 +95,7 @@ pub(crate) fn affected(
         for (row, target) in targets(scene, given.row, parameter) {
             let component = target.component;
             let index = *numbers.entry((row, component)).or_insert_with(|| {
-                let authored = Packed::<packed::Offsets>::from_bytes(scene.whole(row, component).unwrap_or_default());
-                let link = |word: packed::EntityWord| Some(word.row_from(row).map_or(Entity::PLACEHOLDER, &entity_at));
-                let without = authored.map_patch(schema, schema[component].ty, link).unwrap_or_default();
-                all.push(Affected { row, component, with: without.clone(), without });
+                all.push(Affected { row, component, with: authored(scene, row, component, &entity_at) });
                 all.len() - 1
             });
             if let Err(unfit) = given.apply(context, target, &mut all[index].with) {

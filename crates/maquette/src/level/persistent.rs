@@ -139,6 +139,8 @@ impl ReturningEntities {
         let entities = writer.entities();
         self.tops.sort_unstable_by_key(|top| scene.rank(top.row));
         for &ReturningTop { entity, row, level } in &self.tops {
+            // The level's values are those of other scenes than the ones that were swapped in.
+            let is_swapped = Instance::at(world, entity).is_some_and(|own| live::is_swapped(own, scene, row));
             if let Ok(mut top) = world.get_entity_mut(entity) {
                 top.remove::<(Instance, CarriedFrom)>();
             }
@@ -151,7 +153,7 @@ impl ReturningEntities {
             let row_of = |address: &str| scene.find(level, address).filter(|&row| self.by_row[row as usize].is_some());
             for inner in scene.rows_of(row) {
                 let authored = world.resource_mut::<Survivors>().authored.remove(&entities[inner as usize]);
-                if let Some(authored) = authored.filter(|authored| authored.is_whole) {
+                if let Some(authored) = authored.filter(|authored| authored.is_whole && !is_swapped) {
                     reconcile::catch_up_entity(world, writer, inner, &authored, row_of);
                 }
             }

@@ -1,51 +1,79 @@
-//! Keeps an instance's arguments through a change of its scene. They are taken out before it, and put in again after, so
-//! they also follow a parameter to new targets.
+//! Keeps an instance's arguments through a change of its scene. Where they reach, the old and the new version are compared
+//! with the arguments in them, so those also follow a parameter to new targets.
+
+use std::collections::BTreeMap;
 
 use bevy_ecs::prelude::*;
-use maquette_core::value::Packed;
+use maquette_core::{Row, internal::SceneDiff, schema::DefinitionRef, value::Packed};
 
 use crate::{
-    arguments::{self, Affected},
-    context::log_failure,
-    instance::Instance,
+    arguments::{self, Affected, Given},
+    context::{SceneContext, log_failure},
+    types::Live,
 };
 
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Direction {
-    TakeOut,
-    PutIn,
+/// The old and the new value of each component that an argument sets in either version, by new row.
+#[derive(Default)]
+pub(super) struct ArgumentChanges(BTreeMap<(Row, DefinitionRef), [Packed<Live>; 2]>);
+
+/// An instance at one version of its scene.
+pub(super) struct Version<'a> {
+    pub entities: &'a [Entity],
+    pub arguments: &'a [Given],
 }
 
-/// A field that the game has changed since stays as it is. Gives whether the instance has any arguments.
-pub(super) fn shift(world: &mut World, root: Entity, direction: Direction) -> bool {
-    let has_arguments = |it: &&Instance| it.placed.as_ref().is_some_and(|placed| !placed.arguments.is_empty());
-    let Some(Instance { prepared, entities, placed: Some(placed), .. }) =
-        Instance::at(world, root).filter(has_arguments).cloned()
-    else {
-        return false;
-    };
-    let context = &*prepared.context;
-    let schema = &*context.types.schema;
-    let warn = |report| {
-        if direction == Direction::PutIn {
-            log::warn!("an argument of {root} is skipped:\n{report}");
+impl ArgumentChanges {
+    pub fn between(context: &SceneContext, diff: &SceneDiff, old: Version, new: Version) -> Self {
+        let old_entity = |row: Row| old.entities[row as usize];
+        let new_entity = |row: Row| new.entities[row as usize];
+        let mut changes = BTreeMap::new();
+        // What no longer applies is reported for the new version alone.
+        for Affected { row, component, with } in
+            arguments::affected(context, &diff.old, old_entity, old.arguments, drop)
+        {
+            if let Some(row) = diff.new_row[row as usize].filter(|&row| diff.new.has_component(row, component)) {
+                changes.insert((row, component), [with, arguments::authored(&diff.new, row, component, new_entity)]);
+            }
         }
-    };
-    let affected = arguments::affected(context, &prepared.scene, |row| entities[row as usize], &placed.arguments, warn);
-    let [mut live, mut merged, mut patch] = Default::default();
-    for Affected { row, component, mut without, mut with } in affected {
-        let entity = entities[row as usize];
-        if world.get_entity(entity).is_err() || context.types.read(world, entity, component, &mut live).is_none() {
-            continue;
+        let warn = |report| log::warn!("an argument of {} is skipped:\n{report}", new.entities[0]);
+        for Affected { row, component, with } in
+            arguments::affected(context, &diff.new, new_entity, new.arguments, warn)
+        {
+            let before = || match diff.old_row[row as usize].filter(|&old| diff.old.has_component(old, component)) {
+                Some(old) => arguments::authored(&diff.old, old, component, old_entity),
+                None => arguments::authored(&diff.new, row, component, new_entity),
+            };
+            changes.entry((row, component)).or_insert_with(|| [before(), Packed::default()])[1] = with;
         }
-        context.normalize(component, &mut without);
-        context.normalize(component, &mut with);
-        let ty = schema[component].ty;
-        let (old, new) = if direction == Direction::PutIn { (&without, &with) } else { (&with, &without) };
-        Packed::set_to_merge(&mut merged, schema, ty, [old, new, &live], true);
-        if Packed::set_to_diff(&mut patch, schema, ty, &live, &merged) {
-            log_failure(context.assign(&mut world.entity_mut(entity), component, &patch, &merged));
+        Self(changes)
+    }
+
+    pub fn has(&self, row: Row, component: DefinitionRef) -> bool {
+        self.0.contains_key(&(row, component))
+    }
+
+    /// `keeps_live` says of a component whether the game's change beats the file's.
+    pub fn apply(
+        self,
+        world: &mut World,
+        context: &SceneContext,
+        entities: &[Entity],
+        keeps_live: impl Fn(Row, DefinitionRef) -> bool,
+    ) {
+        let schema = &*context.types.schema;
+        let [mut live, mut merged, mut patch]: [Packed<Live>; 3] = Default::default();
+        for ((row, component), [mut old, mut new]) in self.0 {
+            let entity = entities[row as usize];
+            if world.get_entity(entity).is_err() || context.types.read(world, entity, component, &mut live).is_none() {
+                continue;
+            }
+            context.normalize(component, &mut old);
+            context.normalize(component, &mut new);
+            let ty = schema[component].ty;
+            merged.set_to_merge(schema, ty, [&old, &new, &live], keeps_live(row, component));
+            if patch.set_to_diff(schema, ty, &live, &merged) {
+                log_failure(context.assign(&mut world.entity_mut(entity), component, &patch, &merged));
+            }
         }
     }
-    true
 }

@@ -7,7 +7,7 @@ mod values;
 
 use std::sync::Arc;
 
-use arguments::Direction;
+use arguments::{ArgumentChanges, Version};
 use bevy_ecs::prelude::*;
 use hashbrown::HashMap;
 use maquette_core::{
@@ -75,12 +75,22 @@ pub(crate) fn catch_up(world: &mut World, roots: &[Entity]) -> Vec<Plan> {
     plans
 }
 
+/// Like [`catch_up`] for one instance, but leaves the values at and inside an address as they are.
+pub(crate) fn catch_up_around(world: &mut World, root: Entity, address: &str) {
+    let Some(instance) = Instance::at(world, root) else { return };
+    let mut plan = Plan::between(&instance.prepared, instance.prototype.latest());
+    let scene = &plan.new.scene;
+    let spared = scene.find(Scene::ROOT, address).map(|row| scene.rows_of(row)).unwrap_or_default();
+    plan.diff.values.retain(|change| !spared.contains(&change.row));
+    apply(world, root, &plan, &mut Buffers::default());
+}
+
 fn apply(world: &mut World, root: Entity, plan: &Plan, buffers: &mut Buffers) {
     let Plan { new, diff, .. } = plan;
-    let has_arguments = arguments::shift(world, root, Direction::TakeOut);
     let Some(mut instance) = world.get_mut::<Instance>(root) else { return };
     let old_entities = instance.entities.clone();
     let mut placed = instance.placed.clone();
+    let old_arguments = placed.as_ref().map(|placed| placed.arguments.to_vec()).unwrap_or_default();
 
     let mut writer = None;
     if diff.keeps_rows {
@@ -109,15 +119,26 @@ fn apply(world: &mut World, root: Entity, plan: &Plan, buffers: &mut Buffers) {
     structure::despawn_removed(world, diff, &old_entities);
 
     let context = &*new.context;
+    let mut with_arguments = ArgumentChanges::default();
+    if let Some(placed) = placed.as_ref().filter(|_| !old_arguments.is_empty()) {
+        let old = Version { entities: &old_entities, arguments: &old_arguments };
+        with_arguments =
+            ArgumentChanges::between(context, diff, old, Version { entities, arguments: &placed.arguments });
+    }
+    // Where code placed the root or overrode a component, what it set counts for more than the file.
+    let keeps_live = |row, definition| {
+        context.types.binding(definition).component_id().is_some_and(|id| {
+            (row == Scene::ROOT && id == context.transform.get())
+                || placed.as_ref().is_some_and(|placed| placed.edited.contains(&(row, id)))
+        })
+    };
     let mut reconciler = Reconciler { context, entities, buffers };
     for change in &diff.values {
-        // Where code placed the root or overrode a component, what it set counts for more than the file.
-        let keeps_live = context.types.binding(change.definition).component_id().is_some_and(|id| {
-            (change.row == Scene::ROOT && id == context.transform.get())
-                || placed.as_ref().is_some_and(|placed| placed.edited.contains(&(change.row, id)))
-        });
-        reconciler.apply(world, entities[change.row as usize], change, keeps_live);
+        if change.old.is_none() || !with_arguments.has(change.row, change.definition) {
+            reconciler.apply(world, entities[change.row as usize], change, keeps_live(change.row, change.definition));
+        }
     }
+    with_arguments.apply(world, context, entities, keeps_live);
     if placed.is_some_and(|placed| placed.applies_resources) {
         // A resource that the file drops stays, since systems may depend on it.
         for change in diff.resources.iter().filter(|change| change.new.is_some()) {
@@ -125,9 +146,6 @@ fn apply(world: &mut World, root: Entity, plan: &Plan, buffers: &mut Buffers) {
                 reconciler.apply(world, holder, change, false);
             }
         }
-    }
-    if has_arguments {
-        arguments::shift(world, root, Direction::PutIn);
     }
     if let Some(writer) = writer {
         spawn::announce(world, writer);

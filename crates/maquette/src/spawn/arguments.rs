@@ -15,7 +15,6 @@ use crate::{
     context::SceneContext,
     prototype::{Prepared, PrototypeCache},
     raw::Data,
-    types::Live,
 };
 
 /// A component of one entity, with arguments in it.
@@ -75,7 +74,7 @@ pub(super) fn check_argument(
         let known = edits.argument_values.iter().position(|it| (it.row, it.component) == (row, component));
         let mut whole = match known {
             Some(index) => Packed::from_bytes(edits.argument_values.swap_remove(index).whole.bytes()),
-            None => authored(prepared, row, component),
+            None => arguments::authored(scene, row, component, stand_in),
         };
         given
             .apply(context, target, &mut whole)
@@ -104,23 +103,11 @@ pub(super) fn follow_instances(world: &mut World, prepared: &Prepared, edits: &E
             .and_then(|cache| field_instances::prepare(cache, *component, whole.bytes()))
         {
             Ok(scenes) => {
-                let old = authored(prepared, *row, *component);
+                let old = arguments::authored(&prepared.scene, *row, *component, stand_in);
                 field_instances::follow(world, schema, (entities[*row as usize], *component), Some(&old), scenes);
             }
             // They were prepared when the placement was checked, but may have been freed and broken since.
             Err(report) => log::error!("{report}"),
         }
     }
-}
-
-/// A component as the scene has it, with stand-ins in its entity fields.
-fn authored(prepared: &Prepared, row: Row, component: DefinitionRef) -> Packed<Live> {
-    let schema = &*prepared.context.types.schema;
-    let ty = schema[component].ty;
-    let whole = prepared.scene.whole(row, component).unwrap_or_default();
-    if !schema[ty].contains.entities {
-        return Packed::from_bytes(whole);
-    }
-    let link = |word: value::EntityWord| Some(word.row_from(row).map_or(Entity::PLACEHOLDER, stand_in));
-    Packed::<value::Offsets>::from_bytes(whole).map_patch(schema, ty, link).unwrap_or_default()
 }

@@ -203,3 +203,24 @@ fn an_instantiate_field_that_code_sets_brings_its_instance_once() {
     world.set_arg(lamp, "plug", "").unwrap();
     assert!(all_named(world, "left").is_empty());
 }
+
+#[test]
+fn a_change_of_the_scene_does_not_apply_an_argument_again_also_in_a_copy() {
+    let files = files();
+    let mut app = game(&files);
+    let world = app.world_mut();
+    let hall = world.replace_level("hall.scene.json").unwrap().root.unwrap();
+    let left = world.find(hall, "left").unwrap();
+    world.set_arg(left, "power", 80).unwrap();
+    // The game brings one target back to just what the file has.
+    world.set_field(left, "Socket.watts", json!(2)).unwrap();
+    let copy = world.duplicate(left).unwrap();
+    world.swap_scene(world.find(left, "shade").unwrap(), "plug.scene.json").unwrap();
+    let mut changed = lamp();
+    changed["entities"]["bulb"]["components"]["Glow"]["power"] = 11.into();
+    put(&files, "lamp", changed);
+    world.reload_changed().unwrap();
+    for lamp in [left, copy] {
+        assert_eq!((glow(world, lamp).power, world.field(lamp, "Socket.watts").unwrap()), (80.0, json!(2)));
+    }
+}

@@ -210,12 +210,13 @@ fn a_persistent_instance_brings_its_swaps_and_arguments_back_to_its_level() {
         world.replace_level("cave.scene.json").unwrap();
         swap(world, hero, "gun", "laser.scene.json");
         let lens = world.find(hero, "gun/lens").unwrap();
+        world.set_field(world.find(hero, "gun/muzzle").unwrap(), "Power.max", json!(13)).unwrap();
 
         let source = if is_by_state { state.into() } else { SceneSource::from("level.scene.json") };
         let level = world.replace_level(source).unwrap().root.unwrap();
         assert_eq!(world.find(level, "hero/gun/lens"), Some(lens));
         assert_eq!(all_named(world, "rail"), [world.find(level, "hero/belt/rail").unwrap()]);
-        assert_eq!(power(world, level, "hero/gun/muzzle"), json!({ "now": 9, "max": 2 }));
+        assert_eq!(power(world, level, "hero/gun/muzzle"), json!({ "now": 9, "max": 13 }));
         let save = world.save_game().unwrap();
         assert!(String::from_utf8_lossy(&save.bytes).contains(r#""args": { "charge": 9 }"#));
         let level = world.load_game(save).unwrap().root.unwrap();

@@ -106,11 +106,23 @@ impl Composer<'_> {
         value::field_instances(schema, definition, &whole)
     }
 
-    /// Lets addresses with positions lead to the instances that stand there now. A key beats a position that is spelled alike.
+    fn former_paths(&self, scene: &str) -> Vec<Reference> {
+        // A catalog that cannot be read is reported by whatever else needs it.
+        let Ok(catalog) = self.session.context.project.catalog() else { return Vec::new() };
+        let formers = catalog.at(scene).into_iter().flat_map(|record| &record.was);
+        formers.map(|former| Reference::from_canonical(former)).filter(|former| former.kind().is_some()).collect()
+    }
+
+    /// Lets addresses with positions, or with former names of files, lead to the instances that they mean now. A key beats
+    /// either where they are spelled alike.
     fn note_positions(&mut self, owner: &str, definition: DefinitionRef, instances: &[FieldInstance]) {
         let keys: Vec<Vec<String>> = instances.iter().map(|it| it.keys(self.schema, definition)).collect();
         for (instance, keys) in instances.iter().zip(&keys) {
-            for position in instance.keys_by_position(self.schema, definition) {
+            let mut others = instance.keys_by_position(self.schema, definition);
+            for former in self.former_paths(&instance.scene) {
+                others.extend(instance.keys_with_file(self.schema, definition, &former));
+            }
+            for position in others {
                 self.scene.by_position.insert(join(owner, &position), join(owner, &keys[0]));
             }
         }

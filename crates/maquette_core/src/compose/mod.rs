@@ -68,7 +68,8 @@ pub(crate) struct Composed {
     base: Inside,
     pub sources: Vec<Arc<Composed>>,
     moved: HashMap<String, String>,
-    /// For what `instantiate` fields bring from inside lists: the lasting addresses, by those with positions.
+    /// For what `instantiate` fields bring from inside lists: the lasting addresses, by those with positions or with a
+    /// former name of the file.
     pub by_position: HashMap<String, String>,
     pub parameters: Vec<Parameter>,
     /// For a save, its own arguments, which its instances remember again.

@@ -15,6 +15,8 @@ pub struct FieldInstance {
     pub steps: Vec<String>,
     /// The steps that stay when a list changes: an item's key, or else the name of the scene.
     lasting: Vec<String>,
+    /// Which of those are the name of the scene.
+    named_by_scene: Vec<usize>,
     /// The reference of its scene.
     pub scene: String,
 }
@@ -123,7 +125,8 @@ impl Search<'_> {
             self.repeats.insert(lasting.clone(), 1);
         }
         let steps = self.path.iter().map(|step| step.by_position.clone()).collect();
-        self.found.push(FieldInstance { steps, lasting, scene: scene.into() });
+        let named_by_scene = (0..self.path.len()).filter(|&index| self.path[index].lasting.is_none()).collect();
+        self.found.push(FieldInstance { steps, lasting, named_by_scene, scene: scene.into() });
     }
 }
 
@@ -136,6 +139,16 @@ impl FieldInstance {
     /// The instance's key, such as `@Spawner.scene`, and then its spellings with former names.
     pub fn keys(&self, schema: &Schema, definition: DefinitionRef) -> Vec<String> {
         spellings(schema, definition, &self.lasting)
+    }
+
+    /// The keys that it had while its scene's file was called `former`. Empty if they do not go by that file.
+    pub(crate) fn keys_with_file(&self, schema: &Schema, definition: DefinitionRef, former: &Reference) -> Vec<String> {
+        let present = Reference::from_canonical(&self.scene);
+        let mut steps = self.lasting.clone();
+        for &index in &self.named_by_scene {
+            steps[index].replace_range(..present.stem().len(), former.stem());
+        }
+        if steps == self.lasting { Vec::new() } else { spellings(schema, definition, &steps) }
     }
 
     /// Its keys with positions for the items of lists, which files may still write. Empty if it is in no list.

@@ -370,3 +370,20 @@ fn the_default_scene_follows_a_move_however_the_manifest_spells_it() {
         assert_eq!(site.text("../maquette.toml"), manifest(r#""sentry.scene.json""#));
     }
 }
+
+#[test]
+fn an_address_in_a_list_of_scenes_follows_a_renamed_file() {
+    let site = Site::new();
+    let types = r#"{ "maquette_types": 1, "components": { "Gear": { "list": { "asset": "scene", "usage": "instantiate" } } } }"#;
+    std::fs::write(site.0.path().join("gear.types.json"), types).unwrap();
+    site.put("gun.scene.json", r#"{ "maquette": 2 }"#);
+    site.put("orc.scene.json", r#"{ "maquette": 2, "components": { "Gear": ["gun.scene.json", "gun.scene.json"] } }"#);
+    site.put(
+        "boss.scene.json",
+        r#"{ "maquette": 2, "instance": "orc.scene.json", "overrides": { "@Gear.gun~2": { "name": "Spare" } } }"#,
+    );
+    site.assets().move_to("gun.scene.json", "cannon.scene.json").unwrap();
+    let boss = site.library().load("boss.scene.json").unwrap();
+    assert!(boss.report.diagnostics().is_empty(), "{}", boss.report);
+    assert_eq!(boss.scene.name(boss.scene.row("@Gear.cannon~2").unwrap()), "Spare");
+}
