@@ -2,7 +2,7 @@
 
 use hashbrown::{HashMap, HashSet};
 use maquette_core::{
-    document::{Container, Item, value_of},
+    document::{Container, Item, same, value_of},
     internal::format::{self, ADD, Content, REMOVE, REPLACE, SET, escape_key},
     schema::{
         Kind, Schema, Spelling, TypeRef,
@@ -137,6 +137,14 @@ impl Context {
         !matches!(self, Self::Entry | Self::Parameter | Self::Plain | Self::Value { counts_when_empty: true, .. })
     }
 
+    /// A vector that is written as one number, as an array. `None` for any other value.
+    pub fn spread(self, schema: &Schema, text: &str) -> Option<String> {
+        let ty = &schema[self.ty(schema)?];
+        let Kind::Array(_, len @ 2..=4) = ty.kind else { return None };
+        let is_number = ty.spelling.is_none() && value_of(text).is_number();
+        is_number.then(|| format!("[{}]", (0..len).map(|_| text).collect::<Vec<_>>().join(", ")))
+    }
+
     /// Whether it is always an array.
     pub fn is_array(self) -> bool {
         matches!(self, Self::Set | Self::Added(_) | Self::SetPairs)
@@ -203,13 +211,14 @@ impl Context {
         {
             return true;
         }
-        if !(has(ours, REMOVE) || has(theirs, REMOVE)) {
+        if ![REMOVE, ADD].iter().any(|key| has(ours, key) || has(theirs, key)) {
             return false;
         }
         let [base, ours, theirs] = sides.map(|side| value_of(&side.join()));
         let ty = self.ty(schema);
-        removes_what_changed(schema, ty, [&base, &ours, &theirs])
-            || removes_what_changed(schema, ty, [&base, &theirs, &ours])
+        [[&base, &ours, &theirs], [&base, &theirs, &ours]]
+            .into_iter()
+            .any(|sides| removes_what_changed(schema, ty, sides) || adds_over_patch(schema, ty, sides))
     }
 }
 
@@ -251,6 +260,24 @@ fn numbered(items: &[Value]) -> Vec<String> {
 fn have_changed_one_item(identities: &[Vec<String>; 3]) -> bool {
     let [base, ours, theirs] = identities.each_ref().map(|side| side.iter().collect::<HashSet<_>>());
     base.iter().any(|item| !ours.contains(item) && !theirs.contains(item)) && &ours - &base != &theirs - &base
+}
+
+/// Whether one side's `$add` writes over a field that the other has patched by key. `$add` applies last.
+fn adds_over_patch(schema: &Schema, ty: Option<TypeRef>, [base, adder, patcher]: [&Value; 3]) -> bool {
+    let kind = ty.and_then(|list| schema[list].kind.item_at(0)).map(|item| &schema[item].kind);
+    let present = |name: &str| kind.map_or(name, |kind| kind.present_name(name)).to_owned();
+    items(&adder[ADD]).filter(|item| items(&patcher[ADD]).all(|known| known != *item)).any(|item| {
+        // With no type at hand, any field may be the key.
+        let keys: Vec<String> = match ty {
+            Some(list) => key_of(schema, list, item).into_iter().collect(),
+            None => members(item).map(|(_, value)| key_text(value)).collect(),
+        };
+        keys.iter().map(|key| escape_key(key)).any(|key| {
+            members(&patcher[&key]).filter(|(name, value)| base[&key].get(name) != Some(value)).any(|(name, value)| {
+                members(item).any(|(other, added)| present(other) == present(name) && !same(added, value))
+            })
+        })
+    })
 }
 
 /// Whether one side has put a key into `$remove` whose entry or item the other has changed.

@@ -4,7 +4,7 @@ use hashbrown::HashSet;
 use maquette_core::{Code, Fault, Library, Reference, address, document::Document, internal::format};
 use serde_json::Value;
 
-use super::text::Broken;
+use super::{masked, text::Broken};
 use crate::entry::{
     Home, items, members,
     references::{self, ReferenceKind},
@@ -26,6 +26,9 @@ pub(super) fn find(library: &Library, scene: &Reference, [base, ours, theirs]: [
         if !gone.is_empty() {
             find_new_references(Home::of(library, scene, user), base, user, &gone, &mut broken);
         }
+    }
+    for side in [ours, theirs] {
+        masked::find(library, scene, &result, changed(base, side), &mut broken);
     }
 
     let faults = |text: String| library.compose_lenient(scene, Some(text.into())).faults;

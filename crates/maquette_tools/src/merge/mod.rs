@@ -17,6 +17,7 @@
 mod context;
 mod dangling;
 mod lines;
+mod masked;
 mod order;
 mod space;
 mod text;

@@ -234,6 +234,9 @@ impl<'a> Merger<'a> {
 
     /// The merged value, or its absence, if it can be merged item by item.
     fn parts(&mut self, context: Context, indent: &str, values: [Option<&str>; 3]) -> Option<Option<String>> {
+        let has_array = values.iter().flatten().any(|text| text.starts_with('['));
+        let spread = values.map(|text| context.spread(self.schema, text.filter(|_| has_array)?));
+        let values = [0, 1, 2].map(|side| spread[side].as_deref().or(values[side]));
         let empty = || Container { is_array: context.is_array(), ..Container::default() };
         let cut = |value: Option<&str>| match value {
             Some(text) => Container::cut(text),

@@ -13,6 +13,7 @@ fn merged(sides: [Value; 3]) -> (String, Vec<String>) {
         "entities": { "slot": {} },
         "params": {
             "wards": { "was": ["charms"], "sets": [{ "component": "Resist", "field": "to" }] },
+            "gem": { "sets": [{ "component": "Loot", "field": "gem.chance" }] },
             "turn": { "sets": [{ "component": "Transform", "field": "rotation" }] } } });
     let library = bench(json!({ "lamp": lamp, "bare": {} })).library();
     let texts = sides.map(|mut root| {
@@ -152,6 +153,33 @@ fn a_swap_or_a_removal_that_strands_an_argument_is_a_conflict() {
     assert_eq!(under("overrides", [lamp, json!({ "slot": { "instance": "bare.scene.json" } }), with_argument]), None);
     let target = json!({ "params": { "p": { "sets": [{ "component": "Rows" }] } } });
     assert!(!merged([json!({}), json!({ "remove": ["Rows"] }), target]).1.is_empty());
+}
+
+#[test]
+fn a_change_that_the_other_side_leaves_without_effect_is_a_conflict() {
+    let against = |added: Value| patch("Loot", json!([{}, { "gem": { "chance": 3 } }, { "$add": [added] }]));
+    assert_eq!(against(json!({ "item": "gem", "chance": 2 })), None);
+    assert!(against(json!({ "item": "gem", "chance": 3 })).is_some());
+    assert!(against(json!({ "item": "axe", "chance": 2 })).is_some());
+    let conflicts = |loot: Value| {
+        let [patch, argument] = [json!({ "patch": { "Loot": loot } }), json!({ "args": { "gem": 4 } })];
+        let found = [[&patch, &argument], [&argument, &patch]]
+            .map(|[ours, theirs]| merged([json!({}), ours.clone(), theirs.clone()]).1.is_empty());
+        assert_eq!(found[0], found[1]);
+        !found[0]
+    };
+    assert!(conflicts(json!({ "$remove": ["gem"] })));
+    assert!(conflicts(json!({ "gem": { "chance": 3 } })));
+    assert!(!conflicts(json!({ "gem": { "chance": 4 } })));
+    assert!(!conflicts(json!({ "$add": [{ "item": "axe" }] })));
+}
+
+#[test]
+fn one_number_for_a_vector_merges_by_axis() {
+    let scale = |sides: Value| patch("Transform", (0..3).map(|it| json!({ "scale": sides[it] })).collect());
+    assert_eq!(scale(json!([2, [2, 3, 2], [2, 2, 4]])), Some(json!({ "scale": [2, 3, 4] })));
+    assert_eq!(scale(json!([[1, 2, 2], 2, [1, 2, 4]])), Some(json!({ "scale": [2, 2, 4] })));
+    assert_eq!(scale(json!([2, 3, [2, 2, 4]])), None);
 }
 
 #[test]
