@@ -3,7 +3,7 @@
 use maquette_core::{
     Code, Diagnostic, Report, Scene,
     internal::format,
-    schema::{DefinitionRef, Kind, Role, TypeRef},
+    schema::{DefinitionRef, Kind, Role, TypeRef, patching},
     value::{
         FieldPathBuf, default_json,
         json::{self, Found, Layering, Step, Within},
@@ -111,12 +111,21 @@ impl<'a> SceneEdit<'a> {
         if subject.is_plain || written.is_some_and(|list| list.is_array()) {
             return Report::default();
         }
+        let names: Vec<String> = steps.iter().map(|step| step.name.clone()).collect();
+        let is_keyed = self
+            .find_part(subject, &names)
+            .is_ok_and(|list| patching::key_field(self.schema, self.schema.inside_options(list.ty)).is_some());
+        let hint = if is_keyed {
+            "a patch by key keeps the inherited order, and adds at the end; `revert` takes the list back"
+        } else {
+            "make the list `keyed`, so that an item can be changed by its key; `revert` takes the list back"
+        };
         let mut note = Diagnostic::warning(Code::InvalidValue, "no file can name a position in an inherited list")
             .with_consequence("the whole list is now this file's own, and no longer follows its source")
-            .hint("make the list `keyed`, so that an item can be changed by its key; `revert` takes the list back")
+            .hint(hint)
             .at_entity(subject.address)
             .at_component(&self.schema[subject.definition].name);
-        note.field = Some(FieldPathBuf::from_iter(steps.iter().map(|step| &step.name)).to_string());
+        note.field = Some(FieldPathBuf::from_iter(&names).to_string());
         note.into()
     }
 

@@ -17,6 +17,15 @@ impl Editor {
         if let Some(component) = operation.changed_component() {
             edit::pin_positions(self, scene, component)?;
         }
+        let shift = self.edit(scene, |edit| edit.foresee_shift(&operation))?;
+        let outcome = self.hand_over(scene, operation)?;
+        if let Some(shift) = shift {
+            edit::refuse_shift(self, scene, &shift)?;
+        }
+        Ok(outcome)
+    }
+
+    fn hand_over(&mut self, scene: &Reference, operation: Operation) -> Result<Outcome, Report> {
         match operation {
             Operation::Add { key, name, parent, before, instance, components } => {
                 return self

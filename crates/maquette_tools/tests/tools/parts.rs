@@ -153,6 +153,69 @@ fn an_address_by_position_stays_with_its_instance_when_the_list_changes() {
 }
 
 #[test]
+fn an_address_of_a_repeat_is_never_handed_to_another_item() {
+    let gun = "gun.scene.json";
+    let bench = |uses: Value| {
+        let mut entity = json!({ "instance": "orc.scene.json" });
+        entity.as_object_mut().unwrap().extend(uses.as_object().unwrap().clone());
+        project(json!({
+            "gun": { "maquette": 2 },
+            "shield": { "maquette": 2 },
+            "orc": { "maquette": 2, "components": { "Gear": { "parts": [gun, gun, "shield.scene.json"] } } },
+            "main": { "maquette": 2, "entities": { "orc": entity, "other": { "instance": "orc.scene.json" } } },
+        }))
+    };
+    let on_parts = |op: &str, more: Value| on(op, "Gear.parts", more);
+    let with = |mut edit: Value, key: &str, value: &str| {
+        edit[key] = value.into();
+        edit
+    };
+    let in_prefab = |edit: Value| with(with(edit, "scene", "orc.scene.json"), "entity", ".");
+    let is_refused = |mut bench: Bench, edit: Value| {
+        let before = [bench.text("main"), bench.text("orc")];
+        let Err(refusal) = bench.edit(edit) else { return false };
+        assert!(refusal.diagnostics()[0].message.contains("the same item"), "{refusal}");
+        bench.editor.save().unwrap();
+        assert_eq!([bench.text("main"), bench.text("orc")], before);
+        true
+    };
+    let named = |key: &str| bench(json!({ "overrides": { key: { "name": "Betsy" } } }));
+    for (edit, shifts) in [
+        (on_parts("add_item", json!({ "value": gun, "before": 0 })), true),
+        (on_parts("remove_item", json!({ "item": 0 })), true),
+        (on_parts("move_item", json!({ "item": 0 })), true),
+        (on_parts("move_item", json!({ "item": 1, "before": 0 })), true),
+        (on("remove", "Gear.parts.0", json!({})), true),
+        (set("Gear.parts.0", json!("")), true),
+        (on_parts("add_item", json!({ "value": gun })), false),
+        (on_parts("move_item", json!({ "item": 1 })), false),
+        (on_parts("move_item", json!({ "item": 2, "before": 0 })), false),
+        (on_parts("remove_item", json!({ "item": 2 })), false),
+    ] {
+        for key in ["@Gear.parts.gun", "@Gear.parts.gun~2"] {
+            assert_eq!(is_refused(named(key), edit.clone()), shifts, "{edit}");
+            assert_eq!(is_refused(named(key), in_prefab(edit.clone())), shifts, "{edit}");
+            assert!(!is_refused(named(key), with(edit.clone(), "entity", "other")), "{edit}");
+        }
+    }
+    let mut parent = bench(json!({}));
+    parent.edit(json!({ "op": "add", "name": "Scope", "parent": "orc/@Gear.parts.gun~2" })).unwrap();
+    assert!(is_refused(parent, in_prefab(on_parts("remove_item", json!({ "item": 0 })))));
+    let third = json!({ "patch": { "Gear": { "parts": { "$add": [gun] } } }, "overrides": { "@Gear.parts.gun~3": { "name": "Own" } } });
+    assert!(is_refused(bench(third), in_prefab(on_parts("add_item", json!({ "value": gun })))));
+}
+
+#[test]
+fn only_a_list_without_keys_is_advised_to_get_them() {
+    let loot = json!({ "drops": [{ "item": "axe" }, { "item": "bone" }], "tags": ["a", "b"] });
+    let mut bench = orc(2, json!({ "Loot": loot }), json!({}));
+    for (list, is_advised) in [("Loot.drops", false), ("Loot.tags", true)] {
+        let report = bench.edit(on("move_item", list, json!({ "item": 0 }))).unwrap().report;
+        assert_eq!(report.diagnostics()[0].hint.as_ref().unwrap().contains("`keyed`"), is_advised);
+    }
+}
+
+#[test]
 fn items_are_added_and_removed_by_edits_and_moved_in_a_list_of_its_own() {
     let loot = json!({ "drops": [{ "item": "axe" }, { "item": "bone" }], "tags": ["a", "b"] });
     let mut bench = orc(2, json!({ "Loot": loot }), json!({}));

@@ -109,7 +109,7 @@ impl SceneEdit<'_> {
         Ok(below.is_some_and(|below| layering.position(holder.ty, &below, step).is_none()))
     }
 
-    fn list(&self, subject: &Subject) -> Result<Found, Report> {
+    pub(crate) fn list(&self, subject: &Subject) -> Result<Found, Report> {
         let found = self.find_part(subject, &subject.names)?;
         if matches!(self.schema[self.schema.inside_options(found.ty)].kind, Kind::List(_)) {
             return Ok(found);
@@ -119,7 +119,7 @@ impl SceneEdit<'_> {
         Err(Report::invalid_call(format!("`{}` is no list", path.trim_end_matches('.')), hint))
     }
 
-    fn position_of(&self, subject: &Subject, list: &Found, item: &Item) -> Result<usize, Report> {
+    pub(crate) fn position_of(&self, subject: &Subject, list: &Found, item: &Item) -> Result<usize, Report> {
         let position = match item {
             Item::Position(position) => Some(*position),
             Item::Key(key) => {
