@@ -28,7 +28,7 @@ impl Library {
             let packed = self.written_asset(&self.project.resolve(written, file).ok()?, of)?;
             Some(value::to_json(&self.schema, of, &packed, &mut |_| None))
         };
-        Layering { schema: &self.schema, read_asset: Box::new(read_asset) }
+        Layering { schema: &self.schema, read_asset: Box::new(read_asset), copied_assets: Default::default() }
     }
 
     /// What the file of a data asset writes, packed. `None` if it is no asset of that type.

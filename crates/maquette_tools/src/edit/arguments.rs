@@ -83,6 +83,23 @@ pub(crate) fn changes_component(schema: &Schema, written: &Value, component: Def
         || format::component_sections().any(|section| entry::key_in(schema, &written[section], name).is_some())
 }
 
+/// Like [`changes_component`], for just the field of a target.
+pub(crate) fn changes_field(schema: &Schema, written: &Value, target: &Target) -> bool {
+    let reaches_field = |section: &str| {
+        let Some(key) = entry::key_in(schema, &written[section], &schema[target.component].name) else { return false };
+        let mut value = &written[section][key];
+        for step in target.field().steps() {
+            if !value.is_object() || members(value).any(|(key, _)| key.starts_with('$')) {
+                return true;
+            }
+            let Some(inner) = value.get(step) else { return false };
+            value = inner;
+        }
+        true
+    };
+    removes(schema, written, target.component) || format::component_sections().any(reaches_field)
+}
+
 fn removes(schema: &Schema, written: &Value, component: DefinitionRef) -> bool {
     items(&written["remove"]).filter_map(Value::as_str).any(|name| schema.find(name) == Some(component))
 }
@@ -157,10 +174,13 @@ impl SceneEdit<'_> {
         }
         self.change_values(
             patches.iter().map(|(at, patch)| (at, patch)),
-            |this, written, _, (component, is_written, patch)| {
+            |this, written, below, (component, is_written, patch)| {
                 // One that is only required has nothing to patch in the file that brings it.
                 let section = if *is_written { "patch" } else { "components" };
-                put_below(&this.layering(), written, section, *component, patch.clone())
+                let layering = this.layering();
+                put_below(&layering, written, section, *component, patch.clone())?;
+                this.record_copied_assets(&layering, &below.address());
+                Ok(())
             },
         )?;
         self.change_each(chosen.iter().map(|it| (address_of(it.owner), &it.name)), |_, written, _, name| {

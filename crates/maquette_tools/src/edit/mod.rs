@@ -6,6 +6,7 @@
 pub(crate) mod arguments;
 mod captured;
 mod compose;
+mod copied_assets;
 mod keys;
 mod layers;
 pub(crate) mod operations;

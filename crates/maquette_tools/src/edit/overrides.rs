@@ -35,13 +35,14 @@ impl SceneEdit<'_> {
         changes: impl IntoIterator<Item = (impl AsRef<str>, &'v Value)>,
     ) -> Result<(), Report> {
         let layering = self.layering();
-        self.change_values(changes, |_, written, below, changes| {
+        self.change_values(changes, |this, written, below, changes| {
             let is_plain = below.inside == "." && written.get("instance").is_none();
             entry::merge_entry(&layering, written, changes, is_plain, &mut |of, target| below.has(of, target))?;
             let source = below.source_of_entity();
             for (name, value) in members(&changes["args"]) {
                 merge_argument(&layering, source.as_ref(), written, name, value.clone())?;
             }
+            this.record_copied_assets(&layering, &below.address());
             if below.inside == "." && changes["parent"] == "." {
                 entry::take(written, "parent");
             }

@@ -91,7 +91,8 @@ impl<'a> SceneEdit<'a> {
         self.layering().find(subject.ty, &subject.whole, names)
     }
 
-    /// Patches the part at `names` with a value in the present version. Gives a note if a list becomes this file's own.
+    /// Patches the part at `names` with a value in the present version. Gives a note if a list or an asset becomes
+    /// this file's own.
     pub(crate) fn patch_part(&mut self, subject: &Subject, names: &[String], value: Value) -> Result<Report, Report> {
         let Subject { ty, whole, written, .. } = subject;
         let layering = self.layering();
@@ -99,10 +100,12 @@ impl<'a> SceneEdit<'a> {
         let mut patch = layering.patch(*ty, Some(whole), written.as_ref(), names, value)?;
         json::respell(self.schema, *ty, &mut patch, written.as_ref());
         self.write_patch(subject, patch)?;
-        Ok(match steps.iter().position(|step| matches!(step.within, Within::List { .. })) {
-            Some(list) => self.note_on_owning(subject, &steps[..list]),
-            None => Report::default(),
-        })
+        self.record_copied_assets(&layering, subject.address);
+        let mut notes = self.notes_on_copied_assets();
+        if let Some(list) = steps.iter().position(|step| matches!(step.within, Within::List { .. })) {
+            notes.merge(self.note_on_owning(subject, &steps[..list]));
+        }
+        Ok(notes)
     }
 
     /// The note for an edit that has written the list at `steps` whole, unless that was this file's own before.

@@ -1,5 +1,7 @@
 //! One scene file in hand, with the project around it: finds the entry that an address belongs to, and changes entries.
 
+use std::{cell::RefCell, collections::BTreeSet};
+
 use hashbrown::HashMap;
 use maquette_core::{
     Library, Reference, Scene, address,
@@ -21,6 +23,8 @@ pub struct SceneEdit<'a> {
     pub(crate) document: &'a mut Document,
     /// The scenes that entries are instances of, by their references as written, or with swaps by all of those.
     sources: HashMap<String, Option<Scene>>,
+    /// Each entity whose reference to an asset has become a copy, with that reference.
+    pub(super) copied_assets: RefCell<BTreeSet<(String, String)>>,
 }
 
 /// The entry that an address belongs to.
@@ -41,7 +45,14 @@ impl Place<'_> {
 impl<'a> SceneEdit<'a> {
     /// `document` is, or is to become, the file `scene`.
     pub fn new(library: &'a Library, scene: &'a Reference, document: &'a mut Document) -> Self {
-        Self { library, schema: library.schema(), scene, document, sources: HashMap::new() }
+        Self {
+            library,
+            schema: library.schema(),
+            scene,
+            document,
+            sources: HashMap::new(),
+            copied_assets: RefCell::default(),
+        }
     }
 
     /// This file, as its entries are read. That changes when the file is raised.
@@ -173,6 +184,11 @@ pub(crate) struct Inherited<'a> {
 }
 
 impl Inherited<'_> {
+    /// Its address in this file.
+    pub fn address(&self) -> String {
+        address::join(self.key, self.inside)
+    }
+
     /// The scene that it is an instance of.
     pub fn source_of_entity(&self) -> Option<Scene> {
         let source = self.source?;

@@ -76,7 +76,7 @@ impl Editor {
                     .map(Outcome::from);
             }
             Operation::Revert { entity, part } => self.edit(scene, |edit| edit.revert(&entity, &part))?,
-            Operation::Unpack { entity } => self.edit(scene, |edit| edit.unpack(&entity))?,
+            Operation::Unpack { entity } => return operations::unpack(self, scene, &entity),
             Operation::Expose { name, entity, component, field, param, doc } => {
                 self.edit(scene, |edit| edit.expose(Exposed { name, entity, component, field, param, doc }))?
             }
@@ -88,7 +88,9 @@ impl Editor {
             Operation::RevertArg { entity, name } => self.edit(scene, |edit| edit.revert_argument(&entity, &name))?,
             Operation::Swap { entity, instance } => return self.edit(scene, |edit| edit.swap(&entity, &instance)),
             Operation::DropOrphans => self.edit(scene, |edit| edit.drop_orphans())?,
-            Operation::Apply { entity, part, to } => operations::apply(self, scene, &entity, &part, to.as_deref())?,
+            Operation::Apply { entity, part, to } => {
+                return operations::apply(self, scene, &entity, &part, to.as_deref()).map(Outcome::from);
+            }
             Operation::Extract { entity, to } => return operations::extract(self, scene, &entity, &to),
             Operation::Variant { to } => operations::variant(self, scene, &to)?,
         }

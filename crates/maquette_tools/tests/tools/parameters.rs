@@ -437,3 +437,52 @@ fn an_argument_equals_the_overrides_that_it_stands_for() {
         prop_assert_eq!(bench.spawned(), oracle.spawned());
     });
 }
+
+#[test]
+fn unpacking_and_extracting_refuse_to_change_a_file_that_swaps() {
+    let laser = json!({ "instance": "laser.scene.json" });
+    let mut bench = with_soldier(json!({ "overrides": { "gun": laser, "belt": laser } }));
+    let unpack = json!({ "scene": "soldier.scene.json", "op": "unpack", "entity": "gun" });
+    let extract = |key| json!({ "scene": "soldier.scene.json", "op": "extract", "entity": key, "to": "x.scene.json" });
+    for operation in [unpack.clone(), extract("belt")] {
+        let report = refuse(&mut bench, operation, Code::InvalidCall);
+        assert!(report.to_string().contains("`main.scene.json` swaps"), "{report}");
+    }
+    keep(&mut bench, extract("back"));
+    keep(&mut with_soldier(json!({ "overrides": { "back": laser } })), unpack);
+}
+
+#[test]
+fn applying_to_a_variant_keeps_the_arguments_for_its_base() {
+    let arguments = json!({ "power": 30, "chase": "a/gun", "belt": 4, "height": 9, "wear": 1 });
+    let mut bench = barracks(json!({ "entities": { "a": { "instance": "captain.scene.json", "args": arguments } } }));
+    let in_captain = |entity, field| json!({ "scene": "captain.scene.json", "op": "set", "entity": entity, "component": "Health", "field": field, "value": 6 });
+    bench.edit(json!([in_captain(".", "now"), in_captain("gun", "now")])).unwrap();
+    keep(&mut bench, json!({ "op": "apply", "entity": "a" }));
+    let captain = bench.json("captain");
+    assert_eq!(captain["args"], json!({ "strength": 30, "chase": "gun" }));
+    assert_eq!(captain["patch"], json!({ "Health": { "now": 6 } }));
+    assert_eq!(captain["overrides"]["belt"]["patch"], json!({ "Health": { "now": 4 } }));
+    assert_eq!(captain["overrides"]["gun"]["patch"], json!({ "Health": { "now": 1 } }));
+    let left = json!({ "instance": "captain.scene.json", "patch": { "Transform": { "translation": { "y": 9 } } } });
+    assert_eq!(bench.json("main")["entities"]["a"], left);
+}
+
+#[test]
+fn a_refused_apply_says_what_the_change_builds_on() {
+    let drops = |edit: Value| json!({ "Loot": { "drops": edit } });
+    let add = |item| json!({ "$add": [{ "item": item }] });
+    let entry = json!({ "instance": "captain.scene.json", "patch": drops(json!({ "gem": { "chance": 1 } })) });
+    let mut bench = barracks(json!({ "entities": { "a": entry } }));
+    let gem = json!({ "scene": "captain.scene.json", "op": "set", "component": "Loot", "field": "drops", "value": add("gem") });
+    bench.edit(gem).unwrap();
+    let to_soldier = json!({ "op": "apply", "entity": "a", "to": "soldier.scene.json" });
+    let text = refuse(&mut bench, to_soldier, Code::Orphan).to_string();
+    assert!(text.contains("applied to `soldier.scene.json`") && text.contains("`captain.scene.json` adds"), "{text}");
+
+    let mut bench = with_soldier(json!({ "args": { "drops": add("gem") }, "patch": drops(add("orb")) }));
+    let part = json!({ "op": "apply", "entity": "a", "component": "Loot", "field": "drops" });
+    let text = refuse(&mut bench, part, Code::InvalidCall).to_string();
+    assert!(text.contains("an argument") && !text.contains("nearer"), "{text}");
+    keep(&mut bench, json!({ "op": "apply", "entity": "a" }));
+}

@@ -107,6 +107,26 @@ fn a_field_set_over_a_file_keeps_what_the_file_has() {
 }
 
 #[test]
+fn a_material_file_that_becomes_a_copy_draws_a_warning() {
+    let in_prefab = json!({ "scene": "orc.scene.json", "entity": ".", "value": true });
+    for (operation, warnings) in [
+        (on("apply", "Material.unlit", json!({})), 1),
+        (json!({ "op": "apply", "entity": "orc" }), 1),
+        (json!({ "op": "unpack", "entity": "orc" }), 1),
+        (on("set", "Material.unlit", in_prefab), 1),
+        (set("Material.metallic", json!(0)), 0),
+    ] {
+        let mut bench = orc(2, json!({ "Material": "./steel.asset.json" }), json!({ "Material": { "unlit": true } }));
+        let steel = json!({ "maquette": 2, "type": "StandardMaterial", "value": { "metallic": 1 } });
+        bench.files.insert("steel.asset.json", steel.to_string());
+        let report = bench.edit(operation).unwrap().report;
+        assert_eq!(report.diagnostics().len(), warnings, "{report}");
+        let text = report.to_string();
+        assert!(warnings == 0 || (text.contains("`steel.asset.json`") && text.contains("no longer follows")), "{text}");
+    }
+}
+
+#[test]
 fn removing_one_part_leaves_the_list_and_the_map() {
     let components = json!({ "Route": { "stops": [{ "x": 1, "wait": 2 }, { "x": 5 }] }, "Stats": { "of": { "gold": 3, "gem": 1 } } });
     let mut bench = project(json!({ "main": { "maquette": 1, "entities": { "orc": { "components": components } } } }));

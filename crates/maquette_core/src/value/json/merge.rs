@@ -51,6 +51,11 @@ impl Layering<'_> {
         Ok(())
     }
 
+    /// The references, as written, that [`merge`](Self::merge) has replaced by copies of their files since the last call.
+    pub fn take_copied_assets(&self) -> Vec<String> {
+        self.copied_assets.take()
+    }
+
     fn may_hold(&self, shape: Shape, whole: Option<&Value>, step: &str) -> bool {
         match (shape, whole) {
             (_, None | Some(Value::Null)) => true,
@@ -97,6 +102,7 @@ impl Layering<'_> {
             return Ok(());
         }
         if !old.is_object() {
+            self.copied_assets.borrow_mut().extend(old.as_str().filter(|it| !it.is_empty()).map(String::from));
             *old = json!({ REPLACE: self.asset_content(of, old)? });
             super::raise(self.schema, of, &mut old[REPLACE], super::Below::Default);
         }

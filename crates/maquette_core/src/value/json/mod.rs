@@ -28,4 +28,5 @@ pub struct Layering<'a> {
     /// The types that the values follow.
     pub schema: &'a Schema,
     pub(crate) read_asset: ReadAsset<'a>,
+    pub(crate) copied_assets: std::cell::RefCell<Vec<String>>,
 }

@@ -1,7 +1,7 @@
 //! `apply`: moves overrides down into a scene that their entity comes from.
 
 use maquette_core::{
-    Reference, Report, Scene, address,
+    Code, Diagnostic, Reference, Report, Scene, address,
     internal::SceneDiff,
     internal::format::{self, Topic},
     schema::{Role, TRANSFORM_PATH},
@@ -9,7 +9,7 @@ use maquette_core::{
 };
 use serde_json::{Value, json};
 
-use super::added_children::AddedChildren;
+use super::{added_children::AddedChildren, apply_arguments::expand_own_arguments};
 use crate::{
     Part,
     edit::{Layer, Refuses, SceneEdit, Workspace, composed, layers, pin_positions},
@@ -23,13 +23,14 @@ use crate::{
 /// Overrides by the addresses of their entities.
 pub(super) type Changes = Vec<(String, Value)>;
 
+/// Gives the notes.
 pub(crate) fn apply(
     workspace: &mut impl Workspace,
     scene: &Reference,
     entity: &str,
     part: &Part,
     to: Option<&str>,
-) -> Result<(), Report> {
+) -> Result<Report, Report> {
     let selector = Selector::of(entity, part)?;
     let to = to.map(|to| workspace.current_library().find(to)).transpose()?;
     let layers = layers(workspace, scene, entity)?;
@@ -41,8 +42,10 @@ pub(crate) fn apply(
     }
     let concerned = || [entity].into_iter().chain(moving.iter().map(String::as_str));
     let before = workspace.edit(scene, |edit| composed(edit.compose_partial_in_order(concerned())))?;
+    let mut notes = Report::default();
+    let mut arguments = Vec::new();
     if matches!(selector, Selector::All) {
-        workspace.edit(scene, |edit| expand_own_arguments(edit, entity, target))?;
+        arguments = expand_own_arguments(workspace, &layers[..=depth], &mut notes)?;
     }
     if let Some(component) = &part.component {
         pin_positions(workspace, &target.scene, component)?;
@@ -50,7 +53,7 @@ pub(crate) fn apply(
     let children = AddedChildren::take(workspace, &layers[..=depth], &moving)?;
     let (changes, steps) = workspace.edit(scene, |edit| match selector.with_field() {
         Some(selector) => pick_part(edit, entity, selector),
-        None => Ok((take(edit, entity, selector, target), Vec::new())),
+        None => Ok((take(edit, entity, selector, target, &arguments), Vec::new())),
     })?;
     if changes.is_empty() && moving.is_empty() {
         return Err(Report::invalid_call(
@@ -68,8 +71,10 @@ pub(crate) fn apply(
         let addresses: Vec<&str> = addresses.iter().map(String::as_str).collect();
         edit.validated(&addresses, Refuses::Errors, |edit| {
             children.put_into(edit, scene, target)?;
-            edit.merge_overrides(changes)
-        })
+            edit.merge_overrides(changes).map_err(|failed| explain_orphans(failed, entity, &layers[1..=depth]))
+        })?;
+        notes.merge(edit.notes_on_copied_assets());
+        Ok(())
     })?;
     // A scene in between would hide the change. Each needs to know what lies below it by now, so this goes outwards.
     for layer in layers[1..depth].iter().rev() {
@@ -91,11 +96,36 @@ pub(crate) fn apply(
         {
             Some(changed) => Err(Report::invalid_call(
                 format!("applied to `{}`, this would change `{changed}`", target.scene),
-                "apply it to a nearer scene, or apply what it builds on first",
+                if depth > 1 {
+                    "apply it to a nearer scene, or apply what it builds on first"
+                } else {
+                    "it builds on something else in this file, such as an argument: apply the whole instance, with no part"
+                },
             )),
-            None => Ok(()),
+            None => Ok(notes),
         }
     })
+}
+
+/// Merging knows neither the file that lacks an item, nor that a scene in between may add it. `sources` ends with the
+/// target.
+fn explain_orphans(failed: Report, entity: &str, sources: &[Layer]) -> Report {
+    let Some((target, between)) = sources.split_last() else { return failed };
+    let names: Vec<String> = between.iter().map(|layer| format!("`{}`", layer.scene)).collect();
+    let hint = match &*names {
+        [] => "if an argument adds the item, apply the whole instance; or else use `drop_orphans` first".into(),
+        _ => format!("if {} adds the item, apply this there, or apply the item from there first", names.join(" or ")),
+    };
+    let mut report = Report::default();
+    for problem in failed.diagnostics() {
+        if problem.code == Code::Orphan {
+            let message = format!("this cannot be applied to `{}`, where {}", target.scene, problem.problem());
+            report.push(Diagnostic::error(Code::Orphan, message).hint(hint.clone()).at_entity(entity));
+        } else {
+            report.push(problem.clone());
+        }
+    }
+    report
 }
 
 fn refuse_unknown_between_versions(edit: &SceneEdit, changes: &Changes, was_version_1: bool) -> Result<(), Report> {
@@ -149,16 +179,6 @@ fn depth_of(layers: &[Layer], entity: &str, to: Option<&Reference>) -> Result<us
     }
 }
 
-/// A scene cannot give arguments to itself, so those for the target's parameters go there as the values that they set.
-fn expand_own_arguments(edit: &mut SceneEdit, entity: &str, target: &Layer) -> Result<(), Report> {
-    let place = edit.place(&target.root);
-    let owner = edit.source(&edit.entry(place.key)).and_then(|source| source.find(Scene::ROOT, place.inside));
-    let is_applied = address::within(entity, &target.root).is_some();
-    edit.expand_arguments(place.key, &|argument| is_applied && Some(argument.owner) == owner)?;
-    let entry = edit.entry(place.key);
-    edit.raise_for_arguments_in([&entry])
-}
-
 /// What the file says of one part of a value, and the way to that part.
 fn pick_part(edit: &mut SceneEdit, entity: &str, selector: ValueSelector) -> Result<(Changes, Vec<Step>), Report> {
     let subject = edit.subject(entity, selector)?;
@@ -204,8 +224,8 @@ fn uncover(edit: &mut SceneEdit, address: &str, changes: &Value) -> Result<(), R
     Ok(())
 }
 
-/// Takes the overrides out of the file, and gives them.
-fn take(edit: &mut SceneEdit, entity: &str, selector: Selector, target: &Layer) -> Changes {
+/// Takes the overrides out of the file, and gives them. Of the arguments for the target's root, it takes `arguments`.
+fn take(edit: &mut SceneEdit, entity: &str, selector: Selector, target: &Layer, arguments: &[String]) -> Changes {
     let schema = edit.schema;
     let is_all = matches!(selector, Selector::All);
     let overrides = if is_all { edit.overrides_within(entity) } else { vec![(entity.into(), edit.written(entity))] };
@@ -216,6 +236,10 @@ fn take(edit: &mut SceneEdit, entity: &str, selector: Selector, target: &Layer) 
         if at == target.root {
             // Where this one instance stands, whether it exists and what it is of must not reach the source's other instances.
             entry::take_all(&mut picked, format::about(&[Topic::Placement, Topic::Existence, Topic::Source]));
+            entry::take(&mut picked, "args");
+            for (name, value) in entry::members(&written["args"]).filter(|(name, _)| arguments.contains(name)) {
+                entry::member(&mut picked, "args")[name] = value.clone();
+            }
             if is_all && at != "." {
                 for section in format::component_sections() {
                     entry::take_value(schema, &mut picked, section, TRANSFORM_PATH);

@@ -11,7 +11,7 @@ use maquette_core::{
 };
 use serde_json::{Value, json};
 
-use super::Outcome;
+use super::{Outcome, swappers::Swappers};
 use crate::{
     edit::{
         SceneEdit, Workspace,
@@ -35,9 +35,13 @@ pub(crate) fn extract(
     let mut outcome = Outcome::default();
     let to = vacant(workspace, to)?;
     let before = workspace.edit(scene, |edit| edit.compose_usable())?;
+    let swappers = Swappers::of(workspace.current_library(), scene);
     let document = workspace.edit(scene, |edit| edit.split_off(entity, &to, &mut outcome.warnings))?;
     workspace.create(&to, document)?;
     workspace.edit(scene, |edit| edit.ensure_same_as(&before))?;
+    let hint =
+        "a swap would replace all that is extracted: extract the children one by one, or take that swap out first";
+    outcome.warnings.merge(swappers.ensure_same(workspace.current_library(), hint)?);
     Ok(outcome)
 }
 
@@ -178,6 +182,7 @@ impl SceneEdit<'_> {
             self.change_entry(user.as_deref(), |_, entry| references::readdress(home, entry, to_outer));
         }
         self.note_moves(moving.iter().filter_map(|key| Some((key.clone(), to_outer(key)?))));
+        warnings.merge(self.notes_on_copied_assets());
         Document::read(&document.formatted(), to.as_str())
     }
 }

@@ -14,6 +14,7 @@
 mod add;
 mod added_children;
 mod apply;
+mod apply_arguments;
 mod arguments;
 mod copy;
 mod delete;
@@ -30,6 +31,7 @@ mod reparent;
 mod revert;
 mod set;
 mod swap;
+mod swappers;
 mod unpack;
 mod unpack_parameters;
 mod unpack_swaps;
@@ -41,6 +43,7 @@ pub(crate) use copy::Clipboard;
 pub(crate) use extract::extract;
 use maquette_core::Report;
 pub(crate) use parameters::Exposed;
+pub(crate) use unpack::unpack;
 pub(crate) use variant::variant;
 
 /// What an operation gives back.

@@ -11,7 +11,7 @@ use crate::{Part, edit::SceneEdit, entry::selector::ValueSelector};
 
 impl SceneEdit<'_> {
     pub(crate) fn set_component(&mut self, address: &str, name: &str, value: Value) -> Result<(), Report> {
-        // Only a `field` can draw a note.
+        // Only a `field` or an asset can draw a note.
         self.set(address, &Part::component(name), Some(value)).map(drop)
     }
 

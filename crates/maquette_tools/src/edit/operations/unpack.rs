@@ -8,14 +8,22 @@ use maquette_core::{
 };
 use serde_json::Value;
 
-use super::unpack_swaps::drop_what_swaps_have_orphaned;
+use super::{Outcome, swappers::Swappers, unpack_swaps::drop_what_swaps_have_orphaned};
 use crate::{
-    edit::{SceneEdit, keys::rebased, present_address},
+    edit::{SceneEdit, Workspace, keys::rebased, present_address},
     entry::{self, Home, members, references},
 };
 
+pub(crate) fn unpack(workspace: &mut impl Workspace, scene: &Reference, entity: &str) -> Result<Outcome, Report> {
+    let swappers = Swappers::of(workspace.current_library(), scene);
+    let mut warnings = workspace.edit(scene, |edit| edit.unpack(entity).map(|()| edit.notes_on_copied_assets()))?;
+    let hint = "a swap replaces only what an instance brings: leave this an instance, or take that swap out first";
+    warnings.merge(swappers.ensure_same(workspace.current_library(), hint)?);
+    Ok(warnings.into())
+}
+
 impl SceneEdit<'_> {
-    pub(crate) fn unpack(&mut self, address: &str) -> Result<(), Report> {
+    fn unpack(&mut self, address: &str) -> Result<(), Report> {
         let place = self.place(address);
         if !place.is_own() {
             return Err(Report::invalid_call(

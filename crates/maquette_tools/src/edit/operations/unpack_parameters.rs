@@ -53,10 +53,17 @@ impl SceneEdit<'_> {
     /// Whether this file, composed as `scene`, says something that may win over an argument which moves into it.
     fn would_hide(&mut self, scene: &Scene, argument: &Argument) -> bool {
         for target in &argument.targets {
-            let address = scene.address(target.row);
-            if changes_component(self.schema, &self.written(&address), target.component) {
+            if changes_component(self.schema, &self.written(&scene.address(target.row)), target.component) {
                 return true;
             }
+        }
+        self.has_rival_argument(scene, argument)
+    }
+
+    /// Whether this file, composed as `scene`, gives another argument that sets some of the same fields.
+    pub(super) fn has_rival_argument(&mut self, scene: &Scene, argument: &Argument) -> bool {
+        for target in &argument.targets {
+            let address = scene.address(target.row);
             let key = self.place(&address).key;
             let Some(row) = scene.find(Scene::ROOT, key.unwrap_or(".")) else { continue };
             let Some(source) = scene.source_scene(row) else { continue };
