@@ -185,7 +185,7 @@ fn make_instance(world: &mut World, cache: &PrototypeCache, original: Entity, co
         instance.placed = if row == Scene::ROOT {
             Some(Box::new(Placed { applies_resources: false, ..(**placed).clone() }))
         } else {
-            placed.of_part(outer.scene().rows_of(row))
+            placed.of_part(outer.scene(), row)
         };
     }
 }

@@ -8,9 +8,9 @@ use serde_json::Value;
 
 use crate::{
     arguments::{self, Argument, Given},
-    components::Streaming,
+    components::{SceneInstance, SpawnedScene, Streaming},
     fields::Field,
-    hierarchy::has,
+    hierarchy::{self, has},
     instance::{self, Instance, Survivors},
     prototype::{Prototype, PrototypeCache, PrototypeOrigin, swaps_of},
     reconcile::{self, Adoptions},
@@ -34,6 +34,11 @@ fn locate(world: &mut World, entity: Entity) -> Result<(Instance, Row), Report> 
 }
 
 pub(crate) fn set_argument(world: &mut World, entity: Entity, name: &str, value: Argument) -> Result<(), Report> {
+    // An entity with a `SceneInstance` stands for what that has spawned, unless it is an instance itself.
+    let is_instance =
+        instance::member_of(world, entity).is_some_and(|it| it.row == Scene::ROOT || it.source().is_some());
+    let spawned = world.get::<SpawnedScene>(entity).and_then(|it| it.root).filter(|_| !is_instance);
+    let entity = spawned.unwrap_or(entity);
     let (instance, row) = locate(world, entity)?;
     let context = &*instance.prepared.context;
     let schema = &*context.types.schema;
@@ -107,10 +112,22 @@ pub(crate) fn swap(world: &mut World, entity: Entity, scene: &str) -> Result<Rep
     if let Some(mut instance) = world.get_mut::<Instance>(root) {
         instance.prototype = prototype;
     }
+    if row == Scene::ROOT {
+        rename_scene_instance(world, root, scene);
+    }
     reconcile::catch_up(world, &[root]);
     forget_arguments_without_parameters(world, root);
     world.flush();
     Ok(report)
+}
+
+/// If a [`SceneInstance`] has spawned `root`, makes it name the scene that is there now.
+fn rename_scene_instance(world: &mut World, root: Entity, scene: &str) {
+    let is_holder = |&parent: &Entity| world.get::<SpawnedScene>(parent).is_some_and(|it| it.root == Some(root));
+    if let Some(holder) = hierarchy::parent(world, root).filter(is_holder) {
+        let named = SceneInstance::new(scene);
+        world.entity_mut(holder).insert((SpawnedScene { scene: named.0.clone(), root: Some(root) }, named));
+    }
 }
 
 /// No save could hold them, so they would come back with a later swap only until the game is loaded.

@@ -108,6 +108,24 @@ pub(crate) fn affected(
 }
 
 impl Given {
+    /// The argument as the nested instance at `part` would have it by itself: with its rows, or under the names of those
+    /// of its parameters that the argument was passed on to.
+    pub fn for_part(&self, scene: &Scene, part: Row) -> Vec<Self> {
+        if scene.rows_of(part).contains(&self.row) {
+            return vec![Self { row: self.row - part, ..self.clone() }];
+        }
+        let (Some(outer), Some(inner)) = (scene_at(scene, self.row), scene.source_scene(part)) else {
+            return Vec::new();
+        };
+        let Ok(parameter) = outer.parameter(&self.name) else { return Vec::new() };
+        let is_set = |wanted: &Target| {
+            let wanted = (part + wanted.row, wanted.component, wanted.field());
+            parameter.targets.iter().any(|it| (self.row + it.row, it.component, it.field()) == wanted)
+        };
+        let reached = inner.parameters().iter().filter(|it| !it.targets.is_empty() && it.targets.iter().all(is_set));
+        reached.map(|it| Self { row: Scene::ROOT, name: it.name.clone().into(), ..self.clone() }).collect()
+    }
+
     /// Sets a target in a whole value of its component.
     pub fn apply(&self, context: &SceneContext, target: &Target, whole: &mut Packed<Live>) -> Result<(), Report> {
         let mut result = Packed::default();

@@ -3,7 +3,7 @@
 mod membership;
 mod survivors;
 
-use std::{fmt, ops::Range, sync::Arc};
+use std::{fmt, sync::Arc};
 
 use bevy_ecs::{component::ComponentId, prelude::*, world::WorldId};
 use maquette_core::{Row, Scene};
@@ -42,11 +42,9 @@ pub(crate) struct Placed {
 }
 
 impl Placed {
-    /// What goes on counting for the nested instance with these rows, once that is an instance of its own.
-    pub fn of_part(&self, rows: Range<Row>) -> Option<Box<Self>> {
-        let inside = self.arguments.iter().filter(|given| rows.contains(&given.row));
-        let arguments: SmallVec<_> =
-            inside.map(|given| Given { row: given.row - rows.start, ..given.clone() }).collect();
+    /// What goes on counting for the nested instance at `row` of `scene`, once that is an instance of its own.
+    pub fn of_part(&self, scene: &Scene, row: Row) -> Option<Box<Self>> {
+        let arguments: SmallVec<_> = self.arguments.iter().flat_map(|given| given.for_part(scene, row)).collect();
         (!arguments.is_empty()).then(|| Box::new(Self { arguments, ..Self::default() }))
     }
 

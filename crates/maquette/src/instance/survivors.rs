@@ -135,7 +135,7 @@ impl Survivors {
                 if let Some(placed) = &placed
                     && let Some(mut own) = world.get_mut::<Instance>(entity)
                 {
-                    own.placed = placed.of_part(prepared.scene.rows_of(row));
+                    own.placed = placed.of_part(&prepared.scene, row);
                 }
                 world.resource_mut::<Self>().remember(entity, &prepared.scene, row);
             }

@@ -224,3 +224,20 @@ fn a_change_of_the_scene_does_not_apply_an_argument_again_also_in_a_copy() {
         assert_eq!((glow(world, lamp).power, world.field(lamp, "Socket.watts").unwrap()), (80.0, json!(2)));
     }
 }
+
+#[test]
+fn the_copy_of_a_nested_instance_keeps_an_argument_that_was_passed_on_to_it() {
+    let files = files();
+    let params = json!({ "light": { "sets": [{ "entity": "left", "param": "power" }] } });
+    put(&files, "porch", json!({ "instance": "hall.scene.json", "params": params }));
+    let mut app = game(&files);
+    let world = app.world_mut();
+    let porch = world.prepare("porch.scene.json").unwrap();
+    let porch = world.instantiate(Placement::of(porch).arg("light", 6)).unwrap();
+    let copy = world.duplicate(world.find(porch, "left").unwrap()).unwrap();
+    let mut changed = lamp();
+    changed["entities"]["bulb"]["components"]["Glow"]["power"] = 22.into();
+    put(&files, "lamp", changed);
+    world.reload_changed().unwrap();
+    assert_eq!(glow(world, copy).power, 6.0);
+}

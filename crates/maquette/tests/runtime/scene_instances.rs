@@ -462,3 +462,17 @@ fn an_instance_that_was_saved_into_the_level_is_not_spawned_beside_itself() {
         app.world_mut().save_level("ship.scene.json").unwrap();
     }
 }
+
+#[test]
+fn the_component_takes_arguments_and_follows_a_swap_of_its_root() {
+    let (mut app, files) = game();
+    let params = json!({ "height": { "sets": [{ "component": "Transform", "field": "translation.y" }] } });
+    put(&files, "wreck", json!({ "components": { "Transform": {} }, "params": params }));
+    let owner = spawn_door(&mut app);
+    let root = app.world().get::<SpawnedScene>(owner).unwrap().root.unwrap();
+    app.world_mut().swap_scene(root, "wreck.scene.json").unwrap();
+    app.world_mut().set_arg(owner, "height", 3).unwrap();
+    assert_eq!(app.world().get(owner), Some(&SceneInstance::new("wreck.scene.json")));
+    settle(&mut app);
+    assert_eq!(app.world().get(root), Some(&Transform::from_xyz(0.0, 3.0, 0.0)));
+}
