@@ -33,7 +33,11 @@ fn build_and_test(site: &Path) -> String {
     let prefix = format!("-DCMAKE_PREFIX_PATH={}", site.join("dist").display());
     run(Command::new("cmake").current_dir(site).args(["-S", "source", "-B", "build", &prefix]).args(flags));
     run(Command::new("cmake").current_dir(site).args(["--build", "build", "--parallel"]));
-    run(Command::new("ctest").current_dir(site.join("build")).args(["--verbose", "--no-tests=error"]))
+    // Cargo's search path may lead to an older build of the shared library.
+    run(Command::new("ctest")
+        .env_remove("LD_LIBRARY_PATH")
+        .current_dir(site.join("build"))
+        .args(["--verbose", "--no-tests=error"]))
 }
 
 #[test]

@@ -386,4 +386,10 @@ fn an_address_in_a_list_of_scenes_follows_a_renamed_file() {
     let boss = site.library().load("boss.scene.json").unwrap();
     assert!(boss.report.diagnostics().is_empty(), "{}", boss.report);
     assert_eq!(boss.scene.name(boss.scene.row("@Gear.cannon~2").unwrap()), "Spare");
+
+    site.put("laser.scene.json", r#"{ "maquette": 2 }"#);
+    site.put("orc.scene.json", r#"{ "maquette": 2, "components": { "Gear": ["laser.scene.json", "cannon.scene.json", "cannon.scene.json"] } }"#);
+    let refused = site.assets().move_to("laser.scene.json", "old/gun.scene.json").unwrap_err();
+    assert!(refused.to_string().contains("@Gear.gun~2") && site.path("laser.scene.json").exists(), "{refused}");
+    site.assets().move_to("cannon.scene.json", "gun.scene.json").unwrap();
 }

@@ -26,8 +26,11 @@ impl SceneEdit<'_> {
             let inherited = source.as_ref().and_then(|source| source.source(source.find(Scene::ROOT, place.inside)?));
             // A reference that finds nothing is written, so that the check reports it with its place.
             let is_inherited = new.is_ok_and(|new| new.as_ref() == inherited);
-            let instance = if is_inherited { Value::Null } else { instance.into() };
-            this.change(address, |_, written| *entry::member(written, "instance") = instance);
+            this.change(address, |_, written| {
+                // An entity's own `args` need an `instance` beside them, even an empty one.
+                let is_needed = !is_inherited || (place.is_own() && written.get("args").is_some());
+                *entry::member(written, "instance") = if is_needed { instance.into() } else { Value::Null };
+            });
         })?;
         Ok(Outcome { entity: None, warnings })
     }
