@@ -219,7 +219,7 @@ pub fn postcard_of(level: &Node) -> Vec<u8> {
     let mut app = app(|_| {});
     build(app.world_mut(), level, None);
     let extracted = extract(app.world_mut());
-    postcard::to_stdvec(&DynamicWorldSerializer::new(&extracted, &app.world().resource::<AppTypeRegistry>().read()))
+    postcard::to_vec(&DynamicWorldSerializer::new(&extracted, &app.world().resource::<AppTypeRegistry>().read()))
         .unwrap()
 }
 

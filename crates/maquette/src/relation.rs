@@ -9,7 +9,7 @@ use bevy_ecs::{
     prelude::*,
     world::DeferredWorld,
 };
-use bevy_reflect::{FromType, Reflect};
+use bevy_reflect::{CreateTypeData, Reflect};
 
 /// An entity's pairs of the relation `R`: its targets, each with its data. A pair goes when either entity does, and the
 /// component goes with its last pair.
@@ -189,8 +189,8 @@ pub struct ReflectRelation {
     pub(crate) sources: fn(EntityRef) -> Vec<Entity>,
 }
 
-impl<R: Reflect> FromType<R> for ReflectRelation {
-    fn from_type() -> Self {
+impl<R: Reflect> CreateTypeData<R> for ReflectRelation {
+    fn create_type_data((): ()) -> Self {
         Self {
             relate: |world, source, target, data| {
                 if let Ok(data) = data.take::<R>() {

@@ -57,7 +57,7 @@ pub(crate) fn follow_changes(owners: Query<(Entity, Ref<SceneInstance>), MayBeOu
 }
 
 /// Removal takes effect at once, so that removing the component and inserting it again starts the scene anew.
-pub(crate) fn follow_removal(removed: On<Remove, SceneInstance>, mut commands: Commands) {
+pub(crate) fn follow_removal(removed: On<Remove<SceneInstance>>, mut commands: Commands) {
     let entity = removed.entity;
     commands.queue(move |world: &mut World| follow(world, entity));
 }

@@ -10,7 +10,7 @@ use crate::status::{Failure, Outcome, mq_status::*};
 /// cbindgen:ignore
 #[expect(unused_doc_comments, reason = "the header's generator reads it")]
 unsafe extern "C" {
-    safe fn malloc(size: usize) -> *mut c_void;
+    fn malloc(size: usize) -> *mut c_void;
     fn free(memory: *mut c_void);
 }
 
@@ -83,7 +83,8 @@ pub(crate) unsafe fn slice<'a, T>(items: *const T, count: usize, name: &str) -> 
 /// Copies items into memory that C owns, with a zero byte after them.
 pub(crate) fn give<T: Copy>(items: &[T]) -> *mut T {
     const { assert!(align_of::<T>() <= align_of::<u64>(), "`malloc` promises no more on every platform") };
-    let copy = malloc(size_of_val(items) + 1).cast::<T>();
+    // SAFETY: `malloc` takes any size.
+    let copy = unsafe { malloc(size_of_val(items) + 1) }.cast::<T>();
     assert!(!copy.is_null(), "there is no memory left");
     // SAFETY: the memory is new, aligned for any type of C's, and one byte longer than the items.
     unsafe {

@@ -71,8 +71,8 @@ fn damaged(file: &str, problem: &str) -> Diagnostic {
 impl Index {
     /// The content of [`INDEX`].
     pub fn bytes(&self) -> Vec<u8> {
-        let bytes =
-            postcard::to_extend(self, [MAGIC, &[VERSION]].concat()).expect("an index always serializes to memory");
+        let mut bytes = [MAGIC, &[VERSION]].concat();
+        postcard::to_extend(self, &mut bytes).expect("an index always serializes to memory");
         [&bytes, &digest(&bytes)[..]].concat()
     }
 

@@ -145,7 +145,7 @@ impl Triangles {
     fn into_collider(self, kind: Collider) -> Option<AvianCollider> {
         if kind == Collider::Auto
             && self.points.len() > 3
-            && let Some(hull) = AvianCollider::convex_hull(self.points.clone())
+            && let Some(hull) = AvianCollider::convex_hull(&self.points)
         {
             return Some(hull);
         }

@@ -101,7 +101,7 @@ pub(crate) fn plugin(app: &mut App) {
     let plain = StandardMaterial::from(Color::srgb(0.8, 0.8, 0.8));
     let mut materials = app.world_mut().resource_mut::<Assets<StandardMaterial>>();
     materials.insert(&PLAIN, plain).expect("a UUID is never stale");
-    app.add_observer(|gone: On<Remove, Shape>, mut meshes: Query<&mut Mesh3d>| {
+    app.add_observer(|gone: On<Remove<Shape>>, mut meshes: Query<&mut Mesh3d>| {
         if let Ok(mut mesh) = meshes.get_mut(gone.entity)
             && !mesh.0.is_strong()
         {

@@ -11,8 +11,9 @@ use bevy::{
     sprite::Anchor,
     text::{LineHeight, TextBounds},
     ui::FocusPolicy,
+    ui_widgets::Button,
 };
-use maquette::{AppScenes, Called, Saved, Transient, TypeFilter, internal::ProvidesVisibility};
+use maquette::{AppScenes, Called, Saved, Transient, TypeFilter, Was, internal::ProvidesVisibility};
 
 use crate::{Clip, Collider, DrawOrder, Environment, LookAt, Shape, model};
 
@@ -82,8 +83,12 @@ pub(crate) fn plugin(app: &mut App) {
     for known in all() {
         (known.register)(app);
     }
+    // A file that has only a `Button` means a node.
+    app.register_required_components::<Button, Node>();
     app.register_type::<crate::Model>()
         .annotate::<model::Shown>(ProvidesVisibility)
+        .annotate::<Button>(Was(&["bevy_ui::widget::button::Button"]))
+        .annotate::<Tonemapping>(Was(&["bevy_core_pipeline::tonemapping::Tonemapping"]))
         .annotate::<MeshMaterial3d<StandardMaterial>>(Called("Material"))
         .annotate::<MeshMaterial2d<ColorMaterial>>(Called("Material2d"))
         .annotate_member::<Camera>("computed", Transient)

@@ -1,6 +1,6 @@
 //! The buttons of `menu.scene.json`.
 
-use bevy::prelude::*;
+use bevy::{prelude::*, ui::Pressed};
 use maquette::prelude::*;
 
 use crate::{play::Purse, saves};
@@ -33,7 +33,7 @@ impl Behaviour for Choice {
     fn process(&mut self, here: &mut Here, _: Frame) {
         let is_clicked =
             here.resource::<ButtonInput<MouseButton>>().is_some_and(|it| it.just_pressed(MouseButton::Left));
-        if is_clicked && here.get() == Some(&Interaction::Pressed) {
+        if is_clicked && here.get::<Pressed>().is_some() {
             self.choose(here);
         }
     }

@@ -125,9 +125,11 @@ pub fn add_hooks(world: &mut World, id: ComponentId, hooks: Hooks) -> bool {
         observe_the_tree(world);
     }
     let observers = [
-        Observer::new(move |added: On<Add>, mut registry: ResMut<BehaviourRegistry>| registry.add(added.entity, kind)),
-        Observer::new(|gone: On<Despawn>, world: DeferredWorld| lifecycle::exit_on_despawn(world, gone.entity)),
-        Observer::new(move |gone: On<Remove>, world: DeferredWorld| {
+        Observer::new(move |added: On<Add<()>>, mut registry: ResMut<BehaviourRegistry>| {
+            registry.add(added.entity, kind)
+        }),
+        Observer::new(|gone: On<Despawn<()>>, world: DeferredWorld| lifecycle::exit_on_despawn(world, gone.entity)),
+        Observer::new(move |gone: On<Remove<()>>, world: DeferredWorld| {
             lifecycle::exit_on_remove(world, gone.entity, kind)
         }),
     ];
@@ -142,7 +144,7 @@ pub fn add_hooks(world: &mut World, id: ComponentId, hooks: Hooks) -> bool {
 
 fn observe_the_tree(world: &mut World) {
     type AffectsOrder = (Disabled, ProcessMode, TreeHooks);
-    world.add_observer(|_: On<Insert, AffectsOrder>, mut registry: ResMut<BehaviourRegistry>| registry.forget_order());
-    world.add_observer(|_: On<Remove, AffectsOrder>, mut registry: ResMut<BehaviourRegistry>| registry.forget_order());
+    world.add_observer(|_: On<Insert<AffectsOrder>>, mut registry: ResMut<BehaviourRegistry>| registry.forget_order());
+    world.add_observer(|_: On<Remove<AffectsOrder>>, mut registry: ResMut<BehaviourRegistry>| registry.forget_order());
     world.add_observer(|tree: On<DespawningTree>, world: DeferredWorld| lifecycle::exit_subtree(world, tree.entity));
 }

@@ -49,7 +49,7 @@ impl State {
 pub(super) struct BehaviourRegistry {
     kinds: Vec<Kind>,
     /// Each entity's behaviours, sorted by kind.
-    pub by_entity: EntityHashMap<SmallVec<[(KindNumber, State); 2]>>,
+    pub by_entity: EntityHashMap<SmallVec<(KindNumber, State), 2>>,
     /// The entities with a behaviour that has not been looked at yet.
     pub added: Vec<Entity>,
     /// The entities that wait for an instance above them.

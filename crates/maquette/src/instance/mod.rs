@@ -38,13 +38,13 @@ pub(crate) struct Placed {
     /// The components that code overrode.
     pub edited: Vec<(Row, ComponentId)>,
     /// In the order in which they apply.
-    pub arguments: SmallVec<[Given; 2]>,
+    pub arguments: SmallVec<Given, 2>,
 }
 
 impl Placed {
     /// What goes on counting for the nested instance at `row` of `scene`, once that is an instance of its own.
     pub fn of_part(&self, scene: &Scene, row: Row) -> Option<Box<Self>> {
-        let arguments: SmallVec<_> = self.arguments.iter().flat_map(|given| given.for_part(scene, row)).collect();
+        let arguments: SmallVec<_, 2> = self.arguments.iter().flat_map(|given| given.for_part(scene, row)).collect();
         (!arguments.is_empty()).then(|| Box::new(Self { arguments, ..Self::default() }))
     }
 

@@ -167,7 +167,7 @@ impl<'a> Batch<'a> {
         }
         if let (Some(modify), Some(from_ptr)) = (modify, &shape.from_ptr) {
             // SAFETY: the copy is a value of the type of `from_ptr`, and nothing else borrows it.
-            modify(unsafe { from_ptr.as_reflect_mut(PtrMut::new(copy)) }.as_any_mut());
+            modify(unsafe { from_ptr.ptr_as_reflect_mut(PtrMut::new(copy)) }.as_any_mut());
         }
         // SAFETY: the copy is a value of this component, and its room never drops it.
         unsafe { self.take(shape.id, copy, shape.layout) }

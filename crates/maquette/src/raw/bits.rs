@@ -46,7 +46,7 @@ impl AlignedBytes {
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct BitsIndex(u32);
 
-type EntityOffsets = SmallVec<[usize; 2]>;
+type EntityOffsets = SmallVec<usize, 2>;
 
 /// What the values of one component with entity fields in the same places have in common.
 pub(super) struct Shape {

@@ -14,11 +14,11 @@ use super::WorldComponentId;
 /// A whole packed value, with entity fields as their entities' bits. Each declared type is a component of its own with
 /// this content.
 #[derive(Clone, Debug, PartialEq)]
-pub(crate) struct Data(SmallVec<[u8; 24]>);
+pub(crate) struct Data(SmallVec<u8, 24>);
 
 impl Data {
     pub fn new(packed: &[u8]) -> Self {
-        Self(SmallVec::from_slice(packed))
+        Self(packed.into())
     }
 
     pub fn bytes(&self) -> &[u8] {
@@ -57,6 +57,7 @@ impl DeclaredId {
                 layout,
                 Some(drop_data),
                 true,
+                false,
                 clone,
                 None,
             )

@@ -33,9 +33,10 @@ impl NativeComponent {
     /// `None` if the type is no component of this world, or its registration lacks `ReflectFromPtr`.
     pub fn new(world: &World, registration: &TypeRegistration) -> Option<Self> {
         let from_ptr = registration.data::<ReflectFromPtr>().filter(|it| it.type_id() == registration.type_id())?;
-        let info = world.components().get_info(world.components().get_id(from_ptr.type_id())?)?;
+        let id = world.components().get_id(from_ptr.type_id())?;
+        let info = world.components().get_info(id)?;
         Some(Self {
-            id: WorldComponentId::new(world, info.id()),
+            id: WorldComponentId::new(world, id),
             layout: info.layout(),
             from_ptr: from_ptr.clone(),
             needs_drop: info.drop().is_some(),
@@ -75,14 +76,14 @@ impl NativeComponent {
 
     pub fn get<'w>(&self, world: &'w World, entity: Entity) -> Option<&'w dyn Reflect> {
         // SAFETY: `new` looked the ID up by the type of `from_ptr`.
-        self.id.get(world, entity).map(|value| unsafe { self.from_ptr.as_reflect(value) })
+        self.id.get(world, entity).map(|value| unsafe { self.from_ptr.ptr_as_reflect(value) })
     }
 
     /// Marks the component as changed. `None` also for one that is immutable.
     #[inline]
     pub fn get_mut<'w>(&self, entity: &'w mut EntityWorldMut) -> Option<&'w mut dyn Reflect> {
         // SAFETY: `new` looked the ID up by the type of `from_ptr`.
-        self.id.get_mut(entity).map(|value| unsafe { self.from_ptr.as_reflect_mut(value) })
+        self.id.get_mut(entity).map(|value| unsafe { self.from_ptr.ptr_as_reflect_mut(value) })
     }
 
     /// Appends the component, packed. `None` if the entity lacks it, or if it is not flat.

@@ -99,7 +99,7 @@ fn apply(world: &mut World, root: Entity, plan: &Plan, buffers: &mut Buffers) {
         if let Some(placed) = &mut placed {
             placed.edited =
                 placed.edited.iter().filter_map(|&(row, id)| Some((diff.new_row[row as usize]?, id))).collect();
-            placed.arguments.retain(|given| diff.new_row[given.row as usize].map(|row| given.row = row).is_some());
+            placed.arguments.retain_mut(|given| diff.new_row[given.row as usize].map(|row| given.row = row).is_some());
         }
         let placement = CheckedPlacement::of_version(instance.prototype.clone(), new.clone());
         let present = structure::present_entities(world, root, plan, &old_entities);

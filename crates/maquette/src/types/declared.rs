@@ -10,7 +10,7 @@ use crate::{
 };
 
 /// All declared relations between two entities, as the data of one native relation.
-struct Pairs(SmallVec<[(DefinitionRef, Data); 1]>);
+struct Pairs(SmallVec<(DefinitionRef, Data), 1>);
 
 impl Pairs {
     fn get(&self, relation: DefinitionRef) -> Option<&Data> {

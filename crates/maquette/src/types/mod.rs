@@ -113,17 +113,17 @@ impl Types {
     }
 
     /// If a component holds something of the game's that saving loses, what to do about it.
-    pub fn why_unsaved(&self, info: &ComponentInfo) -> Option<String> {
+    pub fn why_unsaved(&self, id: ComponentId, info: &ComponentInfo) -> Option<String> {
         if matches!(info.relationship_accessor(), Some(RelationshipAccessor::RelationshipTarget { .. })) {
             return None;
         }
-        if let Some(definition) = self.definition_of(info.id()) {
+        if let Some(definition) = self.definition_of(id) {
             let known = &self.schema[definition];
             return known.refused.clone().filter(|_| known.provider != Provider::Engine && !known.metadata.transient);
         }
         let name = info.name();
         if name.starts_with("maquette::relation::Relations<") {
-            let is_known = self.schema.definitions().any(|(relation, _)| self.holder(relation) == Some(info.id()));
+            let is_known = self.schema.definitions().any(|(relation, _)| self.holder(relation) == Some(id));
             return (!is_known).then(|| "give the relation `#[derive(Reflect)]` and `#[reflect(Relation)]`".into());
         }
         let hint =

@@ -88,7 +88,7 @@ fn each_instance_of_a_batch_has_its_own_and_observers_see_them() {
     #[derive(Resource, Default)]
     struct Seen(Vec<f32>);
     let mut app = game(&files());
-    app.init_resource::<Seen>().add_observer(|add: On<Add, Glow>, glows: Query<&Glow>, mut seen: ResMut<Seen>| {
+    app.init_resource::<Seen>().add_observer(|add: On<Add<Glow>>, glows: Query<&Glow>, mut seen: ResMut<Seen>| {
         seen.0.push(glows.get(add.entity).unwrap().power);
     });
     let world = app.world_mut();

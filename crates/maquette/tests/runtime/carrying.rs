@@ -150,7 +150,7 @@ fn shared_instances_and_persistent_entities_do_not_take_each_other_away() {
 #[test]
 fn loot_that_drops_as_a_level_goes_and_groups_of_instances_go_too() {
     let (mut app, _) = open(json!({ "a": {}, "orc": { "components": { "Health": {} } } }));
-    app.add_observer(|_: On<Remove, Health>, mut commands: Commands| {
+    app.add_observer(|_: On<Remove<Health>>, mut commands: Commands| {
         commands.spawn((Name::new("loot"), Transform::default()));
     });
     let orc = spawn(&mut app, "orc");
@@ -220,10 +220,10 @@ fn an_observer_may_do_anything_at_any_moment() {
         }
     };
     let [first, second, third] = [meddle.clone(), meddle.clone(), meddle];
-    app.add_observer(move |on: On<Insert, (Health, ChildOf, Level, CarriedFrom)>, commands: Commands| {
+    app.add_observer(move |on: On<Insert<(Health, ChildOf, Level, CarriedFrom)>>, commands: Commands| {
         first(on.entity, commands)
     });
-    app.add_observer(move |on: On<Remove, (Health, ChildOf, Instance)>, commands: Commands| {
+    app.add_observer(move |on: On<Remove<(Health, ChildOf, Instance)>>, commands: Commands| {
         second(on.entity, commands)
     });
     app.add_observer(move |on: On<Ready>, commands: Commands| third(on.entity, commands));

@@ -16,7 +16,7 @@ fn spawn_with(act: fn(&mut Commands, Entity, Entity)) -> (App, Entity, u32) {
         "watcher": { "components": { "Follow": { "target": "branch" } }, "relations": { "DistanceTo": { "leaf": 1 } } },
         "eye": { "parent": "watcher" }, "lash": { "parent": "eye" },
         "branch": {}, "twig": { "parent": "branch" }, "leaf": { "parent": "twig" } } } }));
-    app.add_observer(move |add: On<Add, Follow>, follow: Query<&Follow>, mut commands: Commands| {
+    app.add_observer(move |add: On<Add<Follow>>, follow: Query<&Follow>, mut commands: Commands| {
         act(&mut commands, add.entity, follow.get(add.entity).unwrap().target.unwrap());
     });
     app.world_mut().prepare("extra.scene.json").unwrap();

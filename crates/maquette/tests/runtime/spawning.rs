@@ -99,7 +99,7 @@ fn code_overrides_any_entity_before_observers_see_it() {
     struct Seen(Vec<Health>);
     let (mut app, soldier) = prepared();
     let world = app.init_resource::<Seen>().world_mut();
-    world.add_observer(|add: On<Insert, Health>, health: Query<&Health>, mut seen: ResMut<Seen>| {
+    world.add_observer(|add: On<Insert<Health>>, health: Query<&Health>, mut seen: ResMut<Seen>| {
         seen.0.push(health.get(add.entity).unwrap().clone())
     });
     let placement = Placement::of(&soldier)

@@ -51,7 +51,7 @@ impl StructComponent {
     #[inline]
     pub fn address(&self, world: &World, entity: Entity) -> Option<*mut u8> {
         let stored = world.get_by_id(entity, self.id_in(world))?;
-        Some(stored.as_ptr().wrapping_add(struct_offset(&self.of)))
+        Some(stored.as_ptr().cast_mut().wrapping_add(struct_offset(&self.of)))
     }
 
     /// Copies a struct of C's, so that it can be written into the world now or later.

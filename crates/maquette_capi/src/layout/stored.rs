@@ -140,7 +140,9 @@ unsafe impl HostType for StructType {
         let drop = self.of.has_pointers().then_some(drop_header as _);
         let clone = ComponentCloneBehavior::Custom(clone);
         // SAFETY: a header is `Send` and `Sync`, and the rest is bytes.
-        unsafe { ComponentDescriptor::new_with_layout(name, StorageType::Table, layout, drop, true, clone, None) }
+        unsafe {
+            ComponentDescriptor::new_with_layout(name, StorageType::Table, layout, drop, true, false, clone, None)
+        }
     }
 
     fn refusal(&self, encoded: &[u8]) -> Option<String> {

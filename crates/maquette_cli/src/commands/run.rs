@@ -60,7 +60,8 @@ impl Run {
                     std::thread::sleep(watch::RETRY);
                     spawned = self.spawn();
                     if spawned.as_ref().err() != Some(&report) {
-                        self.print(&spawned, format);
+                        // Watching goes on whatever the status.
+                        let _ = self.print(&spawned, format);
                     }
                 }
             }

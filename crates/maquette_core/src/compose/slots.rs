@@ -177,7 +177,7 @@ impl Composer<'_> {
         if !schema[ty].contains.entities {
             return None;
         }
-        let old: SmallVec<[u8; 64]> = self.scene.bytes[value.range()].into();
+        let old: SmallVec<u8, 64> = self.scene.bytes[value.range()].into();
         let start = self.scene.bytes.len();
         let mut copied = 0;
         // Where the count of the list in hand stands in the copy.

@@ -69,8 +69,7 @@ impl Journal {
         let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs();
         let path = project.canonicalize()?.join(NAME);
         let time = SystemTime::UNIX_EPOCH + Duration::from_secs(now / 2 * 2 - 2);
-        let content =
-            postcard::to_stdvec(&Content { origin: (path.clone(), time), steps }).map_err(io::Error::other)?;
+        let content = postcard::to_vec(&Content { origin: (path.clone(), time), steps }).map_err(io::Error::other)?;
         let file = super::stage(&path, &content)?;
         file.as_file().set_modified(time)?;
         // Not every file system has locks, and writing must work there too.

@@ -261,7 +261,7 @@ impl LayerReader<'_> {
     }
 
     fn values(&mut self, json: Json, role: Role, operation: Operation) {
-        let mut seen: SmallVec<[(DefinitionRef, &str); 8]> = SmallVec::new();
+        let mut seen: SmallVec<(DefinitionRef, &str), 8> = SmallVec::new();
         for (name, key, body) in self.members(json) {
             let Some(definition) = self.definition(name, key, &[role]) else { continue };
             if seen.iter().any(|(other, spelling)| *other == definition && *spelling != name) {

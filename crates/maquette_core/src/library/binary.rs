@@ -16,7 +16,7 @@ use crate::{
     layer::Link,
     pack::SCENE_MAGIC as MAGIC,
     problems::{FileId, Origin, Problems},
-    schema::{DefinitionRef, Kind, Role, Schema},
+    schema::{DefinitionRef, Role, Schema},
     span::Span,
     value::{self, Context, Dialect, FieldPathBuf, Part},
 };
@@ -91,8 +91,10 @@ pub(super) fn encode<'a>(
         value_bytes: file.value_bytes,
         warnings: warnings.map(StoredWarning::of).collect::<Result<_, _>>()?,
     };
-    Ok(postcard::to_extend(&(head, serialized, Tail::of(schema, composed)), MAGIC.to_vec())
-        .expect("a scene always serializes to memory"))
+    let mut bytes = MAGIC.to_vec();
+    postcard::to_extend(&(head, serialized, Tail::of(schema, composed)), &mut bytes)
+        .expect("a scene always serializes to memory");
+    Ok(bytes)
 }
 
 /// A scene that still lacks its sources.
@@ -190,17 +192,6 @@ fn former_type<'a>(
     // What an `instantiate` field brings has been composed in already, and cannot follow a change.
     let has_instances = theirs[theirs[former].ty].contains.instances || ours[ours[present].ty].contains.instances;
     (!has_instances).then_some((theirs, former))
-}
-
-/// Gives the view's types the shapes that they have in packs of version 1, where a camera's viewport has no `depth`. The
-/// defaults do not follow, so the result is only good for reading packed values.
-pub(super) fn with_view_of_version_1(mut schema: Schema) -> Schema {
-    for ty in &mut schema.types {
-        if let (Some("Viewport"), Kind::Struct(fields)) = (ty.name.as_deref(), &mut ty.kind) {
-            *fields = fields.iter().filter(|field| field.name != "depth").cloned().collect();
-        }
-    }
-    schema
 }
 
 impl Head {

@@ -119,9 +119,10 @@ impl Library {
     /// The types as the project's own files have them, whatever this library's are: with today's view, and with that of
     /// version 1. Empty if those files are faulty, which makes a pack that needs them stale.
     pub(crate) fn declared_schemas(&self) -> &[Schema] {
-        self.declared.get_or_init(|| match SchemaBuilder::default().with_view_types().build(&self.project) {
-            Ok(schema) => vec![schema.clone(), binary::with_view_of_version_1(schema)],
-            Err(_) => Vec::new(),
+        self.declared.get_or_init(|| {
+            let builders =
+                [SchemaBuilder::default().with_view_types(), SchemaBuilder::default().with_view_types_of_version_1()];
+            builders.into_iter().filter_map(|builder| builder.build(&self.project).ok()).collect()
         })
     }
 

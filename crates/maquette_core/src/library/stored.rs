@@ -152,8 +152,7 @@ mod tests {
         let mut warning = Diagnostic::warning(Code::Orphan, "m").in_file("f").at_entity("e").hint("h");
         warning.line = Some(3);
         warning.via.push(Via { file: "v".into(), entity: "w".into() });
-        let bytes =
-            postcard::to_stdvec(&StoredWarning::of(&warning).expect("the code is listed")).expect("it serializes");
+        let bytes = postcard::to_vec(&StoredWarning::of(&warning).expect("the code is listed")).expect("it serializes");
         assert_eq!(bytes, b"\x0d\x01\x01m\x01\x01f\x01\x03\x00\x01\x01e\x00\x00\x01\x01v\x01w\x01\x01h\x00");
         let stored: StoredWarning = postcard::from_bytes(&bytes).expect("it was just written");
         assert_eq!(stored.diagnostic(), Some(warning));

@@ -66,7 +66,7 @@ pub struct SchemaBuilder {
     /// Requirements in types files: of whom, the name required, and its value.
     pub(super) requirements: Vec<(DefinitionRef, String, Stated)>,
     pub(super) problems: Problems,
-    has_view_types: bool,
+    view_types: Option<&'static [u8]>,
 }
 
 impl SchemaBuilder {
@@ -151,7 +151,13 @@ impl SchemaBuilder {
     /// Also declares the drawing and physics components of `maquette_view`, for a program that has no renderer. They
     /// yield to all others of the same path or name.
     pub fn with_view_types(self) -> Self {
-        Self { has_view_types: true, ..self }
+        // A test in `maquette_view` generates the file.
+        Self { view_types: Some(include_bytes!("view.types.json")), ..self }
+    }
+
+    /// Like [`with_view_types`](Self::with_view_types), with the shapes that those have in packs of version 1.
+    pub(crate) fn with_view_types_of_version_1(self) -> Self {
+        Self { view_types: Some(include_bytes!("view.1.types.json")), ..self }
     }
 
     /// Adds the built-in types and those of the project's types files.
@@ -161,9 +167,7 @@ impl SchemaBuilder {
             let bytes = project.read(&name)?;
             files.push(TypesFile { name, bytes, is_builtin: false });
         }
-        if self.has_view_types {
-            files.push(TypesFile::view());
-        }
+        files.extend(self.view_types.map(TypesFile::view));
         self.finish(&files)
     }
 

@@ -35,9 +35,9 @@ impl TypesFile {
         }
     }
 
-    /// The drawing and physics components. A test in `maquette_view` generates the file.
-    pub fn view() -> Self {
-        Self { bytes: Arc::new(include_bytes!("view.types.json").into()), ..Self::builtin() }
+    /// The drawing and physics components.
+    pub fn view(bytes: &[u8]) -> Self {
+        Self { bytes: Arc::new(bytes.into()), ..Self::builtin() }
     }
 }
 

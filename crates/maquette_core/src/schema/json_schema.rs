@@ -11,7 +11,7 @@ use crate::{
         Spelling, is_only_in_saves,
         patching::{AXES, Editing, has_axes},
     },
-    value::{Reader, is_float_vector},
+    value::{Reader, generic_font, is_float_vector},
 };
 
 /// A JSON Schema (draft 7) with which text editors complete and validate scene files.
@@ -334,8 +334,16 @@ fn other_spelling(schema: &Schema, ty: TypeRef) -> Option<Value> {
         Some(Spelling::Duration) => Some(json!({ "type": "number", "minimum": 0, "description": "Seconds." })),
         Some(Spelling::Length | Spelling::Sides) => Some(json!({
             "description": "Pixels, or a length like \"50%\" or \"auto\".",
-            "type": ["number", "string"], "pattern": "^(auto|[-+.0-9eE]+ *(%|px|vw|vh|vmin|vmax))$",
+            "type": ["number", "string"], "pattern": "^(auto|[-+.0-9eE]+ *(%|px|vw|vh|vmin|vmax|r?em))$",
         })),
+        Some(Spelling::Corner) => {
+            let Kind::Struct(radii) = &schema[ty].kind else { return None };
+            Some(json!({ "anyOf": [other_spelling(schema, radii[0].ty)?, { "type": "object", "maxProperties": 1 }] }))
+        }
+        Some(Spelling::Font) => {
+            let Kind::Enum(families) = &schema[generic_font(schema, ty)?.1].kind else { return None };
+            Some(json!({ "enum": families.iter().map(|family| &family.name).collect::<Vec<_>>() }))
+        }
         None => is_float_vector(schema, ty).then(|| json!({ "type": "number", "description": "For all axes." })),
     }
 }

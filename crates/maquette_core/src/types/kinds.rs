@@ -322,13 +322,18 @@ pub enum Spelling {
     Duration,
     /// An enum like Bevy's `Val`, which can be written as `8`, `"50%"` or `"auto"`.
     Length,
-    /// A struct of lengths, like Bevy's `UiRect`. One length can stand for all.
+    /// A struct of lengths or corners, like Bevy's `UiRect`. One length can stand for all.
     Sides,
+    /// A struct of two lengths, like Bevy's `CornerRadius`. One length is the first, and leaves the second at `auto`.
+    Corner,
+    /// An enum like Bevy's `FontSource`. A variant of what its variant `Generic` holds can stand alone, as `"Serif"`.
+    Font,
 }
 
 impl Spelling {
     /// Every spelling.
-    pub const ALL: [Self; 5] = [Self::Quaternion, Self::Matrix, Self::Duration, Self::Length, Self::Sides];
+    pub const ALL: [Self; 7] =
+        [Self::Quaternion, Self::Matrix, Self::Duration, Self::Length, Self::Sides, Self::Corner, Self::Font];
 
     /// Its name in a types file.
     pub fn name(self) -> &'static str {
@@ -338,6 +343,8 @@ impl Spelling {
             Self::Duration => "duration",
             Self::Length => "length",
             Self::Sides => "sides",
+            Self::Corner => "corner",
+            Self::Font => "font",
         }
     }
 }

@@ -91,7 +91,7 @@ pub(crate) fn encode(
     Outcome { has_value, edit, is_clean, left_to_defaults: encoder.left_to_defaults }
 }
 
-pub(super) type WrittenFields<'j> = SmallVec<[(usize, Json<'j>); 8]>;
+pub(super) type WrittenFields<'j> = SmallVec<(usize, Json<'j>), 8>;
 
 pub(super) struct Encoder<'a, C> {
     pub schema: &'a Schema,

@@ -60,7 +60,7 @@ pub(crate) use encode::{Context, Dialect, Outcome, Wanted, encode};
 pub(crate) use patch::Patcher;
 pub use patch::complete;
 pub use path::FieldPathBuf;
-pub(crate) use spelling::{is_float_vector, missing_shape};
+pub(crate) use spelling::{generic_font, is_float_vector, missing_shape};
 pub(crate) use standalone::{NoFiles, Standalone};
 pub use to_json::{default_json, to_json, write_json};
 #[doc(hidden)]

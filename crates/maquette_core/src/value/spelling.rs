@@ -6,7 +6,7 @@ use super::{Context, FieldPath, encode::Encoder};
 use crate::{
     Code, Diagnostic,
     json::Json,
-    types::{Kind, Scalar, Schema, Spelling, TypeRef},
+    types::{Field, Kind, Scalar, Schema, Spelling, TypeRef},
 };
 
 /// The radians of an angle such as `"90deg"`.
@@ -35,8 +35,16 @@ pub fn quaternion_of_degrees(degrees: [f64; 3]) -> [f64; 4] {
 }
 
 /// The units of a length, each with the variant that it stands for.
-const UNITS: [(&str, &str); 6] =
-    [("px", "Px"), ("%", "Percent"), ("vw", "Vw"), ("vh", "Vh"), ("vmin", "VMin"), ("vmax", "VMax")];
+const UNITS: [(&str, &str); 8] = [
+    ("px", "Px"),
+    ("%", "Percent"),
+    ("vw", "Vw"),
+    ("vh", "Vh"),
+    ("vmin", "VMin"),
+    ("vmax", "VMax"),
+    ("rem", "Rem"),
+    ("em", "Em"),
+];
 
 /// The variant and the number of a length such as `8` or `"50%"`.
 fn measure(json: Json) -> Option<(&'static str, f32)> {
@@ -56,6 +64,18 @@ fn unit_index(schema: &Schema, ty: TypeRef, name: &str) -> Option<usize> {
     matches!(schema[variants[index].payload?].kind, Kind::Scalar(Scalar::F32)).then_some(index)
 }
 
+fn auto_index(schema: &Schema, length: TypeRef) -> Option<usize> {
+    let Kind::Enum(variants) = &schema[length].kind else { return None };
+    variants.iter().position(|it| it.name == "Auto" && it.payload.is_none())
+}
+
+/// The position of a font's variant `Generic`, and the type that it holds.
+pub(crate) fn generic_font(schema: &Schema, ty: TypeRef) -> Option<(usize, TypeRef)> {
+    let Kind::Enum(variants) = &schema[ty].kind else { return None };
+    let index = variants.iter().position(|variant| variant.name == "Generic")?;
+    Some((index, variants[index].payload?))
+}
+
 /// The shape that a spelling needs, in words, if the type has another.
 pub(crate) fn missing_shape(schema: &Schema, ty: TypeRef, spelling: Spelling) -> Option<&'static str> {
     let kind = &schema[ty].kind;
@@ -67,8 +87,15 @@ pub(crate) fn missing_shape(schema: &Schema, ty: TypeRef, spelling: Spelling) ->
         Spelling::Duration => (matches!(kind, Kind::Any), "the type `any`"),
         Spelling::Length => (unit_index(schema, ty, "Px").is_some(), "an enum with the variant `\"Px\": \"f32\"`"),
         Spelling::Sides => {
-            (matches!(kind, Kind::Struct(fields) if fields.iter().all(|it| is_length(it.ty))), "a struct of lengths")
+            let is_side = |it: &Field| is_length(it.ty) || schema[it.ty].spelling == Some(Spelling::Corner);
+            (matches!(kind, Kind::Struct(fields) if fields.iter().all(is_side)), "a struct of lengths or corners")
         }
+        Spelling::Corner => {
+            let fits =
+                matches!(kind, Kind::Struct(fields) if fields.len() == 2 && fields.iter().all(|it| is_length(it.ty)));
+            (fits, "a struct of two lengths")
+        }
+        Spelling::Font => (generic_font(schema, ty).is_some(), "an enum with a variant `Generic` that holds a value"),
     };
     (!fits).then_some(shape)
 }
@@ -84,6 +111,8 @@ impl<C: Context> Encoder<'_, C> {
             Spelling::Length | Spelling::Sides if json.members().is_some() => self.by_kind(ty, json, path),
             Spelling::Length => self.length(ty, json, path),
             Spelling::Sides => self.sides(ty, json, path),
+            Spelling::Corner => self.corner(ty, json, path),
+            Spelling::Font => self.font(ty, json, path),
         }
     }
 
@@ -110,8 +139,8 @@ impl<C: Context> Encoder<'_, C> {
         if json.as_str().is_some_and(|name| schema[ty].kind.member(name).is_some()) {
             return self.by_kind(ty, json, path);
         }
-        if let (Some("auto"), Kind::Enum(variants)) = (json.as_str(), &schema[ty].kind)
-            && let Some(index) = variants.iter().position(|it| it.name == "Auto" && it.payload.is_none())
+        if json.as_str() == Some("auto")
+            && let Some(index) = auto_index(schema, ty)
         {
             self.out.count(index);
             return Some(());
@@ -128,6 +157,37 @@ impl<C: Context> Encoder<'_, C> {
             self.value(side.ty, json, path)?;
         }
         Some(())
+    }
+
+    fn corner(&mut self, ty: TypeRef, json: Json, path: &FieldPath) -> Option<()> {
+        let schema = self.schema;
+        let Kind::Struct(radii) = &schema[ty].kind else { return self.by_kind(ty, json, path) };
+        // A length may be an object too, such as `{ "Px": 8 }`.
+        let is_length = json.members().is_none_or(|mut members| {
+            members.next().is_some_and(|(name, ..)| schema[radii[0].ty].kind.member(name).is_some())
+        });
+        if !is_length {
+            return self.by_kind(ty, json, path);
+        }
+        let mask = self.out.mask(radii.len());
+        self.out.mark(mask, 0);
+        self.value(radii[0].ty, json, path)?;
+        if let Some(auto) = auto_index(schema, radii[1].ty) {
+            self.out.mark(mask, 1);
+            self.out.count(auto);
+        }
+        Some(())
+    }
+
+    fn font(&mut self, ty: TypeRef, json: Json, path: &FieldPath) -> Option<()> {
+        let schema = self.schema;
+        if let Some((index, family)) = generic_font(schema, ty)
+            && json.as_str().is_some_and(|name| schema[family].kind.member(name).is_some())
+        {
+            self.out.count(index);
+            return self.value(family, json, path);
+        }
+        self.by_kind(ty, json, path)
     }
 
     fn quaternion(&mut self, ty: TypeRef, json: Json, path: &FieldPath) -> Option<()> {

@@ -7,9 +7,10 @@ use std::{
 };
 
 use bevy::{
+    extract::sync_world::SyncWorldPlugin,
     log::LogPlugin,
     prelude::*,
-    render::{RenderPlugin, settings::WgpuSettings, sync_world::SyncWorldPlugin},
+    render::{RenderApp, RenderPlugin, settings::WgpuSettings},
     time::TimeUpdateStrategy,
     winit::WinitPlugin,
 };
@@ -110,7 +111,7 @@ impl TestEditor {
             .disable::<LogPlugin>()
             .set(no_gpu)
             .set(EditorPlugin::window());
-        game(app.add_plugins((plugin.scenes(), bevy, ViewPlugin, SyncWorldPlugin, plugin)));
+        game(app.add_plugins((plugin.scenes(), bevy, ViewPlugin, SyncWorldPlugin::<RenderApp>::default(), plugin)));
         app.insert_resource(TimeUpdateStrategy::ManualDuration(Duration::from_secs(1) / 64)).finish();
         app.cleanup();
         let draw = |ui: &mut egui::Ui, app: &mut App| {

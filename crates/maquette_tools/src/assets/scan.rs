@@ -108,7 +108,7 @@ pub fn scan(project: &Project) -> Result<ScanResult, Report> {
     }
     write_unless_changed(source, &texts)?;
     project.refresh();
-    let seen = postcard::to_stdvec(&seen).expect("text and numbers always serialize to memory");
+    let seen = postcard::to_vec(&seen).expect("text and numbers always serialize to memory");
     if let Err(unwritten) = files::write(folder.join(SEEN), seen) {
         scanned.report.merge(unwritten.into_warnings());
     }

@@ -153,7 +153,7 @@ impl Editor {
         let changed = self.files.iter().filter(|(_, file)| file.exists && file.is_unsaved());
         let all: Unsaved =
             changed.map(|(scene, it)| (scene.to_string(), it.saved.as_deref().cloned(), it.document.bytes())).collect();
-        (!all.is_empty()).then(|| postcard::to_stdvec(&all).expect("text and bytes always serialize to memory"))
+        (!all.is_empty()).then(|| postcard::to_vec(&all).expect("text and bytes always serialize to memory"))
     }
 
     /// Brings back unsaved changes as one step of the history, merged with what has happened to their files since.

@@ -12,9 +12,10 @@ mod types;
 use std::time::Duration;
 
 use bevy::{
+    extract::sync_world::SyncWorldPlugin,
     log::LogPlugin,
     prelude::*,
-    render::{RenderPlugin, settings::WgpuSettings, sync_world::SyncWorldPlugin},
+    render::{RenderApp, RenderPlugin, settings::WgpuSettings},
     time::TimeUpdateStrategy,
     winit::WinitPlugin,
 };
@@ -43,7 +44,7 @@ fn headless_app(scenes: MaquettePlugin) -> App {
         ViewPlugin,
     ));
     // Bevy needs this one even with no GPU, as soon as a drawn component is removed.
-    app.add_plugins(SyncWorldPlugin);
+    app.add_plugins(SyncWorldPlugin::<RenderApp>::default());
     app.insert_resource(TimeUpdateStrategy::ManualDuration(Duration::from_secs(1) / 64)).finish();
     app.cleanup();
     app

@@ -215,10 +215,10 @@ impl<'a> Differ<'a> {
         }
         let types = &self.context.types;
         let components: Vec<_> =
-            archetype.iter_components().filter_map(|id| self.world.components().get_info(id)).collect();
+            archetype.iter_components().filter_map(|id| Some((id, self.world.components().get_info(id)?))).collect();
         self.warn_of_unsaved_types(entity.id(), &components);
 
-        let definitions = components.iter().filter_map(|info| types.definition_of(info.id()));
+        let definitions = components.iter().filter_map(|&(id, _)| types.definition_of(id));
         let mut saved: Vec<_> = definitions.clone().filter(|&definition| types.is_saved(definition)).collect();
         if !self.scope.is_save() {
             // A scene holds what a `SceneInstance` has spawned as an instance like any other.
@@ -231,10 +231,10 @@ impl<'a> Differ<'a> {
             has_transients: definitions
                 .map(|it| &self.schema[it])
                 .any(|it| it.metadata.transient && it.refused.is_none()),
-            is_animated: components.iter().any(|info| &*info.name() == ANIMATED_BY_PATH),
+            is_animated: components.iter().any(|(_, info)| &*info.name() == ANIMATED_BY_PATH),
             has_visibility_provider: components
                 .iter()
-                .filter_map(|info| info.type_id())
+                .filter_map(|(_, info)| info.type_id())
                 .any(|id| types.visibility_providers.contains(&id)),
         };
         for &definition in info.saved.iter().chain(&info.relations) {
@@ -244,15 +244,15 @@ impl<'a> Differ<'a> {
     }
 
     /// A component that another requires comes back with that one, and so is no loss.
-    fn warn_of_unsaved_types(&mut self, entity: Entity, components: &[&ComponentInfo]) {
+    fn warn_of_unsaved_types(&mut self, entity: Entity, components: &[(ComponentId, &ComponentInfo)]) {
         let required: HashSet<ComponentId> =
-            components.iter().flat_map(|info| info.required_components().iter_ids()).collect();
-        for info in components.iter().filter(|info| !required.contains(&info.id())) {
-            if let Some(hint) = self.context.types.why_unsaved(info) {
+            components.iter().flat_map(|(_, info)| info.required_components().iter_ids()).collect();
+        for &(id, info) in components.iter().filter(|(id, _)| !required.contains(id)) {
+            if let Some(hint) = self.context.types.why_unsaved(id, info) {
                 let name = info.name().shortname().to_string();
                 let mut warning = Diagnostic::warning(Code::Unsaved, format!("`{name}` is not saved, on any entity"));
                 warning.entity = self.set.address(entity);
-                self.warnings.add_for_type(Subject::Component(info.id()), warning.at_component(name).hint(hint));
+                self.warnings.add_for_type(Subject::Component(id), warning.at_component(name).hint(hint));
             }
         }
     }

@@ -3,7 +3,7 @@
 use bevy_asset::UntypedHandle;
 use bevy_ecs::entity::Entity;
 use bevy_reflect::{
-    PartialReflect, Reflect, ReflectMut,
+    PartialReflect, Reflect, ReflectCloneError, ReflectMut,
     array::DynamicArray,
     enums::{DynamicEnum, DynamicVariant},
     list::DynamicList,
@@ -209,9 +209,18 @@ impl<'a> Decoder<'a> {
     /// The bounds of a range: those that the packed value sets, and the old ones for the rest.
     fn patched_bounds(&mut self, record: &Record, old: &[&dyn PartialReflect]) -> Built<Vec<Box<dyn PartialReflect>>> {
         let mask = self.reader.mask(record.parts.len());
+        let uncopyable = |error: ReflectCloneError| {
+            Diagnostic::error(Code::InvalidValue, "a bound of this range cannot be copied")
+                .caused_by(&error)
+                .hint("set both bounds")
+        };
         let mut bounds = Vec::new();
         for (part, old) in record.parts.iter().zip(old) {
-            bounds.push(if mask.has(part.index) { self.build(part.native)? } else { old.to_dynamic() });
+            bounds.push(if mask.has(part.index) {
+                self.build(part.native)?
+            } else {
+                old.to_dynamic().map_err(uncopyable)?
+            });
         }
         Ok(bounds)
     }

@@ -77,6 +77,8 @@ pub(super) fn spelling_of(path: &str) -> Option<Spelling> {
         "core::time::Duration" => Spelling::Duration,
         "bevy_ui::geometry::Val" => Spelling::Length,
         "bevy_ui::geometry::UiRect" | "bevy_ui::ui_node::BorderRadius" => Spelling::Sides,
+        "bevy_ui::geometry::CornerRadius" => Spelling::Corner,
+        "bevy_text::text::FontSource" => Spelling::Font,
         _ if ["glam::Mat", "glam::DMat", "glam::Affine", "glam::DAffine"].iter().any(|it| path.starts_with(it)) => {
             Spelling::Matrix
         }

@@ -165,7 +165,7 @@ impl Layering<'_> {
         }
         let cut = Cut::of(self.schema, ty, written)?;
         let at = match step.within {
-            Within::List { index, len } => Some(index).filter(|_| cut.is_whole && cut.pieces.len() == len),
+            Within::List { index, len } => (cut.is_whole && cut.pieces.len() == len).then_some(index),
             _ => cut.position(&step.name),
         };
         self.written_at(shape.type_at(self.schema, &step.name)?, &cut.pieces[at?].value, rest)
@@ -248,7 +248,7 @@ impl Layering<'_> {
                 _ => None,
             };
             let key = key.filter(|key| !key.is_string()).cloned().unwrap_or_else(|| shape.key_of(&step.name));
-            return Some(key).filter(|_| is_the_only && step.within == Within::Keys);
+            return (is_the_only && step.within == Within::Keys).then_some(key);
         };
         let value = &whole[index];
         let is_simple = !(value.is_object() || value.is_array())

@@ -98,8 +98,7 @@ impl Layering<'_> {
         };
         let mut says_nothing = false;
         if let Within::List { index, len } = step.within {
-            let at =
-                if cut.is_whole { Some(index).filter(|_| cut.pieces.len() == len) } else { added_at(&cut, index, len) };
+            let at = if cut.is_whole { (cut.pieces.len() == len).then_some(index) } else { added_at(&cut, index, len) };
             if at.is_some() {
                 self.copy_back(&mut cut, at, steps, inherited)?;
             }

@@ -124,7 +124,7 @@ fn meshes_of(library: &Library, model: &str) -> Vec<(Vec<String>, Vec<Face>)> {
                 [0, 1, 2].map(|corner| mesh.positions.get(corners[corner] as usize).copied().map(Vec3::from));
             Some(([a?, b?, c?], tint * texel))
         };
-        (mesh.nodes, mesh.indices.chunks_exact(3).filter_map(face).collect())
+        (mesh.nodes, mesh.indices.as_chunks::<3>().0.iter().filter_map(face).collect())
     };
     meshes.into_iter().map(&mut faces).collect()
 }
