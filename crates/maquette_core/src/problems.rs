@@ -1,6 +1,6 @@
 //! Diagnostics whose lines and columns are not worked out yet.
 
-use hashbrown::HashSet;
+use hashbrown::HashMap;
 
 use crate::{
     Code, Diagnostic, Report, Severity,
@@ -19,11 +19,12 @@ pub struct Origin {
     pub(crate) token: Token,
 }
 
-/// Collects diagnostics by origin: once for each place, and no more than a report holds.
+/// Collects diagnostics by origin: each problem of a place once, and no more than a report holds.
 #[derive(Clone, Debug, Default)]
 pub struct Problems {
     found: Vec<(Origin, Diagnostic)>,
-    seen: HashSet<(Origin, Code)>,
+    /// The indices into `found`.
+    by_place: HashMap<(Origin, Code), Vec<usize>>,
     errors: usize,
     truncated: bool,
 }
@@ -31,7 +32,18 @@ pub struct Problems {
 impl Problems {
     /// Adds a diagnostic.
     pub fn push(&mut self, origin: Origin, diagnostic: Diagnostic) {
-        if self.has_room(diagnostic.severity) && self.seen.insert((origin, diagnostic.code)) {
+        if !self.has_room(diagnostic.severity) {
+            return;
+        }
+        // A place is met again for each scene that is made of it, and for each target of an argument. Only the first
+        // changes the message, and only the second changes the field.
+        let is_repeat = |known: &Diagnostic| {
+            (&known.component, &known.field) == (&diagnostic.component, &diagnostic.field)
+                || known.message == diagnostic.message
+        };
+        let at_place = self.by_place.entry((origin, diagnostic.code)).or_default();
+        if !at_place.iter().any(|&index| is_repeat(&self.found[index].1)) {
+            at_place.push(self.found.len());
             self.errors += usize::from(diagnostic.is_error());
             self.found.push((origin, diagnostic));
         }

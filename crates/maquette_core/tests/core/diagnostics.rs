@@ -174,3 +174,16 @@ fn what_a_program_needs_of_a_message_is_in_a_field() {
     assert_eq!(orphan.consequence.as_deref(), Some("this override is skipped"));
     assert_eq!((orphan.end_line, orphan.end_column), (orphan.line, orphan.column.map(|start| start + 9)));
 }
+
+#[test]
+fn each_missing_field_is_named_once_however_often_its_prefab_is_placed() {
+    let types =
+        r#"{ "maquette_types": 1, "components": { "Rope": { "struct": { "from": "entity", "to": "entity" } } } }"#;
+    let main = r#""entities": { "a": { "instance": "p.scene.json" }, "b": { "instance": "p.scene.json",
+        "components": { "Health": {} } } }"#;
+    let rope = scene(r#""components": { "Rope": {} }"#);
+    let files = memory(&[("rope.types.json", types), ("p.scene.json", &rope), ("main.scene.json", &scene(main))]);
+    let report = library(files).check().report;
+    let fields: Vec<_> = report.diagnostics().iter().map(|it| it.field.as_deref()).collect();
+    assert_eq!(fields, [Some("from"), Some("to")], "{report}");
+}
