@@ -241,8 +241,10 @@ impl SchemaWriter<'_> {
                 REMOVE: removals(self.type_use(key), "The inherited keys to drop."),
                 SET: annotated(self.shape(ty), "description", Some("The pairs to patch or add.".into())),
             })))],
-            // An asset with no parts may be this very type, and is written as text anyway.
-            Some(Editing::Inline(of)) if schema[of].kind.parts().is_empty() => vec![json!({ "type": "object" })],
+            // An asset that is only an asset field may be this very type, which would never end.
+            Some(Editing::Inline(of)) if matches!(schema[of].kind, Kind::Asset(..)) => {
+                vec![json!({ "type": "object" })]
+            }
             Some(Editing::Inline(of)) => vec![self.type_use(of), replacing(self.type_use(of))],
         }
     }
@@ -306,7 +308,13 @@ impl SchemaWriter<'_> {
                         Some(payload) => {
                             add_member(&mut properties, &variant.name, &variant.metadata, self.type_use(payload))
                         }
-                        None => units.extend([&variant.name].into_iter().chain(&variant.metadata.was)),
+                        None => {
+                            for name in [&variant.name].into_iter().chain(&variant.metadata.was) {
+                                units.push(name);
+                                // `{ "Name": null }` is read too, but the name alone is the way to write it.
+                                properties.insert(name.clone(), json!({ "type": "null", "doNotSuggest": true }));
+                            }
+                        }
                     }
                 }
                 let mut holding = closed_object(properties);

@@ -3,6 +3,7 @@
 
 mod diagnostics;
 mod files;
+mod json_schema;
 mod json_values;
 mod limits;
 mod references;
