@@ -8,11 +8,11 @@ use super::{
     composer::{Composer, Within},
 };
 use crate::{
-    Code, Diagnostic, Severity, did_you_mean,
+    Code, Diagnostic, Reference, Severity, did_you_mean,
     layer::{DeclaredTarget, Sets},
     limits,
     schema::{DefinitionRef, Schema, TypeRef},
-    value::{FieldPathBuf, Part},
+    value::{self, FieldPathBuf, Part},
 };
 
 /// A name under which those who place a scene set some of its fields.
@@ -111,7 +111,10 @@ impl Composer<'_> {
         let Found::Row(row) = self.resolve(declared.entity, ROOT, Within::default(), CONSEQUENCE) else { return };
         let problem = match &declared.sets {
             Sets::Field(component, part) if self.scene.has_component(self.schema, row, *component) => {
-                return targets.push(Target { row, component: *component, part: Arc::new(part.clone()) });
+                match self.missing_item(row, *component, part) {
+                    Some(orphan) => orphan,
+                    None => return targets.push(Target { row, component: *component, part: Arc::new(part.clone()) }),
+                }
             }
             Sets::Field(component, _) => {
                 let name = &self.schema[*component].name;
@@ -137,5 +140,29 @@ impl Composer<'_> {
         let problem =
             if problem.severity == Severity::Warning { problem.with_consequence(CONSEQUENCE) } else { problem };
         self.problem(problem.severity, declared.token, row, |_| problem);
+    }
+
+    /// The warning for a part that lies in an item which its keyed list lacks.
+    fn missing_item(&self, row: u32, component: DefinitionRef, part: &Part) -> Option<Diagnostic> {
+        let schema = self.schema;
+        let slots = self.scene.slots_of(row);
+        let slot = slots.iter().find(|slot| slot.definition == component);
+        // An item may have been left out for an error, and one error is enough.
+        if !part.enters_item() || slot.is_some_and(|slot| slot.is_faulty) {
+            return None;
+        }
+        let definition = &schema[component];
+        let start = schema.starting_value(component, slots.iter().map(|slot| slot.definition));
+        let mut whole = Vec::new();
+        match slot {
+            Some(slot) => value::complete(schema, definition.ty, start, self.scene.value(slot), &mut whole),
+            None => whole.extend(start?),
+        }
+        let data_asset = |asset: &str, of| self.session.data_asset(&Reference::from_canonical(asset), of);
+        let (name, keys) = part.missing_item(schema, definition.ty, &whole, data_asset)?;
+        let hint =
+            did_you_mean(name, &keys).unwrap_or_else(|| "add the item, or take this target out of `sets`".into());
+        let orphan = Diagnostic::warning(Code::Orphan, format!("the list has no item `{name}`"));
+        Some(orphan.at_component(&definition.name).at_field(&part.path).hint(hint))
     }
 }

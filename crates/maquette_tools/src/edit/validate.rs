@@ -24,12 +24,22 @@ impl SceneEdit<'_> {
         edit: impl FnOnce(&mut Self) -> Result<T, Report>,
     ) -> Result<T, Report> {
         let before = self.compose_partial(addresses.iter().copied());
+        let parameters = self.entry(None)["params"].take();
         let outcome = edit(self)?;
         let after = self.compose_partial(addresses.iter().copied());
         self.refuse_circle(&after, addresses.first().copied())?;
         let keys: HashSet<Option<&str>> = addresses.iter().map(|address| self.place(address).key).collect();
-        let is_concerned =
-            |fault: &Fault| fault.diagnostic.code == Code::ParentCycle || keys.contains(&split_path(&fault.path).0);
+        // A parameter does not keep what it sets from being removed.
+        let keeps_parameters = self.entry(None)["params"] == parameters;
+        let is_stranded_target = |fault: &Fault| {
+            keeps_parameters
+                && fault.diagnostic.code == Code::Orphan
+                && fault.path.first().is_some_and(|it| it == "params")
+        };
+        let is_concerned = |fault: &Fault| {
+            fault.diagnostic.code == Code::ParentCycle
+                || (keys.contains(&split_path(&fault.path).0) && !is_stranded_target(fault))
+        };
         new_problems(&before, &after, refuses, is_concerned).into_result(outcome)
     }
 

@@ -10,7 +10,7 @@ use crate::{
         Kind, Schema, TypeRef,
         patching::{Editing, position, position_in},
     },
-    value::{FieldPathBuf, Reader, encode::choices, parts},
+    value::{FieldPathBuf, Inline, Reader, complete, encode::choices, parts},
 };
 
 /// A path that has been checked against a type.
@@ -91,6 +91,63 @@ impl Part {
         }
         let start = whole.len() - reader.remaining();
         Some(start..start + reader.value(schema, ty).len())
+    }
+
+    /// The first item on the way to the part that its keyed list lacks: its key, and the keys that the list has. Any other
+    /// step comes about by being set. `data_asset` gives what the file of a data asset writes.
+    pub fn missing_item(
+        &self,
+        schema: &Schema,
+        mut ty: TypeRef,
+        whole: &[u8],
+        data_asset: impl Fn(&str, TypeRef) -> Option<Vec<u8>>,
+    ) -> Option<(&str, Vec<String>)> {
+        let mut whole = whole.to_vec();
+        for step in &self.steps {
+            let (inner, part) = match (step, &schema[ty].kind, Editing::of(schema, ty)) {
+                (Step::Field(index), Kind::Struct(fields), _) => {
+                    (fields[*index].ty, parts::fields(schema, fields, &whole).nth(*index)?.map(Vec::from))
+                }
+                (Step::Some, Kind::Option(inner), _) => (*inner, whole.strip_prefix(&[u8::from(true)]).map(Vec::from)),
+                (Step::Variant(index), Kind::Enum(variants), _) => {
+                    (variants[*index].payload?, whole.strip_prefix(&(*index as u32).to_le_bytes()).map(Vec::from))
+                }
+                (Step::Position(index), kind, _) => {
+                    (kind.item_at(*index)?, parts::items(schema, ty, &whole).nth(*index).map(Vec::from))
+                }
+                (Step::Entry(wanted, _), _, Some(Editing::Entries { key, value })) => {
+                    let entry = parts::entries(schema, key, value, &whole).find(|(key, _)| key == wanted);
+                    (value, entry.map(|(_, value)| value.to_vec()))
+                }
+                (Step::Item(wanted, name), _, Some(Editing::Items { item, key: Some(key) })) => {
+                    let items = || parts::items(schema, ty, &whole);
+                    let Some(found) = items().find(|item| parts::key_of(schema, key, item) == Some(wanted)) else {
+                        let keys = items().filter_map(|item| parts::key_of(schema, key, item));
+                        return Some((name, keys.filter_map(|it| parts::key_text(schema, key.field.ty, it)).collect()));
+                    };
+                    (item, Some(found.to_vec()))
+                }
+                (Step::Inline, _, Some(Editing::Inline(of))) => {
+                    let text = Reader::new(&whole).text();
+                    let mut content = None;
+                    if !text.is_empty() {
+                        let written =
+                            Inline::parse(text).map_or_else(|| data_asset(text, of), |it| it.packed(schema, of))?;
+                        complete(schema, of, schema[of].default_value(), &written, content.insert(Vec::new()));
+                    }
+                    (of, content)
+                }
+                _ => unreachable!("a part is found by the type that it is looked for in"),
+            };
+            ty = inner;
+            whole = part.or_else(|| schema[ty].default_value().map(Vec::from))?;
+        }
+        None
+    }
+
+    /// Whether the way to the part leads through an item of a keyed list.
+    pub fn enters_item(&self) -> bool {
+        self.steps.iter().any(|step| matches!(step, Step::Item(..)))
     }
 
     /// The edit of the whole value that makes `edit` to this part. `token` is where that is written.
