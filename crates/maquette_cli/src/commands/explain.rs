@@ -59,7 +59,11 @@ fn print(Details { explanation, overrides }: &Details, out: &mut dyn Write) -> s
     writeln!(out)?;
     let lines = explanation.fields.iter().map(|it| {
         let name = it.component.iter().chain(&it.target).cloned().collect::<Vec<_>>().join("@");
-        let value = if it.is_removed { "(removed)".into() } else { it.value.to_string() };
+        let value = match it.is_removed {
+            true if it.value.is_null() => "(removed)".into(),
+            true => format!("(removed: {})", it.value),
+            false => it.value.to_string(),
+        };
         printable(&format!("{} = {value}", [name, it.field.clone()].join(".").trim_matches('.')))
     });
     let lines: Vec<String> = lines.collect();

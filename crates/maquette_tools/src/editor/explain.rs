@@ -84,7 +84,8 @@ pub struct Provenance {
     /// The argument in that file that set it, if one did.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub argument: Option<Argument>,
-    /// Whether the file removes this entry or item, or items of this list. Then `value` is `null`.
+    /// Whether the file removes this entry or item, and then `value` is `null`. For a list with no key,
+    /// `value` is the array of the items that the file removes.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub is_removed: bool,
 }
@@ -221,8 +222,8 @@ impl Sources<'_> {
             component: Some(definition.name.clone()),
             target: subject.target.map(|target| self.scene.address(target)),
             field: origin.path.to_string(),
-            is_removed: origin.value.is_none(),
-            value: origin.value.unwrap_or_default(),
+            is_removed: origin.is_removed,
+            value: origin.value,
             file: origin.layer.map(|at| writes[at].file.clone()),
             argument: origin.layer.and_then(|at| writes[at].argument.clone()),
         };

@@ -19,10 +19,22 @@ use crate::{
 pub struct Origin {
     /// The way to the part.
     pub path: FieldPathBuf,
-    /// What it is in the end. `None` for an entry or an item that the layer removes.
-    pub value: Option<Value>,
+    /// What it is in the end. For a removal it is `null`, or the array of the items that a list with no key loses.
+    pub value: Value,
+    /// Whether the layer removes this entry or item, or items of this list.
+    pub is_removed: bool,
     /// The layer's position. `None` for a default.
     pub layer: Option<usize>,
+}
+
+impl Origin {
+    fn set(path: FieldPathBuf, value: &Value, layer: Option<usize>) -> Self {
+        Self { path, value: value.clone(), is_removed: false, layer }
+    }
+
+    fn removed(path: FieldPathBuf, value: Value, layer: usize) -> Self {
+        Self { path, value, is_removed: true, layer: Some(layer) }
+    }
 }
 
 /// What some layers write of one part, outermost first, each with its position.
@@ -39,7 +51,7 @@ impl Layering<'_> {
     fn origins_at(&self, ty: TypeRef, whole: &Value, layers: Layers, path: &FieldPathBuf) -> Vec<Origin> {
         let schema = self.schema;
         let shape = Shape::of(schema, ty);
-        let as_one = |layer| vec![Origin { path: path.clone(), value: Some(whole.clone()), layer }];
+        let as_one = |layer| vec![Origin::set(path.clone(), whole, layer)];
         let outermost = layers.first().map(|(layer, _)| *layer);
         if let Shape::Inline(of) = shape
             && whole.is_object()
@@ -61,17 +73,19 @@ impl Layering<'_> {
                 break;
             }
         }
-        if parts.is_empty() {
-            return as_one(outermost);
-        }
         let found = match shape {
             Shape::List(_) => item_origins(&parts, &cuts, path),
             _ => self.part_origins(shape, &parts, &cuts, path),
         };
+        if parts.is_empty() {
+            return [as_one(outermost), found].concat();
+        }
         let is_one = matches!(shape, Shape::Positions(_) | Shape::List(_))
             || patching::changes_as_one(schema, schema.inside_options(ty));
         match found.first() {
-            Some(first) if is_one && found.iter().all(|other| other.layer == first.layer) => as_one(first.layer),
+            Some(first) if is_one && found.iter().all(|it| it.layer == first.layer && !it.is_removed) => {
+                as_one(first.layer)
+            }
             _ => found,
         }
     }
@@ -112,7 +126,7 @@ impl Layering<'_> {
             }
             for (step, _) in &cut.removed {
                 if hidden.insert(step) && !written.contains_key(step.as_str()) {
-                    removed.push(Origin { path: path.join(step), value: None, layer: Some(*layer) });
+                    removed.push(Origin::removed(path.join(step), Value::Null, *layer));
                 }
             }
         }
@@ -122,7 +136,7 @@ impl Layering<'_> {
             if !seen.insert(step) {
                 // Only an array can hold a key twice.
                 let layer = cuts.last().filter(|(_, cut)| cut.is_whole).map(|(layer, _)| *layer);
-                found.push(Origin { path: path.join(index.to_string()), value: Some((*part).clone()), layer });
+                found.push(Origin::set(path.join(index.to_string()), part, layer));
             } else if let Some(ty) = shape.type_at(self.schema, step) {
                 found.extend(self.origins_at(
                     ty,
@@ -146,13 +160,14 @@ fn item_origins(items: &[(String, &Value)], cuts: &[(usize, Cut)], path: &FieldP
         from_the_end.extend(cut.pieces.iter().filter(|piece| !hidden.contains(&piece.step)).map(|_| *layer));
         hidden.extend(cut.removed.iter().map(|(step, _)| step));
         if !cut.removed.is_empty() {
-            removed.push(Origin { path: path.clone(), value: None, layer: Some(*layer) });
+            let items = cut.removed.iter().map(|(_, item)| item.clone()).collect();
+            removed.push(Origin::removed(path.clone(), items, *layer));
         }
     }
     let mut found = Vec::new();
     for (index, (step, item)) in items.iter().enumerate() {
         let layer = from_the_end.get(items.len() - 1 - index).copied();
-        found.push(Origin { path: path.join(step), value: Some((*item).clone()), layer });
+        found.push(Origin::set(path.join(step), item, layer));
     }
     found.extend(removed);
     found
