@@ -4,9 +4,9 @@ use hashbrown::HashSet;
 use maquette_core::{Code, Fault, Library, Reference, address, document::Document, internal::format};
 use serde_json::Value;
 
-use super::{masked, text::Broken};
+use super::{masked, removed, text::Broken};
 use crate::entry::{
-    Home, items, members,
+    self, Home, items, members,
     references::{self, ReferenceKind},
     split_path,
 };
@@ -29,6 +29,14 @@ pub(super) fn find(library: &Library, scene: &Reference, [base, ours, theirs]: [
     }
     for side in [ours, theirs] {
         masked::find(library, scene, &result, changed(base, side), &mut broken);
+    }
+    for (address, old, new) in changed(base, ours) {
+        let key = Some(address).filter(|it| *it != ".");
+        if let Some(other) = theirs.entry(key).filter(|other| *other != old && !old.is_null())
+            && let Some(why) = removed::find(library, scene, key, [(base, old), (ours, new), (theirs, other)])
+        {
+            broken.entry(address.into()).or_insert(why);
+        }
     }
 
     let faults = |text: String| library.compose_lenient(scene, Some(text.into())).faults;
@@ -65,11 +73,7 @@ fn is_lost_change(fault: &Fault, sides: [&Document; 2]) -> bool {
     } else {
         inside
     };
-    let [ours, theirs] = sides.map(|side| {
-        let entry = side.entry(key).unwrap_or_default();
-        let swaps = members(&entry["overrides"]).filter_map(|(at, it)| Some((at.clone(), it.get("instance")?.clone())));
-        swaps.collect::<Value>()
-    });
+    let [ours, theirs] = sides.map(|side| entry::only(&side.entry(key).unwrap_or_default(), &["instance", "args"]));
     inside.first().is_some_and(|key| matches!(&**key, "args" | "params")) || ours != theirs
 }
 

@@ -46,7 +46,7 @@ pub(super) fn find<'a>(
 }
 
 /// The file as if the entry `key` said `entry`, with only those other entries that it points at.
-fn compose_entry(
+pub(super) fn compose_entry(
     library: &Library,
     scene: &Reference,
     file: &Document,

@@ -19,6 +19,7 @@ mod dangling;
 mod lines;
 mod masked;
 mod order;
+mod removed;
 mod space;
 mod text;
 

@@ -193,3 +193,46 @@ fn a_diff_names_the_parts() {
         ["~ .: args.a 1 → 2", "~ .: Tiles.2 (patch) 3 → 9", "+ .: Groups.$add.1 (patch) \"b\""]
     );
 }
+
+#[test]
+fn an_argument_that_removes_what_the_other_side_changes_is_a_conflict() {
+    let chest = json!({ "maquette": 2,
+        "components": { "Loot": [{ "item": "gem" }, { "item": "axe" }], "Resist": { "to": { "ice": 1, "fire": 1 } } },
+        "params": {
+            "loot": { "sets": [{ "component": "Loot" }] },
+            "spoils": { "sets": [{ "component": "Loot" }] },
+            "wards": { "sets": [{ "component": "Resist", "field": "to" }] } } });
+    let library = bench(json!({ "chest": chest })).library();
+    let is_conflict = |one: &Value, other: &Value| {
+        let found = [[one, other], [other, one]].map(|[ours, theirs]| {
+            let texts = [&json!({}), ours, theirs].map(|entry| {
+                let mut entry = entry.clone();
+                entry["instance"] = "chest.scene.json".into();
+                pretty(&json!({ "maquette": 2, "entities": { "chest": entry } }))
+            });
+            !merge(&library, &scene("main"), texts.each_ref().map(String::as_bytes)).report.is_success()
+        });
+        assert_eq!(found[0], found[1], "{one} against {other}");
+        found[0]
+    };
+    let argument = |name: &str, value: Value| json!({ "args": { name: value } });
+    let loot = |edit: Value| json!({ "patch": { "Loot": edit } });
+    let wards = |edit: Value| json!({ "patch": { "Resist": { "to": edit } } });
+    let no_gem = argument("loot", json!({ "$remove": ["gem"], "axe": { "chance": 2 } }));
+    let no_ice = argument("wards", json!({ "$remove": ["ice"], "mud": 2 }));
+    let both_items = json!({ "gem": { "chance": 1 }, "axe": { "extra": { "luck": 1 } } });
+    for (one, other, expected) in [
+        (&no_gem, loot(json!({ "gem": { "chance": 1 } })), true),
+        (&no_gem, loot(json!({ "gem": { "chance": 0 } })), true),
+        (&no_gem, loot(json!({ "$add": [{ "item": "gem", "chance": 1 }] })), true),
+        (&no_gem, argument("spoils", both_items.clone()), true),
+        (&argument("loot", json!([{ "item": "axe" }])), loot(json!({ "gem": { "chance": 1 } })), true),
+        (&loot(json!({ "$remove": ["gem"] })), argument("loot", both_items), true),
+        (&no_ice, wards(json!({ "ice": 3 })), true),
+        (&no_gem, loot(json!({ "axe": { "extra": { "luck": 1 } } })), false),
+        (&no_gem, loot(json!({ "$remove": ["gem"] })), false),
+        (&no_ice, wards(json!({ "fire": 3 })), false),
+    ] {
+        assert_eq!(is_conflict(one, &other), expected, "{one} against {other}");
+    }
+}
