@@ -187,19 +187,6 @@ impl Operation {
         }
     }
 
-    /// The component whose value the operation changes in the scene that it is for, if it names one.
-    pub(crate) fn changed_component(&self) -> Option<&str> {
-        match self {
-            Self::Set { part, .. }
-            | Self::Remove { part, .. }
-            | Self::Revert { part, .. }
-            | Self::AddItem { part, .. }
-            | Self::RemoveItem { part, .. }
-            | Self::MoveItem { part, .. } => part.component.as_deref(),
-            _ => None,
-        }
-    }
-
     /// Whether the entity may be one that the file removes, since that very removal can be reverted or applied.
     pub(crate) fn takes_removed_entities(&self) -> bool {
         matches!(self, Self::Revert { .. } | Self::Apply { .. })

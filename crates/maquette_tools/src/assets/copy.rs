@@ -19,7 +19,7 @@ impl Assets {
         let project = self.project();
         let mut done = AssetChanges::default();
         let mut records = Vec::new();
-        let mut texts = self.rewrite_all_references(&from, &to, false, &mut done.report);
+        let mut texts = self.rewrite_all_references(&from, &to, false, &Default::default(), &mut done.report);
         let path = |asset: &Reference| project.path_of(asset);
         let mut pairs: Vec<[Reference; 2]> = (self.records_within(&from))
             .map(|record| {
@@ -59,6 +59,7 @@ impl Assets {
                     [&original, &copy],
                     &|asset| path_after_move(asset, &from, &to),
                     [&from, &to],
+                    None,
                 )?);
             }
             texts.push(FileChange { path: path(&copy)?, old: None, new: Some(bytes) });

@@ -16,6 +16,7 @@
 mod adopt;
 mod copy;
 mod list;
+mod list_addresses;
 mod moves;
 mod recognise;
 mod references;

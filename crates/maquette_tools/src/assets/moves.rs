@@ -2,10 +2,7 @@
 
 use std::sync::Arc;
 
-use maquette_core::{
-    AssetId, AssetKind, Code, Diagnostic, MANIFEST, Record, Reference, Report, Scene, internal::json,
-    value::FieldPathBuf,
-};
+use maquette_core::{AssetId, Code, Diagnostic, MANIFEST, Record, Reference, Report};
 
 use super::{AssetChanges, Assets, Move, exists, is_within, path_after_move, trash::Trash};
 use crate::batch::FileChange;
@@ -25,7 +22,7 @@ impl Assets {
         if self.on_disk(&to).exists() && to.as_str().to_lowercase() != from.as_str().to_lowercase() {
             return Err(exists(&to));
         }
-        self.check_list_addresses(&from, &to)?;
+        let addresses = self.new_list_addresses(&from, &to)?;
         let old = self.on_disk(&from);
         let new = self.on_disk(&to);
         if old.read_link().is_ok_and(|target| target.is_relative()) && old.parent() != new.parent() {
@@ -43,41 +40,9 @@ impl Assets {
             done.assets.push(Move { id: record.id, from: old.to_string(), to: new.to_string() });
             record.set_path(new.to_string());
         }
-        let mut texts = self.rewrite_all_references(&from, &to, true, &mut done.report);
+        let mut texts = self.rewrite_all_references(&from, &to, true, &addresses, &mut done.report);
         texts.extend(self.rewrite_default_scene(&from, &to, &mut done.report)?);
         self.commit(records, &[(old, new)], texts, done)
-    }
-
-    /// An instance in a list with no keys is addressed by its file's name. So a scene may not take a name that an address
-    /// beside it has, or the override there would pass to it.
-    fn check_list_addresses(&self, from: &Reference, to: &Reference) -> Result<(), Report> {
-        if from.stem() == to.stem() || !from.kind().is_some_and(AssetKind::can_be_instanced) {
-            return Ok(());
-        }
-        let has_step = |address: &str, stem: &str| {
-            let step = FieldPathBuf::from_iter([stem]).in_address();
-            let keys = address.split('/').filter(|key| key.starts_with('@'));
-            keys.flat_map(|key| key.split(['.', '~']).skip(1)).any(|other| other == step)
-        };
-        // A scene that cannot be read is reported when its references are rewritten.
-        for user in self.project().scenes(&mut Report::default()) {
-            let Ok(text) = self.project().scene_text(&user) else { continue };
-            let Ok(text) = json::decode(&text) else { continue };
-            let Some(address) = text.split('"').find(|quoted| has_step(quoted, to.stem())) else { continue };
-            let Some(scene) = self.library.compose_lenient(&user, None).scene else { continue };
-            let is_in_list = |row| scene.source(row) == Some(from) && has_step(&scene.address(row), from.stem());
-            let moved_rows: Vec<_> = scene.walk().map(|(row, _)| row).filter(|&row| is_in_list(row)).collect();
-            // Taking back a former name gives the address to the instance that has it already.
-            let is_former_name = |row| {
-                let former = scene.address(row).replace(&format!(".{}", from.stem()), &format!(".{}", to.stem()));
-                scene.find(Scene::ROOT, &former) == Some(row)
-            };
-            if !moved_rows.into_iter().all(is_former_name) {
-                let message = format!("`{user}` has the address `{address}`, which might then lead to `{from}`");
-                return Err(Report::invalid_call(message, "choose another name, or make that list `keyed`"));
-            }
-        }
-        Ok(())
     }
 
     /// Checks a model that moves away from its buffers or images, since its file is not rewritten. That is refused
@@ -134,7 +99,8 @@ impl Assets {
                 records.push(record);
             }
         }
-        let mut texts = self.rewrite_all_references(from, to, true, &mut done.report);
+        let addresses = self.new_list_addresses(from, to)?;
+        let mut texts = self.rewrite_all_references(from, to, true, &addresses, &mut done.report);
         texts.extend(self.rewrite_default_scene(from, to, &mut done.report)?);
         self.commit(records, &[], texts, done)
     }

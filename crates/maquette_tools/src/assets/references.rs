@@ -2,13 +2,14 @@
 
 use std::{path::Path, sync::Arc};
 
+use hashbrown::HashMap;
 use maquette_core::{
     AssetId, Reference, Report,
     document::{Document, Matching},
 };
 use rayon::prelude::*;
 
-use super::{Assets, is_within, path_after_move};
+use super::{Assets, is_within, list_addresses::NewAddresses, path_after_move};
 use crate::{
     batch::{FileChange, is_document},
     entry::{
@@ -34,6 +35,7 @@ impl Assets {
         from: &Reference,
         to: &Reference,
         is_move: bool,
+        addresses: &HashMap<Reference, NewAddresses>,
         report: &mut Report,
     ) -> Vec<FileChange> {
         let paths = self.catalog.records().iter().filter(|record| !record.gone);
@@ -44,7 +46,8 @@ impl Assets {
         let rewrite = |file: &Reference| {
             let home = Reference::from_canonical(&place(file.as_str()));
             let old = self.project().read(&self.project().path_of(file)?)?;
-            let new = Arc::new(self.rewrite_references(&old, [file, &home], &place, [from, to])?);
+            let new =
+                Arc::new(self.rewrite_references(&old, [file, &home], &place, [from, to], addresses.get(file))?);
             let path = self.project().path_of(&home)?;
             Ok((new != old).then_some(FileChange { path, old: Some(old), new: Some(new) }))
         };
@@ -61,19 +64,23 @@ impl Assets {
     }
 
     /// A file's bytes for when it stands at `home`, every asset is at its `place`, and no former path may lead into
-    /// `changed`.
+    /// `changed`. Those of its addresses that are in `addresses` are spelled anew.
     pub(super) fn rewrite_references(
         &self,
         bytes: &[u8],
         [file, home]: [&Reference; 2],
         place: &(dyn Fn(&str) -> String + Sync),
         changed: [&Reference; 2],
+        addresses: Option<&NewAddresses>,
     ) -> Result<Vec<u8>, Report> {
         let mut document = Document::read(bytes, &self.project().path_of(file)?)?;
         let former_home = Home::of(&self.library, file, &document);
+        let new_address = |written: &str| addresses?.get(written).cloned();
         let mut replacer = |kind, written: &str| {
-            let is_path = kind == ReferenceKind::Asset && written.split('#').next().and_then(AssetId::parse).is_none();
-            if !is_path {
+            if kind != ReferenceKind::Asset {
+                return new_address(written).map_or(Replacement::Keep, Replacement::With);
+            }
+            if written.split('#').next().and_then(AssetId::parse).is_some() {
                 return Replacement::Keep;
             }
             let Some(old) = self.meaning(written, Some(file)) else { return Replacement::Keep };
@@ -93,6 +100,9 @@ impl Assets {
             let old = document.entry(key.as_deref()).unwrap_or_default();
             let mut entry = old.clone();
             references::rewrite(former_home, &mut entry, &mut replacer);
+            if addresses.is_some() {
+                references::readdress_overrides(key.as_deref().unwrap_or("."), &mut entry, new_address);
+            }
             if let Some(schema) =
                 old["$schema"].as_str().and_then(|written| self.rewrite_schema_path(written, file, home))
             {

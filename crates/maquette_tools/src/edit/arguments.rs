@@ -3,14 +3,17 @@
 use maquette_core::{
     Report, Row, Scene, Target, address,
     internal::format::{self, escape_key},
-    schema::{DefinitionRef, Schema, TypeRef},
+    schema::{DefinitionRef, Kind, Schema, TypeRef, patching},
     value::json::{self, Below, Layering},
 };
 use serde_json::{Value, json};
 
 use super::SceneEdit;
 use crate::{
-    entry::{self, is_version_1, items, members},
+    entry::{
+        self, is_version_1, items, members,
+        steps::{content_type, present_step},
+    },
     raise::raise,
 };
 
@@ -83,24 +86,37 @@ pub(crate) fn changes_component(schema: &Schema, written: &Value, component: Def
         || format::component_sections().any(|section| entry::key_in(schema, &written[section], name).is_some())
 }
 
-/// Like [`changes_component`], for just the field of a target.
+/// Like [`changes_component`], for just the field of a target. `written` is in the present version.
 pub(crate) fn changes_field(schema: &Schema, written: &Value, target: &Target) -> bool {
     let reaches_field = |section: &str| {
         let Some(key) = entry::key_in(schema, &written[section], &schema[target.component].name) else { return false };
         let mut value = &written[section][key];
+        let mut ty = schema[target.component].ty;
         for step in target.field().steps() {
             if !value.is_object() || members(value).any(|(key, _)| key.starts_with('$')) {
                 return true;
             }
-            let Some(inner) = value.get(step) else { return false };
-            value = inner;
+            let holder = content_type(schema, ty);
+            let position = |name: &str| patching::position_in(schema, holder, name).map(|(index, _)| index);
+            let (wanted, inner_type) = present_step(schema, holder, step);
+            let is_step = |key: &str| {
+                present_step(schema, holder, key).0 == wanted
+                    || position(key).is_some_and(|it| position(step) == Some(it))
+            };
+            let Some((_, inner)) = members(value).find(|(key, _)| is_step(key)) else {
+                // Another variant replaces all that is in this one.
+                return matches!(schema[holder].kind, Kind::Enum(_));
+            };
+            let Some(inner_type) = inner_type else { return true };
+            (ty, value) = (inner_type, inner);
         }
         true
     };
     removes(schema, written, target.component) || format::component_sections().any(reaches_field)
 }
 
-fn removes(schema: &Schema, written: &Value, component: DefinitionRef) -> bool {
+/// Whether an entry or an override removes a component.
+pub(super) fn removes(schema: &Schema, written: &Value, component: DefinitionRef) -> bool {
     items(&written["remove"]).filter_map(Value::as_str).any(|name| schema.find(name) == Some(component))
 }
 

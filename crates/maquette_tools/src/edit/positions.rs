@@ -1,33 +1,38 @@
-//! Keeps addresses by position, such as `@Gear.parts.0`, with their instances when an edit changes the list.
+//! Keeps addresses by position, such as `@Gear.parts.0`, or by the former name of a file, with their instances when an
+//! edit changes the list.
 
-use maquette_core::{Reference, Report, Scene, address, document::Matching};
-use serde_json::Value;
+use hashbrown::HashSet;
+use maquette_core::{
+    AssetKind, Project, Reference, Report, Scene, document::Matching, schema::DefinitionRef, value::FieldPathBuf,
+};
 
-use super::{SceneEdit, Workspace, present_address};
-use crate::entry::{self, references};
+use super::{SceneEdit, Workspace, shifts::unnumbered};
+use crate::entry::references;
 
 /// Gives such addresses their lasting spellings, in `scene` and in the scenes that are made of it. It comes before an
 /// edit of `component` there.
-pub(crate) fn pin_positions(workspace: &mut impl Workspace, scene: &Reference, component: &str) -> Result<(), Report> {
+pub(super) fn pin_addresses(
+    workspace: &mut impl Workspace,
+    scene: &Reference,
+    component: DefinitionRef,
+) -> Result<(), Report> {
     let library = workspace.current_library();
-    let schema = library.schema();
-    let Some(definition) = schema.find(component).map(|it| &schema[it]).filter(|it| schema[it.ty].contains.instances)
-    else {
-        return Ok(());
-    };
+    let project = library.project();
+    let definition = &library.schema()[component];
     let starts: Vec<String> =
         [&definition.name].into_iter().chain(&definition.metadata.was).map(|it| format!("@{it}.")).collect();
-    let has_position = |text: &str| {
-        let mut keys = starts.iter().flat_map(|start| text.split(start.as_str()).skip(1));
-        keys.any(|key| {
-            key.split(['/', '"']).take(1).flat_map(|key| key.split('.')).any(|it| it.parse::<usize>().is_ok())
+    let former_names = former_names(project)?;
+    let may_pass_on = |text: &str| {
+        let keys = starts.iter().flat_map(|start| text.split(start.as_str()).skip(1));
+        let mut steps = keys.flat_map(|key| key.split(['/', '"']).take(1)).flat_map(|key| key.split('.'));
+        steps.any(|step| {
+            step.parse::<usize>().is_ok() || former_names.contains(step) || former_names.contains(&unnumbered(step))
         })
     };
-    let project = library.project();
     let mut report = Report::default();
     let mut users = Vec::new();
     for file in project.scenes(&mut report).into_iter().filter(Reference::is_scene_file) {
-        if has_position(&String::from_utf8_lossy(&project.read(&project.path_of(&file)?)?))
+        if may_pass_on(&String::from_utf8_lossy(&project.read(&project.path_of(&file)?)?))
             && let Some(user) = library.compose_lenient(&file, None).scene
             && (file == *scene || user.files().any(|(part, _)| part == scene))
         {
@@ -37,31 +42,37 @@ pub(crate) fn pin_positions(workspace: &mut impl Workspace, scene: &Reference, c
     report.into_result(())?;
     for (file, user) in users {
         workspace.edit(&file, |edit| {
-            edit.respell_addresses(&user, &has_position);
+            edit.respell_addresses(&user, &may_pass_on);
             Ok(())
         })?;
     }
     Ok(())
 }
 
+/// The names that scenes had before they were renamed, as an address spells them.
+fn former_names(project: &Project) -> Result<HashSet<String>, Report> {
+    let mut names = HashSet::new();
+    for record in project.catalog()?.records() {
+        for former in record.was.iter().map(|former| Reference::from_canonical(former)) {
+            if former.kind().is_some_and(AssetKind::can_be_instanced)
+                && former.stem() != Reference::from_canonical(&record.path).stem()
+            {
+                names.insert(FieldPathBuf::from_iter([former.stem()]).in_address());
+            }
+        }
+    }
+    Ok(names)
+}
+
 impl SceneEdit<'_> {
     /// Spells the chosen addresses as `scene`, which is this file composed, does.
     fn respell_addresses(&mut self, scene: &Scene, is_chosen: &dyn Fn(&str) -> bool) {
-        let present = |at: &str| is_chosen(at).then(|| present_address(Some(scene), at));
+        let present = |at: &str| scene.find_even_removed(at).filter(|_| is_chosen(at)).map(|row| scene.address(row));
         for key in self.all_entries() {
-            let owner = key.as_deref().unwrap_or(".");
             let old = self.entry(key.as_deref());
             let mut new = old.clone();
             references::readdress(self.home(), &mut new, present);
-            if let Some(Value::Object(overrides)) = new.get_mut("overrides") {
-                for (inside, written) in std::mem::take(overrides) {
-                    let lasting = present(&address::join(owner, &inside));
-                    let lasting = lasting.as_deref().and_then(|at| address::within(owner, at));
-                    // Two spellings of one address are for the file's check to report.
-                    let is_free = |at: &&str| entry::members(&old["overrides"]).all(|(other, _)| other != at);
-                    overrides.insert(lasting.filter(is_free).unwrap_or(&inside).into(), written);
-                }
-            }
+            references::readdress_overrides(key.as_deref().unwrap_or("."), &mut new, present);
             if new != old {
                 self.document.set_entry(key.as_deref(), &new, Matching::Places);
             }

@@ -6,7 +6,7 @@ use super::Editor;
 use crate::{
     Operation,
     edit::{
-        self, Workspace,
+        ListGuard, Workspace,
         operations::{self, Exposed, NewEntity, Outcome},
     },
 };
@@ -14,14 +14,9 @@ use crate::{
 impl Editor {
     pub(super) fn operate(&mut self, scene: &Reference, mut operation: Operation) -> Result<Outcome, Report> {
         self.edit(scene, |edit| edit.resolve_addresses(&mut operation))?;
-        if let Some(component) = operation.changed_component() {
-            edit::pin_positions(self, scene, component)?;
-        }
-        let shift = self.edit(scene, |edit| edit.foresee_shift(&operation))?;
+        let guard = ListGuard::before(self, scene, &operation)?;
         let outcome = self.hand_over(scene, operation)?;
-        if let Some(shift) = shift {
-            edit::refuse_shift(self, scene, &shift)?;
-        }
+        guard.refuse_shifts(self)?;
         Ok(outcome)
     }
 
@@ -83,7 +78,9 @@ impl Editor {
             Operation::RenameParam { name, to } => self.edit(scene, |edit| edit.rename_parameter(&name, &to))?,
             Operation::DropParam { name } => self.edit(scene, |edit| edit.drop_parameter(&name))?,
             Operation::SetArg { entity, name, field, value } => {
-                self.edit(scene, |edit| edit.set_argument(&entity, &name, &field.unwrap_or_default(), value))?
+                return self
+                    .edit(scene, |edit| edit.set_argument(&entity, &name, &field.unwrap_or_default(), value))
+                    .map(Outcome::from);
             }
             Operation::RevertArg { entity, name } => self.edit(scene, |edit| edit.revert_argument(&entity, &name))?,
             Operation::Swap { entity, instance } => return self.edit(scene, |edit| edit.swap(&entity, &instance)),

@@ -5,6 +5,7 @@ mod home;
 mod pointer;
 pub(crate) mod references;
 pub(crate) mod selector;
+pub(crate) mod steps;
 pub(crate) mod versions;
 
 pub(crate) use home::{Home, is_version_1, only};

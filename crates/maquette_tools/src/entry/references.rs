@@ -1,7 +1,8 @@
 //! Finds and rewrites the addresses and asset references in an entry.
 
 use maquette_core::{
-    Reference, Scene,
+    Reference, Scene, address,
+    document::Document,
     internal::format::{self, ADD, REMOVE, REPLACE, SET, escape_key, unescape_key},
     schema::{
         Kind, Schema, TypeRef,
@@ -10,7 +11,7 @@ use maquette_core::{
 };
 use serde_json::{Map, Value};
 
-use super::{Home, members, removal, take};
+use super::{Home, members, members_mut, removal, take};
 
 /// Where an address or a reference stands.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -80,6 +81,39 @@ pub(crate) fn readdress(home: Home, entry: &mut Value, mut map: impl FnMut(&str)
         ReferenceKind::Asset => Replacement::Keep,
         _ => map(address).map_or(Replacement::Keep, Replacement::With),
     });
+}
+
+/// Rewrites the addresses that [`readdress`] leaves, in the entry of `owner`: the keys of its overrides, and where its
+/// `moved` leads. `map` takes and gives addresses that count from the file's root.
+pub(crate) fn readdress_overrides(owner: &str, entry: &mut Value, map: impl Fn(&str) -> Option<String>) {
+    for (_, present) in members_mut(entry.get_mut("moved")) {
+        if let Some(mapped) = present.as_str().and_then(&map) {
+            *present = mapped.into();
+        }
+    }
+    let Some(Value::Object(overrides)) = entry.get_mut("overrides") else { return };
+    let new_key = |inside: &String| {
+        let mapped = map(&address::join(owner, inside));
+        mapped.as_deref().and_then(|at| address::within(owner, at)).unwrap_or(inside).to_owned()
+    };
+    let keys: Vec<String> = overrides.keys().map(new_key).collect();
+    for (key, (inside, written)) in keys.iter().zip(std::mem::take(overrides)) {
+        // Two spellings of one address both stay, so that neither override is lost.
+        let is_free = keys.iter().filter(|other| *other == key).count() == 1;
+        overrides.insert(if is_free { key.clone() } else { inside }, written);
+    }
+}
+
+/// All addresses that a file overrides or refers to.
+pub(crate) fn addresses_in_file(home: Home, document: &Document) -> Vec<String> {
+    let mut found = Vec::new();
+    for key in [None].into_iter().chain(document.keys().map(Some)) {
+        let entry = document.entry(key).unwrap_or_default();
+        found.extend(members(&entry["overrides"]).map(|(inside, _)| address::join(key.unwrap_or("."), inside)));
+        found.extend(members(&entry["moved"]).filter_map(|(_, present)| present.as_str()).map(String::from));
+        found.extend(addresses(home, entry).into_iter().map(|(_, at)| at));
+    }
+    found
 }
 
 /// What becomes of an entry that loses a part.

@@ -1,21 +1,21 @@
-//! Rewrites the former names in one file, and its addresses by position.
+//! Rewrites the former names in one file, and its addresses by position or by the former name of a file.
 
 use hashbrown::HashSet;
 use maquette_core::{
     Code, Diagnostic, Library, Reference, Report, address,
     document::{Document, Matching},
     internal::format::{self, ADD, REMOVE, REPLACE, SET},
-    schema::{
-        DefinitionRef, Kind, Schema, TypeRef,
-        patching::{Editing, position_in},
-    },
+    schema::{DefinitionRef, Kind, Schema, TypeRef, patching::Editing},
     value::FieldPathBuf,
 };
 use serde_json::Value;
 
 use crate::{
     composed::ComposedDocument,
-    entry::{Home, items_mut, members_mut, references, removal},
+    entry::{
+        Home, items_mut, members_mut, references, removal,
+        steps::{content_type, present_step},
+    },
     raise::is_version_1,
 };
 
@@ -89,23 +89,6 @@ fn present_path(schema: &Schema, ty: TypeRef, path: &str, spell: fn(&FieldPathBu
     steps.join(".")
 }
 
-/// The type inside any options, or that of the data asset which may be written there.
-fn content_type(schema: &Schema, ty: TypeRef) -> TypeRef {
-    let ty = schema.inside_options(ty);
-    schema.asset_type(ty).map_or(ty, |of| schema[of].ty)
-}
-
-/// The present name of a field, a variant or a key, which may be a variant too, and the type that it leads to.
-fn present_step<'a>(schema: &'a Schema, ty: TypeRef, step: &'a str) -> (&'a str, Option<TypeRef>) {
-    let kind = &schema[ty].kind;
-    match Editing::of(schema, ty) {
-        Some(Editing::Entries { key, value }) => (schema[key].kind.present_name(step), Some(value)),
-        Some(Editing::Items { item, key: Some(key) }) => (schema[key.field.ty].kind.present_name(step), Some(item)),
-        Some(Editing::Positions) => (step, position_in(schema, ty, step).map(|(_, item)| item)),
-        _ => (kind.present_name(step), kind.type_at(step)),
-    }
-}
-
 struct Renamer<'a> {
     schema: &'a Schema,
     composed: &'a ComposedDocument<'a>,
@@ -140,9 +123,9 @@ impl Renamer<'_> {
         keys.join("/")
     }
 
-    /// For a key with a position in it, the key that leads to the same instance however its list changes.
+    /// For a key with a position or a file's former name in it, the key that leads to the same instance however its list changes.
     fn lasting_key(&self, owner: &str, key: &str) -> Option<String> {
-        if !(key.starts_with('@') && key.split('.').any(|step| step.parse::<usize>().is_ok())) {
+        if !key.starts_with('@') {
             return None;
         }
         let scene = self.composed.scene()?;

@@ -389,7 +389,11 @@ fn an_address_in_a_list_of_scenes_follows_a_renamed_file() {
 
     site.put("laser.scene.json", r#"{ "maquette": 2 }"#);
     site.put("orc.scene.json", r#"{ "maquette": 2, "components": { "Gear": ["laser.scene.json", "cannon.scene.json", "cannon.scene.json"] } }"#);
-    let refused = site.assets().move_to("laser.scene.json", "old/gun.scene.json").unwrap_err();
-    assert!(refused.to_string().contains("@Gear.gun~2") && site.path("laser.scene.json").exists(), "{refused}");
-    site.assets().move_to("cannon.scene.json", "gun.scene.json").unwrap();
+    site.assets().move_to("laser.scene.json", "old/cannon.scene.json").unwrap();
+    assert!(site.text("boss.scene.json").contains("@Gear.cannon~3"));
+
+    // An override that finds nothing must not pass to a file that takes its name.
+    site.put("boss.scene.json", r#"{ "maquette": 2, "instance": "orc.scene.json", "overrides": { "@Gear.bow": {} } }"#);
+    let refused = site.assets().move_to("cannon.scene.json", "bow.scene.json").unwrap_err();
+    assert!(refused.to_string().contains("@Gear.bow") && site.path("cannon.scene.json").exists(), "{refused}");
 }

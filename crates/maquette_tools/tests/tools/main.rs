@@ -6,6 +6,7 @@ mod art;
 mod catalog;
 mod documents;
 mod fields;
+mod list_addresses;
 mod merging;
 mod merging_parts;
 mod migration;

@@ -486,3 +486,110 @@ fn a_refused_apply_says_what_the_change_builds_on() {
     assert!(text.contains("an argument") && !text.contains("nearer"), "{text}");
     keep(&mut bench, json!({ "op": "apply", "entity": "a" }));
 }
+
+#[test]
+fn a_target_in_a_keyed_item_that_is_not_there_is_an_orphan() {
+    let chance = |item: &str| target("a", "Loot", &format!("drops.{item}.chance"));
+    let mut bench = barracks(json!({
+        "params": { "p": { "sets": [chance("swrod"), chance("stick"), chance("gem"), target("a", "Stats", "loot.tin")] } },
+        "entities": { "a": { "instance": "soldier.scene.json",
+            "patch": { "Loot": { "drops": { "$remove": ["stick"], "$add": [{ "item": "gem" }] } } } } }
+    }));
+    let report = bench.library().check().report;
+    let found: Vec<_> = report.diagnostics().iter().map(|it| (it.code, it.field.as_deref().unwrap())).collect();
+    assert_eq!(found, [(Code::Orphan, "drops.swrod.chance"), (Code::Orphan, "drops.stick.chance")], "{report}");
+    assert!(report.diagnostics()[0].hint.as_ref().unwrap().contains("`sword`"), "{report}");
+    let expose = json!({ "op": "expose", "name": "q", "entity": "a", "component": "Loot", "field": "drops.bow" });
+    refuse(&mut bench, expose, Code::Orphan);
+    keep(&mut bench, json!({ "op": "drop_orphans" }));
+    assert_eq!(bench.json("main")["params"]["p"]["sets"], json!([chance("gem"), target("a", "Stats", "loot.tin")]));
+
+    // As with a component, a parameter does not keep its item from being removed.
+    let remove = json!({ "scene": "soldier.scene.json", "op": "remove", "component": "Loot", "field": "drops.sword" });
+    bench.edit(remove).unwrap();
+    assert!(bench.library().check().report.has(Code::Orphan));
+}
+
+#[test]
+fn an_argument_is_applied_to_a_variant_of_either_version() {
+    let variants = [
+        json!({}),
+        json!({ "patch": { "Stats": { "loot": { "tin": 3 } } } }),
+        json!({ "patch": { "Stats": { "tags": ["boss"] } } }),
+        json!({ "args": { "purse": { "tin": 3 } } }),
+        json!({ "args": { "gold": 3, "drops": [{ "item": "sword" }] } }),
+        json!({ "patch": { "Loot": { "drops": { "$add": [{ "item": "gem" }] } } } }),
+    ];
+    let arguments = [
+        json!({ "strength": 4 }),
+        json!({ "gold": 7 }),
+        json!({ "purse": { "lead": 7 } }),
+        json!({ "purse": { "$remove": ["gold"] } }),
+        json!({ "purse": {} }),
+        json!({ "luck": 0.25 }),
+        json!({ "drops": { "$add": [{ "item": "orb" }] } }),
+    ];
+    let mut refused = Vec::new();
+    for (inner, outer) in [(1, 1), (1, 2), (2, 1), (2, 2)] {
+        for (variant, argument) in variants.iter().flat_map(|variant| arguments.iter().map(move |it| (variant, it))) {
+            if outer == 1 && argument["purse"].get("$remove").is_some() {
+                continue;
+            }
+            let entry = json!({ "instance": "captain.scene.json", "args": argument });
+            let mut bench = barracks(json!({ "maquette": outer, "entities": { "a": entry } }));
+            let mut captain = variant.clone();
+            captain["maquette"] = inner.into();
+            captain["instance"] = "soldier.scene.json".into();
+            bench.files.insert("captain.scene.json", captain.to_string());
+            let before = bench.spawned();
+            match bench.edit(json!({ "op": "apply", "entity": "a" })) {
+                Ok(_) => assert_eq!(bench.json("main")["entities"]["a"], json!({ "instance": "captain.scene.json" })),
+                Err(refusal) => refused.push(format!("{argument} of version {outer} to {captain}: {refusal}")),
+            }
+            assert_eq!(bench.spawned(), before, "{argument} to {captain}");
+        }
+    }
+    assert!(refused.is_empty(), "{}", refused.join("\n"));
+}
+
+#[test]
+fn setting_an_argument_warns_of_what_hides_it() {
+    let patch = |component: &str, value: Value| json!({ "patch": { component: value } });
+    let drops = |edit: Value| patch("Loot", json!({ "drops": edit }));
+    let gold = patch("Stats", json!({ "loot": { "gold": 5 } }));
+    for (entry, name, value, warning) in [
+        (patch("Health", json!({ "max": 6 })), "power", json!(4), Some("`Health.max` of `a`")),
+        (json!({ "overrides": { "belt": patch("Health", json!({ "max": 6 })) } }), "power", json!(4), Some("`a/belt`")),
+        (json!({ "overrides": { "belt": { "removed": true } } }), "power", json!(4), Some("`a/belt`")),
+        (json!({ "remove": ["Loot"] }), "luck", json!(1), Some("removes")),
+        (drops(json!({ "$remove": ["sword"] })), "luck", json!(1), Some("`Loot.drops.sword.chance`")),
+        (drops(json!([{ "item": "gem" }])), "drops", json!([]), Some("`Loot.drops`")),
+        (patch("Patrol", json!({ "stops": [] })), "route", json!({ "$add": [{}] }), Some("`Patrol.stops`")),
+        (patch("Transform", json!({ "translation": [0, 0, 0] })), "height", json!(1), Some("translation.y")),
+        (gold.clone(), "purse", json!({ "gold": 1, "tin": 1 }), Some("`Stats.loot.gold`")),
+        (json!({ "args": { "gold": 1, "purse": { "gold": 2 } } }), "gold", json!(3), Some("argument `purse`")),
+        (json!({ "overrides": { "gun": { "args": { "wear": 1 } } } }), "wear", json!(3), Some("of `a/gun`")),
+        (json!({ "args": { "purse": { "gold": 2 } } }), "gold", json!(3), None),
+        (patch("Health", json!({ "now": 6 })), "power", json!(20), None),
+        (gold, "purse", json!({ "iron": 2 }), None),
+        (drops(json!({ "$add": [{ "item": "gem" }] })), "drops", json!([]), None),
+        (drops(json!({ "$add": [{ "item": "sword" }] })), "luck", json!(1), None),
+        (patch("Patrol", json!({ "stops": { "$add": [{}] } })), "route", json!({ "$add": [{}] }), None),
+    ] {
+        let operation = json!({ "op": "set_arg", "entity": "a", "name": name, "value": value });
+        let report = with_soldier(entry.clone()).edit(operation).unwrap().report;
+        assert_eq!(report.diagnostics().len(), usize::from(warning.is_some()), "{name} in {entry}: {report}");
+        assert!(warning.is_none_or(|it| report.to_string().contains(it)), "{name} in {entry}: {report}");
+    }
+}
+
+#[test]
+fn reverting_an_instance_clears_all_its_arguments() {
+    let mut bench = with_soldier(json!({ "args": { "gold": 4 }, "overrides": { "gun": { "args": { "wear": 1 } } } }));
+    bench.edit(json!({ "op": "revert", "entity": "a/gun" })).unwrap();
+    assert_eq!(bench.json("main")["entities"]["a"], json!({ "instance": "soldier.scene.json", "args": { "gold": 4 } }));
+    bench.edit(json!({ "op": "revert", "entity": "a" })).unwrap();
+    assert_eq!(bench.json("main")["entities"]["a"], json!({ "instance": "soldier.scene.json" }));
+    bench.edit(json!({ "scene": "captain.scene.json", "op": "revert" })).unwrap();
+    assert_eq!(bench.json("captain").get("args"), None);
+}

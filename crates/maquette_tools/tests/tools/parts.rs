@@ -458,3 +458,56 @@ fn an_operation_on_one_part_leaves_the_value_and_the_origin_of_every_other() {
         }
     }
 }
+
+#[test]
+fn explain_names_what_a_file_removes() {
+    let components = json!({ "Loot": { "drops": [{ "item": "axe" }], "tags": ["a", "b"] } });
+    for (edit, field, value) in [
+        (json!({ "tags": { "$remove": ["a"] } }), "tags", json!(["a"])),
+        (json!({ "tags": { "$remove": ["a", "b"] } }), "tags", json!(["a", "b"])),
+        (json!({ "tags": { "$remove": ["a", "b"], "$add": ["c"] } }), "tags", json!(["a", "b"])),
+        (json!({ "drops": { "$remove": ["axe"] } }), "drops.axe", Value::Null),
+    ] {
+        let mut bench = orc(2, components.clone(), json!({ "Loot": edit }));
+        let fields = bench.editor.explain(&scene("main"), "orc").unwrap().fields;
+        let removed: Vec<_> = fields.iter().filter(|it| it.is_removed).map(|it| (&*it.field, &it.value)).collect();
+        assert_eq!(removed, [(field, &value)], "{edit}");
+    }
+}
+
+#[test]
+fn an_item_that_is_removed_and_added_again_is_applied_without_a_rest() {
+    let bench = |item: &str| {
+        let loot = json!({ "drops": [{ "item": "axe", "count": 2 }, { "item": "bone", "count": 2 }] });
+        let again = json!({ "$remove": [item], "$add": [{ "item": item, "odds": 5 }] });
+        orc(2, json!({ "Loot": loot }), json!({ "Loot": { "drops": again } }))
+    };
+    for (item, path, rest) in [
+        ("axe", "Loot", Value::Null),
+        ("axe", "Loot.drops", Value::Null),
+        ("axe", "Loot.drops.axe", Value::Null),
+        ("bone", "Loot.drops.bone", Value::Null),
+        ("bone", "Loot.drops.bone.odds", json!({ "Loot": { "drops": { "bone": { "count": 0 } } } })),
+    ] {
+        let mut bench = bench(item);
+        let before = bench.spawned();
+        bench.edit(on("apply", path, json!({}))).unwrap();
+        assert_eq!((bench.spawned(), patch(&bench)), (before, rest), "{path}");
+    }
+    // The axe has moved to the end, and only an item that is written whole can stand there.
+    let mut bench = bench("axe");
+    let refusal = bench.edit(on("apply", "Loot.drops.axe.odds", json!({}))).unwrap_err();
+    assert!(refusal.to_string().contains("the whole item") && bench.editor.unsaved().is_empty(), "{refusal}");
+}
+
+#[test]
+fn an_argument_is_applied_to_a_variant_that_spells_its_field_in_another_way() {
+    let height = json!({ "sets": [{ "component": "Stats", "field": "at.y" }] });
+    let mut bench = project(json!({
+        "orc": { "maquette": 2, "components": { "Stats": {} }, "params": { "height": height } },
+        "tall": { "maquette": 2, "instance": "orc.scene.json", "patch": { "Stats": { "at": { "1": 4 } } } },
+        "main": { "maquette": 2, "entities": { "orc": { "instance": "tall.scene.json", "args": { "height": 9 } } } },
+    }));
+    bench.edit(json!({ "op": "apply", "entity": "orc" })).unwrap();
+    assert_eq!(bench.json("tall")["patch"], json!({ "Stats": { "at": { "1": 9 } } }));
+}

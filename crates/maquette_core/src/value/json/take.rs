@@ -54,6 +54,13 @@ impl Layering<'_> {
             return Ok(is_dropped.then(|| json!({ REMOVE: [shape.key_of(&step.name)] })));
         };
         let mut piece = cut.pieces[at].clone();
+        let mut picked = Cut::empty(shape);
+        if piece.is_item && rest.is_empty() && cut.removes(&step.name) && inherited.is_some() {
+            // Adding an item again moves it to the end, which a patch of it would not.
+            picked.removed.push((step.name.clone(), shape.key_of(&step.name)));
+            picked.pieces.push(piece);
+            return Ok(Some(picked.join()));
+        }
         if let Some(ty) = shape.type_at(schema, &step.name) {
             if starts_afresh {
                 piece.value = self.over(ty, &piece.value, default_json(schema, ty).as_ref(), inherited)?;
@@ -62,7 +69,6 @@ impl Layering<'_> {
             piece.value = inner;
         }
         piece.is_item &= rest.is_empty();
-        let mut picked = Cut::empty(shape);
         picked.pieces.push(piece);
         Ok(Some(picked.join()))
     }
@@ -106,6 +112,9 @@ impl Layering<'_> {
             let at = cut.position(&step.name);
             self.copy_back(&mut cut, at, steps, inherited)?;
         } else {
+            if !rest.is_empty() {
+                self.patch_in_place(&mut cut, &step.name, below)?;
+            }
             says_nothing = self.take_piece(&mut cut, &step.name, rest, inherited)?;
         }
         says_nothing |= !cut.is_whole && cut.pieces.is_empty() && cut.removed.is_empty();
@@ -116,6 +125,29 @@ impl Layering<'_> {
         }
         // With nothing below, even `{}` brings the value about.
         Ok(says_nothing && below.is_some())
+    }
+
+    /// Turns a keyed item that is removed and added again into a patch of the inherited one, if that keeps the order.
+    fn patch_in_place(&self, cut: &mut Cut, step: &str, below: Option<&Value>) -> Result<(), Report> {
+        let schema = self.schema;
+        let (Shape::Keyed { item, key }, Some(below)) = (cut.shape, below) else { return Ok(()) };
+        let inherited = cut.shape.parts(schema, below);
+        let kept: Vec<_> = inherited.iter().filter(|(other, _)| other == step || !cut.removes(other)).collect();
+        let is_kept = |name: &str| kept.iter().any(|(other, _)| other == name);
+        let first_added = cut.pieces.iter().position(|it| it.is_item && (it.step == step || !is_kept(&it.step)));
+        let (Some(at), Some(((last, inherited), others))) = (first_added, kept.split_last()) else { return Ok(()) };
+        let is_last = last == step && others.iter().all(|(other, _)| other != step);
+        let is_only_piece = cut.pieces.iter().enumerate().all(|(index, it)| (it.step == step) == (index == at));
+        if cut.removes(step) && is_last && is_only_piece {
+            let piece = &mut cut.pieces[at];
+            piece.value = self.over(item, &piece.value, default_json(schema, item).as_ref(), Some(inherited))?;
+            if let Value::Object(fields) = &mut piece.value {
+                fields.retain(|name, _| schema[item].kind.present_name(name) != key.field.name);
+            }
+            piece.is_item = false;
+            cut.removed.retain(|(removed, _)| removed != step);
+        }
+        Ok(())
     }
 
     /// Gives whether the piece is a variant that says nothing, since that cannot be dropped by itself.

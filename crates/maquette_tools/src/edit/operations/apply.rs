@@ -5,14 +5,17 @@ use maquette_core::{
     internal::SceneDiff,
     internal::format::{self, Topic},
     schema::{Role, TRANSFORM_PATH},
-    value::{default_json, json::Step},
+    value::{
+        default_json,
+        json::{Step, Within},
+    },
 };
 use serde_json::{Value, json};
 
 use super::{added_children::AddedChildren, apply_arguments::expand_own_arguments};
 use crate::{
     Part,
-    edit::{Layer, Refuses, SceneEdit, Workspace, composed, layers, pin_positions},
+    edit::{Layer, Refuses, SceneEdit, Workspace, composed, layers},
     entry::{
         self, Home,
         references::{self, ReferenceKind, Replacement},
@@ -32,9 +35,8 @@ pub(crate) fn apply(
     to: Option<&str>,
 ) -> Result<Report, Report> {
     let selector = Selector::of(entity, part)?;
-    let to = to.map(|to| workspace.current_library().find(to)).transpose()?;
-    let layers = layers(workspace, scene, entity)?;
-    let depth = depth_of(&layers, entity, to.as_ref())?;
+    let layers = layers_down_to(workspace, scene, entity, to)?;
+    let depth = layers.len() - 1;
     let target = &layers[depth];
     let mut moving = Vec::new();
     if matches!(selector, Selector::All) {
@@ -45,12 +47,9 @@ pub(crate) fn apply(
     let mut notes = Report::default();
     let mut arguments = Vec::new();
     if matches!(selector, Selector::All) {
-        arguments = expand_own_arguments(workspace, &layers[..=depth], &mut notes)?;
+        arguments = expand_own_arguments(workspace, &layers, &mut notes)?;
     }
-    if let Some(component) = &part.component {
-        pin_positions(workspace, &target.scene, component)?;
-    }
-    let children = AddedChildren::take(workspace, &layers[..=depth], &moving)?;
+    let children = AddedChildren::take(workspace, &layers, &moving)?;
     let (changes, steps) = workspace.edit(scene, |edit| match selector.with_field() {
         Some(selector) => pick_part(edit, entity, selector),
         None => Ok((take(edit, entity, selector, target, &arguments), Vec::new())),
@@ -71,7 +70,7 @@ pub(crate) fn apply(
         let addresses: Vec<&str> = addresses.iter().map(String::as_str).collect();
         edit.validated(&addresses, Refuses::Errors, |edit| {
             children.put_into(edit, scene, target)?;
-            edit.merge_overrides(changes).map_err(|failed| explain_orphans(failed, entity, &layers[1..=depth]))
+            edit.merge_overrides(changes).map_err(|failed| explain_orphans(failed, entity, &layers[1..]))
         })?;
         notes.merge(edit.notes_on_copied_assets());
         Ok(())
@@ -86,7 +85,10 @@ pub(crate) fn apply(
         })?;
     }
     if let Some(selector) = selector.with_field() {
-        workspace.edit(scene, |edit| edit.take_parts(entity, selector, &[steps]))?;
+        workspace.edit(scene, |edit| {
+            edit.take_parts(entity, selector, std::slice::from_ref(&steps))?;
+            refuse_rest(edit, entity, selector, &steps)
+        })?;
     }
     workspace.edit(scene, |edit| {
         let is_inside =
@@ -98,6 +100,8 @@ pub(crate) fn apply(
                 format!("applied to `{}`, this would change `{changed}`", target.scene),
                 if depth > 1 {
                     "apply it to a nearer scene, or apply what it builds on first"
+                } else if matches!(selector, Selector::All) {
+                    "apply its parts one by one, or write its arguments as overrides first"
                 } else {
                     "it builds on something else in this file, such as an argument: apply the whole instance, with no part"
                 },
@@ -105,6 +109,19 @@ pub(crate) fn apply(
             None => Ok(notes),
         }
     })
+}
+
+/// The layers of an entity, from `scene` to the one that `apply` writes to.
+pub(crate) fn layers_down_to(
+    workspace: &mut impl Workspace,
+    scene: &Reference,
+    entity: &str,
+    to: Option<&str>,
+) -> Result<Vec<Layer>, Report> {
+    let to = to.map(|to| workspace.current_library().find(to)).transpose()?;
+    let mut layers = layers(workspace, scene, entity)?;
+    layers.truncate(depth_of(&layers, entity, to.as_ref())? + 1);
+    Ok(layers)
 }
 
 /// Merging knows neither the file that lacks an item, nor that a scene in between may add it. `sources` ends with the
@@ -193,6 +210,22 @@ fn pick_part(edit: &mut SceneEdit, entity: &str, selector: ValueSelector) -> Res
         picked = json!({ target: picked });
     }
     Ok((vec![(entity.into(), json!({ section: { selector.name: picked } }))], steps))
+}
+
+/// Fails if the file still writes a part of a keyed item, and so would not follow the scene that it was applied to.
+fn refuse_rest(edit: &mut SceneEdit, entity: &str, selector: ValueSelector, steps: &[Step]) -> Result<(), Report> {
+    let subject = edit.subject(entity, selector)?;
+    // A position has passed to another item by now.
+    let is_by_key = steps.iter().any(|step| step.within == Within::Keys)
+        && steps.iter().all(|step| !matches!(step.within, Within::List { .. }));
+    if is_by_key && subject.written.is_some_and(|it| edit.layering().written_at(subject.ty, &it, steps).is_some()) {
+        let path = format!("{}.{}", selector.name, selector.field);
+        return Err(Report::invalid_call(
+            format!("`{path}` would stay overridden, since this file writes its item whole to give it another place"),
+            "apply the whole item, or the whole list",
+        ));
+    }
+    Ok(())
 }
 
 /// Takes out of a file whatever would hide `changes` to an entity, which stand in a scene below it.

@@ -62,7 +62,7 @@ fn can_be_handed_on(
             let at = address::within(&layer.root, root).unwrap_or(".");
             // In one file, an override wins over an argument.
             for target in &argument.targets {
-                let written = edit.written(&address::join(at, &instanced.address(target.row)));
+                let written = edit.written_raised(&address::join(at, &instanced.address(target.row)));
                 if changes_field(edit.schema, &written, target) {
                     return Ok(true);
                 }

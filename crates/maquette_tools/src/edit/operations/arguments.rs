@@ -13,7 +13,14 @@ use crate::{
 };
 
 impl SceneEdit<'_> {
-    pub(crate) fn set_argument(&mut self, address: &str, name: &str, field: &str, value: Value) -> Result<(), Report> {
+    /// Gives the notes.
+    pub(crate) fn set_argument(
+        &mut self,
+        address: &str,
+        name: &str,
+        field: &str,
+        value: Value,
+    ) -> Result<Report, Report> {
         let source = self.source_with_parameters(address)?;
         let parameter = source.parameter(name).map_err(|unknown| at_entity(&unknown, address))?;
         let value = nested(FieldPathBuf::parse(field).steps(), value);
@@ -24,7 +31,8 @@ impl SceneEdit<'_> {
             this.change_values([(address, &value)], |this, written, _, value| {
                 merge_argument(&this.layering(), Some(&source), written, &parameter.name, value.clone())
             })
-        })
+        })?;
+        self.notes_on_hidden_argument(address, &parameter.name, &value)
     }
 
     /// It also takes back an argument that names no parameter any more.

@@ -38,7 +38,7 @@ mod unpack_swaps;
 mod variant;
 
 pub(crate) use add::NewEntity;
-pub(crate) use apply::apply;
+pub(crate) use apply::{apply, layers_down_to};
 pub(crate) use copy::Clipboard;
 pub(crate) use extract::extract;
 use maquette_core::Report;
