@@ -110,7 +110,7 @@ fn meshes_of(library: &Library, model: &str) -> Vec<(Vec<String>, Vec<Face>)> {
             if let AssetData::Image(image) = load(it.as_str())? { Some(image.into_rgb32f()) } else { None }
         };
         let texture = material.and_then(|it| textures.entry(it.colour_texture?).or_insert_with_key(image).as_ref());
-        let face = |corners: &[u32]| {
+        let face = |corners: &[u32; 3]| {
             let uv = corners
                 .iter()
                 .filter_map(|&at| mesh.uvs.get(at as usize))
