@@ -63,9 +63,31 @@ pub struct Keyed(pub &'static str);
 #[type_path = "maquette"]
 pub struct Transient;
 
-/// Makes one of the engine's types be saved. Most of those hold what the engine derives, so they are not by default.
+/// Has one of the engine's types saved, where Maquette takes it for derived or does not know it.
 #[derive(Reflect, Clone, Debug)]
 pub struct Saved;
+
+/// Marks a component whose entities are a crate's own bookkeeping, and no part of the game. They are not saved, and neither
+/// a level switch nor a load despawns one that has no parent.
+#[derive(Reflect, Clone, Debug)]
+pub struct Bookkeeping;
+
+/// What a system works out for each entity that has this component, and so is not saved there: other components, or
+/// fields of them. A resource that it names is not saved while any entity has the component.
+///
+/// ```
+/// # use {bevy_ecs::prelude::*, bevy_reflect::prelude::*, maquette::Derives};
+/// #[derive(Component, Reflect)]
+/// #[reflect(Component, @Derives(&["Transform.rotation"]))]
+/// struct FacesCamera;
+/// ```
+#[derive(Reflect, Clone, Debug)]
+#[reflect(opaque, Clone)]
+pub struct Derives(pub &'static [&'static str]);
+
+/// Marks the component of a body that has come to rest. If that is about where its scene puts it, it counts as not moved.
+#[derive(Reflect, Clone, Debug)]
+pub struct Settles;
 
 /// What must have happened to the assets that a field refers to before its entity is ready.
 #[derive(Reflect, Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -101,7 +123,7 @@ impl From<Usage> for schema::Usage {
 #[derive(Reflect, Clone, Debug)]
 pub struct ProvidesVisibility;
 
-/// [`Was`], [`Called`], [`Doc`], [`Keyed`], [`Transient`], [`Saved`] or [`Usage`].
+/// [`Was`], [`Called`], [`Doc`], [`Keyed`], [`Transient`], [`Saved`], [`Bookkeeping`], [`Derives`] or [`Usage`].
 pub trait Annotation: Reflect {}
 
 impl Annotation for Was {}
@@ -110,6 +132,9 @@ impl Annotation for Doc {}
 impl Annotation for Keyed {}
 impl Annotation for Transient {}
 impl Annotation for Saved {}
+impl Annotation for Bookkeeping {}
+impl Annotation for Derives {}
+impl Annotation for Settles {}
 impl Annotation for Usage {}
 impl Annotation for ProvidesVisibility {}
 
@@ -127,14 +152,10 @@ impl ForeignAnnotations {
         all.iter().map(|annotation| &**annotation)
     }
 
-    /// Whether a type itself has the annotation `A`.
-    pub fn has<A: Annotation>(&self, ty: TypeId) -> bool {
-        self.of(ty, "").any(|annotation| annotation.is::<A>())
-    }
-
-    /// The types that have the annotation `A`.
-    pub fn types_with<A: Annotation>(&self) -> impl Iterator<Item = TypeId> {
-        self.0.keys().map(|(ty, _)| *ty).filter(|&ty| self.has::<A>(ty))
+    /// The types that have the annotation `A` themselves, each with it.
+    pub fn types_with<A: Annotation>(&self) -> impl Iterator<Item = (TypeId, &A)> {
+        let of_types = self.0.iter().filter(|((_, member), _)| member.is_empty());
+        of_types.filter_map(|((ty, _), all)| Some((*ty, all.iter().find_map(|it| it.downcast_ref())?)))
     }
 
     /// The name that [`Called`] gives a type, here or in its own attributes.

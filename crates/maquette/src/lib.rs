@@ -54,6 +54,7 @@ mod hierarchy;
 // The way to assets, and from Rust types to the schema.
 mod assets;
 mod types;
+mod upgrade;
 
 // One world's project and types together.
 mod context;
@@ -69,6 +70,8 @@ mod instance;
 mod spawn;
 
 // Changing and freeing what has been spawned.
+mod replay;
+
 mod duplicate;
 mod fields;
 mod gc;
@@ -77,8 +80,17 @@ mod reconcile;
 // Changing the arguments and the scenes of live instances.
 mod live;
 
-// Levels, hot reload, and work in the background.
+// Levels, and what a save holds besides entities.
+mod record;
+
 mod level;
+
+// Reading the world back.
+#[cfg_attr(not(feature = "authoring"), expect(dead_code, reason = "only saving a scene uses some of it"))]
+mod capture;
+mod save;
+
+// Hot reload, and work in the background.
 mod reload;
 mod request;
 
@@ -89,15 +101,17 @@ mod behaviour;
 mod detached;
 mod scene_instance;
 
-// Reading the world back.
-mod save;
+// Reading the world back as a scene of the project, and as JSON.
+#[cfg(feature = "authoring")]
+mod save_scene;
+mod snapshot;
 
 // The ways in.
 mod ext;
 pub mod host;
 mod plugin;
 
-pub use annotations::{Annotation, Called, Doc, Keyed, Saved, Transient, Usage, Was};
+pub use annotations::{Annotation, Bookkeeping, Called, Derives, Doc, Keyed, Saved, Transient, Usage, Was};
 pub use arguments::{Argument, IntoArgument};
 #[cfg(feature = "behaviours")]
 pub use behaviour::{Behaviour, BehaviourSystems, Frame, Here, Input};
@@ -117,10 +131,11 @@ pub use references::{AssetRef, ComputedReferences, ReflectComputedReferences, Sc
 pub use relation::{ReflectRelation, Relate, RelatedFrom, Relations};
 pub use reload::{Change, ChangeKind, Reloaded};
 pub use request::{Finished, Phase, Progress, Request, Ticket};
-pub use save::{EntitySnapshot, Save, Snapshot, Values};
+pub use save::{Picture, Save, Slot, Slots};
 pub use scene_instance::SceneInstanceReady;
 pub use serde_json::json;
 pub use settings::TypeFilter;
+pub use snapshot::{EntitySnapshot, Snapshot, Values};
 pub use spawn::{Placement, Ready, ReadyFailed};
 
 /// What most games use.
@@ -129,8 +144,8 @@ pub mod prelude {
         AppScenes, AssetRef, CommandsScenes, ComputedReferences, Doc, Finished, Groups, Instance, Instances, Keyed,
         Level, MaquettePlugin, Persistent, Placement, ProcessMode, Prototype, Ready, ReadyFailed,
         ReflectComputedReferences, ReflectRelation, Relate, RelatedFrom, Relations, Report, Request, Save, Saved,
-        SceneInstance, SceneInstanceReady, SceneRef, SceneSource, SceneTree, Ticket, Transient, TreeHooks, TypeFilter,
-        Usage, Was, WorldFields, WorldSaves, WorldScenes, WorldTree,
+        SceneInstance, SceneInstanceReady, SceneRef, SceneSource, SceneTree, Slots, Ticket, Transient, TreeHooks,
+        TypeFilter, Usage, Was, WorldFields, WorldSaves, WorldScenes, WorldTree,
     };
     #[cfg(feature = "behaviours")]
     pub use crate::{Behaviour, Frame, Here, Input};
@@ -139,7 +154,11 @@ pub mod prelude {
 /// What the other Maquette crates need and users do not. It may change in any release.
 #[doc(hidden)]
 pub mod internal {
-    pub use crate::annotations::ProvidesVisibility;
+    pub use crate::{
+        annotations::{ProvidesVisibility, Settles},
+        ext::AppEngineTypes,
+        types::{Class, Classified},
+    };
 }
 
 /// The manual's examples run as tests.
@@ -153,6 +172,8 @@ mod manual {
     struct Loading;
     #[doc = include_str!("../../../docs/levels.md")]
     struct Levels;
+    #[doc = include_str!("../../../docs/saves.md")]
+    struct Saves;
     #[doc = include_str!("../../../docs/assets.md")]
     struct Assets;
     #[doc = include_str!("../../../docs/behaviours.md")]

@@ -12,7 +12,7 @@ use maquette_core::{Folder, Project, Source};
 use crate::behaviour;
 use crate::{
     annotations::{ForeignAnnotations, Transient},
-    assets::{AssetRoots, DataAssetTypes},
+    assets::{AssetRoots, AssetTypes},
     components::{
         AdditiveLevel, CarriedFrom, Groups, Level, Persistent, ProcessMode, SceneInstance, SceneTree, Shared,
         SpawnedScene, TreeHooks, Unready,
@@ -23,11 +23,15 @@ use crate::{
     level::LevelState,
     prototype::{LoaderContext, Prototypes},
     reconcile::Adoptions,
+    record::assets::Originals,
     reload::{self, Watcher},
     request::{self, Jobs},
+    save::Start,
     scene_instance,
     settings::{self, Settings, TypeFilter},
     spawn::{self, Spawner, WaitingInstances},
+    types::{EngineClasses, RunTimeRequirements, StandIns},
+    upgrade::Upgrades,
 };
 
 /// Lets an app prepare and spawn scenes. It needs no window and no other plugin.
@@ -101,16 +105,22 @@ impl Plugin for MaquettePlugin {
         app.insert_resource(self.0.clone())
             .insert_resource(asset_roots)
             .init_resource::<Adoptions>()
-            .init_resource::<DataAssetTypes>()
+            .init_resource::<AssetTypes>()
+            .init_resource::<EngineClasses>()
             .init_resource::<ForeignAnnotations>()
             .init_resource::<Jobs>()
             .init_resource::<LevelState>()
             .init_resource::<LoaderContext>()
             .init_resource::<Membership>()
+            .init_resource::<Originals>()
             .init_resource::<Prototypes>()
+            .init_resource::<Start>()
+            .init_resource::<RunTimeRequirements>()
             .init_resource::<SceneTree>()
             .init_resource::<Spawner>()
+            .init_resource::<StandIns>()
             .init_resource::<Survivors>()
+            .init_resource::<Upgrades>()
             .init_resource::<WaitingInstances>()
             .init_resource::<Watcher>();
         app.register_type::<AdditiveLevel>()

@@ -4,7 +4,7 @@ use std::marker::PhantomData;
 
 use bevy_ecs::{
     component::ComponentId,
-    entity::{EntityIndexMap, EntityIndexSet},
+    entity::{EntityHashMap, EntityIndexMap, EntityIndexSet},
     lifecycle::HookContext,
     prelude::*,
     world::DeferredWorld,
@@ -48,7 +48,7 @@ impl<R: Send + Sync + 'static> Relations<R> {
         self.0.get_mut(&target)
     }
 
-    /// Each target with its data, in no set order.
+    /// Each target with its data. Saves and duplicates keep the order.
     pub fn iter(&self) -> impl ExactSizeIterator<Item = (Entity, &R)> {
         self.0.iter().map(|(target, data)| (*target, data))
     }
@@ -68,7 +68,7 @@ impl<R: Send + Sync + 'static> RelatedFrom<R> {
         self.0.contains(&source)
     }
 
-    /// The sources, in no set order.
+    /// The sources. Saves and duplicates keep the order.
     pub fn iter(&self) -> impl ExactSizeIterator<Item = Entity> {
         self.0.iter().copied()
     }
@@ -138,6 +138,35 @@ pub(crate) fn unrelate<R: Send + Sync + 'static>(world: &mut World, source: Enti
     world.flush();
 }
 
+/// One of the two lists that an entity has of a relation.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Deserialize, serde::Serialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Side {
+    Sources,
+    Targets,
+}
+
+pub(crate) fn order<R: Send + Sync + 'static>(entity: EntityRef, side: Side) -> Option<Vec<Entity>> {
+    Some(match side {
+        Side::Sources => entity.get::<RelatedFrom<R>>()?.iter().collect(),
+        Side::Targets => entity.get::<Relations<R>>()?.0.keys().copied().collect(),
+    })
+}
+
+/// Puts `wanted` in that order, behind any others.
+pub(crate) fn arrange<R: Send + Sync + 'static>(world: &mut World, entity: Entity, side: Side, wanted: &[Entity]) {
+    let ranks: EntityHashMap<usize> = wanted.iter().copied().zip(0..).collect();
+    match side {
+        Side::Sources if let Some(mut from) = world.get_mut::<RelatedFrom<R>>(entity) => {
+            from.0.sort_by_cached_key(|source| ranks.get(source));
+        }
+        Side::Targets if let Some(mut pairs) = world.get_mut::<Relations<R>>(entity) => {
+            pairs.0.sort_by_cached_key(|target, _| ranks.get(target));
+        }
+        _ => {}
+    }
+}
+
 /// Makes and breaks pairs, on `EntityWorldMut` and `EntityCommands`.
 pub trait Relate {
     /// Gives this entity a pair with `target`, in place of any that it had. Nothing happens if `target` is gone.
@@ -187,6 +216,8 @@ pub struct ReflectRelation {
     pub(crate) pair: for<'w> fn(EntityRef<'w>, Entity) -> Option<&'w dyn Reflect>,
     pub(crate) pairs: fn(EntityRef, OnPair),
     pub(crate) sources: fn(EntityRef) -> Vec<Entity>,
+    pub(crate) order: fn(EntityRef, Side) -> Option<Vec<Entity>>,
+    pub(crate) arrange: fn(&mut World, Entity, Side, &[Entity]),
 }
 
 impl<R: Reflect> CreateTypeData<R> for ReflectRelation {
@@ -198,6 +229,8 @@ impl<R: Reflect> CreateTypeData<R> for ReflectRelation {
                 }
             },
             unrelate: unrelate::<R>,
+            order: order::<R>,
+            arrange: arrange::<R>,
             register: World::register_component::<Relations<R>>,
             id: World::component_id::<Relations<R>>,
             pair: |entity, target| Some(entity.get::<Relations<R>>()?.get(target)?),

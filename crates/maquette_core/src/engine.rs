@@ -2,10 +2,11 @@
 //! these crates it links.
 
 /// Bevy's crates are listed, since a game's own may start with `bevy_` too.
-const BEVY_CRATES: &str = "a11y animation anti_alias app asset audio camera camera_controller color core_pipeline \
-    dev_tools diagnostic ecs feathers gilrs gizmos gizmos_render gltf image input input_focus light material math mesh \
-    pbr picking post_process remote render scene shader solari sprite sprite_render state text time transform ui \
-    ui_render ui_widgets clipboard transform_interpolation window winit world_serialization";
+const BEVY_CRATES: &str = "a11y animation anti_alias app asset audio camera camera_controller clipboard color \
+    core_pipeline curve dev_tools diagnostic ecs extract feathers gilrs gizmos gizmos_render gltf image input input_focus \
+    light log material math mesh pbr picking post_process remote render scene settings shader shape solari sprite \
+    sprite_render state text time transform transform_interpolation ui ui_render ui_widgets window winit \
+    world_serialization";
 
 const PHYSICS_CRATES: [&str; 2] = ["avian2d", "avian3d"];
 
@@ -17,7 +18,9 @@ fn crate_of(path: &str) -> &str {
 pub fn is_engine_type(path: &str) -> bool {
     let name = crate_of(path);
     let is_bevy = name.strip_prefix("bevy_").is_some_and(|name| BEVY_CRATES.split(' ').any(|known| known == name));
-    is_bevy || PHYSICS_CRATES.contains(&name) || matches!(name, "maquette" | "maquette_view")
+    is_bevy
+        || PHYSICS_CRATES.contains(&name)
+        || matches!(name, "maquette" | "maquette_capi" | "maquette_editor" | "maquette_view")
 }
 
 /// Whether a component that is not saved holds the physics engine's records of one body, which a copy must not share.

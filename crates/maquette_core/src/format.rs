@@ -6,6 +6,20 @@
 /// The key of the level in a save game. The save's resources patch that level's.
 pub const LEVEL_KEY: &str = "+level";
 
+/// In a save, the start of a reference to an asset that code has made. The key of that asset follows.
+pub const MADE_ASSET: &str = "made:";
+/// In a save, the start of a reference to an asset that has a UUID in place of a file. That UUID follows.
+pub const UUID_ASSET: &str = "uuid:";
+/// In a save, what stands between an asset's ID and the path to fall back on.
+pub const ID_SEPARATOR: char = '|';
+
+/// Whether the text of an asset field names an asset that has no file.
+#[inline]
+pub fn is_fileless_asset(text: &str) -> bool {
+    let key = text.strip_prefix(MADE_ASSET).or_else(|| text.strip_prefix(UUID_ASSET));
+    key.is_some_and(|key| uuid::Uuid::try_parse(key).is_ok())
+}
+
 /// The keys of a data asset's file.
 pub const DATA_ASSET_KEYS: [&str; 4] = ["maquette", "$schema", "type", "value"];
 
@@ -77,6 +91,8 @@ pub enum Content {
     Moves,
     /// `true` or `false`.
     Flag,
+    /// An object that the runtime reads.
+    Object,
 }
 
 /// What a key is about, which decides how the operations carry it from one file to another.
@@ -119,10 +135,12 @@ const ANYWHERE: &[Place] = &[Place::Root, Place::Entity, Place::Override];
 
 /// Every key, in the order in which tools write them. For the keys about values, that is also the order they apply in.
 #[rustfmt::skip]
-pub static KEYS: [Key; 19] = [
+pub static KEYS: [Key; 21] = [
     Key::new("$schema",    ROOT,           Content::Text,       Topic::Authoring, ""),
     Key::new("maquette",   ROOT,           Content::Version,    Topic::File,      "The format's version."),
     Key::new("save",       ROOT,           Content::Flag,       Topic::File,      "Marks a save game."),
+    Key::new("header",     ROOT,           Content::Object,     Topic::File,      "In a save: what the game shows in its list of slots."),
+    Key::new("record",     ROOT,           Content::Object,     Topic::File,      "In a save: what it holds besides entities and resources."),
     Key::new("name",       ANYWHERE,       Content::Text,       Topic::Placement, "The display name."),
     Key::new("parent",     BELOW_ROOT,     Content::Address,    Topic::Placement, "The parent's address."),
     Key::new("before",     BELOW_ROOT,     Content::Address,    Topic::Placement, "The address of the sibling to stand in front of."),

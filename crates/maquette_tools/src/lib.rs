@@ -34,6 +34,7 @@ mod diff;
 mod format;
 pub mod merge;
 mod migrate;
+mod upgrade;
 
 // The operations on scenes, and what they share.
 mod edit;
@@ -69,5 +70,6 @@ pub mod internal {
     pub use crate::{
         assets::folder_of,
         edit::{SceneEdit, scene_space},
+        upgrade::upgrade_files,
     };
 }

@@ -43,6 +43,10 @@ impl Attachment {
 #[derive(Component)]
 pub(crate) struct ChosenForUi;
 
+/// Marks a camera that draws to the [`Attachment`], where that is not the window which it would draw to anyway.
+#[derive(Component, Clone)]
+pub(crate) struct Aimed;
+
 type Cameras<'w, 's> =
     Query<'w, 's, (Entity, &'static Camera, &'static mut RenderTarget, Option<&'static mut Projection>)>;
 
@@ -50,17 +54,22 @@ type Cameras<'w, 's> =
 pub(crate) fn aim_cameras(
     (attachment, mut former): (Res<Attachment>, Local<Attachment>),
     (mut tree, images): (ResMut<SceneTree>, Res<Assets<Image>>),
-    mut cameras: Cameras,
+    (mut cameras, aimed): (Cameras, Query<(), With<Aimed>>),
     ui_cameras: Query<(Entity, Has<ChosenForUi>), With<IsDefaultUiCamera>>,
     mut commands: Commands,
 ) {
-    for (_, _, mut target, projection) in &mut cameras {
+    for (camera, _, mut target, projection) in &mut cameras {
         if !attachment.has(&target) && (former.has(&target) || Attachment::PrimaryWindow.has(&target)) {
             *target = attachment.target();
             // Bevy works out the aspect ratio again only when the projection has changed.
             if let Some(mut projection) = projection {
                 projection.set_changed();
             }
+        }
+        match (*attachment != Attachment::PrimaryWindow && attachment.has(&target), aimed.contains(camera)) {
+            (true, false) => _ = commands.entity(camera).try_insert(Aimed),
+            (false, true) => _ = commands.entity(camera).try_remove::<Aimed>(),
+            _ => {}
         }
     }
     former.clone_from(&attachment);

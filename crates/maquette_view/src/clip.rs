@@ -42,29 +42,34 @@ fn stop(mut world: bevy::ecs::world::DeferredWorld, context: bevy::ecs::lifecycl
 }
 
 /// The clip and the start that were last applied.
-#[derive(Component, PartialEq)]
+#[derive(Component, Clone, PartialEq)]
 pub(crate) struct Started(AssetId<AnimationClip>, f32);
 
 /// The graph of each clip, which all who play it share.
 type Graphs = HashMap<AssetId<AnimationClip>, (AssetId<AnimationGraph>, AnimationNodeIndex)>;
+type Playing<'a> = (Entity, &'a Clip, &'a mut AnimationPlayer, Option<&'a Started>, Has<AnimationGraphHandle>);
 type Animated = (With<AnimationPlayer>, Or<(Added<AnimationPlayer>, Changed<PartsAttached>)>);
 
-/// Links a model's nodes to its player. Other models stay unlinked, because a linked node's transform is not saved.
+/// Marks a node that has been linked to its model's player.
+#[derive(Component, Clone)]
+pub(crate) struct Linked;
+
+/// Links a model's nodes to its player. Other models stay unlinked, because a scene is saved without a linked node's pose.
 pub(crate) fn link_nodes(models: Query<(Entity, &PartsAttached), Animated>, mut commands: Commands) {
     for (root, attached) in &models {
         for &(node, id) in &attached.nodes {
-            commands.entity(node).try_insert((id, AnimatedBy(root)));
+            commands.entity(node).try_insert((id, AnimatedBy(root), Linked));
         }
     }
 }
 
 pub(crate) fn play(
-    mut clips: Query<(Entity, &Clip, &mut AnimationPlayer, Option<&Started>), Changed<Clip>>,
+    mut clips: Query<Playing, Changed<Clip>>,
     mut graphs: ResMut<Assets<AnimationGraph>>,
     mut shared: Local<Graphs>,
     mut commands: Commands,
 ) {
-    for (entity, clip, mut player, started) in &mut clips {
+    for (entity, clip, mut player, started, has_graph) in &mut clips {
         let known =
             shared.get(&clip.play.id()).and_then(|&(graph, node)| Some((graphs.get_strong_handle(graph)?, node)));
         let (graph, node) = known.unwrap_or_else(|| {
@@ -75,7 +80,10 @@ pub(crate) fn play(
         shared.insert(clip.play.id(), (graph.id(), node));
         let wanted = Started(clip.play.id(), clip.start);
         if started != Some(&wanted) {
-            player.stop_all().start(node).set_seek_time(clip.start);
+            // A player that runs with no graph has come from a save, and goes on from its time.
+            if has_graph || !player.is_playing_animation(node) {
+                player.stop_all().start(node).set_seek_time(clip.start);
+            }
             commands.entity(entity).try_insert((wanted, AnimationGraphHandle(graph)));
         }
         let repeat = if clip.repeat { RepeatAnimation::Forever } else { RepeatAnimation::Never };
@@ -83,20 +91,35 @@ pub(crate) fn play(
     }
 }
 
-/// Pauses the clips of entities that are not processing, and resumes the others.
-pub(crate) fn follow_pause(world: &mut World, clips: &mut QueryState<(Entity, &AnimationPlayer), With<Clip>>) {
-    let mut to_toggle = Vec::new();
-    for (entity, player) in clips.iter(world) {
-        if player.all_paused() == world.is_processing(entity) {
-            to_toggle.push(entity);
+/// The animations that stand still because their entity is not processing, and not because the game has paused them.
+#[derive(Component, Reflect, Clone, Default)]
+#[reflect(Component, Default, Clone)]
+#[type_path = "maquette"]
+pub(crate) struct PausedByTree(Vec<AnimationNodeIndex>);
+
+/// Pauses the animations of entities that are not processing, and resumes them afterwards.
+pub(crate) fn follow_pause(world: &mut World, players: &mut QueryState<(Entity, &AnimationPlayer, Has<PausedByTree>)>) {
+    let mut due = Vec::new();
+    for (entity, player, is_paused) in players.iter(world) {
+        let is_processing = world.is_processing(entity);
+        if (is_processing && is_paused) || (!is_processing && !player.all_paused()) {
+            due.push((entity, is_processing));
         }
     }
-    for entity in to_toggle {
-        let Some(mut player) = world.get_mut::<AnimationPlayer>(entity) else { continue };
-        if player.all_paused() {
-            player.resume_all();
-        } else {
-            player.pause_all();
+    for (entity, is_processing) in due {
+        let mut entity = world.entity_mut(entity);
+        let mut paused = entity.take::<PausedByTree>().unwrap_or_default();
+        let Some(mut player) = entity.get_mut::<AnimationPlayer>() else { continue };
+        for (node, animation) in player.playing_animations_mut() {
+            if is_processing && paused.0.contains(node) {
+                animation.resume();
+            } else if !is_processing && !animation.is_paused() {
+                animation.pause();
+                paused.0.push(*node);
+            }
+        }
+        if !is_processing {
+            entity.insert(paused);
         }
     }
 }

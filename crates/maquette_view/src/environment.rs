@@ -64,9 +64,11 @@ pub(crate) fn apply(
 ) {
     state.environments.retain(|&entity| environments.contains(entity));
     let new: Vec<Entity> = environments.iter().map(|it| it.0).filter(|it| !state.environments.contains(it)).collect();
+    // A save that has brought the same environment again may have set the sky too.
+    let has_new = !new.is_empty();
     state.environments.extend(new);
     let wanted = state.environments.last().and_then(|&last| environments.get(last).ok()).map(|it| it.1.clone());
-    let is_changed = wanted != state.applied;
+    let is_changed = has_new || wanted != state.applied;
     match &wanted {
         Some(wanted) if is_changed => {
             state.former.get_or_insert_with(|| (sky.clone(), ambient.clone()));

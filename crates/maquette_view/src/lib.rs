@@ -26,6 +26,7 @@ mod log;
 mod look;
 mod model;
 mod order;
+mod saving;
 mod shape;
 mod textures;
 mod topology;

@@ -4,7 +4,8 @@ use bevy::{app::AnimationSystems, camera::CameraUpdateSystems, prelude::*, ui::U
 use maquette::MaquetteSystems;
 
 use crate::{
-    attach, budget, clip, collider, dormant, environment, look, model, order, shape, textures, topology, types, ui,
+    attach, budget, clip, collider, dormant, environment, look, model, order, saving, shape, textures, topology, types,
+    ui,
 };
 
 /// Draws what scenes hold, and gives them physics. Add it after `DefaultPlugins`.
@@ -31,11 +32,18 @@ impl Plugin for ViewPlugin {
             ui::bridge,
         );
         let attach = attach::aim_cameras.before(CameraUpdateSystems).before(UiSystems::Prepare);
-        app.add_plugins((types::plugin, topology::plugin, shape::plugin, order::plugin))
-            .init_resource::<attach::Attachment>()
-            .add_observer(model::reattach_on_reload)
-            .add_systems(SpawnScene, after_spawning.chain().after(MaquetteSystems))
-            .add_systems(PostUpdate, (attach, look::turn.after(AnimationSystems).before(TransformSystems::Propagate)))
-            .add_systems(Last, budget::watch);
+        app.add_plugins((
+            types::plugin,
+            saving::plugin,
+            dormant::plugin,
+            topology::plugin,
+            shape::plugin,
+            order::plugin,
+        ))
+        .init_resource::<attach::Attachment>()
+        .add_observer(model::reattach_on_reload)
+        .add_systems(SpawnScene, after_spawning.chain().after(MaquetteSystems))
+        .add_systems(PostUpdate, (attach, look::turn.after(AnimationSystems).before(TransformSystems::Propagate)))
+        .add_systems(Last, budget::watch);
     }
 }

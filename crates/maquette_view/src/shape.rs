@@ -7,7 +7,7 @@ use bevy::{
     platform::collections::HashSet,
     prelude::*,
 };
-use maquette::Doc;
+use maquette::{Doc, internal::AppEngineTypes};
 
 /// The material of a shape that has none.
 const PLAIN: Handle<StandardMaterial> = uuid_handle!("5d0c8f1e-7a43-4b0e-9c55-6d61717565aa");
@@ -101,6 +101,7 @@ pub(crate) fn plugin(app: &mut App) {
     let plain = StandardMaterial::from(Color::srgb(0.8, 0.8, 0.8));
     let mut materials = app.world_mut().resource_mut::<Assets<StandardMaterial>>();
     materials.insert(&PLAIN, plain).expect("a UUID is never stale");
+    app.derive_assets(|uuid| AssetId::from(uuid) == PLAIN.id() || uuid.as_u64_pair().0 == MESHES);
     app.add_observer(|gone: On<Remove<Shape>>, mut meshes: Query<&mut Mesh3d>| {
         if let Ok(mut mesh) = meshes.get_mut(gone.entity)
             && !mesh.0.is_strong()

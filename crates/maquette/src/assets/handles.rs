@@ -5,9 +5,11 @@ use std::{any::TypeId, sync::Arc};
 use base64::{Engine, prelude::BASE64_URL_SAFE_NO_PAD};
 use bevy_asset::{AssetPath, AssetServer, LoadState, LoadedUntypedAsset, RecursiveDependencyLoadState, UntypedHandle};
 use bevy_ecs::world::World;
-use maquette_core::{Code, DATA_EXTENSION, Diagnostic, Project, Reference, value::Inline};
+use maquette_core::{
+    Code, DATA_EXTENSION, Diagnostic, Project, Reference, internal::format::is_fileless_asset, value::Inline,
+};
 
-use super::{AssetRoots, HostAssets, reader::Served};
+use super::{AssetRoots, AssetTypes, HostAssets, MadeAssets, reader::Served};
 
 /// The asset source whose paths are their own content, so that the server shares equal inline assets.
 pub(super) const INLINE_SOURCE: &str = "maquette-inline";
@@ -25,6 +27,7 @@ pub(crate) enum Loading {
 pub(crate) struct Handles {
     pub server: Option<AssetServer>,
     pub served: Served,
+    pub made: Arc<MadeAssets>,
     pub host: Option<HostAssets>,
     project: Option<Project>,
     /// Whether the server reads another folder than the project's asset root.
@@ -37,6 +40,7 @@ impl Handles {
         Self {
             server: world.get_resource().cloned(),
             served: roots.served.clone(),
+            made: Arc::new(MadeAssets::new(world.resource::<AssetTypes>().clone())),
             host: world.get_resource().cloned(),
             project: Some(project.clone()),
             is_elsewhere: roots.is_server_elsewhere,
@@ -44,6 +48,10 @@ impl Handles {
     }
 
     pub fn load(&self, asset: TypeId, reference: &str) -> Result<UntypedHandle, Box<Diagnostic>> {
+        if is_fileless_asset(reference) {
+            let unknown = || UntypedHandle::default_for_type(asset);
+            return Ok(self.made.handle(asset, reference).unwrap_or_else(unknown));
+        }
         let unloadable = |hint: &str| {
             let name = Inline::parse(reference).map_or(reference, |inline| inline.of);
             let message = format!("`{name}` cannot be loaded, as no asset server reads this project");
@@ -128,7 +136,11 @@ pub(crate) fn file_of(path: &AssetPath) -> Option<String> {
 
 /// The reference that a handle was loaded by. A handle that code made has none.
 pub(crate) fn reference_of(project: Option<&Project>, handle: &UntypedHandle) -> Option<String> {
-    let path = handle.path()?;
+    reference_at(project, handle.path()?)
+}
+
+/// The reference that a path of Bevy's stands for.
+pub(crate) fn reference_at(project: Option<&Project>, path: &AssetPath) -> Option<String> {
     let file = file_of(path)?;
     let Some(label) = path.label() else { return Some(file) };
     let model = project.and_then(|project| project.known_model(&Reference::from_canonical(&file)));

@@ -2,17 +2,11 @@
 
 mod handles;
 mod host;
+mod made;
 mod reader;
 
-use std::any::TypeId;
-
-use bevy_ecs::prelude::*;
-pub(crate) use handles::{Handles, Loading, asset_path, file_of, reference_of};
-use hashbrown::HashSet;
+pub(crate) use handles::{Handles, Loading, asset_path, file_of, reference_at, reference_of};
 pub(crate) use host::HostHandle;
 pub use host::{AssetOrder, HostAssets};
+pub(crate) use made::{AssetCodec, AssetTypes, MadeAssets, Naming};
 pub(crate) use reader::AssetRoots;
-
-/// The Rust types that may be data assets.
-#[derive(Resource, Default)]
-pub(crate) struct DataAssetTypes(pub HashSet<TypeId>);

@@ -105,6 +105,7 @@ impl Plugin for BehaviourPlugin {
     fn build(&self, app: &mut App) {
         let input = (input::follow_window, passes::input).chain().in_set(RunFixedMainLoopSystems::BeforeFixedMainLoop);
         app.init_resource::<BehaviourRegistry>()
+            .insert_resource(crate::replay::LateHooks(enter_pending))
             .add_message::<Input>()
             .add_systems(RunFixedMainLoop, input.in_set(BehaviourSystems))
             .add_systems(FixedUpdate, passes::physics_process.in_set(BehaviourSystems))

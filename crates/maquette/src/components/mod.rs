@@ -59,7 +59,8 @@ pub struct Persistent;
 #[type_path = "maquette"]
 pub struct CarriedFrom {
     /// The level's reference.
-    pub scene: String,
+    #[reflect(@Usage::Lazy)]
+    pub scene: SceneRef,
     /// The entity's address in it.
     pub address: String,
     /// The addresses of the children that the level had given it. Those that it has lost since do not come back.

@@ -170,6 +170,33 @@ impl SceneContext {
         Ok(())
     }
 
+    /// Makes a component that an entity has equal to `whole`, but for its transient fields. Nothing is written if it is already.
+    pub fn set_kept_fields(
+        &self,
+        world: &mut World,
+        entity: Entity,
+        definition: DefinitionRef,
+        whole: &Packed<Live>,
+    ) -> Outcome {
+        let schema = &*self.types.schema;
+        let ty = schema[definition].ty;
+        let [mut live, mut patch, mut kept] = [(); 3].map(|()| Packed::default());
+        if self.types.read(world, entity, definition, &mut live).is_none() {
+            return Ok(());
+        }
+        for (value, out) in [(&live, &mut patch), (whole, &mut kept)] {
+            let same = &mut |word, _: &value::FieldPath| Some(word);
+            let rule = value::Rewrite { drops_transients: true, ..value::Rewrite::patch(same) };
+            value::rewrite(schema, ty, value, rule, out.refill());
+        }
+        let old = std::mem::take(&mut patch);
+        if !patch.set_to_diff(schema, ty, &old, &kept) {
+            return Ok(());
+        }
+        value::complete(schema, ty, Some(&live), &patch, kept.refill());
+        self.assign(&mut world.entity_mut(entity), definition, &patch, &kept)
+    }
+
     /// Adds or replaces a pair, or with no data removes it.
     pub fn set_pair(
         &self,

@@ -12,6 +12,7 @@ use crate::{
     raw::IdOf,
     settings::Settings,
     types::{CodeTypes, Types},
+    upgrade::Upgrades,
 };
 
 /// A world's project and types. It needs no access to the world, so any thread can prepare scenes with it.
@@ -20,6 +21,7 @@ pub(crate) struct SceneContext {
     pub library: Library,
     pub types: Types,
     pub handles: Handles,
+    pub upgrades: Upgrades,
     pub name: IdOf<Name>,
     pub child_of: IdOf<ChildOf>,
     pub children: IdOf<Children>,
@@ -41,6 +43,7 @@ impl SceneContext {
             library: library.skip_unknown(settings.skips_unknown).allow_errors(settings.allows_errors),
             types,
             handles,
+            upgrades: world.resource::<Upgrades>().clone(),
             name: IdOf::new(world),
             child_of: IdOf::new(world),
             children: IdOf::new(world),

@@ -2,6 +2,7 @@
 
 mod app;
 mod commands;
+mod engine_types;
 mod fields;
 mod saves;
 mod tree;
@@ -10,6 +11,7 @@ mod world;
 pub use app::AppScenes;
 pub(crate) use commands::despawn_abandoned;
 pub use commands::{CommandsScenes, InstantiateFailed};
+pub use engine_types::AppEngineTypes;
 pub use fields::WorldFields;
 pub use saves::WorldSaves;
 pub use tree::WorldTree;

@@ -3,9 +3,9 @@
 use bevy_ecs::prelude::*;
 use maquette_core::Report;
 
+use crate::{capture::Scope, request, save::Save};
 #[cfg(feature = "authoring")]
-use crate::save::save_scene;
-use crate::save::{Save, Scope};
+use crate::{prototype::PrototypeCache, save_scene::save_scene};
 
 /// Saves what is in the world. Instances are saved as instances, with only what differs from their scenes.
 ///
@@ -23,6 +23,13 @@ pub trait WorldSaves {
     /// Needs the feature `authoring`.
     #[cfg(feature = "authoring")]
     fn save_prefab(&mut self, root: Entity, scene: &str) -> Result<Report, Report>;
+
+    /// Runs the game's [upgrades](crate::AppScenes::add_upgrade) over the project's scenes and data assets, from the
+    /// `game_version` in `maquette.toml` on, and notes the present version there. Gives the files that it has changed.
+    ///
+    /// Needs the feature `authoring`.
+    #[cfg(feature = "authoring")]
+    fn upgrade_project(&mut self) -> Result<Vec<String>, Report>;
 
     /// Captures every entity and resource of the game.
     fn save_game(&mut self) -> Result<Save, Report>;
@@ -42,11 +49,21 @@ impl WorldSaves for World {
         save_scene(self, Scope::Prefab(root), scene)
     }
 
+    #[cfg(feature = "authoring")]
+    fn upgrade_project(&mut self) -> Result<Vec<String>, Report> {
+        let context = &PrototypeCache::of(self)?.context;
+        let upgrade = |from, entry: &mut _| context.upgrades.of_entry(&context.types.schema, from, entry);
+        let files =
+            maquette_tools::internal::upgrade_files(context.library.project(), context.upgrades.version, upgrade)?;
+        context.library.forget_changed();
+        Ok(files)
+    }
+
     fn save_game(&mut self) -> Result<Save, Report> {
-        Save::capture(self, Scope::Game)
+        Save::of(request::freeze(self, Scope::Game)?, None)
     }
 
     fn save_level_state(&mut self) -> Result<Save, Report> {
-        Save::capture(self, Scope::LevelState)
+        Save::of(request::freeze(self, Scope::LevelState)?, None)
     }
 }

@@ -55,7 +55,7 @@ impl<'w> Member<'w> {
 }
 
 /// The way back from entities to their instances.
-#[derive(Resource)]
+#[derive(Resource, Clone)]
 pub(crate) struct Membership {
     world: WorldId,
     /// For each entity index, the index of the root that last spawned an entity there, and that entity's row.
@@ -84,13 +84,19 @@ impl Membership {
         self.by_index[index] = Some((root.index(), row));
     }
 
+    /// The root and the row that an entity's index was last recorded with. That may be out of date.
+    #[inline]
+    pub fn last_placed(&self, entity: Entity) -> Option<(EntityIndex, Row)> {
+        *self.by_index.get(entity.index_u32() as usize)?
+    }
+
     fn member<'w>(
         &self,
         entity: Entity,
         entities: &Entities,
         instance_on: impl FnOnce(Entity) -> Option<&'w Instance>,
     ) -> Option<Member<'w>> {
-        let (root, row) = self.by_index.get(entity.index_u32() as usize).copied()??;
+        let (root, row) = self.last_placed(entity)?;
         let root = entities.resolve_from_index(root);
         let instance = instance_on(root).filter(|instance| instance.has_root(self.world, root))?;
         let is_current = instance.entities.get(row as usize) == Some(&entity) && entities.contains_spawned(entity);

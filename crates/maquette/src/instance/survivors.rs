@@ -15,7 +15,7 @@ use crate::{hierarchy::is_alive, prototype::PrototypeCache};
 #[derive(Resource, Default)]
 pub(crate) struct Survivors {
     /// The key that each entity was last saved or spawned under, so that the next save gives it the same.
-    pub keys: EntityHashMap<Arc<str>>,
+    pub keys: Arc<EntityHashMap<Arc<str>>>,
     pub authored: EntityHashMap<Authored>,
     /// The instances whose roots have been despawned. Some of their entities may have been moved away before.
     ended: Vec<Instance>,
@@ -37,7 +37,7 @@ impl EntityField for AddressIndices {
 }
 
 /// What files said of an entity, in a form that outlasts its scene.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Authored {
     pub values: Vec<AuthoredValue>,
     /// The addresses of the targets of those values.
@@ -46,6 +46,7 @@ pub(crate) struct Authored {
     pub is_whole: bool,
 }
 
+#[derive(Clone)]
 pub(crate) struct AuthoredValue {
     pub definition: DefinitionRef,
     /// For a pair, its target's index in [`Authored::addresses`].
@@ -80,8 +81,13 @@ impl Survivors {
     /// Keeps what a scene knows of an entity.
     pub fn remember(&mut self, entity: Entity, scene: &Scene, row: Row) {
         if let Some(key) = scene.address(row).rsplit('/').next().filter(|key| address::is_key(key)) {
-            self.keys.insert(entity, key.into());
+            Arc::make_mut(&mut self.keys).insert(entity, key.into());
         }
+        self.remember_transients(entity, scene, row);
+    }
+
+    /// Keeps the values that saving cannot read back from an entity.
+    pub fn remember_transients(&mut self, entity: Entity, scene: &Scene, row: Row) {
         let authored = Authored::of(scene, row, false);
         if !authored.values.is_empty() {
             self.authored.entry(entity).or_insert(authored);
@@ -90,7 +96,7 @@ impl Survivors {
 
     pub fn forget_despawned(world: &mut World) {
         world.resource_scope(|world, mut survivors: Mut<Self>| {
-            survivors.keys.retain(|&entity, _| is_alive(world, entity));
+            Arc::make_mut(&mut survivors.keys).retain(|&entity, _| is_alive(world, entity));
             survivors.authored.retain(|&entity, _| is_alive(world, entity));
         });
     }

@@ -2,24 +2,34 @@
 
 use bevy_ecs::{entity::EntityHashSet, prelude::*};
 
-use super::{LoadMode, all_levels, game_roots, persistent};
+use super::{LoadMode, Roots, all_levels, persistent};
 use crate::{
     annotations::Transient,
     components::{Level, Persistent, Shared, Streaming},
     context::SceneContext,
     hierarchy::{self, ancestors, entities_with, has},
     instance::Survivors,
+    replay::Moment,
     spawn::Despawner,
 };
 
 /// Observers may spawn more as entities go, and those may do so in turn.
 const MOST_PASSES: usize = 8;
 
+/// What goes, and what stays, besides what the mode says.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Extent {
+    /// Whether the UI that code made goes too.
+    pub has_ui: bool,
+    /// The transient entities that have been spawned since then stay. They belong to the states that the save has entered.
+    pub transitions: Option<Moment>,
+}
+
 /// A save game also replaces the persistent and the shared entities, so in that mode they go too.
-pub(super) fn clear(world: &mut World, context: &SceneContext, mode: LoadMode) {
+pub(super) fn clear(world: &mut World, context: &SceneContext, mode: LoadMode, extent: Extent) {
     Survivors::collect(world);
     for _ in 0..MOST_PASSES {
-        if !clear_once(world, context, mode) {
+        if !clear_once(world, context, mode, extent) {
             break;
         }
     }
@@ -41,9 +51,15 @@ fn stays(world: &World, entity: Entity, mode: LoadMode) -> bool {
 }
 
 /// Gives whether there was anything to despawn.
-fn clear_once(world: &mut World, context: &SceneContext, mode: LoadMode) -> bool {
+fn clear_once(world: &mut World, context: &SceneContext, mode: LoadMode, extent: Extent) -> bool {
+    let Roots { mut game, ui, .. } = Roots::of(world, context);
+    game.extend(ui.into_iter().filter(|_| extent.has_ui));
+    game.retain(|&root| {
+        !extent.transitions.is_some_and(|it| it.precedes(world, root) && has::<Transient>(world, root))
+    });
+    game.sort_unstable_by_key(|root| root.index_u32());
     // Levels are listed too, since one may have been put below something that stays.
-    let mut going = [game_roots(world, context), all_levels(world)].concat();
+    let mut going = [game, all_levels(world)].concat();
     going.retain(|&root| !stays(world, root, mode));
     let is_going: EntityHashSet = going.iter().copied().collect();
 

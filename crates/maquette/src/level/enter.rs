@@ -3,13 +3,23 @@
 use bevy_ecs::prelude::*;
 use maquette_core::{Code, Diagnostic, Report, Row, Scene};
 
-use super::{GAME_NAME, LevelState, ReturningEntities, clear, current, restore};
+use super::{
+    GAME_NAME, LevelState, Replaying, ReturningEntities,
+    clear::{self, Extent},
+    current, restore, settle,
+};
 use crate::{
     components::{AdditiveLevel, Level},
     gc::{Sweep, sweep},
     hierarchy,
     instance::{Instance, Survivors},
     prototype::{Prototype, PrototypeCache, SceneSource},
+    record::{
+        self, Record,
+        assets::{self, PreparedAsset},
+        states,
+    },
+    replay::{Moment, Replay},
     spawn::{self, CheckedPlacement, InstanceWriter},
 };
 
@@ -36,6 +46,12 @@ pub struct Entered {
 /// All that entering needs, so that it cannot fail.
 pub(crate) struct PreparedLevel {
     pub prototype: Prototype,
+    /// The warnings.
+    pub report: Report,
+    record: Record,
+    assets: Vec<PreparedAsset>,
+    /// For a new game, the save of the game before its first level.
+    pub start: Option<Box<Self>>,
     /// For a save, the prototype of each of its instances.
     parts: Vec<(Row, Prototype)>,
     /// The scenes that it needs prepared, held so that no sweep frees them meanwhile.
@@ -64,7 +80,11 @@ impl PreparedLevel {
             Some(_) if scene.is_save() => restore::prepare_parts(cache, &scene)?,
             _ => Vec::new(),
         };
-        Ok(Self { prototype, parts, _dependencies: all })
+        let mut report = prototype.report();
+        let record = Record::of(&scene, &cache.context)?;
+        let assets =
+            record.assets.iter().filter_map(|saved| PreparedAsset::of(&cache.context, saved, &mut report)).collect();
+        Ok(Self { prototype, report, record, assets, start: None, parts, _dependencies: all })
     }
 }
 
@@ -80,22 +100,46 @@ pub(crate) fn enter_now(world: &mut World, source: SceneSource, mode: LoadMode) 
         state.check_no_switch_is_pending()?;
     }
     let level = PreparedLevel::prepare(&cache, source, Some(mode))?;
-    let report = level.prototype.report();
+    let report = level.report.clone();
     Ok(Entered { root: enter(world, &cache, level, mode), report })
 }
 
 /// Puts a level into the world, and gives its root. A save may have none.
 pub(crate) fn enter(world: &mut World, cache: &PrototypeCache, level: PreparedLevel, mode: LoadMode) -> Option<Entity> {
+    let PreparedLevel { prototype, record, assets, start, parts, .. } = level;
+    let context = &*cache.context;
+    if let Some(start) = start {
+        enter(world, cache, *start, LoadMode::Game);
+    }
+    let scene = prototype.scene();
+    let mut extent = Extent { has_ui: record.has_ui, transitions: None };
+    // The transitions come first, so that the save replaces whatever they set up.
+    if record.has_ui {
+        extent.transitions = Some(Moment::now(world));
+        world.resource_mut::<LevelState>().replaying = Replaying::Transitions;
+        states::enter(world, context, &scene);
+        world.resource_mut::<LevelState>().replaying = Replaying::No;
+    }
+
     let is_first = mode == LoadMode::Startup && current(world).is_none();
     let was_switching = std::mem::replace(&mut world.resource_mut::<LevelState>().is_switching, true);
     if mode != LoadMode::Additive && !is_first {
         world.resource_mut::<LevelState>().switches += 1;
-        clear::clear(world, &cache.context, mode);
+        clear::clear(world, context, mode, extent);
     }
+    if mode == LoadMode::Game {
+        assets::reset(world, context);
+    }
+    assets::restore(world, context, &assets);
     let placement =
-        CheckedPlacement { applies_resources: mode != LoadMode::Additive, ..CheckedPlacement::plain(level.prototype) };
-    let (writer, root) = if placement.prepared.scene.is_save() {
-        restore::write_save(world, placement, level.parts)
+        CheckedPlacement { applies_resources: mode != LoadMode::Additive, ..CheckedPlacement::plain(prototype) };
+    let mut replay = None;
+    let (writer, root) = if scene.is_save() {
+        let sources: Vec<Scene> = parts.iter().filter_map(|(row, _)| scene.source_scene(*row)).collect();
+        let is_exact = record.content == record::fingerprint(context, sources.iter());
+        replay = Some(Replay { context, start: Moment::now(world), is_exact, has_persistent: mode == LoadMode::Game });
+        world.resource_mut::<LevelState>().replaying = if is_exact { Replaying::Observers } else { Replaying::No };
+        restore::write_save(world, placement, parts)
     } else {
         write_level(world, placement, mode)
     };
@@ -105,7 +149,10 @@ pub(crate) fn enter(world: &mut World, cache: &PrototypeCache, level: PreparedLe
     world.resource_mut::<LevelState>().is_switching = was_switching;
     Survivors::forget_despawned(world);
     sweep(world, Sweep::Soon);
-    spawn::announce(world, writer);
+    match replay {
+        Some(replay) => settle::settle(world, &replay, writer, &record),
+        None => spawn::announce(world, writer),
+    }
     root
 }
 

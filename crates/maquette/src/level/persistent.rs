@@ -12,6 +12,7 @@ use crate::{
     live,
     prototype::PrototypeCache,
     reconcile,
+    references::SceneRef,
     spawn::InstanceWriter,
 };
 
@@ -44,7 +45,11 @@ pub(super) fn note_origins(world: &mut World, tops: &[Entity]) {
         let added_children = rows.clone().flat_map(|inner| scene.children(inner)).filter(|child| !rows.contains(child));
         let had = added_children.map(|child| scene.address(child)).collect();
         if let Ok(mut entity) = world.get_entity_mut(entity) {
-            entity.insert(CarriedFrom { scene: scene.reference().to_string(), address: scene.address(row), had });
+            entity.insert(CarriedFrom {
+                scene: SceneRef(scene.reference().to_string()),
+                address: scene.address(row),
+                had,
+            });
         }
         last_level = level;
         last_rows = rows;
@@ -78,7 +83,7 @@ impl ReturningEntities {
         let mut had = HashSet::new();
         for entity in hierarchy::entities_with::<CarriedFrom>(world) {
             let Some(from) = world.get::<CarriedFrom>(entity) else { continue };
-            for &(level, _) in levels.iter().filter(|(_, reference)| reference.as_str() == from.scene) {
+            for &(level, _) in levels.iter().filter(|(_, reference)| reference.as_str() == from.scene.0) {
                 returning.by_row.resize(scene.row_count(), None);
                 let is_free = |&row: &Row| row != level && returning.by_row[row as usize].is_none();
                 if let Some(row) = scene.find(level, &from.address).filter(is_free) {

@@ -12,6 +12,7 @@ use crate::{
     instance::{self, Instance, Membership, Survivors},
     prototype::{Prototype, PrototypeCache, swaps_of},
     raw::Data,
+    record::{GONE_KEY, PLACEHOLDER_KEY},
     spawn::{self, CheckedPlacement, InstanceWriter},
     types::Live,
 };
@@ -22,6 +23,12 @@ pub(crate) const ADDITIVE_KEY: &str = "+additive.";
 pub(crate) const SHARED_KEY: &str = "+shared.";
 /// The name of a save's root, if it holds the whole game.
 pub(crate) const GAME_NAME: &str = "game";
+
+/// Whether a key is an entity's own, rather than one that a save has given it for its role or its position.
+pub(crate) fn is_lasting_key(key: &str) -> bool {
+    let is_number = key.strip_prefix('+').is_some_and(|rest| rest.bytes().all(|byte| byte.is_ascii_digit()));
+    !is_number && key != LEVEL_KEY
+}
 
 /// The row and the scene of each of a save's instances whose key `is_wanted`.
 fn instances(save: &Scene, is_wanted: impl Fn(&str) -> bool) -> Vec<(Row, &Reference)> {
@@ -55,6 +62,16 @@ pub(super) fn write_save(
     let mut present = returning.by_row().to_vec();
     present.resize(save.row_count(), None);
     present[Scene::ROOT as usize] = Some(Entity::PLACEHOLDER);
+    for (key, row) in save.own_rows() {
+        if key == PLACEHOLDER_KEY {
+            present[row as usize] = Some(Entity::PLACEHOLDER);
+        } else if key.starts_with(GONE_KEY) {
+            // Each gets an ID of its own, so that they stay apart as keys of a map.
+            let gone = world.spawn_empty().id();
+            world.despawn(gone);
+            present[row as usize] = Some(gone);
+        }
+    }
 
     let mut writer = InstanceWriter::around(world, placement, &present);
     writer.create_entities(world);
@@ -91,8 +108,10 @@ pub(super) fn write_save(
         } else if key.starts_with(SHARED_KEY) {
             entity.insert(Shared);
         }
-        if key != LEVEL_KEY || save.source(row).is_none() {
+        if is_lasting_key(key) {
             world.resource_mut::<Survivors>().remember(entities[row as usize], save, row);
+        } else if key != LEVEL_KEY || save.source(row).is_none() {
+            world.resource_mut::<Survivors>().remember_transients(entities[row as usize], save, row);
         }
     }
     undo_lost_swaps(world);

@@ -1,23 +1,18 @@
 //! Which entities belong to the game, and so go with a level and into a save.
 
-use bevy_ecs::{archetype::Archetype, prelude::*};
-use maquette_core::schema::{Provider, Role};
+use bevy_ecs::{archetype::ArchetypeId, prelude::*};
+use hashbrown::HashMap;
 
 use crate::{
+    annotations::Transient,
     components::{AdditiveLevel, Level, Persistent},
     context::SceneContext,
     hierarchy::{self, entities_with, has},
     instance::{self, Instance},
+    types,
 };
 
-/// The components that make an entity a part of the app, whatever else it has.
-const APP_PARTS: [&str; 5] = [
-    "bevy_ecs::resource::IsResource",
-    "bevy_ecs::observer::distributed_storage::Observer",
-    "bevy_ecs::system::system_registry::SystemIdMarker",
-    "bevy_window::window::Window",
-    "bevy_ui::ui_node::Node",
-];
+const NODE_PATH: &str = "bevy_ui::ui_node::Node";
 
 /// The root of the current level.
 pub(crate) fn current(world: &World) -> Option<Entity> {
@@ -34,36 +29,93 @@ pub(crate) fn is_level(world: &World, entity: Entity) -> bool {
     has::<Level>(world, entity) || has::<AdditiveLevel>(world, entity)
 }
 
-/// The entities with no parent that a scene spawned, or that are no part of the app and have a `Transform`, a component
-/// of the game's own, or an instance below them. Oldest index first.
+/// The [`Roots::game`], oldest index first.
 pub(crate) fn game_roots(world: &World, context: &SceneContext) -> Vec<Entity> {
-    let types = &context.types;
-    let is_app_part = |archetype: &Archetype| {
-        let mut names = archetype.iter_components().filter_map(|id| world.components().get_name(id));
-        names.any(|name| APP_PARTS.contains(&&*name))
-    };
-    let is_games = |id| {
-        let definition = types.definition_of(id).map(|definition| &types.schema[definition]);
-        definition.is_some_and(|it| it.role == Role::Component && it.provider != Provider::Engine)
-            || id == context.transform.get()
-            || Some(id) == world.component_id::<Persistent>()
-    };
-
-    let mut roots = Vec::new();
-    for archetype in world.archetypes().iter() {
-        if archetype.is_empty() || archetype.component_count() == 0 || archetype.contains(context.child_of.get()) {
-            continue;
-        }
-        let are_all_games = archetype.iter_components().any(is_games) && !is_app_part(archetype);
-        let entities = archetype.entities().iter().map(|entity| entity.id());
-        roots.extend(entities.filter(|&entity| are_all_games || instance::member_of(world, entity).is_some()));
-    }
-    let instances = entities_with::<Instance>(world).into_iter();
-    let mut tops: Vec<Entity> = instances.filter_map(|root| hierarchy::ancestors(world, root).last()).collect();
-    tops.dedup();
-    roots.extend(tops.into_iter().filter(|&top| world.get_entity(top).is_ok_and(|top| !is_app_part(top.archetype()))));
-    roots.extend(all_levels(world).into_iter().filter(|&root| hierarchy::parent(world, root).is_none()));
+    let mut roots = Roots::of(world, context).game;
     roots.sort_unstable_by_key(|root| root.index_u32());
-    roots.dedup();
     roots
+}
+
+/// The entities with no parent that are no parts of the app.
+#[derive(Default)]
+pub(crate) struct Roots {
+    /// Those that a scene spawned or that carry something kept, and those that have such a descendant.
+    pub game: Vec<Entity>,
+    /// The UI that code has made. It outlives levels, and goes into save games.
+    pub ui: Vec<Entity>,
+    /// The UI that a save would bring back without some component, with that one's name and what to do about it. A menu
+    /// without its markers and observers is of no use, so it is left alone.
+    pub lossy_ui: Vec<(Entity, String, String)>,
+}
+
+impl Roots {
+    pub fn of(world: &World, context: &SceneContext) -> Self {
+        let types = &context.types;
+        let mut roots = Self::default();
+        let mut has_state = HashMap::new();
+        let mut losses = HashMap::new();
+        for archetype in world.archetypes().iter() {
+            if archetype.is_empty() || archetype.contains(context.child_of.get()) || types.is_app_part(world, archetype)
+            {
+                continue;
+            }
+            let entities = archetype.entities().iter().map(|entity| entity.id());
+            let is_ui = !archetype.contains(context.transform.get())
+                && types::components(world, archetype).any(|(_, info)| &*info.name() == NODE_PATH);
+            if !is_ui && types.has_game_state(world, archetype) {
+                roots.game.extend(entities);
+                continue;
+            }
+            for entity in entities {
+                if instance::member_of(world, entity).is_some() || is_level(world, entity) {
+                    roots.game.push(entity);
+                } else if is_ui {
+                    roots.add_ui(world, context, entity, &mut losses);
+                } else if has::<Persistent>(world, entity) || has_state_below(world, context, entity, &mut has_state) {
+                    roots.game.push(entity);
+                }
+            }
+        }
+        roots
+    }
+
+    fn add_ui(
+        &mut self,
+        world: &World,
+        context: &SceneContext,
+        root: Entity,
+        losses: &mut HashMap<ArchetypeId, Option<(String, String)>>,
+    ) {
+        let mut first_loss = None;
+        let saved = hierarchy::walk(world, &[root], |entity| {
+            if entity.contains::<Transient>() {
+                return false;
+            }
+            let loss = losses.entry(entity.archetype().id()).or_insert_with(|| {
+                context.types.losses(world, entity.archetype()).into_iter().next().map(|(_, name, hint)| (name, hint))
+            });
+            first_loss = first_loss.take().or_else(|| loss.clone());
+            true
+        });
+        match first_loss {
+            Some((name, hint)) => self.lossy_ui.push((root, name, hint)),
+            None if saved.is_empty() => {}
+            None => self.ui.push(root),
+        }
+    }
+}
+
+/// `known` says for each archetype whether it has something kept.
+fn has_state_below(
+    world: &World,
+    context: &SceneContext,
+    root: Entity,
+    known: &mut HashMap<ArchetypeId, bool>,
+) -> bool {
+    let types = &context.types;
+    hierarchy::descendants(world, root).filter_map(|entity| world.get_entity(entity).ok()).any(|entity| {
+        let archetype = entity.archetype();
+        let has_state = || types.has_game_state(world, archetype) && !types.is_app_part(world, archetype);
+        entity.contains::<Instance>() || *known.entry(archetype.id()).or_insert_with(has_state)
+    })
 }

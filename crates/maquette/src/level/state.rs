@@ -18,6 +18,17 @@ pub(crate) struct LevelState {
     pub pending: Option<PendingSwitch>,
     /// The resources of the save that was last loaded, for a level that has no file to tell its own.
     pub saved_resources: Vec<DefinitionRef>,
+    pub replaying: Replaying,
+}
+
+/// Which of the game's reactions a load is running a second time. What they ask to spawn is in the save already.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(crate) enum Replaying {
+    #[default]
+    No,
+    /// The transitions to its states, which may ask for a level too.
+    Transitions,
+    Observers,
 }
 
 pub(crate) struct PendingSwitch {

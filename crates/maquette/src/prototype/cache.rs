@@ -121,7 +121,10 @@ impl PrototypeCache {
                 let reference = self.resolve(&scene)?;
                 self.get_or_prepare(CacheKey::whole(&reference), || self.context.library.load(&scene))?
             }
-            Opened::Bytes(name, bytes) => return self.prepare_bytes(&name, bytes),
+            Opened::Bytes(name, bytes) => {
+                let upgraded = self.context.upgrades.of_save(&self.context.types.schema, name.as_str(), bytes)?;
+                return self.prepare_bytes(&name, upgraded);
+            }
         };
         Ok([vec![prototype.clone()], self.prepare_dependencies(&prototype.latest())?].concat())
     }

@@ -1,7 +1,6 @@
 //! Loads data assets: reflected values in files of their own, or written inline.
 
 use std::{
-    any::TypeId,
     future::poll_fn,
     marker::PhantomData,
     sync::{Arc, Mutex, MutexGuard, PoisonError, Weak},
@@ -14,11 +13,7 @@ use bevy_reflect::{Reflect, TypePath};
 use maquette_core::{Code, DATA_EXTENSION, Diagnostic, Report};
 
 use super::PrototypeCache;
-use crate::{
-    assets::{self, DataAssetTypes},
-    context::SceneContext,
-    types::Binding,
-};
+use crate::{assets, context::SceneContext, types::Binding};
 
 /// Hands the world's context to the loaders. One may be asked to load before there is a context, and making one takes
 /// the world, which a loader does not have.
@@ -68,9 +63,7 @@ impl LoaderContext {
 pub(crate) struct DataLoader<A>(LoaderContext, PhantomData<fn() -> A>);
 
 impl<A: Asset> DataLoader<A> {
-    /// Also notes `A` as a type of data asset.
     pub fn new(world: &mut World) -> Self {
-        world.get_resource_or_init::<DataAssetTypes>().0.insert(TypeId::of::<A>());
         Self(world.get_resource_or_init::<LoaderContext>().clone(), PhantomData)
     }
 }

@@ -6,9 +6,9 @@ use bevy_asset::UntypedHandle;
 use hashbrown::{HashMap, HashSet};
 use maquette_core::{
     Code, DATA_EXTENSION, Diagnostic, Reference,
-    internal::{Origin, Problems},
-    schema::Usage,
-    value::Inline,
+    internal::{Origin, Problems, format::is_fileless_asset},
+    schema::{DefinitionRef, Role, Usage},
+    value::{self, Inline, Leaf},
 };
 
 use crate::{
@@ -57,14 +57,40 @@ pub(super) struct DependencyList {
 
 impl DependencyList {
     pub fn add(&mut self, asset: Reference, usage: Usage, asked_by: impl FnOnce() -> AskedBy) {
-        if !matches!(usage, Usage::Lazy | Usage::Instantiate) && self.seen.insert((asset.clone(), usage)) {
+        if !matches!(usage, Usage::Lazy | Usage::Instantiate)
+            && !is_fileless_asset(asset.as_str())
+            && self.seen.insert((asset.clone(), usage))
+        {
             self.all.push((asset, usage, asked_by()));
+        }
+    }
+
+    /// A data asset may ask for scenes to be prepared, also by way of another data asset.
+    fn add_scenes_of_data_assets(&mut self, context: &SceneContext) {
+        let schema = &*context.types.schema;
+        if !schema.definitions().any(|(_, it)| it.role == Role::Asset && schema[it.ty].contains.scenes) {
+            return;
+        }
+        let mut open: Vec<_> = self.all.iter().map(|(asset, _, asked_by)| (asset.clone(), asked_by.clone())).collect();
+        let mut seen = HashSet::new();
+        while let Some((asset, asked_by)) = open.pop() {
+            let Some((of, packed)) = seen.insert(asset.clone()).then(|| data_asset(context, &asset)).flatten() else {
+                continue;
+            };
+            value::visit(schema, schema[of].ty, &packed, |leaf, _| match leaf {
+                Leaf::Asset(scene, _, usage @ (Usage::Prepare | Usage::Shared)) => {
+                    self.add(Reference::from_canonical(scene), usage, || asked_by.clone());
+                }
+                Leaf::Asset(inner, _, Usage::Load) => open.push((Reference::from_canonical(inner), asked_by.clone())),
+                _ => {}
+            });
         }
     }
 
     /// Starts to load the assets. `typed` are the handles that Rust values hold already. Other assets are loaded as
     /// whatever their files are.
-    pub fn load(self, typed: Vec<UntypedHandle>, context: &SceneContext) -> Dependencies {
+    pub fn load(mut self, typed: Vec<UntypedHandle>, context: &SceneContext) -> Dependencies {
+        self.add_scenes_of_data_assets(context);
         let project = context.library.project();
         let mut typed_by_reference = HashMap::<String, HashSet<UntypedHandle>>::new();
         for handle in typed {
@@ -98,15 +124,23 @@ impl DependencyList {
     }
 }
 
+/// The type and the value of a data asset. `None` for any other asset, and for one that is faulty, which loading it reports.
+fn data_asset(context: &SceneContext, asset: &Reference) -> Option<(DefinitionRef, Vec<u8>)> {
+    let schema = &*context.types.schema;
+    if let Some(inline) = Inline::parse(asset.as_str()) {
+        let of = schema.find(inline.of)?;
+        return Some((of, inline.packed(schema, schema[of].ty)?));
+    }
+    let project = context.library.project();
+    let path = project.path_of(asset).ok().filter(|_| asset.as_str().ends_with(DATA_EXTENSION))?;
+    context.library.data_asset(Some(asset), &project.read(&path).ok()?).ok()
+}
+
 /// Loads an asset that no `Handle` field gives a type to. `None` if the app cannot load such assets.
 fn load_any(context: &SceneContext, asset: &Reference) -> Option<UntypedHandle> {
-    let project = context.library.project();
     let definition = match Inline::parse(asset.as_str()) {
         Some(inline) => context.types.schema.find(inline.of)?,
-        None if asset.as_str().ends_with(DATA_EXTENSION) => {
-            let bytes = project.read(&project.path_of(asset).ok()?).ok()?;
-            context.library.data_asset(Some(asset), &bytes).ok()?.0
-        }
+        None if asset.as_str().ends_with(DATA_EXTENSION) => data_asset(context, asset)?.0,
         None if asset.is_scene_only() => return None,
         None => return context.handles.load_untyped(asset),
     };

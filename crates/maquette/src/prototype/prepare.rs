@@ -45,9 +45,18 @@ pub(super) fn prepare(context: &Arc<SceneContext>, Loaded { scene, mut report }:
             supplied: 0,
         });
     }
-    supply_ancestors(&mut steps, &propagated_by_row);
+    let mut is_apart = vec![false; scene.row_count()];
+    if scene.record().is_some() {
+        // The game has put each entry of a save where it is, and that gave its parent nothing.
+        for (_, row) in scene.own_rows() {
+            is_apart[row as usize] = true;
+        }
+    }
+    supply_ancestors(&mut steps, &propagated_by_row, &is_apart);
 
-    let resources = scene.resources().filter_map(|resource| preparer.item(Scene::ROOT, resource)).collect();
+    // A save sets the game's states through their transitions.
+    let resources = scene.resources().filter(|it| !(scene.is_save() && context.types.is_state(it.definition())));
+    let resources = resources.filter_map(|resource| preparer.item(Scene::ROOT, resource)).collect();
     let propagated_defaults = preparer.propagated_defaults();
     let implied_transform = preparer.implied_transform().unwrap_or_default();
     let Preparer { mut values, mut items, mut dependencies, problems, .. } = preparer;
@@ -81,14 +90,17 @@ pub(super) fn prepare(context: &Arc<SceneContext>, Loaded { scene, mut report }:
     })
 }
 
-/// Notes for each entity the propagated components that a descendant has and it lacks.
-fn supply_ancestors(steps: &mut [Step], propagated_by_row: &[PropagatedSet]) {
+/// Notes for each entity the propagated components that a descendant has and it lacks. A row that `is_apart`
+/// counts as no descendant.
+fn supply_ancestors(steps: &mut [Step], propagated_by_row: &[PropagatedSet], is_apart: &[bool]) {
     let mut in_descendants = vec![0; propagated_by_row.len()];
     for step in steps.iter_mut().rev() {
         let own = propagated_by_row[step.row as usize];
         let below = in_descendants[step.row as usize];
         step.supplied = below & !own;
-        in_descendants[step.parent as usize] |= below | own;
+        if !is_apart[step.row as usize] {
+            in_descendants[step.parent as usize] |= below | own;
+        }
     }
 }
 
@@ -207,7 +219,7 @@ impl<'a> Preparer<'a> {
     fn schedule(&mut self, item: Item, target: Option<i32>) {
         match (target, self.context.types.binding(item.definition)) {
             (Some(target), _) => self.deferred.push(DeferredWrite::Pair(item, target)),
-            (_, Binding::Native(binding)) if binding.relationship.is_some() => {
+            (_, Binding::Native(binding)) if binding.is_relationship => {
                 self.deferred.push(DeferredWrite::Relationship(item));
             }
             _ => self.items.push(item),

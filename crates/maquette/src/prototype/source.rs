@@ -22,8 +22,12 @@ pub(crate) enum SourceKind {
     /// The mutex only makes it `Sync`.
     Reader(Mutex<Box<dyn Read + Send>>),
     File(PathBuf),
+    /// With the path that it goes by.
+    Later(PathBuf, Box<Open>),
     Variant(String, Box<Value>),
 }
+
+type Open = dyn FnOnce() -> std::io::Result<Box<dyn Read>> + Send + Sync;
 
 /// A source that has been read, unless it is one of the project's files.
 pub(super) enum Opened {
@@ -47,6 +51,14 @@ impl SceneSource {
     /// A file outside the project, such as a save.
     pub fn file(path: impl Into<PathBuf>) -> Self {
         Self(SourceKind::File(path.into()))
+    }
+
+    /// Like [`file`](Self::file), for something that `open` opens when it is needed.
+    pub(crate) fn opened_later(
+        path: PathBuf,
+        open: impl FnOnce() -> std::io::Result<Box<dyn Read>> + Send + Sync + 'static,
+    ) -> Self {
+        Self(SourceKind::Later(path, Box::new(open)))
     }
 
     /// A variant of `scene` that code describes. `changes` holds what a variant's file may, such as `components`,
@@ -76,6 +88,10 @@ impl SceneSource {
             SourceKind::Reader(reader) => {
                 let reader = reader.into_inner().unwrap_or_else(PoisonError::into_inner);
                 Opened::Bytes(named("scene"), read("the reader", Ok(reader))?)
+            }
+            SourceKind::Later(path, open) => {
+                let name = path.file_prefix().unwrap_or_default().to_string_lossy();
+                Opened::Bytes(named(&name), read(&format!("`{}`", path.display()), open())?)
             }
             SourceKind::File(path) if path.metadata().is_ok_and(|file| file.len() > limits::FILE_BYTES) => {
                 return Err(too_large());

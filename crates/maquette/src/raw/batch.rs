@@ -37,6 +37,14 @@ impl<T: Component> IdOf<T> {
     pub fn get(&self) -> ComponentId {
         self.0.id
     }
+
+    /// The component of each of these entities that has it. This spares looking its ID up each time.
+    #[inline]
+    pub fn of_each<'w>(&self, world: &'w World, entities: &'w [Entity]) -> impl Iterator<Item = &'w T> {
+        let id = self.0;
+        // SAFETY: `new` looked the ID up by the type `T`.
+        entities.iter().filter_map(move |&entity| Some(unsafe { id.get(world, entity)?.deref::<T>() }))
+    }
 }
 
 /// A name that borrows its text for good, so that its bits are a copy of it.

@@ -20,6 +20,7 @@ use bevy_ecs::{
     component::ComponentId,
     prelude::*,
     ptr::{Ptr, PtrMut},
+    relationship::RelationshipAccessor,
     world::WorldId,
 };
 pub(crate) use bits::{Bits, BitsIndex};
@@ -28,6 +29,15 @@ pub(crate) use hosted::HostComponent;
 pub use hosted::HostType;
 pub(crate) use layout::FlatEncoding;
 pub(crate) use native::NativeComponent;
+
+/// The entities that a `RelationshipTarget` component lists. `None` if the entity lacks it, or if it is no such component.
+pub(crate) fn related(world: &World, entity: Entity, target: ComponentId) -> Option<Vec<Entity>> {
+    let accessor = world.components().get_info(target)?.relationship_accessor()?;
+    let RelationshipAccessor::RelationshipTarget { iter, .. } = accessor else { return None };
+    let value = world.get_by_id(entity, target)?;
+    // SAFETY: the accessor and the value belong to one component of one world.
+    Some(unsafe { iter(value) }.collect())
+}
 
 /// A component's ID, with the world in which it means that component.
 #[derive(Clone, Copy, Debug)]

@@ -12,8 +12,9 @@ use super::{
 };
 use crate::{
     hierarchy::is_alive,
-    level::{LevelState, LoadMode},
+    level::{LevelState, LoadMode, Replaying},
     prototype::PrototypeCache,
+    spawn::Placement,
 };
 
 /// The duty to answer a request exactly once.
@@ -77,13 +78,42 @@ impl Owner {
 
 impl Job {
     pub fn start(world: &mut World, goal: Goal, budget: Option<Duration>, promise: Promise) -> Self {
+        let replaying = world.get_resource::<LevelState>().map_or(Replaying::No, |state| state.replaying);
         let owner = match &goal {
+            Goal::Spawn(Placement { parent: None, .. }, _) if replaying == Replaying::Transitions => Owner::App,
             Goal::Spawn(placement, _) => placement.parent.map_or(Owner::current_level(world), Owner::Parent),
             Goal::Enter(LoadMode::Additive, _) => Owner::current_level(world),
             _ => Owner::App,
         };
-        let work = Work::start(world, goal, &promise.ticket).unwrap_or_else(Work::ended);
+        let work = Work::start(world, goal, replaying, &promise.ticket).unwrap_or_else(Work::ended);
         Self { promise, budget, owner, work }
+    }
+
+    pub fn id(&self) -> u64 {
+        self.promise.ticket.id()
+    }
+
+    /// Its ticket, if it is writing a save.
+    pub fn ticket_if_saving(&self) -> Option<Ticket> {
+        matches!(self.work, Work::Saving(_)).then(|| self.promise.ticket.clone())
+    }
+
+    pub fn has_yet_to_spawn(&self) -> bool {
+        self.work.has_yet_to_spawn() && !self.promise.ticket.is_cancelled()
+    }
+
+    /// Writes all that is left of a tree that is streaming in.
+    pub fn finish_streaming(mut self, world: &mut World) -> Option<Self> {
+        if !matches!(self.work, Work::Streaming(_)) {
+            return Some(self);
+        }
+        self.budget = Some(Duration::from_hours(24));
+        let mut job = self.advance(world)?;
+        // Each turn also ends where a large table has to grow.
+        while matches!(job.work, Work::Streaming(_)) {
+            job = job.advance(world)?;
+        }
+        Some(job)
     }
 
     /// Does this frame's share. Gives the job back unless it has finished.

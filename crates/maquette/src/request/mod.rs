@@ -4,17 +4,20 @@ mod job;
 mod ticket;
 mod work;
 
-use std::time::Duration;
+use std::{collections::VecDeque, time::Duration};
 
 use bevy_ecs::prelude::*;
 use job::Job;
+use maquette_core::{Code, Diagnostic, Report};
 
 pub use ticket::{Finished, Phase, Progress, Ticket};
 
 use crate::{
+    capture::{Frozen, Scope},
     gc::{Sweep, sweep},
     level::LoadMode,
-    prototype::SceneSource,
+    prototype::{PrototypeCache, SceneSource},
+    save::Slot,
     spawn::Placement,
 };
 
@@ -48,6 +51,9 @@ enum Goal {
     Spawn(Placement, Option<ReserveRoot>),
     Enter(LoadMode, SceneSource),
     Startup(Option<String>),
+    NewGame(SceneSource),
+    /// With the header as JSON, unless that could not be made.
+    Save(Slot, Result<String, Report>),
     Despawn(Entity),
 }
 
@@ -100,6 +106,22 @@ impl Request {
         Self::to(Goal::Enter(LoadMode::Game, save.into()))
     }
 
+    /// Starts a new game in a level. The persistent entities, the resources and the data assets become what they were before
+    /// the app's first level. The UI and the game's states stay as they are.
+    pub fn new_game(level: impl Into<SceneSource>) -> Self {
+        Self::to(Goal::NewGame(level.into()))
+    }
+
+    /// [Saves the game](crate::WorldSaves::save_game) into a slot. The game is copied as the request is handed in, and is
+    /// written in the background. [`Slot::header`] gives `header` back.
+    pub fn save(slot: Slot, header: impl serde::Serialize) -> Self {
+        let header = serde_json::to_string(&header).map_err(|error| {
+            let unfit = Diagnostic::error(Code::InvalidCall, "the header of a save cannot be written as JSON");
+            unfit.caused_by(&error).hint("give its maps keys that are text").into()
+        });
+        Self::to(Goal::Save(slot, header))
+    }
+
     /// Despawns an entity with all below it, and frees what only they used.
     pub fn despawn(root: Entity) -> Self {
         Self::to(Goal::Despawn(root))
@@ -136,7 +158,7 @@ impl Request {
         let command = move |world: &mut World| {
             let job = Job::start(world, self.goal, self.budget, promise);
             if let Some(mut jobs) = world.get_resource_mut::<Jobs>() {
-                jobs.all.push(job);
+                jobs.add(job);
             } else {
                 // Without the plugin the job has failed already, and no frame will come to report that.
                 job.advance(world);
@@ -149,7 +171,8 @@ impl Request {
 /// The requests that have not finished.
 #[derive(Resource, Default)]
 pub(crate) struct Jobs {
-    all: Vec<Job>,
+    /// By rising ID.
+    all: VecDeque<Job>,
     /// Whether one has despawned a tree in this frame, which may have left scenes unused.
     has_despawned: bool,
 }
@@ -159,13 +182,44 @@ pub(crate) fn advance_all(world: &mut World) {
     if world.resource::<Jobs>().all.is_empty() {
         return;
     }
-    // The jobs are taken out, since callbacks and observers may hand in more.
-    let jobs = std::mem::take(&mut world.resource_mut::<Jobs>().all);
-    let mut unfinished: Vec<Job> = jobs.into_iter().filter_map(|job| job.advance(world)).collect();
-    let all = &mut world.resource_mut::<Jobs>().all;
-    unfinished.append(all);
-    *all = unfinished;
+    advance_each(world, Job::advance);
     if std::mem::take(&mut world.resource_mut::<Jobs>().has_despawned) {
         sweep(world, Sweep::Soon);
     }
+}
+
+fn advance_each(world: &mut World, advance: fn(Job, &mut World) -> Option<Job>) {
+    // Each job is taken out for its turn, since callbacks and observers may hand in more, or save the game.
+    let last = world.resource::<Jobs>().all.back().map(Job::id);
+    let mut done = None;
+    loop {
+        let all = &mut world.resource_mut::<Jobs>().all;
+        let next = all.partition_point(|job| Some(job.id()) <= done);
+        let Some(job) = all.get(next).is_some_and(|job| Some(job.id()) <= last).then(|| all.remove(next)).flatten()
+        else {
+            return;
+        };
+        done = Some(job.id());
+        if let Some(job) = advance(job, world) {
+            world.resource_mut::<Jobs>().add(job);
+        }
+    }
+}
+
+impl Jobs {
+    fn add(&mut self, job: Job) {
+        self.all.insert(self.all.partition_point(|other| other.id() < job.id()), job);
+    }
+}
+
+/// Copies the world for a save. Trees that are streaming in are finished first, since half of one is no state to go on from.
+pub(crate) fn freeze(world: &mut World, scope: Scope) -> Result<Frozen, Report> {
+    let cache = PrototypeCache::of(world)?;
+    advance_each(world, Job::finish_streaming);
+    let mut frozen = Frozen::of(world, &cache.context, scope);
+    if world.resource::<Jobs>().all.iter().any(Job::has_yet_to_spawn) {
+        let pending = Diagnostic::warning(Code::Unsaved, "a requested scene is still loading, and is not saved");
+        frozen.warnings.push(pending.hint("save when its request has finished, or spawn it with a `SceneInstance`"));
+    }
+    Ok(frozen)
 }

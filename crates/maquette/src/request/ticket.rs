@@ -114,7 +114,7 @@ impl Ticket {
     }
 
     /// Calls it off, unless it has finished. What it has spawned goes again, and then it finishes as cancelled.
-    /// A despawn cannot be called off once it has begun.
+    /// A despawn or a save cannot be called off once it has begun.
     pub fn cancel(&self) {
         self.is_cancelled.store(true, Ordering::Relaxed);
     }

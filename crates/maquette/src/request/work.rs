@@ -2,16 +2,20 @@
 
 use bevy_ecs::prelude::*;
 use bevy_platform::time::Instant;
+use bevy_reflect::TypePath;
 use bevy_tasks::{Task, futures::check_ready};
-use maquette_core::{Loaded, Report};
+use maquette_core::{Loaded, Report, Scene};
 
-use super::{Finished, Goal, Jobs, Phase, ReserveRoot, Ticket};
+use super::{Finished, Goal, Jobs, Phase, ReserveRoot, Ticket, job::Job};
 use crate::{
+    annotations::Transient,
+    capture::Scope,
     components::AdditiveLevel,
     hierarchy::is_alive,
-    level::{self, LoadMode, PreparedLevel, ReturningEntities},
+    level::{self, LoadMode, PreparedLevel, Replaying, ReturningEntities},
     prototype::{PrototypeCache, SceneSource, task_pool},
     reconcile,
+    save::{self, Writing},
     spawn::{self, AssetState, CheckedPlacement, Despawner, Placement, Stream},
 };
 
@@ -20,6 +24,7 @@ pub(super) enum Work {
     Preparing(Task<Result<PreparedLevel, Report>>, Purpose),
     WaitingForAssets(PreparedLevel, Purpose),
     Streaming(Box<StreamedSpawn>),
+    Saving(Writing),
     StartDespawn(Entity),
     /// With the report to end on.
     Despawning(Despawner, Report),
@@ -30,6 +35,8 @@ pub(super) enum Work {
 pub(super) enum Purpose {
     Keep,
     Spawn(Box<Placement>, Option<ReserveRoot>),
+    /// A spawn that a hook has asked for while a save was loaded. Unless the scene is transient, the save has it already.
+    SpawnAgain(Box<Placement>),
     Enter(LoadMode),
 }
 
@@ -57,15 +64,29 @@ impl Work {
         Self::Done(Box::new(finished))
     }
 
-    pub fn start(world: &mut World, goal: Goal, ticket: &Ticket) -> Result<Self, Report> {
+    pub fn start(world: &mut World, goal: Goal, replaying: Replaying, ticket: &Ticket) -> Result<Self, Report> {
         let cache = PrototypeCache::of(world)?;
+        let mut start = None;
         let (source, purpose) = match goal {
             Goal::Load(source) => return Ok(Self::Loading(task_pool().spawn(async move { cache.load(source) }))),
             Goal::Despawn(root) => return Ok(Self::StartDespawn(root)),
+            Goal::Save(slot, header) => {
+                return Ok(Self::Saving(Writing::start(super::freeze(world, Scope::Game)?, header?, slot)));
+            }
+            Goal::Enter(..) | Goal::NewGame(_) | Goal::Startup(_) if replaying == Replaying::Transitions => {
+                return Err(Report::cancelled());
+            }
+            Goal::NewGame(source) => {
+                start = save::start(world);
+                (source, Purpose::Enter(LoadMode::Replace))
+            }
             Goal::Prepare(source) => (source, Purpose::Keep),
             Goal::Spawn(mut placement, reserve_root) => {
                 let source = std::mem::replace(&mut placement.scene, SceneSource::from(""));
-                (source, Purpose::Spawn(Box::new(placement), reserve_root))
+                match reserve_root {
+                    None if replaying != Replaying::No => (source, Purpose::SpawnAgain(Box::new(placement))),
+                    _ => (source, Purpose::Spawn(Box::new(placement), reserve_root)),
+                }
             }
             Goal::Enter(mode, source) => (source, Purpose::Enter(mode)),
             Goal::Startup(asked) => {
@@ -77,8 +98,18 @@ impl Work {
         if mode.is_some_and(|mode| mode != LoadMode::Additive) {
             ticket.begin_pending_switch(world)?;
         }
+        let jobs = world.resource::<Jobs>().all.iter().filter(|_| mode == Some(LoadMode::Game));
+        let saves: Vec<Ticket> = jobs.filter_map(Job::ticket_if_saving).collect();
         let prepare = async move {
-            let level = PreparedLevel::prepare(&cache, source, mode)?;
+            // One of these may be writing the very slot that is to be loaded.
+            for save in saves {
+                save.await;
+            }
+            let mut level = PreparedLevel::prepare(&cache, source, mode)?;
+            if let Some(start) = start {
+                level.report.merge(start.report.clone());
+                level.start = Some(Box::new(PreparedLevel::prepare(&cache, start.into(), Some(LoadMode::Game))?));
+            }
             let latest = level.prototype.latest();
             if !latest.dependencies.are_loaded() {
                 for prepared in cache.with_dependencies(latest) {
@@ -90,10 +121,16 @@ impl Work {
         Ok(Self::Preparing(task_pool().spawn(prepare), purpose))
     }
 
+    /// Whether it is loading a scene to add to the world.
+    pub fn has_yet_to_spawn(&self) -> bool {
+        let (Self::Preparing(_, purpose) | Self::WaitingForAssets(_, purpose)) = self else { return false };
+        matches!(purpose, Purpose::Spawn(_, None) | Purpose::Enter(LoadMode::Additive))
+    }
+
     pub fn cancel(self) -> Self {
         match self {
             Self::Streaming(spawn) => Self::Despawning(spawn.stream.cancel(), Report::cancelled()),
-            Self::Despawning(..) | Self::Done(_) => self,
+            Self::Despawning(..) | Self::Saving(_) | Self::Done(_) => self,
             _ => Self::ended(Report::cancelled()),
         }
     }
@@ -143,6 +180,10 @@ impl Work {
                 }
                 Self::done(spawn.finish(world))
             }
+            Self::Saving(mut writing) => match writing.outcome() {
+                Some(report) => Self::ended(report),
+                None => return Turn::Wait(Self::Saving(writing)),
+            },
             Self::StartDespawn(root) => {
                 Self::Despawning(Despawner::begin(world, &cache.context, root), Report::default())
             }
@@ -169,11 +210,19 @@ impl Work {
         is_streamed: bool,
     ) -> Result<Self, Report> {
         let prototype = level.prototype.clone();
-        let report = prototype.report();
+        let report = level.report.clone();
         let root = match purpose {
             Purpose::Keep => {
                 cache.pin(&prototype.scene());
                 return Ok(Self::done(Finished { prototype: Some(prototype), report, ..Finished::default() }));
+            }
+            Purpose::SpawnAgain(placement) => {
+                let scene = prototype.scene();
+                let transient = scene.schema().find(Transient::type_path());
+                if !transient.is_some_and(|transient| scene.has_component(Scene::ROOT, transient)) {
+                    return Err(Report::cancelled());
+                }
+                return Self::carry_out(world, cache, level, Purpose::Spawn(placement, None), is_streamed);
             }
             Purpose::Spawn(placement, reserve_root) => {
                 let placement = CheckedPlacement::check(world, Placement { scene: prototype.into(), ..*placement })?;
@@ -190,7 +239,10 @@ impl Work {
                 let stream = Stream::new(world, placement, returning.by_row());
                 return Ok(Self::Streaming(Box::new(StreamedSpawn { stream, report, returning: Some(returning) })));
             }
-            Purpose::Enter(mode) => level::enter(world, cache, level, mode),
+            Purpose::Enter(mode) => {
+                save::remember_start(world);
+                level::enter(world, cache, level, mode)
+            }
         };
         Ok(Self::done(Finished { root, report, ..Finished::default() }))
     }

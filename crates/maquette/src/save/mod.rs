@@ -1,14 +1,11 @@
-//! Reads the live world back: as save games, as scenes of the project, and as JSON.
+//! Save games and the states of levels: making them, and keeping them in slots.
 
-#[cfg_attr(not(feature = "authoring"), expect(dead_code, reason = "only saving a scene uses some of it"))]
-mod capture;
 mod game;
-#[cfg(feature = "authoring")]
-mod scene;
-mod snapshot;
+mod slots;
+mod storage;
+mod writing;
 
-pub(crate) use capture::Scope;
 pub use game::Save;
-#[cfg(feature = "authoring")]
-pub(crate) use scene::save_scene;
-pub use snapshot::{EntitySnapshot, Snapshot, Values};
+pub(crate) use game::{Start, remember_start, start};
+pub use slots::{Picture, Slot, Slots};
+pub(crate) use writing::Writing;

@@ -58,7 +58,10 @@ impl Binding {
 pub(crate) struct NativeBinding {
     pub component: NativeComponent,
     pub native: NativeRef,
+    /// Bevy has this only once it knows both sides, and the target's side need not be reflected.
     pub relationship: Option<RelationshipAccessor>,
+    /// Whether it is the source's side of a relationship, or cannot be told from one.
+    pub is_relationship: bool,
     /// How many components it requires. Those that require more go first in a bundle, so that their values win.
     pub required_count: usize,
     /// The components that a plugin has made it require at run time, whose values only the world itself can tell.

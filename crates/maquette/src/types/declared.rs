@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 
 use crate::{
     raw::Data,
-    relation::{self, RelatedFrom, Relations},
+    relation::{self, RelatedFrom, Relations, Side},
 };
 
 /// All declared relations between two entities, as the data of one native relation.
@@ -58,4 +58,12 @@ pub(crate) fn sources(world: &World, target: Entity, relation: DefinitionRef) ->
     };
     let Some(sources) = world.get::<RelatedFrom<Pairs>>(target) else { return Vec::new() };
     sources.iter().filter(has_pair).collect()
+}
+
+pub(crate) fn order(entity: EntityRef, side: Side) -> Option<Vec<Entity>> {
+    relation::order::<Pairs>(entity, side)
+}
+
+pub(crate) fn arrange(world: &mut World, entity: Entity, side: Side, wanted: &[Entity]) {
+    relation::arrange::<Pairs>(world, entity, side, wanted);
 }

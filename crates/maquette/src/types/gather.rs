@@ -18,11 +18,15 @@ use maquette_core::{
 };
 
 use super::{
-    Binding, HostTypes, NativeBinding, NativeRef, Natives, Types, declared, engine, reflect::Describer, requirements,
+    Binding, HostTypes, NativeBinding, NativeRef, Natives, Types, declared,
+    engine::{self, Class},
+    keeping::Keeping,
+    reflect::Describer,
+    requirements,
 };
 use crate::{
-    annotations::{ForeignAnnotations, ProvidesVisibility, Saved},
-    assets::DataAssetTypes,
+    annotations::ForeignAnnotations,
+    assets::AssetTypes,
     raw::{DeclaredId, NativeComponent},
     relation::ReflectRelation,
     settings::{Settings, TypeFilter},
@@ -33,6 +37,7 @@ pub(crate) struct CodeTypes {
     schema: SchemaBuilder,
     natives: Natives,
     bindings: Vec<Binding>,
+    keeping: Keeping,
 }
 
 impl CodeTypes {
@@ -40,6 +45,7 @@ impl CodeTypes {
         let registry = world.resource::<AppTypeRegistry>().clone();
         // A range does not register the type of its bounds.
         registry.write().register::<std::time::Duration>();
+        let keeping = Keeping::of(world);
         let registry = registry.read();
         let mut registrations: Vec<&TypeRegistration> = registry.iter().collect();
 
@@ -66,7 +72,7 @@ impl CodeTypes {
                 note_near_miss(&mut describer.schema, registration.type_info());
                 continue;
             };
-            let (definition, binding) = define(&mut describer, world, registration, role);
+            let (definition, binding) = define(&mut describer, world, &keeping, registration, role);
             let definition = describer.schema.define(definition);
             if let Some(reflect) = registration.data::<ReflectComponent>() {
                 components.push((definition, reflect));
@@ -84,17 +90,17 @@ impl CodeTypes {
                 bindings.push(component.clone().map_or(Binding::DeclaredRelation(declared_pairs), Binding::Hosted));
             }
         }
-        Self { schema: describer.schema, natives: describer.natives, bindings }
+        Self { schema: describer.schema, natives: describer.natives, bindings, keeping }
     }
 
     /// The schema of the code alone, to export as a types file, and a warning for all that it lacks.
     pub fn schema(world: &mut World) -> Result<(Schema, Report), Report> {
         let filter = Settings::of(world)?.filter.clone();
-        let Self { schema, natives, bindings } = Self::gather(world);
+        let Self { schema, natives, bindings, .. } = Self::gather(world);
         let schema = schema.build_alone()?;
         let mut warnings = Report::default();
         for ((_, definition), binding) in schema.definitions().zip(&bindings) {
-            if definition.metadata.transient || !filter.allows(definition) {
+            if definition.metadata.transient || definition.provider == Provider::Engine || !filter.allows(definition) {
                 continue;
             }
             let name = &definition.name;
@@ -111,7 +117,7 @@ impl CodeTypes {
 
     /// Adds the project's types files, and gives each type that they declare a component.
     pub fn into_types(self, world: &mut World, project: &Project, settings: &Settings) -> Result<Types, Report> {
-        let Self { schema, mut natives, mut bindings } = self;
+        let Self { schema, mut natives, mut bindings, keeping } = self;
         natives.project = Some(project.clone());
         let schema = if settings.has_view_types { schema.with_view_types() } else { schema };
         let schema = restricted(schema.build(project)?, &settings.filter);
@@ -147,7 +153,7 @@ impl CodeTypes {
             transform,
             visibility,
             propagated: [transform, visibility].into_iter().flatten().collect(),
-            visibility_providers: world.resource::<ForeignAnnotations>().types_with::<ProvidesVisibility>().collect(),
+            keeping,
             has_field_instances,
             without_one_encoding,
         })
@@ -172,7 +178,7 @@ fn role_of(world: &World, registration: &TypeRegistration) -> Option<Role> {
         Some(Role::Resource)
     } else if registration.contains::<ReflectComponent>() {
         Some(if is_resource() { Role::Resource } else { Role::Component })
-    } else if world.resource::<DataAssetTypes>().0.contains(&registration.type_id()) {
+    } else if world.resource::<AssetTypes>().codecs.values().any(|codec| codec.stored == registration.type_id()) {
         Some(Role::Asset)
     } else {
         None
@@ -193,6 +199,7 @@ fn note_near_miss(schema: &mut SchemaBuilder, info: &TypeInfo) {
 fn define(
     describer: &mut Describer,
     world: &World,
+    keeping: &Keeping,
     registration: &TypeRegistration,
     role: Role,
 ) -> (Definition, Binding) {
@@ -225,10 +232,8 @@ fn define(
         metadata.was.push(name.into());
         name = given;
     }
-    metadata.transient |= provider == Provider::Engine
-        && role != Role::Asset
-        && !engine::is_authored(path)
-        && !world.resource::<ForeignAnnotations>().has::<Saved>(info.type_id());
+    metadata.transient |= role != Role::Asset
+        && matches!(keeping.class(path, Some(info.type_id())), Some(Class::Derived | Class::App | Class::Unsaveable));
 
     let ty = match described {
         Ok(native) => describer.natives[native].ty,
@@ -267,10 +272,13 @@ fn bind(
         component.measure(sample, registration.data().cloned(), encoding);
     }
     let info = world.components().get_info(component.id())?;
+    let hooks = || info.hooks().clone();
+    let has_both_hooks = hooks().try_on_insert(|_, _| {}).is_none() && hooks().try_on_discard(|_, _| {}).is_none();
     Some(Binding::Native(NativeBinding {
         component,
         native,
         relationship: info.relationship_accessor().cloned(),
+        is_relationship: !info.mutable() && has_both_hooks && natives.has_entities(native),
         required_count: info.required_components().iter_ids().count(),
         required_at_run_time: Vec::new(),
         is_reinserted: !info.mutable() || has_change_hooks(info.hooks().clone()),
@@ -279,6 +287,6 @@ fn bind(
 }
 
 /// Whether a component has an insert or a discard hook. Bevy tells that only by refusing a second one.
-fn has_change_hooks(mut hooks: ComponentHooks) -> bool {
+pub(crate) fn has_change_hooks(mut hooks: ComponentHooks) -> bool {
     hooks.try_on_insert(|_, _| {}).and_then(|hooks| hooks.try_on_discard(|_, _| {})).is_none()
 }

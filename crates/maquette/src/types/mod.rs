@@ -1,31 +1,32 @@
 //! The schema of a world, with the component behind each of its definitions, and the reading of live values by it.
 
+mod bevy_classes;
 mod binding;
 pub(crate) mod declared;
 mod engine;
 mod gather;
+mod keeping;
+mod order;
 mod reflect;
 mod requirements;
 
-use std::{any::TypeId, sync::Arc};
+use std::sync::Arc;
 
-use bevy_ecs::{
-    component::{ComponentId, ComponentInfo},
-    prelude::*,
-    relationship::RelationshipAccessor,
-};
+use bevy_ecs::{component::ComponentId, prelude::*};
 use bevy_reflect::Reflect;
 pub(crate) use binding::{Binding, HostTypes, NativeBinding};
-pub(crate) use engine::ANIMATED_BY_PATH;
-pub(crate) use gather::CodeTypes;
-use hashbrown::{HashMap, HashSet};
+pub(crate) use engine::{ANIMATED_BY_PATH, EngineClasses};
+pub use engine::{Class, Classified};
+pub(crate) use gather::{CodeTypes, has_change_hooks};
+use hashbrown::HashMap;
+pub(crate) use keeping::{DerivedParts, StandIn, StandIns, components};
 use maquette_core::{
     Diagnostic,
-    internal::is_engine_type,
-    schema::{DefinitionRef, Provider, Role, Schema},
+    schema::{DefinitionRef, Role, Schema},
     value::{EntityField, Packed},
 };
-pub(crate) use reflect::{Decoder, Encoder, NativeRef, Natives};
+pub(crate) use reflect::{Decoder, Encoder, Names, NativeRef, Natives};
+pub(crate) use requirements::RunTimeRequirements;
 
 /// Entity fields hold live entities.
 pub(crate) enum Live {}
@@ -65,8 +66,7 @@ pub(crate) struct Types {
     pub visibility: Option<DefinitionRef>,
     /// Those two. They pass down the hierarchy, so an ancestor that lacks one would cut it off.
     pub propagated: Vec<DefinitionRef>,
-    /// The components that are annotated with [`ProvidesVisibility`](crate::annotations::ProvidesVisibility).
-    pub visibility_providers: HashSet<TypeId>,
+    pub keeping: keeping::Keeping,
     /// Whether any type has an `instantiate` field.
     pub has_field_instances: bool,
     /// For each definition, its Rust type if equal values of it can be packed as different bytes.
@@ -107,28 +107,31 @@ impl Types {
         self.without_one_encoding[definition.index()]
     }
 
-    /// Whether live values of a definition are read back into files.
-    pub fn is_saved(&self, definition: DefinitionRef) -> bool {
-        self.schema[definition].refused.is_none() && !self.schema[definition].metadata.transient
+    /// Whether a definition is one of the resources that hold a game's `States`.
+    pub fn is_state(&self, definition: DefinitionRef) -> bool {
+        self.schema[definition].path.as_ref().is_some_and(|path| path.starts_with("bevy_state::state::resources::"))
     }
 
-    /// If a component holds something of the game's that saving loses, what to do about it.
-    pub fn why_unsaved(&self, id: ComponentId, info: &ComponentInfo) -> Option<String> {
-        if matches!(info.relationship_accessor(), Some(RelationshipAccessor::RelationshipTarget { .. })) {
-            return None;
-        }
-        if let Some(definition) = self.definition_of(id) {
-            let known = &self.schema[definition];
-            return known.refused.clone().filter(|_| known.provider != Provider::Engine && !known.metadata.transient);
-        }
-        let name = info.name();
-        if name.starts_with("maquette::relation::Relations<") {
-            let is_known = self.schema.definitions().any(|(relation, _)| self.holder(relation) == Some(id));
-            return (!is_known).then(|| "give the relation `#[derive(Reflect)]` and `#[reflect(Relation)]`".into());
-        }
-        let hint =
-            "give it `#[derive(Reflect)]` and `#[reflect(Component)]`, with `@Transient` if it is not to be saved";
-        (!is_engine_type(&name)).then(|| hint.into())
+    /// Whether one of `among` requires a component with a value that only the world knows.
+    pub fn is_required_at_run_time(
+        &self,
+        definition: DefinitionRef,
+        mut among: impl Iterator<Item = DefinitionRef>,
+    ) -> bool {
+        among.any(
+            |other| matches!(self.binding(other), Binding::Native(it) if it.required_at_run_time.contains(&definition)),
+        )
+    }
+
+    /// The saved components that an entity has, or the saved resource that it holds.
+    pub fn saved_on(&self, world: &World, entity: Entity) -> Vec<DefinitionRef> {
+        let Ok(entity) = world.get_entity(entity) else { return Vec::new() };
+        entity
+            .archetype()
+            .iter_components()
+            .filter_map(|id| self.definition_of(id))
+            .filter(|&it| self.is_saved(it))
+            .collect()
     }
 
     /// A warning for each field of a definition that saving drops, because files cannot spell it.
@@ -156,13 +159,28 @@ impl Types {
         definition: DefinitionRef,
         out: &mut Packed<Live>,
     ) -> Option<Fidelity> {
+        self.append_live(world, entity, definition, None, out.refill())
+    }
+
+    /// Like [`read`](Self::read), but appends. After a failure, `out` may have a part of the value.
+    #[inline]
+    pub fn append_live(
+        &self,
+        world: &World,
+        entity: Entity,
+        definition: DefinitionRef,
+        names: Names,
+        out: &mut Vec<u8>,
+    ) -> Option<Fidelity> {
         match self.binding(definition) {
             Binding::Native(binding) if binding.component.is_flat() => {
-                binding.component.read_flat(world, entity, out.refill())?;
+                binding.component.read_flat(world, entity, out)?
             }
-            Binding::Native(binding) => return self.encode(binding.native, binding.component.get(world, entity)?, out),
-            Binding::Hosted(component) => component.read(world, entity, out.refill())?,
-            Binding::Declared(declared) => out.refill().extend_from_slice(declared.get(world, entity)?.bytes()),
+            Binding::Native(binding) => {
+                return self.append(binding.native, binding.component.get(world, entity)?, names, out);
+            }
+            Binding::Hosted(component) => component.read(world, entity, out)?,
+            Binding::Declared(declared) => out.extend_from_slice(declared.get(world, entity)?.bytes()),
             _ => return None,
         }
         Some(Fidelity::Exact)
@@ -209,8 +227,14 @@ impl Types {
 
     /// Puts a Rust value into `out`. `None` if files cannot hold it.
     pub fn encode(&self, native: NativeRef, value: &dyn Reflect, out: &mut Packed<Live>) -> Option<Fidelity> {
+        self.append(native, value, None, out.refill())
+    }
+
+    /// Like [`encode`](Self::encode), but appends.
+    pub fn append(&self, native: NativeRef, value: &dyn Reflect, names: Names, out: &mut Vec<u8>) -> Option<Fidelity> {
         let entity = &mut Live::encode;
-        let mut encoder = Encoder::new(&self.natives, entity, out.refill());
+        let mut encoder = Encoder::new(&self.natives, entity, out);
+        encoder.names = names.map(|(made, named)| (made, &mut *named));
         encoder.value(native, value.as_partial_reflect())?;
         Some(if encoder.has_nameless_handle { Fidelity::NamelessHandle } else { Fidelity::Exact })
     }

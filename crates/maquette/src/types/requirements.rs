@@ -4,13 +4,18 @@
 //! and what came along is read back.
 
 use bevy_ecs::{
-    component::ComponentId, lifecycle::ComponentHooks, reflect::ReflectComponent, resource::IS_RESOURCE, world::World,
+    component::ComponentId, lifecycle::ComponentHooks, prelude::Resource, reflect::ReflectComponent,
+    resource::IS_RESOURCE, world::World,
 };
 use bevy_reflect::TypeRegistry;
 use hashbrown::HashMap;
 use maquette_core::schema::DefinitionRef;
 
 use super::{Binding, reflect::Describer};
+
+/// Each repeats, in another world, a requirement that a plugin has added at run time. Bevy does not tell their values.
+#[derive(Resource, Default)]
+pub(crate) struct RunTimeRequirements(pub Vec<fn(&mut World)>);
 
 pub(super) fn probe(
     describer: &mut Describer,
@@ -20,6 +25,9 @@ pub(super) fn probe(
     registry: &TypeRegistry,
 ) {
     let mut trial = silent_world(components);
+    for require in &world.resource::<RunTimeRequirements>().0 {
+        require(&mut trial);
+    }
     let mut by_id = HashMap::new();
     for &(definition, reflect) in components {
         if let Binding::Native(binding) = &bindings[definition.index()] {

@@ -187,7 +187,6 @@ fn a_streamed_tree_is_shown_and_readied_whole() {
             assert!(world.resource::<support::Readied>().0.is_empty());
             assert!(world.query::<&Visibility>().iter(world).all(|it| *it != Visibility::Visible));
             assert!(all_named(world, "city").iter().all(|&root| world.get(root) == Some(&Visibility::Hidden)));
-            assert_eq!(world.save_level_state().unwrap().bytes, b"{\n  \"maquette\": 2,\n  \"save\": true\n}\n");
         }
         ticket.finished().is_some()
     });

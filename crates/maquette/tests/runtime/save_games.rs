@@ -35,7 +35,9 @@ fn a_save_holds_only_what_changed() {
     let (mut app, _) = harbour();
     let world = app.world_mut();
     let untouched = json!({ "maquette": 2, "save": true, "name": "game", "entities": { "+level": { "instance": "main.scene.json" } } });
-    assert_eq!(json_of(&world.save_game().unwrap()), untouched);
+    let mut saved = json_of(&world.save_game().unwrap());
+    saved.as_object_mut().unwrap().remove("record");
+    assert_eq!(saved, untouched);
     let [guard, hat, pier] = ["guard", "hat", "pier"].map(|name| named(world, name));
     world.entity_mut(guard).relate(pier, DistanceTo(2.5)).get_mut::<Health>().unwrap().now = 4.0;
     world.despawn(hat);
@@ -198,7 +200,10 @@ fn derived_and_transient_values_stay_out_and_come_back_as_authored() {
     }
     let player = json!({ "components": { "Persistent": {}, "Transform": {}, "Collider": 1, "Gun": { "heat": 2 } } });
     let mut app = game::app(json!({ "main": { "entities": { "player": player } } }));
-    app.add_plugins(TransformPlugin).register_type::<(Collider, Velocity, Gun)>().annotate::<Velocity>(Saved);
+    app.add_plugins(TransformPlugin)
+        .register_type::<(Collider, Velocity, Gun)>()
+        .annotate::<Velocity>(Saved)
+        .annotate::<Collider>(Transient);
     enter(&mut app, "main");
     let player = named(app.world_mut(), "player");
     app.world_mut().entity_mut(player).insert((Collider(9.0), Velocity(3.0), Gun { ammo: 5, heat: 9 }));

@@ -24,6 +24,7 @@ fn game() -> (App, Memory) {
     }));
     let mut app = app_with(MaquettePlugin::from_source(files.clone()));
     app.init_resource::<Heard>()
+        .annotate::<Heard>(Transient)
         .add_observer(
             |ready: On<SceneInstanceReady>, names: Query<&Name, Allow<Disabled>>, mut heard: ResMut<Heard>| {
                 heard.0.push(names.get(ready.root).unwrap().to_string());

@@ -77,6 +77,7 @@ pub(super) fn compose_file(
         file,
         stamp,
         is_save: layer.is_save,
+        record: layer.record.take(),
         depends: layer.depends.drain(..).map(|(asset, token)| (asset, Origin { file, token })).collect(),
         tree: Default::default(),
         rows: Vec::with_capacity(layer.entities.len() + 1),
@@ -126,6 +127,7 @@ pub(super) fn compose_file(
         working: Vec::new(),
         scratch: Vec::new(),
     };
+    composer.argument_reader.layer.is_save = layer.is_save;
     composer.gather_swaps();
     composer.define_root();
     for entry in &layer.entities {

@@ -48,6 +48,8 @@ pub(crate) struct Composed {
     /// The state that the file was read in. `None` for a scene that is no file of the project.
     pub stamp: Option<Stamp>,
     pub is_save: bool,
+    /// The `record` of a save.
+    pub record: Option<serde_json::Value>,
     pub depends: Vec<(Reference, Origin)>,
     pub tree: OnceLock<Arc<Tree>>,
     pub rows: Vec<Row>,

@@ -116,6 +116,7 @@ impl Composed {
             file,
             stamp: None,
             is_save,
+            record: None,
             depends: depends
                 .iter()
                 .map(|it| (Reference::from_canonical(it), Origin { file, token: Token::NONE }))

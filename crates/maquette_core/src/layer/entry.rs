@@ -112,7 +112,13 @@ impl LayerReader<'_> {
                 }
                 "params" => self.parameters(json),
                 "removed" => entry.is_removed = self.shaped(json, json.as_bool(), "true or false") == Some(true),
-                "save" => self.layer.is_save = self.shaped(json, json.as_bool(), "true or false") == Some(true),
+                "header" | "record" if !self.layer.is_save => {
+                    self.invalid(key, format!("only a save has `{name}`"), "take it out");
+                }
+                "record" => self.layer.record = self.shaped(json, json.members(), "an object").map(|_| json.to_value()),
+                "save" => {
+                    self.shaped(json, json.as_bool(), "true or false");
+                }
                 // The entities have been streamed already, so only the shape is left to check.
                 "entities" => {
                     self.shaped(json, json.members(), "an object");

@@ -37,6 +37,7 @@ pub(crate) struct Layer {
     pub moved: Vec<(Span, Span)>,
     pub depends: Vec<(Reference, Token)>,
     pub is_save: bool,
+    pub record: Option<serde_json::Value>,
     pub has_swaps: bool,
     pub dialect: Dialect,
     pub text: String,

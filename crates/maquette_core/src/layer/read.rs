@@ -1,13 +1,13 @@
 //! Reads a scene file as a whole: its version, its root's own keys, and what its values refer to.
 
 use super::{
-    Address, AddressRef, Instance, Layer, LinkKind,
+    Address, AddressRef, Entry, Instance, Layer, LinkKind,
     links::{Link, Linker},
 };
 use crate::{
     AssetKind, Code, DATA_EXTENSION, Diagnostic, Project, Reference, Severity,
     diagnostics::too_many_bytes,
-    format::Place,
+    format::{LEVEL_KEY, Place},
     json::{self, Json, Token},
     limits,
     problems::{FileId, Origin, Problems},
@@ -51,7 +51,7 @@ pub(crate) fn read(context: ReadContext, bytes: &[u8]) -> Reading {
         Ok(text) => text,
         Err(diagnostic) => return unreadable(context.file, Token::default(), *diagnostic),
     };
-    read_as(context, &text, likely_dialect(&text))
+    read_as(context, &text, likely_dialect(&text), is_likely_save(&text))
 }
 
 /// What the file of a data asset writes, packed. `None` if it is no such file of the type `of`, or has errors, which its
@@ -69,20 +69,29 @@ fn likely_dialect(text: &str) -> Dialect {
     if is_first { Dialect::Version1 } else { Dialect::Version2 }
 }
 
-fn read_as(context: ReadContext, text: &str, dialect: Dialect) -> Reading {
+/// A save says so among its first keys.
+fn is_likely_save(text: &str) -> bool {
+    text[..text.floor_char_boundary(64)].contains("\"save\"")
+}
+
+fn read_as(context: ReadContext, text: &str, dialect: Dialect, is_save: bool) -> Reading {
     let mut reader = LayerReader::new(context, dialect);
+    reader.layer.is_save = is_save;
     let parsed = match json::parse_streaming(text, "entities", &mut |key, body| reader.own_entity(key, body)) {
         Ok(parsed) => parsed,
         Err(diagnostic) => return unreadable(context.file, Token::default(), *diagnostic),
     };
     let root = parsed.tape.root();
+    if is_save != (root.get("save").and_then(Json::as_bool) == Some(true)) {
+        return read_as(context, text, dialect, !is_save);
+    }
     let version = root.get("maquette");
     let bad_version = |message: &str, hint| Diagnostic::error(Code::InvalidScene, message).hint(hint);
     let token = version.unwrap_or(root).token();
     match version.map(Json::as_integer) {
         Some(Some(version)) if (1..=limits::FORMAT_VERSION.into()).contains(&version) => {
             if Dialect::of_version(version as u64) != dialect {
-                return read_as(context, text, Dialect::of_version(version as u64));
+                return read_as(context, text, Dialect::of_version(version as u64), is_save);
             }
         }
         Some(Some(newer @ 2..)) => {
@@ -112,6 +121,12 @@ fn read_as(context: ReadContext, text: &str, dialect: Dialect) -> Reading {
     let LayerReader { mut layer, linker, value_bytes, mut problems, .. } = reader;
     if layer.is_save {
         problems.downgrade_for_save();
+        let is_lost_level = |entry: &&Entry| entry.instance == Instance::Broken && layer.text(entry.key) == LEVEL_KEY;
+        if let Some(level) = layer.entities.iter().find(is_lost_level) {
+            let lost = Diagnostic::error(Code::NotFound, "the level of this save cannot be found");
+            let hint = "bring its file back, or give its path to the level that has replaced it";
+            problems.push(Origin { file: context.file, token: level.token }, lost.at_entity(LEVEL_KEY).hint(hint));
+        }
         layer.entities.retain(|entry| entry.instance != Instance::Broken);
     }
     // Names are spawned too.
@@ -137,7 +152,7 @@ pub(crate) struct LayerReader<'a> {
     pub problems: Problems,
     /// The keys of the entity and of the override that are being read. Either may be empty.
     pub entity: (Span, Span),
-    /// The components that only a save may have, each with its entity. Whether the file is one is known only at its end.
+    /// The components that only a save may have, each with its entity.
     pub only_in_saves: Vec<(Token, DefinitionRef, (Span, Span))>,
     /// The number of the layer's first address. Those in arguments follow the ones that their file has already.
     pub first_address: u32,

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use super::{LinkKind, Written, read::LayerReader};
 use crate::{
     AssetKind, Code, DATA_EXTENSION, Diagnostic, Reference,
+    format::is_fileless_asset,
     json::{Json, Token},
     limits,
     schema::{DefinitionRef, TypeRef},
@@ -79,6 +80,7 @@ impl LayerReader<'_> {
             value::visit(self.context.schema, ty, whole, |leaf, _| {
                 if let Leaf::Asset(reference, _, usage) = leaf
                     && value::Inline::parse(reference).is_none()
+                    && !is_fileless_asset(reference)
                 {
                     let kind = if usage.needs_scene() { AssetKind::Scene } else { AssetKind::Any };
                     self.refer(reference, kind, LinkKind::Field(usage), token);
@@ -95,6 +97,9 @@ impl Context for LayerReader<'_> {
 
     fn asset(&mut self, written: &str, wanted: value::Wanted, _: Token) -> Result<Reference, Box<Diagnostic>> {
         let schema = self.context.schema;
+        if self.layer.is_save && is_fileless_asset(written) {
+            return Ok(Reference::from_canonical(written));
+        }
         let asset = self.linker.resolve(written, wanted.kind)?;
         let Some(of) = wanted.of.filter(|_| asset.as_str().ends_with(DATA_EXTENSION)) else { return Ok(asset) };
         if let Some(found) = self.linker.data_type(&asset)
@@ -105,6 +110,10 @@ impl Context for LayerReader<'_> {
             return Err(Box::new(wrong.hint("name an asset of that type")));
         }
         Ok(asset)
+    }
+
+    fn converts_numbers(&self) -> bool {
+        self.layer.is_save
     }
 
     fn report(&mut self, token: Token, diagnostic: Diagnostic) {

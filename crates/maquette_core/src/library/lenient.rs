@@ -8,6 +8,7 @@ use super::{
 };
 use crate::{
     Code, Diagnostic, Reference, Report, Scene, Severity,
+    format::is_fileless_asset,
     json::{self, Token},
     schema::TypeRef,
     value::{self, Context, Dialect, Edit, Surroundings},
@@ -66,6 +67,19 @@ impl Library {
         self.lowered(ty, &self.encode_in(Dialect::Whole, ty, value, file, entity)?, None)
     }
 
+    /// Like [`encode_value`](Self::encode_value), for a value in a save. What no longer fits is left out, with a warning.
+    #[doc(hidden)]
+    pub fn encode_saved(&self, ty: TypeRef, value: &serde_json::Value, warnings: &mut Report) -> Option<Vec<u8>> {
+        let parsed = json::parse(&value.to_string()).ok()?;
+        let entity = &mut |_: &str| None;
+        let mut context = InCode { library: self, file: None, entity, is_save: true, report: Report::default() };
+        let mut packed = Vec::new();
+        let outcome = value::encode(&self.schema, ty, parsed.tape.root(), Dialect::Whole, &mut packed, &mut context);
+        let found = context.report.diagnostics().iter().cloned();
+        warnings.extend(found.map(|diagnostic| Diagnostic { severity: Severity::Warning, ..diagnostic }));
+        outcome.has_value.then_some(packed)
+    }
+
     /// Like [`encode_value`](Self::encode_value), for a value that may hold edits. Warnings are not kept.
     pub(super) fn encode_in(
         &self,
@@ -76,7 +90,7 @@ impl Library {
         entity: &mut dyn FnMut(&str) -> Option<u64>,
     ) -> Result<Edit, Report> {
         let parsed = json::parse(&value.to_string())?;
-        let mut context = InCode { library: self, file, entity, report: Report::default() };
+        let mut context = InCode { library: self, file, entity, is_save: false, report: Report::default() };
         let mut packed = Vec::new();
         let outcome = value::encode(&self.schema, ty, parsed.tape.root(), dialect, &mut packed, &mut context);
         context.report.into_result(outcome.edit.unwrap_or(Edit::Plain(packed)))
@@ -84,7 +98,8 @@ impl Library {
 
     /// The packed patch that an edit stands for, over a whole value or else the default. An edit that finds nothing fails.
     pub(super) fn lowered(&self, ty: TypeRef, edit: &Edit, below: Option<&[u8]>) -> Result<Vec<u8>, Report> {
-        let mut context = InCode { library: self, file: None, entity: &mut |_| None, report: Report::default() };
+        let mut context =
+            InCode { library: self, file: None, entity: &mut |_| None, is_save: false, report: Report::default() };
         let patch = value::lower(&self.schema, ty, edit, below, &mut context);
         context.report.into_result(patch.unwrap_or_default())
     }
@@ -94,6 +109,7 @@ struct InCode<'a> {
     library: &'a Library,
     file: Option<&'a Reference>,
     entity: &'a mut dyn FnMut(&str) -> Option<u64>,
+    is_save: bool,
     report: Report,
 }
 
@@ -106,7 +122,14 @@ impl Context for InCode<'_> {
     }
 
     fn asset(&mut self, written: &str, wanted: value::Wanted, _: Token) -> Result<Reference, Box<Diagnostic>> {
+        if self.is_save && is_fileless_asset(written) {
+            return Ok(Reference::from_canonical(written));
+        }
         self.library.project.resolve(written, self.file)?.of_kind(wanted.kind)
+    }
+
+    fn converts_numbers(&self) -> bool {
+        self.is_save
     }
 
     fn report(&mut self, _: Token, diagnostic: Diagnostic) {

@@ -18,6 +18,8 @@ pub struct Manifest {
     pub assets: String,
     /// The scene to start with.
     pub default_scene: Option<String>,
+    /// The version of the game that the project's files have been upgraded to.
+    pub game_version: Option<u32>,
     /// Further asset roots, by name.
     #[serde(default)]
     pub realms: BTreeMap<String, String>,
@@ -71,7 +73,7 @@ impl Manifest {
         let text = json::decode(bytes)?;
         let mut manifest: Self = toml::from_str(&text).map_err(|error| {
             let mut diagnostic = Diagnostic::error(Code::InvalidProject, error.message()).hint(
-                "it takes `name`, `assets` and `default_scene` as quoted text, a `[realms]` table of folders, and a `[budgets]` table of numbers",
+                "it takes `name`, `assets` and `default_scene` as quoted text, `game_version` as a number, a `[realms]` table of folders, and a `[budgets]` table of numbers",
             );
             json::point_at(&text, error.span().unwrap_or_default(), &mut diagnostic);
             diagnostic

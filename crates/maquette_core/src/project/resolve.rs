@@ -3,11 +3,17 @@
 use std::sync::{Arc, PoisonError};
 
 use super::{AssetId, CATALOG, Catalog, Model, Project, read_if_present};
-use crate::{AssetKind, Code, Diagnostic, Reference, Report};
+use crate::{AssetKind, Code, Diagnostic, Reference, Report, format::ID_SEPARATOR};
 
 impl Project {
     /// Finds the asset that a path, a former path or an ID names. `./` and `../` count from the file `from`.
+    /// A save writes `id|path`, where the path counts only if the ID finds nothing.
     pub fn resolve(&self, written: &str, from: Option<&Reference>) -> Result<Reference, Box<Diagnostic>> {
+        if let Some((id, path)) = written.split_once(ID_SEPARATOR)
+            && let Some(id) = AssetId::parse(id)
+        {
+            return self.by_id(id).or_else(|_| self.resolve(path, from));
+        }
         let (head, part) = written.split_once('#').map_or((written, None), |(head, part)| (head, Some(part)));
         let reference = Reference::parse(written, from);
         let found = reference.clone().and_then(|reference| self.find(&reference).map(|()| reference));

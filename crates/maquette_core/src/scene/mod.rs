@@ -70,6 +70,12 @@ impl<'a> Value<'a> {
         self.slot.origin
     }
 
+    /// Whether the scene's own file writes it, rather than only inheriting it.
+    #[doc(hidden)]
+    pub fn is_own(&self) -> bool {
+        self.slot.origin.file == self.scene.composed.file
+    }
+
     /// What the files wrote, [packed](crate::value), without the defaults.
     pub fn written(&self) -> &'a [u8] {
         self.scene.composed.value(self.slot)
@@ -120,6 +126,12 @@ impl Scene {
     /// Whether it is a save game.
     pub fn is_save(&self) -> bool {
         self.composed.is_save
+    }
+
+    /// For a save, what it holds besides entities and resources. One of version 1 has nothing.
+    #[doc(hidden)]
+    pub fn record(&self) -> Option<&serde_json::Value> {
+        self.composed.record.as_ref()
     }
 
     /// Whether it can be spawned on its own, with no required field left to a file that places it.

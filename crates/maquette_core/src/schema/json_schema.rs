@@ -59,7 +59,7 @@ fn content_of(key: &Key) -> Value {
     match key.content {
         Content::Version => described(json!({ "enum": (1..=limits::FORMAT_VERSION).collect::<Vec<_>>() })),
         Content::Text | Content::Scene | Content::Address => described(text),
-        Content::Arguments => described(json!({ "type": "object" })),
+        Content::Arguments | Content::Object => described(json!({ "type": "object" })),
         Content::Parameters => described(json!({ "type": "object", "additionalProperties": parameter() })),
         Content::Flag => described(json!({ "type": "boolean" })),
         Content::Components | Content::Patches => json!({ "$ref": "#/definitions/components" }),
@@ -338,7 +338,7 @@ fn other_spelling(schema: &Schema, ty: TypeRef) -> Option<Value> {
             rotation["required"] = json!(["degrees"]);
             Some(rotation)
         }
-        Some(Spelling::Matrix) => None,
+        Some(Spelling::Direction | Spelling::Matrix | Spelling::Sweep) => None,
         Some(Spelling::Duration) => Some(json!({ "type": "number", "minimum": 0, "description": "Seconds." })),
         Some(Spelling::Length | Spelling::Sides) => Some(json!({
             "description": "Pixels, or a length like \"50%\" or \"auto\".",

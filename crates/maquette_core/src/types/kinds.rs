@@ -316,6 +316,8 @@ impl Colour {
 pub enum Spelling {
     /// An array of four floats that is a rotation. It is only replaced, and can be written in degrees.
     Quaternion,
+    /// An array of floats that is a direction. It is only replaced, and is brought to length 1.
+    Direction,
     /// An array that is a matrix. It is only replaced.
     Matrix,
     /// An `any` that holds `secs` and `nanos`, and can be written as seconds.
@@ -328,23 +330,36 @@ pub enum Spelling {
     Corner,
     /// An enum like Bevy's `FontSource`. A variant of what its variant `Generic` holds can stand alone, as `"Serif"`.
     Font,
+    /// A struct like avian's `SweptCcd`. Files may have the fields that it had in avian 0.7.
+    Sweep,
 }
 
 impl Spelling {
     /// Every spelling.
-    pub const ALL: [Self; 7] =
-        [Self::Quaternion, Self::Matrix, Self::Duration, Self::Length, Self::Sides, Self::Corner, Self::Font];
+    pub const ALL: [Self; 9] = [
+        Self::Quaternion,
+        Self::Direction,
+        Self::Matrix,
+        Self::Duration,
+        Self::Length,
+        Self::Sides,
+        Self::Corner,
+        Self::Font,
+        Self::Sweep,
+    ];
 
     /// Its name in a types file.
     pub fn name(self) -> &'static str {
         match self {
             Self::Quaternion => "quaternion",
+            Self::Direction => "direction",
             Self::Matrix => "matrix",
             Self::Duration => "duration",
             Self::Length => "length",
             Self::Sides => "sides",
             Self::Corner => "corner",
             Self::Font => "font",
+            Self::Sweep => "sweep",
         }
     }
 }

@@ -28,6 +28,11 @@ pub(crate) trait Context {
     fn entity(&mut self, address: &str, token: Token) -> Result<u64, Box<Diagnostic>>;
     fn asset(&mut self, written: &str, wanted: Wanted, token: Token) -> Result<Reference, Box<Diagnostic>>;
     fn report(&mut self, token: Token, diagnostic: Diagnostic);
+
+    /// Whether a number that its field cannot hold becomes the nearest that it can. Nobody can mend a player's save.
+    fn converts_numbers(&self) -> bool {
+        false
+    }
 }
 
 /// Which ways of writing a value are read.
@@ -274,6 +279,11 @@ impl<C: Context> Encoder<'_, C> {
     fn integer(&mut self, scalar: Scalar, number: Option<i128>, json: Json, path: &FieldPath) -> Option<()> {
         let (least, most) = scalar.bounds()?;
         let number = number.filter(|number| (least..=most).contains(number)).or_else(|| {
+            if let Some(written) = json.as_number().filter(|_| self.context.converts_numbers()) {
+                let nearest = number.unwrap_or(written.round() as i128).clamp(least, most);
+                self.warn_of_rounding(json, path, nearest);
+                return Some(nearest);
+            }
             let rounded = matches!(json.node(), Node::Float(float) if float.fract() == 0.0 && scalar.size() == 8);
             let how = if rounded { ", in digits only" } else { "" };
             self.expected(json, path, &format!("a whole number from {least} to {most}{how}"))
@@ -296,9 +306,29 @@ impl<C: Context> Encoder<'_, C> {
     fn single(&mut self, json: Json, path: &FieldPath) -> Option<f32> {
         let number = self.double(json, path)?;
         if number.is_finite() && (number as f32).is_infinite() {
-            return self.expected(json, path, "a number within ±3.4e38");
+            if !self.context.converts_numbers() {
+                return self.expected(json, path, "a number within ±3.4e38");
+            }
+            let nearest = f32::MAX.copysign(number as f32);
+            self.warn_of_rounding(json, path, format_args!("{nearest:e}"));
+            return Some(nearest);
+        }
+        // From here on, an `f32` cannot hold every whole number.
+        if number.abs() > f64::from(1 << f32::MANTISSA_DIGITS)
+            && self.context.converts_numbers()
+            && !matches!(json.node(), Node::Float(_))
+            && json.as_integer().is_some_and(|whole| whole != number as f32 as i128)
+        {
+            self.warn_of_rounding(json, path, number as f32);
         }
         Some(number as f32)
+    }
+
+    #[cold]
+    fn warn_of_rounding(&mut self, json: Json, path: &FieldPath, nearest: impl std::fmt::Display) {
+        let rounded = Diagnostic::warning(Code::InvalidValue, format!("this field cannot hold {}", json.to_value()));
+        let hint = "register an upgrade for the type, to convert it in another way";
+        self.fail::<()>(json, path, rounded.with_consequence(format!("it becomes {nearest}")).hint(hint));
     }
 
     fn colour(&mut self, colour: Colour, json: Json, path: &FieldPath) -> Option<()> {

@@ -13,6 +13,18 @@ pub fn fields<'a>(schema: &Schema, fields: &[Field], value: &'a [u8]) -> impl It
     fields.iter().enumerate().map(move |(index, field)| mask.has(index).then(|| reader.value(schema, field.ty)))
 }
 
+/// A struct with one field as another value of its type has it.
+pub fn with_field_of(schema: &Schema, of: &[Field], name: &str, [value, other]: [&[u8]; 2], out: &mut Vec<u8>) {
+    let mut out = Writer::new(out);
+    let mask = out.mask(of.len());
+    for (index, (own, others)) in fields(schema, of, value).zip(fields(schema, of, other)).enumerate() {
+        if let Some(field) = if of[index].name == name { others } else { own } {
+            out.raw(field);
+            out.mark(mask, index);
+        }
+    }
+}
+
 /// Each item of a list, an array or a tuple.
 pub fn items<'a>(schema: &Schema, ty: TypeRef, value: &'a [u8]) -> impl Iterator<Item = &'a [u8]> {
     let kind = &schema[ty].kind;

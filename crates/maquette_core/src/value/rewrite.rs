@@ -89,6 +89,16 @@ impl Rewriter<'_, '_> {
                         if set.has(index) {
                             self.reader.value(schema, field.ty);
                         }
+                    } else if self.rule.drops_transients
+                        && field.metadata.transient
+                        && set.has(index)
+                        && let Some(default) =
+                            schema[field.ty].default_value().filter(|_| !schema[field.ty].contains.entities)
+                    {
+                        // The struct cannot do without the field, which therefore gets one value that is always the same.
+                        self.reader.value(schema, field.ty);
+                        self.out.raw(default);
+                        self.out.mark(mask, index);
                     } else if set.has(index) && self.value(field.ty, &FieldPath::Name(path, &field.name)) {
                         self.out.mark(mask, index);
                     } else {

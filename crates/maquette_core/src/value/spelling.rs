@@ -83,7 +83,9 @@ pub(crate) fn missing_shape(schema: &Schema, ty: TypeRef, spelling: Spelling) ->
     let is_length = |ty: TypeRef| schema[ty].spelling == Some(Spelling::Length);
     let (fits, shape) = match spelling {
         Spelling::Quaternion => (matches!(kind, Kind::Array(item, 4) if is_float(item)), "an array of four floats"),
-        Spelling::Matrix => (matches!(kind, Kind::Array(item, _) if is_float(item)), "an array of floats"),
+        Spelling::Direction | Spelling::Matrix => {
+            (matches!(kind, Kind::Array(item, _) if is_float(item)), "an array of floats")
+        }
         Spelling::Duration => (matches!(kind, Kind::Any), "the type `any`"),
         Spelling::Length => (unit_index(schema, ty, "Px").is_some(), "an enum with the variant `\"Px\": \"f32\"`"),
         Spelling::Sides => {
@@ -96,6 +98,10 @@ pub(crate) fn missing_shape(schema: &Schema, ty: TypeRef, spelling: Spelling) ->
             (fits, "a struct of two lengths")
         }
         Spelling::Font => (generic_font(schema, ty).is_some(), "an enum with a variant `Generic` that holds a value"),
+        Spelling::Sweep => {
+            let is_filter = |it: &Field| it.name == "filter" && matches!(schema[it.ty].kind, Kind::Scalar(Scalar::U8));
+            (matches!(kind, Kind::Struct(fields) if fields.iter().any(is_filter)), "a struct with `\"filter\": \"u8\"`")
+        }
     };
     (!fits).then_some(shape)
 }
@@ -105,6 +111,7 @@ impl<C: Context> Encoder<'_, C> {
     pub(super) fn spelled(&mut self, ty: TypeRef, spelling: Spelling, json: Json, path: &FieldPath) -> Option<()> {
         match spelling {
             Spelling::Quaternion => self.quaternion(ty, json, path),
+            Spelling::Direction => self.direction(ty, json, path),
             Spelling::Matrix => self.by_kind(ty, json, path),
             Spelling::Duration => self.duration(json, path),
             // An object is the type's own spelling.
@@ -113,6 +120,7 @@ impl<C: Context> Encoder<'_, C> {
             Spelling::Sides => self.sides(ty, json, path),
             Spelling::Corner => self.corner(ty, json, path),
             Spelling::Font => self.font(ty, json, path),
+            Spelling::Sweep => self.sweep(ty, json, path),
         }
     }
 
@@ -190,6 +198,71 @@ impl<C: Context> Encoder<'_, C> {
         self.by_kind(ty, json, path)
     }
 
+    fn sweep(&mut self, ty: TypeRef, json: Json, path: &FieldPath) -> Option<()> {
+        const FORMER: [&str; 3] = ["include_dynamic", "linear_threshold", "angular_threshold"];
+        /// The bits of avian's `CcdFilter`.
+        const DYNAMIC: u8 = 1;
+        const KINEMATIC_AND_STATIC: u8 = 6;
+
+        let schema = self.schema;
+        let is_former = |(name, ..): (&str, _, _)| FORMER.contains(&name);
+        let Kind::Struct(fields) = &schema[ty].kind else { return self.by_kind(ty, json, path) };
+        let Some(members) = json.members().filter(|members| members.clone().any(is_former)) else {
+            return self.by_kind(ty, json, path);
+        };
+        for (name, key, value) in members {
+            if !FORMER.contains(&name) && schema[ty].kind.member(name).is_none() {
+                return self.by_kind(ty, json, path);
+            }
+            if name != FORMER[0] && FORMER.contains(&name) && value.as_number() != Some(0.0) {
+                let retired = Diagnostic::warning(Code::UnknownField, format!("avian no longer has `{name}`"));
+                self.fail::<()>(
+                    key,
+                    path,
+                    retired.with_consequence("it has no effect").hint("set `threshold` instead"),
+                );
+            }
+        }
+        let mask = self.out.mask(fields.len());
+        for (index, field) in fields.iter().enumerate() {
+            if let Some(value) = json.get(&field.name) {
+                self.value(field.ty, value, &FieldPath::Name(path, &field.name))?;
+            } else if let Some(flag) = json.get(FORMER[0]).filter(|_| field.name == "filter") {
+                let includes_dynamic = flag.as_bool().or_else(|| self.expected(flag, path, "true or false"))?;
+                self.out.raw(&[KINEMATIC_AND_STATIC | if includes_dynamic { DYNAMIC } else { 0 }]);
+            } else {
+                continue;
+            }
+            self.out.mark(mask, index);
+        }
+        Some(())
+    }
+
+    fn direction(&mut self, ty: TypeRef, json: Json, path: &FieldPath) -> Option<()> {
+        let start = self.out.position();
+        self.by_kind(ty, json, path)?;
+        let axes: Vec<f64> = json.items()?.map(|axis| axis.as_number().unwrap_or(f64::NAN)).collect();
+        let length = axes.iter().map(|axis| axis * axis).sum::<f64>().sqrt();
+        if !length.is_normal() {
+            return self.expected(json, path, "a direction, which has a length");
+        }
+        // What has been a direction before keeps its bits.
+        if (length - 1.0).abs() > 1e-4 {
+            self.out.rewind(start);
+            self.floats(ty, axes.iter().map(|axis| axis / length));
+        }
+        Some(())
+    }
+
+    /// Appends the items of an array of floats of either size.
+    fn floats(&mut self, array: TypeRef, items: impl IntoIterator<Item = f64>) {
+        let item = self.schema[array].kind.item_at(0);
+        let is_double = item.is_some_and(|it| matches!(self.schema[it].kind, Kind::Scalar(Scalar::F64)));
+        for item in items {
+            if is_double { self.out.raw(&item.to_le_bytes()) } else { self.out.raw(&(item as f32).to_le_bytes()) }
+        }
+    }
+
     fn quaternion(&mut self, ty: TypeRef, json: Json, path: &FieldPath) -> Option<()> {
         let Some(members) = json.members() else {
             let start = self.out.position();
@@ -208,11 +281,7 @@ impl<C: Context> Encoder<'_, C> {
         for (angle, json) in angles.iter_mut().rev().zip(written.into_iter().rev()) {
             *angle = json.as_number().or_else(|| self.expected(json, path, "a number of degrees"))?;
         }
-        let is_double =
-            self.schema[ty].kind.item_at(0).is_some_and(|it| matches!(self.schema[it].kind, Kind::Scalar(Scalar::F64)));
-        for part in quaternion_of_degrees(angles) {
-            if is_double { self.out.raw(&part.to_le_bytes()) } else { self.out.raw(&(part as f32).to_le_bytes()) }
-        }
+        self.floats(ty, quaternion_of_degrees(angles));
         Some(())
     }
 

@@ -7,6 +7,8 @@ mod components;
 mod drawing;
 mod models;
 mod player;
+mod saves;
+mod twin;
 mod types;
 
 use std::time::Duration;
@@ -36,6 +38,10 @@ fn project(entities: Value) -> Memory {
 
 /// The whole app but for the GPU. Each frame is one fixed step.
 fn headless_app(scenes: MaquettePlugin) -> App {
+    headless_game(scenes, |_| {})
+}
+
+fn headless_game(scenes: MaquettePlugin, game: fn(&mut App)) -> App {
     let no_gpu = RenderPlugin { render_creation: WgpuSettings { backends: None, ..default() }.into(), ..default() };
     let mut app = App::new();
     app.add_plugins((
@@ -45,7 +51,7 @@ fn headless_app(scenes: MaquettePlugin) -> App {
     ));
     // Bevy needs this one even with no GPU, as soon as a drawn component is removed.
     app.add_plugins(SyncWorldPlugin::<RenderApp>::default());
-    app.insert_resource(TimeUpdateStrategy::ManualDuration(Duration::from_secs(1) / 64)).finish();
+    app.add_plugins(game).insert_resource(TimeUpdateStrategy::ManualDuration(Duration::from_secs(1) / 64)).finish();
     app.cleanup();
     app
 }

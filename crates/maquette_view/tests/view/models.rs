@@ -36,7 +36,7 @@ fn a_node_can_be_repainted_and_removed_while_the_game_runs() {
 }
 
 #[test]
-fn a_clip_moves_the_nodes_of_each_copy_pauses_and_is_not_saved() {
+fn a_clip_moves_the_nodes_of_each_copy_and_pauses() {
     let (mut app, root) = running(&project(json!({ "robot": waving() })));
     let robot = app.world().find(root, "robot").unwrap();
     let copy = app.world_mut().duplicate(robot).unwrap();
@@ -45,13 +45,6 @@ fn a_clip_moves_the_nodes_of_each_copy_pauses_and_is_not_saved() {
     until(&mut app, |world| arm(world, copy) > 1.5);
     assert!(arm(app.world(), robot) < 0.2);
     assert_eq!(textured(app.world_mut()), [true, true]);
-    let save = app.world_mut().save_game().unwrap();
-    let text = String::from_utf8_lossy(&save.bytes);
-    assert!(
-        save.report == Report::default() && !text.contains("Arm") && !text.contains("Hull"),
-        "{text}{}",
-        save.report
-    );
 }
 
 #[test]

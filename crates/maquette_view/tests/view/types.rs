@@ -2,7 +2,12 @@
 
 use std::{fs, path::Path};
 
-use maquette::{Code, Memory, prelude::*};
+use avian3d::{
+    dynamics::ccd::CcdFilter,
+    prelude::{SweepMode, SweptCcd},
+};
+use bevy::prelude::*;
+use maquette::{Code, Memory, internal::AppEngineTypes, prelude::*};
 use maquette_core::{Library, Project};
 use serde_json::json;
 
@@ -24,6 +29,33 @@ fn the_generated_types_file_is_current() {
         .unwrap();
     let [fresh, kept] = [fresh, kept].map(|file| fs::read_to_string(file).unwrap());
     assert!(fresh.lines().eq(kept.lines()), "run this test with MAQUETTE_UPDATE=1");
+}
+
+#[test]
+fn each_component_and_resource_of_the_engine_is_classified() {
+    let app = headless_app(MaquettePlugin::from_source(Memory::default()));
+    let registry = app.world().resource::<AppTypeRegistry>().read();
+    let held = registry.iter().filter(|it| it.contains::<ReflectComponent>() || it.contains::<ReflectResource>());
+    let paths: Vec<_> = held.map(|it| it.type_info().type_path()).filter(|path| !path.starts_with("view::")).collect();
+    assert!(paths.len() > 200);
+    assert_eq!(paths.into_iter().filter(|path| app.class_of(path).is_none()).collect::<Vec<_>>(), [""; 0]);
+}
+
+#[test]
+fn what_was_written_for_bevy_0_19_and_avian_0_7_still_means_the_same() {
+    let (app, root) = crate::running(&project(json!({ "a": { "components": {
+        "SweptCcd": { "include_dynamic": true, "linear_threshold": 0, "mode": "Linear" },
+        "Node": { "border_radius": { "top_left": { "Px": 4 } } },
+        "TextFont": { "font": "Monospace" },
+        "bevy_ui::widget::button::Button": {},
+        "bevy_core_pipeline::tonemapping::Tonemapping": "AgX",
+    } } })));
+    let a = app.world().entity(app.world().find(root, "a").unwrap());
+    let sweep = a.get::<SweptCcd>().unwrap();
+    assert!(sweep.filter.contains(CcdFilter::DYNAMIC | CcdFilter::STATIC) && sweep.mode == SweepMode::Linear);
+    assert_eq!(a.get::<Node>().unwrap().border_radius.top_left, px(4).into());
+    assert_eq!(a.get::<TextFont>().unwrap().font, FontSource::Generic(bevy::text::GenericFontFamily::Monospace));
+    assert!(a.contains::<bevy::ui_widgets::Button>());
 }
 
 #[test]

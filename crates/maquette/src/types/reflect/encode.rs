@@ -1,11 +1,15 @@
 //! From Rust values to packed ones.
 
+use bevy_asset::UntypedHandle;
 use bevy_ecs::entity::Entity;
 use bevy_reflect::PartialReflect;
 use maquette_core::value::Writer;
 
 use super::{NativeRef, Natives, Record, Shape, part};
-use crate::assets;
+use crate::assets::{self, MadeAssets, Naming};
+
+/// For a save: what names the handles that have no path, and where to note each that it has named.
+pub(crate) type Names<'a> = Option<(&'a MadeAssets, &'a mut Vec<(String, UntypedHandle)>)>;
 
 /// Whether this JSON is a whole number of over 64 bits. Files write that in quotes, or it would be read as a float.
 fn is_wide_integer(json: &str) -> bool {
@@ -17,13 +21,14 @@ pub(crate) struct Encoder<'a> {
     natives: &'a Natives,
     entity: &'a mut dyn FnMut(Entity) -> u64,
     out: &'a mut Vec<u8>,
+    pub names: Names<'a>,
     /// Whether a handle that code made was packed as unset.
     pub has_nameless_handle: bool,
 }
 
 impl<'a> Encoder<'a> {
     pub fn new(natives: &'a Natives, entity: &'a mut dyn FnMut(Entity) -> u64, out: &'a mut Vec<u8>) -> Self {
-        Self { natives, entity, out, has_nameless_handle: false }
+        Self { natives, entity, out, names: None, has_nameless_handle: false }
     }
 
     fn writer(&mut self) -> Writer<'_> {
@@ -42,9 +47,8 @@ impl<'a> Encoder<'a> {
             Shape::Handle(reflect) => {
                 let handle = reflect.downcast_handle_untyped(value.try_as_reflect()?.as_any())?;
                 let reference = assets::reference_of(self.natives.project.as_ref(), &handle);
-                self.has_nameless_handle |=
-                    reference.is_none() && matches!(handle, bevy_asset::UntypedHandle::Strong(_));
-                self.writer().text(&reference.unwrap_or_default());
+                let reference = reference.unwrap_or_else(|| self.name(handle));
+                self.writer().text(&reference);
             }
             Shape::Serde(serialize, _) => {
                 let json = serde_json::to_string(&*serialize.get_serializable(value.try_as_reflect()?)).ok()?;
@@ -96,6 +100,23 @@ impl<'a> Encoder<'a> {
             }
         }
         Some(())
+    }
+
+    /// What an asset field holds for a handle with no path.
+    fn name(&mut self, handle: UntypedHandle) -> String {
+        let Some((made, named)) = &mut self.names else {
+            self.has_nameless_handle |= matches!(handle, UntypedHandle::Strong(_));
+            return String::new();
+        };
+        match made.name(&handle) {
+            Naming::Named(name) => {
+                named.push((name.clone(), handle));
+                return name;
+            }
+            Naming::Impossible => self.has_nameless_handle = true,
+            Naming::Unset => {}
+        }
+        String::new()
     }
 
     fn record(&mut self, record: &Record, value: &dyn PartialReflect) -> Option<()> {

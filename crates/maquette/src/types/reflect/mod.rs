@@ -25,6 +25,8 @@ use left_out::LeftOut;
 use maquette_core::{schema::TypeRef, value::Writer};
 
 pub(crate) use decode::Decoder;
+pub(crate) use encode::Names;
+pub(crate) use recognize::attributes;
 
 /// A Rust type's number in [`Natives`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -162,6 +164,11 @@ impl Natives {
         self.inside(native, |_| true)
             .iter()
             .any(|it| matches!(it.shape, Shape::Set(_) | Shape::SortedSet(..) | Shape::Map(..) | Shape::Serde(..)))
+    }
+
+    /// Whether a type holds an `Entity`, at any depth.
+    pub fn has_entities(&self, native: NativeRef) -> bool {
+        self.inside(native, |_| true).iter().any(|it| matches!(it.shape, Shape::Entity))
     }
 
     /// A type and all that it holds, at any depth, but only through the parts that `follows` accepts.

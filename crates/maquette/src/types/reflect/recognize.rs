@@ -13,7 +13,7 @@ use maquette_core::{
 use super::Leaf;
 use crate::references::{AssetRef, SceneRef};
 
-pub(super) fn attributes(info: &TypeInfo) -> Option<&CustomAttributes> {
+pub(crate) fn attributes(info: &TypeInfo) -> Option<&CustomAttributes> {
     match info {
         TypeInfo::Struct(info) => Some(info.custom_attributes()),
         TypeInfo::TupleStruct(info) => Some(info.custom_attributes()),
@@ -74,6 +74,10 @@ pub(super) fn handle_kind(handle: &TypeInfo) -> AssetKind {
 pub(super) fn spelling_of(path: &str) -> Option<Spelling> {
     Some(match path {
         "glam::Quat" | "glam::DQuat" => Spelling::Quaternion,
+        "bevy_math::direction::Dir2" | "bevy_math::direction::Dir3" | "bevy_math::direction::Dir3A" => {
+            Spelling::Direction
+        }
+        "avian3d::dynamics::ccd::SweptCcd" => Spelling::Sweep,
         "core::time::Duration" => Spelling::Duration,
         "bevy_ui::geometry::Val" => Spelling::Length,
         "bevy_ui::geometry::UiRect" | "bevy_ui::ui_node::BorderRadius" => Spelling::Sides,

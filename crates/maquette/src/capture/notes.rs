@@ -1,6 +1,8 @@
-//! Collects what a capture could not save.
+//! What writing the values of a capture finds on the side.
 
-use bevy_ecs::component::ComponentId;
+use std::collections::BTreeSet;
+
+use bevy_ecs::{component::ComponentId, entity::Entity};
 use maquette_core::{Diagnostic, Report, schema::DefinitionRef};
 
 /// What a warning about a type is about.
@@ -12,14 +14,18 @@ pub(super) enum Subject {
 }
 
 #[derive(Default)]
-pub(super) struct Warnings {
-    /// About types and fields that are saved on no entity. Each is told once.
+pub(super) struct Notes {
+    /// Warnings about types and fields that are saved on no entity. Each is told once.
     of_types: Vec<(Subject, Diagnostic)>,
-    /// About single values.
+    /// Warnings about single values.
     pub of_values: Report,
+    /// The entities that saved values name, and that are not saved themselves.
+    pub gone: BTreeSet<Entity>,
+    /// The assets without files that saved values name.
+    pub fileless_assets: BTreeSet<String>,
 }
 
-impl Warnings {
+impl Notes {
     pub fn add_for_type(&mut self, id: Subject, warning: Diagnostic) {
         if self.of_types.iter().all(|(known, _)| *known != id) {
             self.of_types.push((id, warning));
@@ -27,17 +33,20 @@ impl Warnings {
     }
 
     /// Adds those of another part of the same capture.
-    pub fn merge(&mut self, other: Self) {
+    pub fn merge(&mut self, mut other: Self) {
         for (id, warning) in other.of_types {
             self.add_for_type(id, warning);
         }
         self.of_values.merge(other.of_values);
+        self.gone.append(&mut other.gone);
+        self.fileless_assets.append(&mut other.fileless_assets);
     }
 
     /// The types come first, so that a full report still has them.
-    pub fn into_report(self) -> Report {
+    pub fn into_report(self, earlier: &[Diagnostic]) -> Report {
         let mut report = Report::default();
         report.extend(self.of_types.into_iter().map(|(_, warning)| warning));
+        report.extend(earlier.iter().cloned());
         report.merge(self.of_values);
         report
     }

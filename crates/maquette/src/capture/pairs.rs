@@ -1,24 +1,18 @@
 //! One live entity's pairs, less those that a file would give it anyway.
 
-use bevy_ecs::prelude::*;
 use hashbrown::HashMap;
-use maquette_core::{internal::json::quote, schema::DefinitionRef};
+use maquette_core::internal::json::quote;
 
 use super::{
+    frozen::FrozenEntity,
     text::Members,
     values::{Base, Differ, Sections},
 };
 use crate::types::Fidelity;
 
 impl Differ<'_> {
-    /// Writes the pairs of `relations` that are new or changed, and removes those that the entity has lost.
-    pub(super) fn pairs(
-        &mut self,
-        entity: EntityRef,
-        relations: &[DefinitionRef],
-        base: Option<Base>,
-        out: &mut Sections,
-    ) {
+    /// Writes the pairs that are new or changed, and removes those that the entity has lost.
+    pub(super) fn pairs(&mut self, entity: FrozenEntity, base: Option<Base>, out: &mut Sections) {
         let schema = self.schema;
         let types = &self.context.types;
         let mut authored = HashMap::new();
@@ -32,10 +26,10 @@ impl Differ<'_> {
             }
         }
 
-        for &relation in relations {
+        for &relation in &entity.makeup().relations {
             let name = &schema[relation].name;
-            let live = types.read_pairs(entity, relation).into_iter();
-            let mut live: Vec<_> = live.map(|(target, data)| (self.set.address(target), target, data)).collect();
+            let live = entity.pairs().iter().filter(|(of, ..)| *of == relation);
+            let mut live: Vec<_> = live.map(|(_, target, data)| (self.set.address(*target), *target, data)).collect();
             live.sort_unstable_by(|a, b| (&a.0, a.1).cmp(&(&b.0, b.1)));
             let mut pairs = Members::default();
             for (address, target, data) in live {
@@ -48,7 +42,7 @@ impl Differ<'_> {
                     written.complete(self.authored.refill());
                     self.link_start(relation, base);
                 }
-                self.live = data;
+                self.live.clone_from(data);
                 if self.drop_unsaveable(entity.id(), relation, Fidelity::Exact) {
                     self.write(relation, written.is_some(), &address, &mut pairs);
                 }

@@ -1,9 +1,12 @@
 //! Copies a live subtree.
 
+mod cloning;
+
 use bevy_ecs::{
-    component::ComponentId,
+    component::{ComponentCloneBehavior, ComponentId},
     entity::{EntityCloner, EntityHashMap},
     prelude::*,
+    relationship::RelationshipAccessor,
 };
 use hashbrown::HashSet;
 use maquette_core::{
@@ -16,8 +19,10 @@ use crate::{
     hierarchy::{self, has, is_alive},
     instance::{self, Instance, Placed},
     prototype::PrototypeCache,
+    relation::Side,
+    replay::{self, LateHooks, Moment, Replay},
     spawn::Ready,
-    types::Live,
+    types::{Binding, Live},
 };
 
 /// For each original, its copy.
@@ -36,14 +41,26 @@ pub(crate) fn duplicate(world: &mut World, top: Entity) -> Result<Entity, Report
         return refuse("is in or above an instance that is not ready", "wait for `Ready`");
     }
 
-    let copies = clone_entities(world, &cache.context, &originals);
+    let context = &*cache.context;
+    let replay = Replay { context, start: Moment::now(world), is_exact: true, has_persistent: true };
+    let mut copies = clone_entities(world, context, &originals);
     for &original in &originals {
-        repoint_components(world, &cache.context, original, &copies);
-        copy_pairs(world, &cache.context, original, &copies);
-        forget_uncopied_instance(world, original, &copies);
+        copy_pairs(world, context, original, &copies);
     }
     for &original in &originals {
         make_instance(world, &cache, original, &copies);
+    }
+    let has_reactions = replay::has_reactions(world, &copies.values().copied().collect::<Vec<_>>());
+    if has_reactions {
+        merge(world, &replay, top, &mut copies);
+    }
+    let ordered = context.types.ordered();
+    for &original in &originals {
+        copy_values(world, &replay, original, &copies, has_reactions);
+    }
+    for &original in &originals {
+        copy_orders(world, context, &ordered, original, &copies);
+        forget_uncopied_instance(world, original, &copies);
     }
     let Some(&copy) = copies.get(&top) else {
         return refuse("or its copy was despawned meanwhile", "check the observers");
@@ -58,13 +75,51 @@ pub(crate) fn duplicate(world: &mut World, top: Entity) -> Result<Entity, Report
             world.flush();
         }
     }
+    if has_reactions {
+        LateHooks::run(world);
+    }
+    merge(world, &replay, top, &mut copies);
     Ok(copy)
+}
+
+/// Lets each child that a hook has made for a copy take the place of the copy of the original's.
+fn merge(world: &mut World, replay: &Replay, top: Entity, copies: &mut Copies) {
+    world.flush();
+    let mut written: Vec<Entity> = copies.values().copied().collect();
+    replay.merge(world, &mut written, copies.get(&top).copied().into_iter().collect(), false);
+    for (copy, successor) in copies.values_mut().zip(written) {
+        *copy = successor;
+    }
+}
+
+fn copy_orders(
+    world: &mut World,
+    context: &SceneContext,
+    ordered: &[(DefinitionRef, Side)],
+    original: Entity,
+    copies: &Copies,
+) {
+    for &of in ordered {
+        if let Some(&copy) = copies.get(&original)
+            && let Some(order) = context.types.order(world, original, of)
+        {
+            // A source outside the subtree keeps pointing at the original alone.
+            let copied = |other| {
+                if of.1 == Side::Sources { copies.get(&other).copied() } else { Some(copy_or_same(copies, other)) }
+            };
+            context.types.arrange(world, copy, of, &order.into_iter().filter_map(copied).collect::<Vec<_>>());
+        }
+    }
 }
 
 fn clone_entities(world: &mut World, context: &SceneContext, originals: &[Entity]) -> Copies {
     let mut copies: Copies = originals.iter().map(|&original| (original, world.spawn_empty().id())).collect();
-    let left_out = physics_bookkeeping(world, context, originals);
+    let left_out = bookkeeping(world, context, originals);
+    let with_entities = with_entity_fields(world, context, originals);
     let mut builder = EntityCloner::build_opt_out(world);
+    for id in with_entities {
+        builder.override_clone_behavior_with_id(id, ComponentCloneBehavior::Custom(cloning::clone_repointed));
+    }
     builder.without_required_by_components(|builder| {
         builder.deny::<CarriedFrom>().deny_by_ids(left_out);
     });
@@ -81,14 +136,39 @@ fn clone_entities(world: &mut World, context: &SceneContext, originals: &[Entity
     copies
 }
 
-/// The components that the physics engine keeps for itself on these entities, and would take for those of the copies.
-fn physics_bookkeeping(world: &World, context: &SceneContext, entities: &[Entity]) -> Vec<ComponentId> {
+/// The saved components on these entities that have entity fields, and that reflection can clone.
+fn with_entity_fields(world: &World, context: &SceneContext, entities: &[Entity]) -> HashSet<ComponentId> {
+    let types = &context.types;
+    let mut seen = HashSet::new();
+    let mut found = HashSet::new();
+    for &entity in entities.iter().filter(|&&entity| seen.insert(world.entity(entity).archetype().id())) {
+        for definition in types.saved_on(world, entity) {
+            if let Binding::Native(binding) = types.binding(definition)
+                && types.schema[types.schema[definition].ty].contains.entities
+                && binding.component.get(world, entity).is_some_and(|value| value.reflect_clone().is_ok())
+            {
+                found.insert(binding.component.id());
+            }
+        }
+    }
+    found
+}
+
+/// The components that the physics engine keeps for itself on these entities, and would take for those of the copies. And
+/// the targets' sides of relationships, which Bevy fills in.
+fn bookkeeping(world: &World, context: &SceneContext, entities: &[Entity]) -> Vec<ComponentId> {
     let types = &context.types;
     let archetypes: HashSet<_> = entities.iter().map(|&entity| world.entity(entity).archetype().id()).collect();
     let ids = archetypes.into_iter().flat_map(|archetype| world.archetypes()[archetype].iter_components());
     let is_saved = |id| types.definition_of(id).is_some_and(|definition| types.is_saved(definition));
     let is_physics = |id| world.components().get_name(id).is_some_and(|name| is_physics_bookkeeping(&name));
-    ids.filter(|&id| is_physics(id) && !is_saved(id)).collect()
+    let is_target = |id| {
+        matches!(
+            world.components().get_info(id).and_then(|it| it.relationship_accessor()),
+            Some(RelationshipAccessor::RelationshipTarget { .. })
+        )
+    };
+    ids.filter(|&id| (is_physics(id) && !is_saved(id)) || is_target(id)).collect()
 }
 
 fn copy_or_same(copies: &Copies, entity: Entity) -> Entity {
@@ -106,32 +186,31 @@ fn repointed(
     value.map_whole(schema, schema[definition].ty, |target| Some(copy_or_same(copies, target)))
 }
 
-/// Bevy maps only the entity fields that are marked for it. The schema knows them all.
-fn repoint_components(world: &mut World, context: &SceneContext, original: Entity, copies: &Copies) {
+/// Bevy maps only the entity fields that are marked for it, where the schema knows them all. And `has_reactions` says that
+/// hooks may have changed any value of the copy.
+fn copy_values(world: &mut World, replay: &Replay, original: Entity, copies: &Copies, has_reactions: bool) {
+    let context = replay.context;
     let types = &context.types;
     let schema = &*types.schema;
-    let (Some(&copy), Ok(entity)) = (copies.get(&original), world.get_entity(original)) else { return };
+    let Some(&copy) = copies.get(&original) else { return };
+    let saved = types.saved_on(world, original);
     let mut live = Packed::default();
-    let mut values = Vec::new();
-    for definition in entity.archetype().iter_components().filter_map(|id| types.definition_of(id)) {
-        if schema[schema[definition].ty].contains.entities
-            && types.is_saved(definition)
+    for &definition in &saved {
+        let has_entities = schema[schema[definition].ty].contains.entities;
+        if (has_entities || has_reactions)
             && types.read(world, original, definition, &mut live).is_some()
             && let Some(whole) = repointed(context, definition, &live, copies)
+            && let Ok(entity) = world.get_entity(copy)
         {
-            values.push((definition, whole));
+            if types.is_on(entity, definition) {
+                log_failure(context.set_kept_fields(world, copy, definition, &whole));
+            } else if has_entities {
+                log_failure(context.insert(&mut world.entity_mut(copy), definition, &whole));
+            }
         }
     }
-
-    let mut patch = Packed::default();
-    for (definition, whole) in values {
-        let is_cloned = types.read(world, copy, definition, &mut live).is_some();
-        let Ok(mut copy) = world.get_entity_mut(copy) else { return };
-        if !is_cloned {
-            log_failure(context.insert(&mut copy, definition, &whole));
-        } else if patch.set_to_diff(schema, schema[definition].ty, &live, &whole) {
-            log_failure(context.assign(&mut copy, definition, &patch, &whole));
-        }
+    if has_reactions {
+        replay.remove_others(world, copy, |definition| saved.contains(&definition));
     }
 }
 

@@ -1,33 +1,22 @@
 //! Writes the entries of a capture as the lines of a scene file.
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, io::Write};
 
 use bevy_ecs::{entity::EntityHashMap, prelude::*};
-use maquette_core::{
-    Reference, Row, Scene, address,
-    internal::json::quote,
-    limits,
-    schema::{DefinitionRef, Role},
-    value::Below,
-};
+use maquette_core::{Reference, Row, Scene, address, internal::json::quote, limits, value::Below};
 
 use super::{
-    Scope,
+    frozen::{Frozen, FrozenEntity},
     set::{Entry, RowState, SaveSet, SavedInstance},
+    spelling::gone_key,
     text::Members,
     values::{Base, Differ, Sections},
 };
-use crate::{
-    context::SceneContext,
-    hierarchy,
-    instance::Instance,
-    level::{self, LevelState},
-};
+use crate::level;
 
 pub(super) struct Writer<'a> {
-    world: &'a World,
+    frozen: &'a Frozen,
     set: &'a SaveSet,
-    scope: Scope,
     befores: &'a EntityHashMap<Entity>,
     /// See [`Capture::is_restructured`](super::Capture::is_restructured).
     pub is_restructured: bool,
@@ -40,48 +29,56 @@ pub(super) struct Writer<'a> {
 }
 
 impl<'a> Writer<'a> {
-    pub fn new(
-        world: &'a World,
-        context: &'a SceneContext,
-        set: &'a SaveSet,
-        scope: Scope,
-        befores: &'a EntityHashMap<Entity>,
-    ) -> Self {
+    pub fn new(frozen: &'a Frozen, set: &'a SaveSet, befores: &'a EntityHashMap<Entity>) -> Self {
         Self {
-            world,
+            frozen,
             set,
-            scope,
             befores,
             is_restructured: !befores.is_empty() || set.entries.len() > 1,
-            differ: Differ::new(world, context, set, scope),
+            differ: Differ::new(frozen, set),
             sections: Sections::default(),
             members: Members::default(),
             last_parent: None,
         }
     }
 
-    /// The file up to its `entities`.
-    pub fn head(&mut self, out: &mut Vec<u8>) {
-        out.extend(format!("{{\n  \"maquette\": {}", limits::FORMAT_VERSION).bytes());
-        if self.scope.is_save() {
+    /// The start of the file. A save's tells of its values, so those must have been written.
+    pub fn head(&mut self, header: Option<&str>) -> Vec<u8> {
+        let mut out = format!("{{\n  \"maquette\": {}", limits::FORMAT_VERSION).into_bytes();
+        if self.frozen.scope.is_save() {
             out.extend_from_slice(b",\n  \"save\": true");
+            if let Some(header) = header {
+                out.extend(format!(",\n  \"header\": {header}").bytes());
+            }
+            out.extend_from_slice(b",\n  \"record\": ");
+            serde_json::to_writer(&mut out, &self.differ.record()).expect("a record always serializes to memory");
         }
-        if self.scope == Scope::Game {
+        out
+    }
+
+    /// A comma and a line for the root's own members, if it has any.
+    pub fn root(&mut self) -> Vec<u8> {
+        if self.frozen.scope.is_whole_game() {
             quote(self.members.member("name"), level::GAME_NAME);
         }
         self.entry(&self.set.entries[0], true);
+        let mut out = Vec::new();
         if !self.members.is_empty() {
             out.extend_from_slice(b",\n  ");
-            self.members.drain_into(out);
+            self.members.drain_into(&mut out);
         }
+        out
     }
 
-    /// A comma and a line for each entry.
-    pub fn entities(&mut self, entries: &[Entry]) -> Vec<u8> {
+    /// A comma and a line for each entry. `first` is the number of the first.
+    pub fn entities(&mut self, first: usize, entries: &[Entry]) -> Vec<u8> {
         let mut out = Vec::with_capacity(entries.len() * 256);
-        for entry in entries {
+        for (number, entry) in (first..).zip(entries) {
             out.extend_from_slice(b",\n    ");
-            quote(&mut out, &entry.key);
+            match &entry.key {
+                Some(key) => quote(&mut out, key),
+                None => write!(out, "\"+{number}\"").expect("writing to memory cannot fail"),
+            }
             out.extend_from_slice(b": ");
             self.entry(entry, false);
             self.members.close_object(&mut out);
@@ -89,18 +86,34 @@ impl<'a> Writer<'a> {
         out
     }
 
-    /// The file after its `entities`.
-    pub fn tail(&mut self, out: &mut Vec<u8>) {
-        self.resources();
+    /// A comma and a line for each entity that values have named, and that is not saved.
+    pub fn gone_entities(&self) -> Vec<u8> {
+        self.differ
+            .notes
+            .gone
+            .iter()
+            .flat_map(|&gone| format!(",\n    \"{}\": {{}}", gone_key(gone)).into_bytes())
+            .collect()
+    }
+
+    /// A comma and a line for the resources, if there are any.
+    pub fn resources(&mut self) -> Vec<u8> {
+        let place = self.frozen.level.and_then(|level| self.set.place(level)).filter(|place| place.row == Scene::ROOT);
+        let level = place.and_then(|place| self.set.entries[place.entry as usize].instance.as_deref());
+        for (definition, live) in &self.frozen.resources.present {
+            let live = live.as_ref().map(|(packed, fidelity)| (&packed[..], *fidelity));
+            self.differ.resource(*definition, live, level, &mut self.members);
+        }
+        let mut out = Vec::new();
         if !self.members.is_empty() {
             out.extend_from_slice(b",\n  \"resources\": ");
-            self.members.close_object(out);
+            self.members.close_object(&mut out);
         }
-        out.extend_from_slice(b"\n}\n");
+        out
     }
 
     fn entry(&mut self, entry: &Entry, is_root: bool) {
-        let Some(entity) = entry.entity else { return };
+        let Some(entity) = entry.entity.and_then(|entity| self.frozen.entity(entity)) else { return };
         let instance = entry.instance.as_deref();
         // The overrides come last in the text, but are written first, since each passes through `members`.
         let mut overrides = Vec::new();
@@ -121,7 +134,7 @@ impl<'a> Writer<'a> {
             }
         }
 
-        if let Some(name) = self.world.get::<Name>(entity)
+        if let Some(name) = entity.name()
             && self.is_name_needed(entry, is_root, name)
         {
             quote(self.members.member("name"), name);
@@ -146,13 +159,14 @@ impl<'a> Writer<'a> {
 
     /// Whether loading would give an entry's entity another name than this one.
     fn is_name_needed(&self, entry: &Entry, is_root: bool, name: &str) -> bool {
+        let is_numbered = entry.key.as_ref().is_none_or(|key| key.starts_with('+'));
         match &entry.instance {
             // A prefab does not take the name that one instance of it was given.
-            Some(_) if self.scope.subtree() == entry.entity => false,
-            Some(instance) if is_root || (self.scope.is_save() && entry.key.starts_with('+')) => {
+            Some(_) if self.frozen.scope.subtree() == entry.entity => false,
+            Some(instance) if is_root || (self.frozen.scope.is_save() && is_numbered) => {
                 name != instance.scene.name(Scene::ROOT)
             }
-            _ => is_root || name != &*entry.key,
+            _ => is_root || Some(name) != entry.key.as_deref(),
         }
     }
 
@@ -164,9 +178,9 @@ impl<'a> Writer<'a> {
             _ => None,
         };
         match instance.rows[row as usize] {
-            RowState::Saved(entity) => {
-                if let Some(name) = self.world.get::<Name>(entity)
-                    && name.as_str() != scene.name(row)
+            RowState::Saved(entity) if let Some(entity) = self.frozen.entity(entity) => {
+                if let Some(name) = entity.name()
+                    && name != scene.name(row)
                 {
                     quote(self.members.member("name"), name);
                 }
@@ -203,8 +217,8 @@ impl<'a> Writer<'a> {
     }
 
     /// Writes `parent`, unless it is the one that the entity gets by default, and `before`.
-    fn parent_and_order(&mut self, entity: Entity, default_parent: Option<Entity>) {
-        let parent = hierarchy::parent(self.world, entity).filter(|&parent| self.set.is_saved(parent));
+    fn parent_and_order(&mut self, entity: FrozenEntity, default_parent: Option<Entity>) {
+        let parent = entity.parent().filter(|&parent| self.set.is_saved(parent));
         let parent = parent.or(self.set.file_root());
         if parent != default_parent {
             self.last_parent.take_if(|(last, _)| *last != parent);
@@ -214,13 +228,13 @@ impl<'a> Writer<'a> {
             quote(self.members.member("parent"), address);
             self.is_restructured = true;
         }
-        if let Some(next) = self.befores.get(&entity).and_then(|&next| self.set.address(next)) {
+        if let Some(next) = self.befores.get(&entity.id()).and_then(|&next| self.set.address(next)) {
             quote(self.members.member("before"), &next);
         }
     }
 
-    fn values(&mut self, entity: Entity, base: Option<Base>) {
-        self.differ.entity(self.world.entity(entity), base, &mut self.sections);
+    fn values(&mut self, entity: FrozenEntity, base: Option<Base>) {
+        self.differ.entity(entity, base, &mut self.sections);
         let Sections { remove, patch, components, relations, .. } = &mut self.sections;
         if !remove.is_empty() {
             remove.close_array(self.members.member("remove"));
@@ -237,28 +251,6 @@ impl<'a> Writer<'a> {
         for key in self.sections.missing_instances.drain(..) {
             start_override(&address::join(owner, &key), overrides);
             overrides.extend_from_slice(b"{ \"removed\": true }");
-        }
-    }
-
-    /// A save game has all of the game's resources. Any other capture has those that the level sets.
-    fn resources(&mut self) {
-        if self.scope.subtree().is_some() {
-            return;
-        }
-        let types = &self.differ.context.types;
-        let level = level::current(self.world);
-        let place = level.and_then(|level| self.set.places.get(&level)).filter(|place| place.row == Scene::ROOT);
-        let saved_level = place.and_then(|place| self.set.entries[place.entry as usize].instance.as_deref());
-        let set_by_level: Vec<DefinitionRef> = match level.map(|level| Instance::at(self.world, level)) {
-            Some(Some(instance)) => instance.scene().resources().map(|value| value.definition()).collect(),
-            Some(None) => self.world.resource::<LevelState>().saved_resources.clone(),
-            None => Vec::new(),
-        };
-        for (definition, about) in types.schema.definitions() {
-            let is_wanted = self.scope == Scope::Game || set_by_level.contains(&definition);
-            if about.role == Role::Resource && types.is_saved(definition) && is_wanted {
-                self.differ.resource(definition, saved_level, &mut self.members);
-            }
         }
     }
 }

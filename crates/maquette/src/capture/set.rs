@@ -5,18 +5,14 @@ use std::{ops::Range, sync::Arc};
 use bevy_ecs::{entity::EntityHashMap, prelude::*};
 use maquette_core::{
     Row, Scene, address,
-    value::{self, EntityField, Leaf, Packed},
+    value::{self, EntityField, Leaf},
 };
 
-use super::scope::{Filter, Scope};
+use super::frozen::Frozen;
 use crate::{
-    annotations::Transient,
     arguments::{self, Affected, Given},
-    components::Persistent,
     context::SceneContext,
-    hierarchy::{self, has},
-    instance::{self, Member},
-    level,
+    instance::Member,
     types::Live,
 };
 
@@ -24,16 +20,20 @@ use crate::{
 pub(super) struct SaveSet {
     /// The first is the file's root.
     pub entries: Vec<Entry>,
-    pub places: EntityHashMap<Place>,
+    /// By entity index.
+    places: Vec<Place>,
     /// The entities that are written, depth first.
     pub entities: Vec<Entity>,
     /// Those that have no parent among them, other than the file's root.
     pub roots: Vec<Entity>,
+    /// The entity that has the most parents in the file, and how many.
+    pub deepest: (Entity, u32),
 }
 
 /// The file's root, or one of its `entities`.
 pub(super) struct Entry {
-    pub key: Arc<str>,
+    /// With none, it goes by `+` and its number.
+    pub key: Option<Arc<str>>,
     /// The root of a save has none.
     pub entity: Option<Entity>,
     pub instance: Option<Box<SavedInstance>>,
@@ -74,6 +74,9 @@ pub(super) enum RowState {
 /// Where an entity stands in the file.
 #[derive(Clone, Copy)]
 pub(super) struct Place {
+    pub entity: Entity,
+    /// Its position among the entities that are written.
+    pub position: u32,
     pub entry: u32,
     /// Its row, if the entry is an instance.
     pub row: Row,
@@ -88,33 +91,63 @@ const CLAIMED: u32 = 0;
 
 impl SaveSet {
     /// The entries have no keys yet.
-    pub fn of(world: &World, context: &SceneContext, scope: Scope) -> Self {
-        let top = scope.top(world);
-        let mut roots = scope.roots(world, context);
-        let starts: Vec<Entity> = top.iter().chain(&roots).copied().collect();
-        let mut filter = Filter::new(world, scope);
-        let entities = hierarchy::walk(world, &starts, |entity| filter.admits(entity));
-
-        let unclaimed = Place { entry: UNCLAIMED, row: Scene::ROOT, is_saved: true };
-        let places: EntityHashMap<Place> = entities.iter().map(|&entity| (entity, unclaimed)).collect();
-        roots.retain(|root| places.contains_key(root));
-        let mut set = Self { entries: Vec::new(), places, entities, roots };
-        let instances = set.claim_instances(world, context, top, scope);
+    pub fn of(frozen: &Frozen) -> Self {
+        let top = frozen.top();
+        let mut roots = frozen.roots.clone();
+        // Shared instances are spawned first, and then the level.
+        roots.sort_by_cached_key(|&root| {
+            let makeup = frozen.entity(root).map(|root| root.makeup());
+            (makeup.map(|it| [!it.is_shared, !it.is_level]), root.index_u32())
+        });
+        let nowhere =
+            Place { entity: Entity::PLACEHOLDER, position: 0, entry: UNCLAIMED, row: Scene::ROOT, is_saved: true };
+        let mut set = Self {
+            entries: Vec::new(),
+            places: vec![nowhere; frozen.index_count],
+            entities: Vec::new(),
+            roots: Vec::new(),
+            deepest: (Entity::PLACEHOLDER, 0),
+        };
+        let mut open: Vec<(Entity, u32)> =
+            roots.iter().rev().map(|&root| (root, 1)).chain(top.map(|top| (top, 0))).collect();
+        while let Some((id, depth)) = open.pop() {
+            // An entity that has its place already is met again only in a circle of parents.
+            if let Some(entity) = frozen.entity(id).filter(|&entity| frozen.admits(entity) && set.place(id).is_none()) {
+                set.places[id.index_u32() as usize] =
+                    Place { entity: id, position: set.entities.len() as u32, ..nowhere };
+                set.entities.push(id);
+                if depth > set.deepest.1 {
+                    set.deepest = (id, depth);
+                }
+                open.extend(entity.children().iter().rev().map(|&child| (child, depth + 1)));
+            }
+        }
+        roots.retain(|&root| set.place(root).is_some());
+        set.roots = roots;
+        let instances = set.claim_instances(frozen);
         set.make_entries(instances, top);
         set
     }
 
+    #[inline]
+    pub fn place(&self, entity: Entity) -> Option<Place> {
+        self.places.get(entity.index_u32() as usize).copied().filter(|place| place.entity == entity)
+    }
+
+    pub fn places(&self) -> impl Iterator<Item = &Place> {
+        self.places.iter().filter(|place| place.entity != Entity::PLACEHOLDER)
+    }
+
+    fn place_mut(&mut self, entity: Entity) -> Option<&mut Place> {
+        self.places.get_mut(entity.index_u32() as usize).filter(|place| place.entity == entity)
+    }
+
     /// The instances that can be saved as such, by their roots.
-    fn claim_instances(
-        &mut self,
-        world: &World,
-        context: &SceneContext,
-        top: Option<Entity>,
-        scope: Scope,
-    ) -> EntityHashMap<Box<SavedInstance>> {
+    fn claim_instances(&mut self, frozen: &Frozen) -> EntityHashMap<Box<SavedInstance>> {
+        let top = frozen.top();
         let mut roots = Vec::new();
         for &entity in &self.entities {
-            if let Some(member) = instance::member_of(world, entity)
+            if let Some(member) = frozen.member_of(entity)
                 && (member.source().is_some() || is_root_of_file(&member))
             {
                 roots.push((entity, member));
@@ -125,17 +158,19 @@ impl SaveSet {
 
         let mut instances = EntityHashMap::new();
         for (root, member) in roots {
-            if self.places[&root].entry != UNCLAIMED {
+            if self.place(root).is_some_and(|place| place.entry != UNCLAIMED) {
                 continue;
             }
             let spawned = member.instance.scene();
             let scene = if is_root_of_file(&member) { Some(spawned.clone()) } else { spawned.source_scene(member.row) };
             if let Some(scene) = scene {
                 let entities = &member.instance.entities[member.row as usize..][..scene.row_count()];
-                let mut saved = Box::new(self.claim(world, context, scene, entities, top));
+                let mut saved = Box::new(self.claim(frozen, scene, entities));
                 // A scene's root may be saved into its own file, which takes values and not arguments.
-                if let Some(placed) = member.instance.placed.as_ref().filter(|_| scope.is_save() || Some(root) != top) {
-                    self.add_arguments(context, &mut saved, member.row, &placed.arguments);
+                if let Some(placed) =
+                    member.instance.placed.as_ref().filter(|_| frozen.scope.is_save() || Some(root) != top)
+                {
+                    self.add_arguments(&frozen.context, &mut saved, member.row, &placed.arguments);
                 }
                 instances.insert(root, saved);
             }
@@ -144,18 +179,13 @@ impl SaveSet {
     }
 
     /// Works out what has become of each of an instance's `entities`, and claims those that are saved.
-    fn claim(
-        &mut self,
-        world: &World,
-        context: &SceneContext,
-        scene: Scene,
-        entities: &[Entity],
-        top: Option<Entity>,
-    ) -> SavedInstance {
+    fn claim(&mut self, frozen: &Frozen, scene: Scene, entities: &[Entity]) -> SavedInstance {
+        let top = frozen.top();
+        let makeup = |entity| frozen.entity(entity).map(|entity| entity.makeup());
         let mut rows = vec![RowState::Removed; entities.len()];
-        if context.types.has_field_instances {
+        if frozen.context.types.has_field_instances {
             for (row, _) in scene.walk() {
-                for replaced in replaced_instances(world, context, &scene, row, entities[row as usize]) {
+                for replaced in replaced_instances(frozen, &scene, row, entities[row as usize]) {
                     rows[replaced.start as usize..replaced.end as usize].fill(RowState::Replaced);
                 }
             }
@@ -163,20 +193,20 @@ impl SaveSet {
         // A file cannot drop one of its own instances and keep a part of it, so such a part is saved on its own.
         let mut is_cut_loose = vec![false; entities.len()];
         if top == Some(entities[0]) {
-            for (_, row) in scene.own_rows().filter(|(_, row)| !self.places.contains_key(&entities[*row as usize])) {
+            for (_, row) in scene.own_rows().filter(|(_, row)| self.place(entities[*row as usize]).is_none()) {
                 let dropped = scene.rows_of(row);
                 is_cut_loose[dropped.start as usize..dropped.end as usize].fill(true);
             }
         }
 
         // Only a level has its persistent entities put back, rather than spawned again.
-        let is_level = level::is_level(world, entities[0]);
+        let is_level = makeup(entities[0]).is_some_and(|it| it.is_level || it.is_additive);
         for (row, _) in scene.walk() {
             if rows[row as usize] == RowState::Replaced {
                 continue;
             }
             let entity = entities[row as usize];
-            if let Some(place) = self.places.get_mut(&entity) {
+            if let Some(place) = self.place_mut(entity) {
                 // The top is the file's root, and so cannot be inside another instance, whatever it was spawned in.
                 if !is_cut_loose[row as usize]
                     && place.entry == UNCLAIMED
@@ -186,8 +216,7 @@ impl SaveSet {
                     rows[row as usize] = RowState::Saved(entity);
                 }
             } else if scene.parent(row).is_some_and(|parent| matches!(rows[parent as usize], RowState::Untouched(_)))
-                || has::<Transient>(world, entity)
-                || (is_level && has::<Persistent>(world, entity))
+                || makeup(entity).is_some_and(|it| it.is_transient || (is_level && it.is_persistent))
             {
                 rows[row as usize] = RowState::Untouched(entity);
             }
@@ -226,26 +255,35 @@ impl SaveSet {
 
     /// Makes an entry for each instance, and for each entity that none has claimed.
     fn make_entries(&mut self, mut instances: EntityHashMap<Box<SavedInstance>>, top: Option<Entity>) {
-        let no_key: Arc<str> = "".into();
         self.entries.reserve(self.entities.len() + 1);
         if top.is_none() {
-            self.entries.push(Entry { key: no_key.clone(), entity: None, instance: None });
+            self.entries.push(Entry { key: None, entity: None, instance: None });
         }
-        for &entity in &self.entities {
+        for position in 0..self.entities.len() {
+            let entity = self.entities[position];
             let entry = self.entries.len() as u32;
-            let instance = instances.remove(&entity);
-            match self.places.get_mut(&entity) {
+            let instance = if instances.is_empty() { None } else { instances.remove(&entity) };
+            match self.place_mut(entity) {
                 Some(place) if place.entry == UNCLAIMED || instance.is_some() => place.entry = entry,
                 _ => continue,
             }
             if let Some(instance) = &instance {
                 for (row, state) in (0..).zip(&instance.rows) {
-                    if let Some(inner) = instance.entity_at(row) {
-                        self.places.insert(inner, Place { entry, row, is_saved: matches!(state, RowState::Saved(_)) });
+                    if let Some(inner) = instance.entity_at(row) && let Some(place) = self.places.get_mut(inner.index_u32() as usize)
+    // The index of an entity that is gone may belong to another by now.
+    && (place.entity == inner || place.entity == Entity::PLACEHOLDER)
+                    {
+                        *place = Place {
+                            entity: inner,
+                            entry,
+                            row,
+                            is_saved: matches!(state, RowState::Saved(_)),
+                            ..*place
+                        };
                     }
                 }
             }
-            self.entries.push(Entry { key: no_key.clone(), entity: Some(entity), instance });
+            self.entries.push(Entry { key: None, entity: Some(entity), instance });
         }
     }
 
@@ -256,17 +294,21 @@ impl SaveSet {
 
     /// An entity's address in the file, if it has one.
     pub fn address(&self, entity: Entity) -> Option<String> {
-        let Place { entry, row, .. } = *self.places.get(&entity)?;
+        let Place { entry, row, .. } = self.place(entity)?;
         let Entry { key, instance, .. } = &self.entries[entry as usize];
-        let key = if entry == 0 { "." } else { key };
+        let key = match key {
+            _ if entry == 0 => ".".into(),
+            Some(key) => key.to_string(),
+            None => format!("+{entry}"),
+        };
         Some(match instance {
-            Some(instance) => address::join(key, &instance.scene.address(row)),
-            None => key.into(),
+            Some(instance) => address::join(&key, &instance.scene.address(row)),
+            None => key,
         })
     }
 
     pub fn is_saved(&self, entity: Entity) -> bool {
-        self.places.get(&entity).is_some_and(|place| place.is_saved)
+        self.place(entity).is_some_and(|place| place.is_saved)
     }
 }
 
@@ -276,31 +318,23 @@ fn is_root_of_file(member: &Member) -> bool {
 }
 
 /// The rows of the instances that an entity's `instantiate` fields brought, where those fields now say otherwise.
-fn replaced_instances(
-    world: &World,
-    context: &SceneContext,
-    scene: &Scene,
-    row: Row,
-    entity: Entity,
-) -> Vec<Range<Row>> {
-    let types = &context.types;
+fn replaced_instances(frozen: &Frozen, scene: &Scene, row: Row, entity: Entity) -> Vec<Range<Row>> {
+    let Some(entity) = frozen.entity(entity) else { return Vec::new() };
+    let types = &frozen.context.types;
     let schema = &*types.schema;
     let mut replaced = Vec::new();
     for value in scene.values(row) {
         let definition = value.definition();
         if !schema[schema[definition].ty].contains.instances
             || !types.is_saved(definition)
-            || !hierarchy::is_alive(world, entity)
+            || entity.makeup().is_never_saved
         {
             continue;
         }
         let mut authored = Vec::new();
         value.complete(&mut authored);
-        let mut live = Packed::default();
-        let still_there = match types.read(world, entity, definition, &mut live) {
-            Some(_) => value::field_instances(schema, definition, &live),
-            None => Vec::new(),
-        };
+        let live = entity.makeup().column_of(definition).and_then(|column| entity.value(column));
+        let still_there = live.map(|(live, _)| value::field_instances(schema, definition, live)).unwrap_or_default();
         for field in value::field_instances(schema, definition, &authored) {
             if !still_there.contains(&field)
                 && let Some(first) = scene.field_instance(row, definition, &field)

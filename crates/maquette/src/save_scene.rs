@@ -9,20 +9,21 @@ use maquette_core::{
 };
 use maquette_tools::internal::SceneEdit;
 
-use super::capture::{Capture, Scope};
 use crate::{
     annotations::Transient,
+    capture::{Capture, Frozen, Scope},
     components::{AdditiveLevel, Persistent, Shared},
     context::SceneContext,
     hierarchy::{self, has, is_alive},
-    instance, level,
+    instance::{self, Survivors},
+    level,
     prototype::PrototypeCache,
     reconcile::Adoptions,
     reload, scene_instance,
 };
 
 pub(crate) fn save_scene(world: &mut World, mut scope: Scope, scene: &str) -> Result<Report, Report> {
-    let context = &*PrototypeCache::of(world)?.context.clone();
+    let context = &PrototypeCache::of(world)?.context.clone();
     let library = &context.library;
     let project = library.project();
     let target = Reference::parse(scene, None).map_err(|diagnostic| *diagnostic)?;
@@ -46,7 +47,8 @@ pub(crate) fn save_scene(world: &mut World, mut scope: Scope, scene: &str) -> Re
         }
     }
 
-    let capture = Capture::of(world, context, scope)?;
+    let capture = Capture::of(Frozen::of(world, context, scope), None)?;
+    Arc::make_mut(&mut world.resource_mut::<Survivors>().keys).extend(capture.keys());
     // A scene holds the instance and not the component, so it would lose what the component asks for.
     if let Some(&owner) = capture.entities().iter().find(|&&entity| scene_instance::is_outdated(world, entity)) {
         let message = format!("`{}` does not have what its `SceneInstance` names", hierarchy::path(world, owner));
@@ -65,7 +67,7 @@ pub(crate) fn save_scene(world: &mut World, mut scope: Scope, scene: &str) -> Re
             let mut edit = SceneEdit::new(library, base.reference(), &mut document);
             edit.merge_variant(&captured)?;
             if capture.is_restructured {
-                edit.arrange(&capture.sibling_addresses(world))?;
+                edit.arrange(&capture.sibling_addresses())?;
             }
             if !is_own_file {
                 SceneEdit::new(library, &target, &mut document).copied_from(base.reference());

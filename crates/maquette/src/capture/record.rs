@@ -1,0 +1,79 @@
+//! Makes the `record` of a save.
+
+use bevy_ecs::prelude::*;
+use hashbrown::HashSet;
+use maquette_core::{
+    Code, Diagnostic,
+    internal::format::is_fileless_asset,
+    value::{self, Inline, Leaf},
+};
+
+use super::{Scope, frozen::FrozenOrder, values::Differ};
+use crate::{
+    record::{self, Order, Record, SavedAsset},
+    relation::Side,
+    types::Fidelity,
+};
+
+impl Differ<'_> {
+    /// Call it when all values have been written.
+    pub fn record(&mut self) -> Record {
+        let Self { frozen, set, schema, .. } = *self;
+        let scenes = set.entries.iter().filter_map(|entry| Some(&entry.instance.as_ref()?.scene));
+        Record {
+            version: frozen.context.upgrades.version,
+            content: record::fingerprint(&frozen.context, scenes),
+            has_ui: frozen.scope == Scope::Game,
+            absent: frozen.resources.absent.iter().map(|&resource| schema[resource].name.clone()).collect(),
+            orders: frozen.orders().filter_map(|order| self.order(order)).collect(),
+            assets: self.assets(),
+        }
+    }
+
+    /// `None` if loading gives this order anyway.
+    fn order(&self, FrozenOrder { entity, of: (definition, side), order }: &FrozenOrder) -> Option<Order> {
+        let set = self.set;
+        let saved: Vec<Entity> = order.iter().copied().filter(|&other| set.is_saved(other)).collect();
+        let places = saved.iter().filter_map(|&other| set.place(other));
+        // Loading goes through the sources depth first, and through the targets of each by row.
+        let is_in_order = match side {
+            Side::Sources => places.is_sorted_by_key(|place| place.position),
+            Side::Targets => places.is_sorted_by_key(|place| (place.entry, place.row)),
+        };
+        (!is_in_order && set.is_saved(*entity)).then_some(Order {
+            entity: set.address(*entity)?,
+            of: self.schema[*definition].name.clone(),
+            side: *side,
+            order: saved.into_iter().filter_map(|other| set.address(other)).collect(),
+        })
+    }
+
+    /// The assets that code has changed, and those that it has made and something saved refers to.
+    fn assets(&mut self) -> Vec<SavedAsset> {
+        let Self { frozen, schema, .. } = *self;
+        let mut open: Vec<String> = std::mem::take(&mut self.notes.fileless_assets).into_iter().collect();
+        open.extend(frozen.assets.keys().filter(|name| !is_fileless_asset(name)).cloned());
+        let mut seen = HashSet::new();
+        let mut saved = Vec::new();
+        while let Some(name) = open.pop() {
+            let Some(asset) = frozen.assets.get(&name).filter(|_| seen.insert(name.clone())) else { continue };
+            let definition = &schema[asset.definition];
+            if asset.value.is_none() || asset.fidelity != Fidelity::Exact {
+                let message = format!("a `{}` that code has made or changed cannot be saved whole", definition.name);
+                let hint =
+                    "keep it in the main world, and load what it refers to from files; or make it again after loading";
+                self.notes.of_values.push(Diagnostic::warning(Code::Unsaved, message).hint(hint));
+            }
+            let Some(packed) = &asset.value else { continue };
+            value::visit(schema, definition.ty, packed, |leaf, _| {
+                if let Leaf::Asset(inner, ..) = leaf {
+                    open.push(inner.into());
+                }
+            });
+            let value = value::to_json(schema, definition.ty, &self.with_ids(definition.ty, packed), &mut |_| None);
+            let asset = if Inline::parse(&name).is_some() { name } else { self.asset_spelling(&name).into() };
+            saved.push(SavedAsset { asset, of: definition.name.clone(), value });
+        }
+        saved
+    }
+}

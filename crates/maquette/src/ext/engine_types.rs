@@ -1,0 +1,83 @@
+//! What a plugin for one of the engine's parts says about that part's types.
+
+use std::{any::TypeId, sync::Arc};
+
+use bevy_app::App;
+use bevy_asset::{Asset, uuid::Uuid};
+use bevy_ecs::prelude::*;
+use bevy_reflect::{GetTypeRegistration, Reflect, TypePath};
+
+use crate::{
+    assets::AssetTypes,
+    types::{Class, Classified, EngineClasses, RunTimeRequirements, StandIn, StandIns},
+};
+
+/// Tells saves what to make of types that they cannot judge by themselves.
+pub trait AppEngineTypes {
+    /// Gives types their classes.
+    fn classify(&mut self, types: &[Classified]) -> &mut Self;
+
+    /// The class of the type with a path, if it has one.
+    fn class_of(&self, path: &str) -> Option<Class>;
+
+    /// Saves a component that is not reflected as one that is. That one must turn into the first when it is inserted.
+    fn save_component_as<C: Component, S: Reflect + TypePath + GetTypeRegistration>(
+        &mut self,
+        stand_in: fn(&C) -> Option<S>,
+    ) -> &mut Self;
+
+    /// Saves the assets of a type that code has made as reflected values.
+    fn save_asset_as<A: Asset, S: Reflect + TypePath + GetTypeRegistration>(
+        &mut self,
+        to_stored: fn(&A) -> Option<S>,
+        from_stored: fn(S) -> Option<A>,
+    ) -> &mut Self;
+
+    /// Tells the values of the components that plugins require at run time. `repeat` registers those requirements again.
+    fn repeat_requirements(&mut self, repeat: fn(&mut World)) -> &mut Self;
+
+    /// Says that a plugin hands out the assets with these UUIDs by itself, so that a handle to one is saved as unset.
+    fn derive_assets(&mut self, is_derived: fn(Uuid) -> bool) -> &mut Self;
+}
+
+impl AppEngineTypes for App {
+    fn classify(&mut self, types: &[Classified]) -> &mut Self {
+        self.world_mut().get_resource_or_init::<EngineClasses>().add(types);
+        self
+    }
+
+    fn class_of(&self, path: &str) -> Option<Class> {
+        self.world().get_resource::<EngineClasses>()?.of(path)
+    }
+
+    fn save_component_as<C: Component, S: Reflect + TypePath + GetTypeRegistration>(
+        &mut self,
+        stand_in: fn(&C) -> Option<S>,
+    ) -> &mut Self {
+        self.world_mut().get_resource_or_init::<StandIns>().0.push(StandIn {
+            original: TypeId::of::<C>(),
+            path: S::type_path(),
+            make: Arc::new(move |entity| Some(Box::new(stand_in(entity.get()?)?))),
+        });
+        self.register_type::<S>()
+    }
+
+    fn save_asset_as<A: Asset, S: Reflect + TypePath + GetTypeRegistration>(
+        &mut self,
+        to_stored: fn(&A) -> Option<S>,
+        from_stored: fn(S) -> Option<A>,
+    ) -> &mut Self {
+        AssetTypes::add(self.world_mut(), to_stored, from_stored);
+        self.register_type::<S>()
+    }
+
+    fn repeat_requirements(&mut self, repeat: fn(&mut World)) -> &mut Self {
+        self.world_mut().get_resource_or_init::<RunTimeRequirements>().0.push(repeat);
+        self
+    }
+
+    fn derive_assets(&mut self, is_derived: fn(Uuid) -> bool) -> &mut Self {
+        self.world_mut().get_resource_or_init::<AssetTypes>().derived.push(is_derived);
+        self
+    }
+}

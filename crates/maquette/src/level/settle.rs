@@ -1,0 +1,117 @@
+//! Finishes the loading of a save: undoes what hooks and observers have done a second time, and applies its record.
+
+use bevy_ecs::prelude::*;
+use maquette_core::{
+    Row, Scene, Value,
+    schema::Role,
+    value::{Offsets, Packed},
+};
+
+use super::{LevelState, Roots, state::Replaying};
+use crate::{
+    context::{SceneContext, log_failure},
+    record::Record,
+    replay::{self, LateHooks, Replay},
+    spawn::{self, InstanceWriter, Ready},
+    types::Live,
+};
+
+/// Settles what has been written of a save, and announces it.
+pub(super) fn settle(world: &mut World, replay: &Replay, writer: InstanceWriter, record: &Record) {
+    let context = replay.context;
+    let save = writer.prepared().scene.clone();
+    let mut entities = writer.entities().to_vec();
+    let rows: Vec<Row> =
+        writer.prepared().steps.iter().map(|it| it.row).filter(|&row| writer.new_entity(row).is_some()).collect();
+    let mut written: Vec<Entity> = rows.iter().map(|&row| entities[row as usize]).collect();
+    let merge = |world: &mut World, written: &mut [Entity]| {
+        let Roots { mut game, ui, .. } = Roots::of(world, context);
+        game.extend(ui.into_iter().filter(|_| record.has_ui));
+        game.sort_unstable_by_key(|root| root.index_u32());
+        replay.merge(world, written, game, true);
+    };
+
+    world.flush();
+    let has_reactions = replay::has_reactions(world, &written);
+    if has_reactions {
+        merge(world, &mut written);
+        for (&row, &entity) in rows.iter().zip(&written) {
+            entities[row as usize] = entity;
+        }
+        for &row in &rows {
+            restore_entity(world, replay, &save, &entities, row);
+        }
+        for resource in save.resources().filter(|resource| !context.types.is_state(resource.definition())) {
+            if let Some(holder) = context.types.resource_entity(world, resource.definition()) {
+                restore_value(world, context, holder, resource, (&entities, Scene::ROOT));
+            }
+        }
+    }
+    apply_record(world, context, record, &save, &entities);
+
+    // What the game changes once the save is ready stands, but what it spawns there has been saved too.
+
+    let switches = world.resource::<LevelState>().switches;
+    spawn::announce(world, writer);
+    if has_reactions {
+        LateHooks::run(world);
+    }
+    world.resource_mut::<LevelState>().replaying = Replaying::No;
+    // An observer may have gone on to another level.
+    let is_still_there = world.resource::<LevelState>().switches == switches;
+    if is_still_there && (has_reactions || world.event_key::<Ready>().is_some()) {
+        merge(world, &mut written);
+    }
+}
+
+fn restore_entity(world: &mut World, replay: &Replay, save: &Scene, entities: &[Entity], row: Row) {
+    let context = replay.context;
+    let entity = entities[row as usize];
+    for value in save.values(row).filter(|value| value.target().is_none()) {
+        // After an update, an entity may be new, and then its hooks have run for the first time.
+        if (replay.is_exact || value.is_own()) && context.types.is_saved(value.definition()) {
+            restore_value(world, context, entity, value, (entities, row));
+        }
+    }
+    if replay.is_exact {
+        replay.remove_others(world, entity, |definition| save.has_component(row, definition));
+    }
+}
+
+fn restore_value(
+    world: &mut World,
+    context: &SceneContext,
+    on: Entity,
+    value: Value,
+    (entities, row): (&[Entity], Row),
+) {
+    let schema = &*context.types.schema;
+    let mut saved = Packed::<Offsets>::default();
+    value.complete(saved.refill());
+    let linked = saved
+        .map_whole::<Live>(schema, schema[value.definition()].ty, |word| Some(entities[word.row_from(row)? as usize]));
+    if let Some(whole) = linked.filter(|_| context.types.is_saved(value.definition())) {
+        log_failure(context.set_kept_fields(world, on, value.definition(), &whole));
+    }
+}
+
+fn apply_record(world: &mut World, context: &SceneContext, record: &Record, save: &Scene, entities: &[Entity]) {
+    let types = &context.types;
+    for name in &record.absent {
+        if let Some(resource) = types.schema.usable(name, &[Role::Resource]).filter(|&it| types.is_saved(it))
+            && let Some(id) = types.holder(resource)
+        {
+            world.remove_resource_by_id(id);
+        }
+    }
+    let find = |address: &String| Some(entities[save.find(Scene::ROOT, address)? as usize]);
+    let ordered = if record.orders.is_empty() { Vec::new() } else { types.ordered() };
+    for order in &record.orders {
+        if let Some(of) = types.schema.find(&order.of).map(|definition| (definition, order.side))
+            && ordered.contains(&of)
+            && let Some(entity) = find(&order.entity)
+        {
+            types.arrange(world, entity, of, &order.order.iter().filter_map(find).collect::<Vec<_>>());
+        }
+    }
+}

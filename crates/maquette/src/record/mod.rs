@@ -1,0 +1,95 @@
+//! What a save holds besides entities and resources, and the parts of the game that this stands for.
+
+pub(crate) mod assets;
+pub(crate) mod states;
+
+use std::{
+    collections::BTreeMap,
+    hash::{DefaultHasher, Hash, Hasher},
+};
+
+use maquette_core::{Code, Diagnostic, Report, Scene, schema::Provider};
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::{context::SceneContext, relation::Side};
+
+/// The start of the key of a save's entry that stands for an entity which is gone, or is not saved.
+pub(crate) const GONE_KEY: &str = "+gone.";
+/// The key of a save's entry that stands for `Entity::PLACEHOLDER`.
+pub(crate) const PLACEHOLDER_KEY: &str = "+placeholder";
+
+/// The `record` of a save. One of version 1 has the default.
+#[derive(Debug, Default, Deserialize, Serialize)]
+#[serde(default)]
+pub(crate) struct Record {
+    /// The game's own version.
+    pub version: u32,
+    /// The [`fingerprint`] of what it was saved with.
+    pub content: String,
+    /// Whether it holds the UI that code made, and the game's states.
+    pub has_ui: bool,
+    /// The resources that the game knew, and did not have.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub absent: Vec<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub orders: Vec<Order>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub assets: Vec<SavedAsset>,
+}
+
+/// The sources or the targets of one entity, where loading would not give them this order by itself.
+#[derive(Debug, Deserialize, Serialize)]
+pub(crate) struct Order {
+    pub entity: String,
+    #[serde(rename = "type")]
+    pub of: String,
+    pub side: Side,
+    pub order: Vec<String>,
+}
+
+/// All of an asset that code has made, or what code has changed of one that was loaded.
+#[derive(Clone, Debug, Deserialize, Serialize)]
+pub(crate) struct SavedAsset {
+    /// What an asset field holds for it.
+    pub asset: String,
+    #[serde(rename = "type")]
+    pub of: String,
+    pub value: Value,
+}
+
+impl Record {
+    pub fn of(save: &Scene, context: &SceneContext) -> Result<Self, Report> {
+        let record = save.record().map(Self::deserialize).transpose().map_err(|error| {
+            let damaged = Diagnostic::error(Code::InvalidScene, "the `record` of this save is damaged");
+            Report::from(damaged.caused_by(&error).hint("load an earlier save"))
+        })?;
+        let record = record.unwrap_or_default();
+        let present = context.upgrades.version;
+        if record.version > present {
+            let message =
+                format!("this save is from version {} of the game, and this is version {present}", record.version);
+            return Err(Diagnostic::error(Code::InvalidScene, message).hint("update the game").into());
+        }
+        Ok(record)
+    }
+}
+
+/// Tells whether a save is loaded with the game that made it: the same version and types, and scenes with the same
+/// entities. Then whatever the save lacks was really not there. Otherwise it may be new.
+pub(crate) fn fingerprint<'a>(context: &SceneContext, scenes: impl Iterator<Item = &'a Scene>) -> String {
+    let mut hasher = DefaultHasher::new();
+    context.upgrades.version.hash(&mut hasher);
+    for (_, definition) in context.types.schema.definitions().filter(|(_, it)| it.provider != Provider::Engine) {
+        definition.name.hash(&mut hasher);
+    }
+    let mut distinct = BTreeMap::new();
+    for scene in scenes {
+        distinct.entry(scene.reference()).or_insert(scene);
+    }
+    for scene in distinct.into_values() {
+        let values: usize = scene.walk().map(|(row, _)| scene.values(row).count()).sum();
+        (scene.entity_count() as u64, values as u64).hash(&mut hasher);
+    }
+    format!("{:016x}", hasher.finish())
+}

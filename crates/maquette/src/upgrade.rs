@@ -1,0 +1,166 @@
+//! A game's own upgrades: functions that bring the JSON of a type from one version of the game to the next.
+
+use std::sync::Arc;
+
+use bevy_ecs::prelude::*;
+use maquette_core::{
+    Report,
+    internal::{
+        format::{ADD, REMOVE, REPLACE, SET},
+        json,
+    },
+    schema::{Kind, Schema, TypeRef},
+};
+use serde::Deserialize;
+use serde_json::Value;
+
+#[derive(Clone)]
+pub(crate) struct Upgrade {
+    /// The first version of the game that has the new shape.
+    pub version: u32,
+    /// The name of the type, without its modules.
+    pub of: &'static str,
+    pub change: Arc<dyn Fn(&mut Value) + Send + Sync>,
+}
+
+/// The game's version, and the upgrades that lead to it.
+#[derive(Resource, Clone, Default)]
+pub(crate) struct Upgrades {
+    pub version: u32,
+    /// By rising version.
+    all: Vec<Upgrade>,
+}
+
+impl Upgrades {
+    pub fn add(&mut self, upgrade: Upgrade) {
+        // Otherwise a new save would count as old, and be upgraded although it has the new shape.
+        self.version = self.version.max(upgrade.version);
+        self.all.insert(self.all.partition_point(|other| other.version <= upgrade.version), upgrade);
+    }
+
+    /// The text of an older save with the upgrades made to it. Any other file stays as it is.
+    pub fn of_save(&self, schema: &Schema, name: &str, bytes: Arc<Vec<u8>>) -> Result<Arc<Vec<u8>>, Report> {
+        #[derive(Default, Deserialize)]
+        #[serde(default)]
+        struct Head {
+            save: bool,
+            record: Versioned,
+        }
+        #[derive(Default, Deserialize)]
+        #[serde(default)]
+        struct Versioned {
+            version: u32,
+        }
+        let Some(last) = self.all.last() else { return Ok(bytes) };
+        let is_current = |head: &Head| !head.save || head.record.version >= last.version;
+        // Most saves are current, and this much tells so without building their whole tree.
+        if serde_json::from_slice(&bytes).is_ok_and(|head| is_current(&head)) {
+            return Ok(bytes);
+        }
+        let mut file = json::read(&bytes, name)?;
+        let Some(head) = Head::deserialize(&file).ok().filter(|head| !is_current(head)) else { return Ok(bytes) };
+        self.of_entry(schema, head.record.version, &mut file);
+        Ok(Arc::new(file.to_string().into_bytes()))
+    }
+
+    /// Upgrades the values in a file, or in one of its entries, that was written at the version `from`.
+    pub fn of_entry(&self, schema: &Schema, from: u32, entry: &mut Value) {
+        for upgrade in self.all.iter().filter(|upgrade| upgrade.version > from) {
+            Walk { schema, upgrade }.entry(entry);
+        }
+    }
+}
+
+fn members(json: Option<&mut Value>) -> impl Iterator<Item = (&String, &mut Value)> {
+    json.and_then(Value::as_object_mut).into_iter().flatten()
+}
+
+fn items(json: Option<&mut Value>) -> impl Iterator<Item = &mut Value> {
+    json.and_then(Value::as_array_mut).into_iter().flatten()
+}
+
+/// Finds the values of one type. It follows the present types, and skips whatever does not fit them.
+struct Walk<'a> {
+    schema: &'a Schema,
+    upgrade: &'a Upgrade,
+}
+
+impl Walk<'_> {
+    fn entry(&self, entry: &mut Value) {
+        for section in ["patch", "components", "resources"] {
+            for (name, value) in members(entry.get_mut(section)) {
+                self.named(name, value);
+            }
+        }
+        for (name, pairs) in members(entry.get_mut("relations")) {
+            for (_, data) in members(Some(pairs)) {
+                self.named(name, data);
+            }
+        }
+        for list in ["entities", "overrides"] {
+            for (_, inner) in members(entry.get_mut(list)) {
+                self.entry(inner);
+            }
+        }
+        for asset in items(entry.pointer_mut("/record/assets")) {
+            self.entry(asset);
+        }
+        // A data asset, in its own file or in a save.
+        if let Some(name) = entry.get("type").and_then(Value::as_str).map(String::from)
+            && let Some(value) = entry.get_mut("value")
+        {
+            self.named(&name, value);
+        }
+    }
+
+    fn named(&self, name: &str, value: &mut Value) {
+        if let Some(definition) = self.schema.find(name) {
+            self.value(self.schema[definition].ty, value);
+        }
+    }
+
+    fn value(&self, ty: TypeRef, json: &mut Value) {
+        let schema = self.schema;
+        if schema[ty].name.as_deref() == Some(self.upgrade.of) {
+            (self.upgrade.change)(json);
+        }
+        if let Some(replacement) = json.get_mut(REPLACE) {
+            return self.parts(ty, replacement);
+        }
+        self.parts(ty, json);
+    }
+
+    fn parts(&self, ty: TypeRef, json: &mut Value) {
+        let schema = self.schema;
+        match &schema[ty].kind {
+            Kind::Option(inner) if !json.is_null() => self.value(*inner, json),
+            Kind::Asset(..) if let Some(of) = schema.asset_type(ty).filter(|_| json.is_object()) => {
+                self.value(schema[of].ty, json);
+            }
+            Kind::Map { key, value } if !schema[*key].kind.is_map_key() => {
+                let pairs = if json.is_array() { Some(json) } else { json.get_mut(SET) };
+                for pair in items(pairs) {
+                    for (ty, part) in [*key, *value].into_iter().zip(items(Some(pair))) {
+                        self.value(ty, part);
+                    }
+                }
+            }
+            kind if json.is_array() => {
+                for (index, item) in items(Some(json)).enumerate() {
+                    if let Some(ty) = kind.item_at(index) {
+                        self.value(ty, item);
+                    }
+                }
+            }
+            kind => {
+                for (name, part) in members(Some(json)).filter(|(name, _)| *name != REMOVE) {
+                    if name == ADD {
+                        self.parts(ty, part);
+                    } else if let Some((inner, _)) = kind.step(name) {
+                        self.value(inner, part);
+                    }
+                }
+            }
+        }
+    }
+}

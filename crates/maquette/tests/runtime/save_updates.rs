@@ -1,0 +1,136 @@
+//! Old saves in an updated game.
+
+use std::{fs, path::Path};
+
+use bevy_app::App;
+use bevy_ecs::prelude::*;
+use bevy_reflect::prelude::*;
+use maquette::{Code, prelude::*};
+use serde_json::{Value, json};
+
+use crate::{
+    assets::write,
+    packs::move_asset,
+    support::{all_named, app_with, enter, named},
+};
+
+fn in_folder(folder: &Path) -> App {
+    app_with(MaquettePlugin::in_folder(folder))
+}
+
+fn project() -> tempfile::TempDir {
+    let folder = tempfile::tempdir().unwrap();
+    let town = r#"{ "maquette": 2, "entities": { "hero": { "components": { "Persistent": {} } } } }"#;
+    let files = [
+        ("maquette.toml", "[budgets]\n"),
+        ("assets/town.scene.json", town),
+        ("assets/cave.scene.json", r#"{ "maquette": 2 }"#),
+    ];
+    write(folder.path(), &files);
+    // This gives the cave its ID.
+    move_asset(folder.path(), "cave.scene.json", "mine.scene.json");
+    folder
+}
+
+#[test]
+fn a_carried_entity_finds_its_level_after_a_rename() {
+    let folder = project();
+    let mut app = in_folder(folder.path());
+    enter(&mut app, "town");
+    enter(&mut app, "mine");
+    let save = app.world_mut().save_game().unwrap();
+    move_asset(folder.path(), "town.scene.json", "village.scene.json");
+    let mut app = in_folder(folder.path());
+    app.world_mut().load_game(save).unwrap();
+    enter(&mut app, "village");
+    assert_eq!(all_named(app.world_mut(), "hero").len(), 1);
+}
+
+#[test]
+fn a_level_is_found_by_path_when_its_id_is_gone_and_else_the_load_fails() {
+    let folder = project();
+    let mut app = in_folder(folder.path());
+    enter(&mut app, "mine");
+    let save = app.world_mut().save_game().unwrap();
+    fs::remove_file(folder.path().join(".maquette/catalog.jsonl")).unwrap();
+    assert!(in_folder(folder.path()).world_mut().load_game(&save).unwrap().root.is_some());
+
+    fs::remove_file(folder.path().join("assets/mine.scene.json")).unwrap();
+    let mut app = in_folder(folder.path());
+    let town = enter(&mut app, "town");
+    assert!(app.world_mut().load_game(&save).unwrap_err().has(Code::NotFound));
+    assert!(app.world().get::<Level>(town).is_some());
+}
+
+#[derive(Component, Reflect, Default, Debug, PartialEq)]
+#[reflect(Component, Default)]
+struct Purse {
+    coins: u8,
+    debt: u8,
+    weight: f32,
+    gems: Vec<Gem>,
+}
+
+#[derive(Reflect, Default, Debug, PartialEq)]
+#[reflect(Default)]
+struct Gem {
+    cents: u32,
+}
+
+fn save_with(version: u32, purse: Value) -> SceneSource {
+    let entities = json!({ "+1": { "name": "a", "components": { "Purse": purse } } });
+    SceneSource::bytes(
+        json!({ "maquette": 2, "entities": entities, "record": { "version": version }, "save": true }).to_string(),
+    )
+}
+
+#[test]
+fn numbers_become_the_nearest_that_their_fields_hold() {
+    let mut app = crate::game::app(json!({}));
+    let world = app.register_type::<Purse>().world_mut();
+    let report = world
+        .load_game(save_with(0, json!({ "coins": 2.6, "debt": 300, "weight": 7, "gems": [{ "cents": 4.0 }] })))
+        .unwrap()
+        .report;
+    let consequences: Vec<_> = report.diagnostics().iter().map(|it| it.consequence.clone().unwrap()).collect();
+    assert_eq!(consequences, ["it becomes 3", "it becomes 255"]);
+    let a = named(world, "a");
+    assert_eq!(world.get(a), Some(&Purse { coins: 3, debt: 255, weight: 7.0, gems: vec![Gem { cents: 4 }] }));
+}
+
+fn add_upgrades(app: &mut App) {
+    app.register_type::<Purse>();
+    app.add_upgrade::<Gem>(3, |gem| gem["cents"] = (gem["cents"].as_u64().unwrap() * 100).into());
+    app.add_upgrade::<Gem>(2, |gem| *gem = json!({ "cents": gem.clone() }));
+}
+
+#[test]
+fn upgrades_run_in_order_from_the_version_of_the_save() {
+    let mut app = crate::game::app(json!({}));
+    add_upgrades(&mut app);
+    let world = app.world_mut();
+    for (version, gem) in [(0, json!(5)), (2, json!({ "cents": 5 })), (3, json!({ "cents": 500 }))] {
+        assert_eq!(world.load_game(save_with(version, json!({ "gems": [gem] }))).unwrap().report, Report::default());
+        let again = world.save_game().unwrap();
+        world.load_game(again).unwrap();
+        let a = named(world, "a");
+        assert_eq!(world.get::<Purse>(a).unwrap().gems, [Gem { cents: 500 }]);
+    }
+    assert!(world.load_game(save_with(4, json!({}))).unwrap_err().to_string().contains("version 4 of the game"));
+}
+
+#[test]
+fn the_same_upgrades_rewrite_the_project_once() {
+    let folder = project();
+    let shop =
+        "{\n  \"maquette\": 2,\n  // rich\n  \"components\": { \"Purse\": { \"gems\": { \"$add\": [5] } } }\n}\n";
+    write(folder.path(), &[("assets/shop.scene.json", shop)]);
+    let mut app = in_folder(folder.path());
+    add_upgrades(&mut app);
+    assert_eq!(app.world_mut().upgrade_project().unwrap(), ["assets/shop.scene.json"]);
+    assert_eq!(app.world_mut().upgrade_project().unwrap(), [""; 0]);
+    assert_eq!(fs::read_to_string(folder.path().join("maquette.toml")).unwrap(), "game_version = 3\n[budgets]\n");
+    assert!(fs::read_to_string(folder.path().join("assets/shop.scene.json")).unwrap().contains("// rich"));
+    let shop = enter(&mut app, "shop");
+    assert_eq!(app.world().get::<Purse>(shop).unwrap().gems, [Gem { cents: 500 }]);
+}

@@ -1,0 +1,28 @@
+//! What saves must know of physics, animation and meshes.
+
+mod animation_graph;
+mod avian_classes;
+mod avian_collider;
+mod joints;
+mod mesh;
+
+pub(crate) use avian_collider::AvianCollider;
+use avian3d::prelude::{PhysicsSystems, Sleeping};
+use bevy::{image::TRANSPARENT_IMAGE_HANDLE, prelude::*, sprite_render::TilemapChunk};
+use maquette::{
+    AppScenes, Derives,
+    internal::{AppEngineTypes, Settles},
+};
+
+pub(crate) fn plugin(app: &mut App) {
+    let before_step = joints::wait_for_bodies.after(PhysicsSystems::Prepare).before(PhysicsSystems::StepSimulation);
+    app.add_systems(FixedPostUpdate, before_step)
+        .classify(avian_classes::ALL)
+        .annotate::<joints::Waiting>(Derives(&["JointDisabled"]))
+        .annotate::<Sleeping>(Settles)
+        .annotate::<TilemapChunk>(Derives(&["Mesh2d", "MeshMaterial2d<TilemapChunkMaterial>"]))
+        .derive_assets(|uuid| AssetId::from(uuid) == TRANSPARENT_IMAGE_HANDLE.id())
+        .save_component_as(AvianCollider::of)
+        .save_asset_as(mesh::SavedMesh::of, mesh::SavedMesh::into_mesh)
+        .save_asset_as(animation_graph::SavedGraph::of, animation_graph::SavedGraph::into_graph);
+}

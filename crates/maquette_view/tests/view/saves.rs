@@ -1,0 +1,146 @@
+//! What saves make of physics, materials and UI, beyond what the twin test compares.
+
+use avian3d::prelude::*;
+use bevy::prelude::*;
+use maquette::prelude::*;
+use serde_json::{Value, json};
+
+use crate::{carry_out, project, put_main, running, until};
+
+fn metallic(world: &World, level: Entity) -> f32 {
+    let material = world.get::<MeshMaterial3d<StandardMaterial>>(world.find(level, "orc").unwrap()).unwrap();
+    world.resource::<Assets<StandardMaterial>>().get(material).unwrap().metallic
+}
+
+#[test]
+fn a_change_to_a_material_is_saved_and_an_earlier_save_undoes_it() {
+    for material in [json!({ "metallic": 0.25 }), json!("skin.asset.json")] {
+        let skin = json!({ "maquette": 2, "type": "StandardMaterial", "value": { "metallic": 0.25 } });
+        let files = project(json!({ "orc": { "components": { "Shape": { "Sphere": 1 }, "Material": material } } }));
+        let files = files.with("skin.asset.json", skin.to_string());
+        let (mut app, level) = running(&files);
+        let world = app.world_mut();
+        let early = world.save_game().unwrap();
+        let material = world.get::<MeshMaterial3d<StandardMaterial>>(world.find(level, "orc").unwrap()).unwrap().id();
+        world.resource_mut::<Assets<StandardMaterial>>().get_mut(material).unwrap().metallic = 1.0;
+        let late = world.save_game().unwrap();
+        let level = carry_out(&mut app, Request::game(early));
+        assert_eq!(metallic(app.world(), level), 0.25);
+
+        // Loading at once does not wait for the material, and a save made meanwhile still has the change.
+        let mut app = crate::headless_app(MaquettePlugin::from_source(files));
+        app.world_mut().load_game(late).unwrap();
+        let again = app.world_mut().save_game().unwrap();
+        let level = app.world_mut().load_game(again).unwrap().root.unwrap();
+        until(&mut app, |world| world.is_ready(level));
+        assert_eq!(metallic(app.world(), level), 1.0);
+    }
+}
+
+#[test]
+fn entities_that_share_a_material_that_code_made_go_on_sharing_it() {
+    let files = project(json!({}));
+    let (mut app, _) = running(&files);
+    let world = app.world_mut();
+    let [shared, equal]: [Handle<StandardMaterial>; 2] = [(); 2].map(|()| world.add_asset(Color::BLACK));
+    for (name, material) in [("a", &shared), ("b", &shared), ("c", &equal)] {
+        world.spawn((Name::new(name), MeshMaterial3d(material.clone())));
+    }
+    let save = world.save_game().unwrap();
+    let materials = |world: &mut World| {
+        world.load_game(&save).unwrap();
+        let mut all = world.query::<(&Name, &MeshMaterial3d<StandardMaterial>)>();
+        all.iter(world).sort::<&Name>().map(|it| it.1.id()).collect::<Vec<_>>()
+    };
+    assert_eq!(materials(world), [shared.id(), shared.id(), equal.id()]);
+    let fresh = materials(running(&files).0.world_mut());
+    assert!(fresh[0] == fresh[1] && fresh[1] != fresh[2]);
+}
+
+#[test]
+fn an_update_moves_a_body_that_has_only_settled_and_turns_what_looks_at_a_point() {
+    let yard = |x: f32| {
+        json!({
+            "floor": { "components": { "Collider": { "Box": [20, 1, 20] }, "RigidBody": "Static" } },
+            "crate": { "components": { "Collider": { "Box": 1 }, "RigidBody": "Dynamic", "Transform": { "translation": [x, 1.005, 0] } } },
+            "camera": { "components": { "Camera2d": {}, "LookAt": [1, 2, 3] } },
+        })
+    };
+    let files = project(yard(0.0));
+    let (mut app, level) = running(&files);
+    until(&mut app, |world| world.get::<Sleeping>(world.find(level, "crate").unwrap()).is_some());
+    let save = app.world_mut().save_game().unwrap();
+    let file: Value = serde_json::from_slice(&save.bytes).unwrap();
+    assert_eq!(file["entities"]["+level"]["overrides"]["camera"], Value::Null);
+    put_main(&files, yard(4.0));
+    let (mut app, _) = running(&files);
+    let level = carry_out(&mut app, Request::game(save));
+    assert_eq!(app.world().get::<Transform>(app.world().find(level, "crate").unwrap()).unwrap().translation.x, 4.0);
+}
+
+#[test]
+fn each_shape_of_avians_collider_comes_back() {
+    let points = vec![Vec3::ZERO, Vec3::X, Vec3::Y, Vec3::Z];
+    let shapes = [
+        Collider::round_cuboid(1.0, 2.0, 3.0, 0.1),
+        Collider::capsule(0.5, 2.0),
+        Collider::cylinder(0.5, 2.0),
+        Collider::cone(0.5, 2.0),
+        Collider::triangle(Vec3::X, Vec3::Y, Vec3::Z),
+        Collider::trimesh(points.clone(), vec![[0, 1, 2], [1, 2, 3]]),
+        Collider::convex_hull(&points).unwrap(),
+        Collider::heightfield(vec![vec![0.0, 1.0, 0.5], vec![0.2, 0.9, 0.0]], vec3(4.0, 1.0, 4.0)),
+        Collider::voxels(Vec3::ONE, &[IVec3::ZERO, IVec3::Y]),
+    ];
+    let (mut app, _) = running(&project(json!({})));
+    let world = app.world_mut();
+    for (number, shape) in shapes.iter().enumerate() {
+        world.spawn((Name::new(number.to_string()), shape.clone()));
+    }
+    let save = world.save_game().unwrap();
+    assert_eq!(save.report, Report::default());
+    world.load_game(save).unwrap();
+    let nearest = |shape: &Collider| shape.project_point(Vec3::ZERO, Quat::IDENTITY, vec3(0.7, 3.0, 0.4), true).0;
+    let loaded: Vec<_> =
+        world.query::<(&Name, &Collider)>().iter(world).sort::<&Name>().map(|it| nearest(it.1)).collect();
+    assert_eq!(loaded, shapes.iter().map(nearest).collect::<Vec<_>>());
+}
+
+#[test]
+fn ui_that_cannot_be_saved_whole_is_named_and_left_alone() {
+    #[derive(Component)]
+    struct ScoreText;
+    let (mut app, _) = running(&project(json!({})));
+    let world = app.world_mut();
+    let hud = world.spawn((Name::new("hud"), Node::default(), children![(Text::new("0"), ScoreText)])).id();
+    let save = world.save_game().unwrap();
+    assert!(
+        save.report.diagnostics()[0].message.starts_with("the UI `/hud` is not saved, since `ScoreText` cannot be")
+    );
+    world.load_game(save).unwrap();
+    assert!(world.get_entity(hud).is_ok() && world.query::<&Text>().iter(world).count() == 1);
+}
+
+#[test]
+fn a_joint_on_a_disabled_body_loads_and_holds_once_that_moves_again() {
+    let (mut app, _) = running(&project(json!({})));
+    let world = app.world_mut();
+    let hook = world.spawn((RigidBody::Static, Transform::IDENTITY)).id();
+    let lamp = (Name::new("lamp"), RigidBody::Dynamic, Collider::sphere(0.2), Transform::from_xyz(0.0, -1.0, 0.0));
+    let lamp = world.spawn(lamp).id();
+    world.spawn(DistanceJoint::new(hook, lamp).with_limits(0.0, 1.0));
+    app.update();
+    app.world_mut().entity_mut(lamp).insert(RigidBodyDisabled);
+    for _ in 0..2 {
+        let save = app.world_mut().save_game().unwrap();
+        app.world_mut().load_game(save).unwrap();
+        app.update();
+    }
+    let world = app.world_mut();
+    let lamp = world.query_filtered::<Entity, With<RigidBodyDisabled>>().single(world).unwrap();
+    world.entity_mut(lamp).remove::<RigidBodyDisabled>();
+    for _ in 0..60 {
+        app.update();
+    }
+    assert!((app.world().get::<Transform>(lamp).unwrap().translation.y + 1.0).abs() < 0.01);
+}
