@@ -47,6 +47,7 @@ pub const CHECKS: &[Case] = &[
     ("memory-nested", |name| peak_memory(name, &content::nested_level(10_000), ours::nested_file)),
     ("arguments-batch", |name| placing::arguments(name, true)),
     ("arguments-one", |name| placing::arguments(name, false)),
+    ("save-background", |name| save_in_background(name, &content::flat_level(100_000))),
     ("load-swaps", placing::swaps),
     ("shape-relations", shapes::relations),
     ("stream-flat", |name| running::stream(name, ours::flat_file(&content::flat_level(100_000)))),
@@ -103,6 +104,13 @@ fn load_from_c(name: &str, level: &Node) -> Value {
         Side::new("flecs-json", Kind::Peer, || flecs::load_json(&json)),
     ];
     compare(name, 11, Digest::of(level, 1), sides)
+}
+
+/// What the frame pays for a save in the background, against a whole save, when every entity of a level has changed.
+fn save_in_background(name: &str, level: &Node) -> Value {
+    let (frames, wholes): (Vec<_>, Vec<_>) = (0..9).map(|_| ours::save_changed(level)).unzip();
+    let [frame, whole] = [frames, wholes].map(crate::measure::median);
+    serde_json::json!({ "name": name, "frame_ms": frame / 1e6, "whole_ms": whole / 1e6, "share": frame / whole })
 }
 
 fn save(name: &str, level: &Node) -> Value {

@@ -127,3 +127,23 @@ pub fn reload(count: usize) -> (Duration, Digest) {
     files.insert(PREFAB, prefab_file(&content::prefab()));
     (timed(|| world.reload_changed().unwrap()).0, bevy::digest(world))
 }
+
+/// The time that handing in a background save takes, and that of saving into the same slot at once.
+pub fn save_changed(level: &Node) -> (Duration, Duration) {
+    let (mut app, files) = app();
+    let folder = tempfile::tempdir().unwrap();
+    let slot = Slots::in_folder(folder.path()).slot("bench");
+    let world = app.world_mut();
+    files.insert(LEVEL, flat_file(level));
+    world.replace_level(LEVEL).unwrap();
+    for mut transform in world.query::<&mut Transform>().iter_mut(world) {
+        transform.translation += 0.37;
+    }
+    let (frame, ticket) = timed(|| world.request(Request::save(slot.clone(), ())));
+    while ticket.finished().is_none() {
+        std::thread::sleep(Duration::from_millis(10));
+        app.update();
+    }
+    let (whole, ()) = timed(|| slot.write(&app.world_mut().save_game().unwrap()).unwrap());
+    (frame, whole)
+}

@@ -14,10 +14,12 @@ const BODY_TOLERANCE: f64 = 0.05;
 const TOLERANCE: f64 = 1e-4;
 
 /// What tells of the history of an app and not of its game: clocks, timings, and the working state of the engine.
+/// The view disables a loaded joint while neither of its bodies moves.
 const HISTORY: &str = "Time GlobalsUniform Diagnostics LastPhysicsTick PhysicsStepStart ConstraintGraph SolverData \
     BodyIslandNode SolverBodyIndex ColliderTreeProxyKey EnlargedAabb SleepTimer Sleeping VelocityIntegrationData \
     JointComponentId ThreadedAnimationGraphs VisibleEntities VisibleMeshEntities ContactSoftnessCoefficients \
-    ComputedStackIndex UiStack PreSolveDeltaPosition PreSolveDeltaRotation TextLayoutInfo JointDisabled";
+    ComputedStackIndex UiStack PreSolveDeltaPosition PreSolveDeltaRotation TextLayoutInfo \
+    JointDisabled XpbdVelocityProjection";
 
 #[derive(Debug, PartialEq)]
 enum Leaf {
@@ -98,9 +100,7 @@ impl Picture {
                 }
             }
         }
-        if !differences.is_empty() {
-            println!("{when}:\n{}", differences.into_values().collect::<String>());
-        } //TMP
+        assert!(differences.is_empty(), "{when}:\n{}", differences.into_values().collect::<String>());
     }
 }
 
