@@ -12,7 +12,7 @@ use bevy_ecs::{
     ptr::OwningPtr,
     relationship::RelationshipHookMode,
 };
-use bevy_scene::{ResolvedSceneRoot, Scene, ScenePlugin, bsn, template_value};
+use bevy_scene::{ResolvedSceneRoot, Scene, ScenePlugin, bsn};
 use bevy_transform::prelude::*;
 use bevy_world_serialization::{
     DynamicWorld, DynamicWorldBuilder,
@@ -140,9 +140,9 @@ fn in_bsn(node: &Node) -> Box<dyn Scene> {
     let name = Name::new(node.name.clone());
     let transform = node.transform;
     let children: Vec<_> = node.children.iter().map(in_bsn).collect();
-    let mut scene: Box<dyn Scene> = Box::new(bsn! { template_value(name) template_value(transform) });
+    let mut scene: Box<dyn Scene> = Box::new(bsn! { ~{name} ~{transform} });
     if let Some(health) = node.health {
-        scene = Box::new((scene, template_value(health)));
+        scene = Box::new((scene, bsn! { ~{health} }));
     }
     if children.is_empty() { scene } else { Box::new((scene, bsn! { Children [{ children }] })) }
 }

@@ -64,19 +64,16 @@ impl Capture {
         entries.push(writer.gone_entities());
         entries.retain(|part| !part.is_empty());
 
-        let mut text = writer.head(header);
-        text.reserve(root.len() + entries.iter().map(Vec::len).sum::<usize>() + resources.len() + 64);
-        text.extend_from_slice(&root);
-        if !entries.is_empty() {
-            text.extend_from_slice(b",\n  \"entities\": {");
-            for (number, part) in entries.into_iter().enumerate() {
-                // Each entry starts with a comma, which the first must not have.
-                text.extend_from_slice(if number == 0 { &part[1..] } else { &part });
-            }
-            text.extend_from_slice(b"\n  }");
+        let head = writer.head(header);
+        let mut pieces: Vec<&[u8]> = vec![&head, &root];
+        if let [first, rest @ ..] = &entries[..] {
+            // Each entry starts with a comma, which the first must not have.
+            pieces.extend([b",\n  \"entities\": {", &first[1..]]);
+            pieces.extend(rest.iter().map(Vec::as_slice));
+            pieces.push(b"\n  }");
         }
-        text.extend_from_slice(&resources);
-        text.extend_from_slice(b"\n}\n");
+        pieces.extend([&resources[..], b"\n}\n"]);
+        let text = join(&pieces);
 
         let is_restructured = writer.is_restructured;
         let report = writer.differ.notes.into_report(&frozen.warnings);
@@ -128,6 +125,20 @@ impl Capture {
         let added = self.set.places().filter(|place| place.entry != 0);
         added.filter_map(|place| Some((self.set.address(place.entity)?, place.entity)))
     }
+}
+
+/// Most of the time for a large text goes into the first touch of its memory, so all threads share that.
+fn join(pieces: &[&[u8]]) -> Vec<u8> {
+    const LARGE: usize = 1 << 20;
+    let len = pieces.iter().map(|piece| piece.len()).sum();
+    if len < LARGE {
+        return pieces.concat();
+    }
+    let mut text = vec![0; len];
+    let mut rest = &mut text[..];
+    let places: Vec<&mut [u8]> = pieces.iter().filter_map(|piece| rest.split_off_mut(..piece.len())).collect();
+    places.into_par_iter().zip(pieces).for_each(|(place, piece)| place.copy_from_slice(piece));
+    text
 }
 
 /// The saved children of each entity that has several. With `with_roots`, the other roots count as the last children of

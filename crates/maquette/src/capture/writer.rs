@@ -1,6 +1,6 @@
 //! Writes the entries of a capture as the lines of a scene file.
 
-use std::{collections::BTreeMap, io::Write};
+use std::collections::BTreeMap;
 
 use bevy_ecs::{entity::EntityHashMap, prelude::*};
 use maquette_core::{Reference, Row, Scene, address, internal::json::quote, limits, value::Below};
@@ -77,7 +77,11 @@ impl<'a> Writer<'a> {
             out.extend_from_slice(b",\n    ");
             match &entry.key {
                 Some(key) => quote(&mut out, key),
-                None => write!(out, "\"+{number}\"").expect("writing to memory cannot fail"),
+                None => {
+                    out.extend_from_slice(b"\"+");
+                    serde_json::to_writer(&mut out, &number).expect("a number always serializes to memory");
+                    out.push(b'"');
+                }
             }
             out.extend_from_slice(b": ");
             self.entry(entry, false);
