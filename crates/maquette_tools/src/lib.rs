@@ -28,16 +28,18 @@ mod entry;
 // A file of version 1, respelled for the present version.
 mod raise;
 
-// Whole files, compared, laid out, merged and migrated.
+// Whole files, compared, laid out and migrated.
 
 mod diff;
 mod format;
-pub mod merge;
 mod migrate;
 mod upgrade;
 
 // The operations on scenes, and what they share.
 mod edit;
+
+// Two sets of changes to one file, as one.
+pub mod merge;
 
 // The catalog, and the operations on files.
 pub mod assets;

@@ -103,3 +103,26 @@ fn an_asset_server_that_reads_elsewhere_is_reported() {
     add_assets(&mut app).add_plugins(MaquettePlugin::in_folder(folder.path()));
     assert!(Run::of(&mut app).report.diagnostics()[0].hint.as_ref().unwrap().contains("before `DefaultPlugins`"));
 }
+
+#[test]
+fn a_scene_that_a_data_asset_asks_for_is_prepared_with_its_owner() {
+    #[derive(Asset, Reflect, Default)]
+    #[reflect(Default)]
+    struct Item {
+        #[reflect(@Usage::Prepare)]
+        prefab: SceneRef,
+    }
+    #[derive(Component, Reflect, Default)]
+    #[reflect(Component, Default)]
+    struct Holds(Handle<Item>);
+    let item = json!({ "prefab": "sword.scene.json" });
+    for held in [json!("sword.asset.json"), item.clone()] {
+        let files = crate::support::project(json!({ "sword": {}, "chest": { "components": { "Holds": held } } }));
+        let files = files.with("sword.asset.json", json!({ "maquette": 2, "type": "Item", "value": item }).to_string());
+        let mut app = app_with(MaquettePlugin::from_source(files));
+        app.add_plugins((TaskPoolPlugin::default(), AssetPlugin::default()));
+        app.register_data_asset::<Item>().register_type::<Holds>();
+        assert_eq!(crate::support::carry_out(&mut app, Request::spawn("chest.scene.json")).report, Report::default());
+        app.world_mut().instantiate("sword.scene.json").unwrap();
+    }
+}

@@ -144,3 +144,17 @@ fn a_joint_on_a_disabled_body_loads_and_holds_once_that_moves_again() {
     }
     assert!((app.world().get::<Transform>(lamp).unwrap().translation.y + 1.0).abs() < 0.01);
 }
+
+#[test]
+fn the_changed_tiles_of_a_chunk_are_saved() {
+    use bevy::sprite_render::{TileData, TilemapChunk, TilemapChunkTileData};
+    let (mut app, _) = running(&project(json!({})));
+    let world = app.world_mut();
+    let chunk = TilemapChunk { chunk_size: uvec2(2, 1), tile_display_size: UVec2::ONE, ..default() };
+    world.spawn((chunk, TilemapChunkTileData(vec![None, Some(TileData::from_tileset_index(7))])));
+    let save = world.save_game().unwrap();
+    assert_eq!(save.report, Report::default());
+    world.load_game(save).unwrap();
+    let tiles = world.query_filtered::<&TilemapChunkTileData, With<Mesh2d>>().single(world).unwrap();
+    assert_eq!(tiles.iter().map(|tile| tile.map(|it| it.tileset_index)).collect::<Vec<_>>(), [None, Some(7)]);
+}
