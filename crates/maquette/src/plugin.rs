@@ -13,6 +13,7 @@ use crate::behaviour;
 use crate::{
     annotations::{ForeignAnnotations, Transient},
     assets::{AssetRoots, AssetTypes},
+    capture::LossChecks,
     components::{
         AdditiveLevel, CarriedFrom, Groups, Level, Persistent, ProcessMode, SceneInstance, SceneTree, Shared,
         SpawnedScene, TreeHooks, Unready,
@@ -111,6 +112,7 @@ impl Plugin for MaquettePlugin {
             .init_resource::<Jobs>()
             .init_resource::<LevelState>()
             .init_resource::<LoaderContext>()
+            .init_resource::<LossChecks>()
             .init_resource::<Membership>()
             .init_resource::<Originals>()
             .init_resource::<Prototypes>()

@@ -49,7 +49,7 @@ pub(crate) struct Shown;
 
 /// The material that a primitive has in its model.
 #[derive(Component, Clone)]
-pub(crate) struct OwnMaterial(Material3d);
+pub(crate) struct OwnMaterial(pub Material3d);
 
 /// Has every model's parts attached again after a hot reload, which may have brought nodes back or exchanged a model.
 pub(crate) fn reattach_on_reload(

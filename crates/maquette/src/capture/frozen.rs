@@ -32,6 +32,10 @@ use crate::{
 
 const ENTITIES_PER_GROUP: usize = 4096;
 
+/// Each gives a warning if the world holds something of a plugin's that a save would lose.
+#[derive(Resource, Default)]
+pub(crate) struct LossChecks(pub Vec<fn(&World) -> Option<Diagnostic>>);
+
 pub(crate) struct Frozen {
     pub(super) context: Arc<SceneContext>,
     pub(super) scope: Scope,
@@ -126,6 +130,9 @@ impl Frozen {
         let world = &*world;
         let mut warnings = Vec::new();
         let roots = scope.roots(world, context, &mut warnings);
+        if scope.is_save() {
+            warnings.extend(world.resource::<LossChecks>().0.iter().filter_map(|check| check(world)));
+        }
         let subtree = scope.subtree().map(|top| hierarchy::walk(world, &[top], |_| true).into_iter().collect());
 
         let ordered = if scope.is_save() { context.types.ordered() } else { Vec::new() };

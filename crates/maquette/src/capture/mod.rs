@@ -19,7 +19,7 @@ mod writer;
 use std::sync::Arc;
 
 use bevy_ecs::{entity::EntityHashMap, prelude::*};
-pub(crate) use frozen::Frozen;
+pub(crate) use frozen::{Frozen, LossChecks};
 use maquette_core::{Code, Diagnostic, Report, Scene, internal::order, limits};
 use rayon::prelude::*;
 pub(crate) use scope::Scope;

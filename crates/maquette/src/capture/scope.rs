@@ -1,5 +1,7 @@
 //! Which live entities each kind of capture takes.
 
+use std::collections::BTreeMap;
+
 use bevy_ecs::prelude::*;
 use maquette_core::{Code, Diagnostic, address};
 
@@ -42,13 +44,20 @@ impl Scope {
         if self.subtree().is_some() {
             return Vec::new();
         }
-        let level::Roots { mut game, ui, lossy_ui } = level::Roots::of(world, context);
+        let level::Roots { mut game, ui, lossy_ui, others } = level::Roots::of(world, context);
         if let Some(top) = level::current(world).filter(|_| self == Self::Level) {
             game.retain(|&root| !hierarchy::is_within(world, top, root));
             return game;
         }
         if self == Self::Game {
             game.extend(ui);
+            let losses =
+                others.into_iter().flat_map(|archetype| context.types.losses(world, &world.archetypes()[archetype]));
+            for (name, hint) in losses.map(|(_, name, hint)| (name, hint)).collect::<BTreeMap<_, _>>() {
+                let warning =
+                    Diagnostic::warning(Code::Unsaved, format!("an entity that has only `{name}` is not saved"));
+                warnings.push(warning.at_component(name).hint(format!("{hint}; or annotate it as `Bookkeeping`")));
+            }
             for (root, component, hint) in lossy_ui {
                 let message =
                     format!("the UI `{}` is not saved, since `{component}` cannot be", hierarchy::path(world, root));

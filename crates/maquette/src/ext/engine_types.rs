@@ -6,9 +6,11 @@ use bevy_app::App;
 use bevy_asset::{Asset, uuid::Uuid};
 use bevy_ecs::prelude::*;
 use bevy_reflect::{GetTypeRegistration, Reflect, TypePath};
+use maquette_core::Diagnostic;
 
 use crate::{
     assets::AssetTypes,
+    capture::LossChecks,
     types::{Class, Classified, EngineClasses, RunTimeRequirements, StandIn, StandIns},
 };
 
@@ -35,6 +37,9 @@ pub trait AppEngineTypes {
 
     /// Tells the values of the components that plugins require at run time. `repeat` registers those requirements again.
     fn repeat_requirements(&mut self, repeat: fn(&mut World)) -> &mut Self;
+
+    /// Has each save ask `check` whether it loses something, and report what that says.
+    fn check_for_losses(&mut self, check: fn(&World) -> Option<Diagnostic>) -> &mut Self;
 
     /// Says that a plugin hands out the assets with these UUIDs by itself, so that a handle to one is saved as unset.
     fn derive_assets(&mut self, is_derived: fn(Uuid) -> bool) -> &mut Self;
@@ -73,6 +78,11 @@ impl AppEngineTypes for App {
 
     fn repeat_requirements(&mut self, repeat: fn(&mut World)) -> &mut Self {
         self.world_mut().get_resource_or_init::<RunTimeRequirements>().0.push(repeat);
+        self
+    }
+
+    fn check_for_losses(&mut self, check: fn(&World) -> Option<Diagnostic>) -> &mut Self {
+        self.world_mut().get_resource_or_init::<LossChecks>().0.push(check);
         self
     }
 

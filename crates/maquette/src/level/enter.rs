@@ -19,7 +19,7 @@ use crate::{
         assets::{self, PreparedAsset},
         states,
     },
-    replay::{Moment, Replay},
+    replay::{LateHooks, Moment, Replay},
     spawn::{self, CheckedPlacement, InstanceWriter},
 };
 
@@ -135,6 +135,8 @@ pub(crate) fn enter(world: &mut World, cache: &PrototypeCache, level: PreparedLe
         CheckedPlacement { applies_resources: mode != LoadMode::Additive, ..CheckedPlacement::plain(prototype) };
     let mut replay = None;
     let (writer, root) = if scene.is_save() {
+        // What the behaviours that stay still have to do is no reaction to the save.
+        LateHooks::run(world);
         let sources: Vec<Scene> = parts.iter().filter_map(|(row, _)| scene.source_scene(*row)).collect();
         let is_exact = record.content == record::fingerprint(context, sources.iter());
         replay = Some(Replay { context, start: Moment::now(world), is_exact, has_persistent: mode == LoadMode::Game });

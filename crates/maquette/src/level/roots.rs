@@ -46,6 +46,8 @@ pub(crate) struct Roots {
     /// The UI that a save would bring back without some component, with that one's name and what to do about it. A menu
     /// without its markers and observers is of no use, so it is left alone.
     pub lossy_ui: Vec<(Entity, String, String)>,
+    /// The archetypes of the rest, of which nothing is kept.
+    pub others: Vec<ArchetypeId>,
 }
 
 impl Roots {
@@ -73,6 +75,8 @@ impl Roots {
                     roots.add_ui(world, context, entity, &mut losses);
                 } else if has::<Persistent>(world, entity) || has_state_below(world, context, entity, &mut has_state) {
                     roots.game.push(entity);
+                } else if roots.others.last() != Some(&archetype.id()) && !has::<Transient>(world, entity) {
+                    roots.others.push(archetype.id());
                 }
             }
         }

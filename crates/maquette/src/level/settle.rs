@@ -1,5 +1,7 @@
 //! Finishes the loading of a save: undoes what hooks and observers have done a second time, and applies its record.
 
+use std::sync::Arc;
+
 use bevy_ecs::prelude::*;
 use maquette_core::{
     Row, Scene, Value,
@@ -11,30 +13,25 @@ use super::{LevelState, Roots, state::Replaying};
 use crate::{
     context::{SceneContext, log_failure},
     record::Record,
-    replay::{self, LateHooks, Replay},
-    spawn::{self, InstanceWriter, Ready},
+    replay::{self, LateHooks, Moment, Replay},
+    spawn::{self, AroundReady, InstanceWriter, Ready},
     types::Live,
 };
 
 /// Settles what has been written of a save, and announces it.
 pub(super) fn settle(world: &mut World, replay: &Replay, writer: InstanceWriter, record: &Record) {
     let context = replay.context;
+    let has_ui = record.has_ui;
     let save = writer.prepared().scene.clone();
     let mut entities = writer.entities().to_vec();
     let rows: Vec<Row> =
         writer.prepared().steps.iter().map(|it| it.row).filter(|&row| writer.new_entity(row).is_some()).collect();
     let mut written: Vec<Entity> = rows.iter().map(|&row| entities[row as usize]).collect();
-    let merge = |world: &mut World, written: &mut [Entity]| {
-        let Roots { mut game, ui, .. } = Roots::of(world, context);
-        game.extend(ui.into_iter().filter(|_| record.has_ui));
-        game.sort_unstable_by_key(|root| root.index_u32());
-        replay.merge(world, written, game, true);
-    };
 
     world.flush();
     let has_reactions = replay::has_reactions(world, &written);
     if has_reactions {
-        merge(world, &mut written);
+        merge(world, replay, has_ui, &mut written);
         for (&row, &entity) in rows.iter().zip(&written) {
             entities[row as usize] = entity;
         }
@@ -52,7 +49,8 @@ pub(super) fn settle(world: &mut World, replay: &Replay, writer: InstanceWriter,
     // What the game changes once the save is ready stands, but what it spawns there has been saved too.
 
     let switches = world.resource::<LevelState>().switches;
-    spawn::announce(world, writer);
+    let later = when_ready_later(writer.prepared().context.clone(), replay, has_ui, written.clone());
+    spawn::announce_within(world, writer, Some(later));
     if has_reactions {
         LateHooks::run(world);
     }
@@ -60,8 +58,38 @@ pub(super) fn settle(world: &mut World, replay: &Replay, writer: InstanceWriter,
     // An observer may have gone on to another level.
     let is_still_there = world.resource::<LevelState>().switches == switches;
     if is_still_there && (has_reactions || world.event_key::<Ready>().is_some()) {
-        merge(world, &mut written);
+        merge(world, replay, has_ui, &mut written);
     }
+}
+
+/// The same care for a save that becomes ready only once its assets have loaded.
+fn when_ready_later(
+    context: Arc<SceneContext>,
+    replay: &Replay,
+    has_ui: bool,
+    mut written: Vec<Entity>,
+) -> AroundReady {
+    let Replay { is_exact, has_persistent, .. } = *replay;
+    Box::new(move |world, trigger_ready| {
+        let replay = Replay { context: &context, start: Moment::now(world), is_exact, has_persistent };
+        let mut state = world.resource_mut::<LevelState>();
+        state.replaying = if is_exact { Replaying::Observers } else { Replaying::No };
+        let switches = state.switches;
+        trigger_ready(world);
+        LateHooks::run(world);
+        let mut state = world.resource_mut::<LevelState>();
+        state.replaying = Replaying::No;
+        if state.switches == switches {
+            merge(world, &replay, has_ui, &mut written);
+        }
+    })
+}
+
+fn merge(world: &mut World, replay: &Replay, has_ui: bool, written: &mut [Entity]) {
+    let Roots { mut game, ui, .. } = Roots::of(world, replay.context);
+    game.extend(ui.into_iter().filter(|_| has_ui));
+    game.sort_unstable_by_key(|root| root.index_u32());
+    replay.merge(world, written, game, true);
 }
 
 fn restore_entity(world: &mut World, replay: &Replay, save: &Scene, entities: &[Entity], row: Row) {

@@ -18,7 +18,9 @@ pub(crate) use despawn::Despawner;
 #[cfg(feature = "behaviours")]
 pub(crate) use despawn::DespawningTree;
 pub use placement::Placement;
-pub(crate) use ready::{AssetState, WaitingInstances, announce, announce_those_waiting, asset_state};
+pub(crate) use ready::{
+    AroundReady, AssetState, WaitingInstances, announce, announce_those_waiting, announce_within, asset_state,
+};
 pub use ready::{Ready, ReadyFailed};
 pub(crate) use shared::provide_shared;
 pub(crate) use stream::Stream;

@@ -40,7 +40,11 @@ pub(crate) struct WaitingInstances(Vec<Waiting>);
 struct Waiting {
     writer: InstanceWriter,
     has_reported_failure: bool,
+    around: Option<AroundReady>,
 }
+
+/// Is given what triggers [`Ready`], to do something before and after that.
+pub(crate) type AroundReady = Box<dyn FnOnce(&mut World, &dyn Fn(&mut World)) + Send + Sync>;
 
 /// How far the assets of a scene, and of those that it needs, have come.
 #[derive(Clone)]
@@ -73,6 +77,12 @@ pub(crate) fn asset_state(cache: &PrototypeCache, prepared: &Arc<Prepared>) -> A
 /// Triggers [`Ready`] for what has been written, now or once its assets are there.
 #[inline]
 pub(crate) fn announce(world: &mut World, writer: InstanceWriter) {
+    announce_within(world, writer, None);
+}
+
+/// Like [`announce`], with something to do around it if it has to wait.
+#[inline]
+pub(crate) fn announce_within(world: &mut World, writer: InstanceWriter, around: Option<AroundReady>) {
     writer.follow_arguments(world);
     let is_loaded = |cache: &Arc<PrototypeCache>| matches!(asset_state(cache, writer.prepared()), AssetState::Loaded);
     if writer.prepared().dependencies.are_loaded() || PrototypeCache::get(world).is_some_and(is_loaded) {
@@ -83,7 +93,7 @@ pub(crate) fn announce(world: &mut World, writer: InstanceWriter) {
             top.insert(Unready);
         }
     }
-    world.resource_mut::<WaitingInstances>().0.push(Waiting { writer, has_reported_failure: false });
+    world.resource_mut::<WaitingInstances>().0.push(Waiting { writer, has_reported_failure: false, around });
 }
 
 #[inline]
@@ -131,7 +141,11 @@ pub(crate) fn announce_those_waiting(world: &mut World) {
                         top.remove::<Unready>();
                     }
                 }
-                trigger_ready(world, &waiting.writer);
+                let trigger = |world: &mut World| trigger_ready(world, &waiting.writer);
+                match waiting.around {
+                    Some(around) => around(world, &trigger),
+                    None => trigger(world),
+                }
                 continue;
             }
             AssetState::Failed(report) if !waiting.has_reported_failure => {

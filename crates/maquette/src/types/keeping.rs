@@ -13,7 +13,7 @@ use bevy_reflect::Reflect;
 use hashbrown::{HashMap, HashSet};
 use maquette_core::{
     internal::is_engine_type,
-    schema::{DefinitionRef, Provider, Role},
+    schema::{Definition, DefinitionRef, Provider, Role},
 };
 
 use super::{
@@ -159,10 +159,23 @@ impl Types {
         for (_, info) in components(world, archetype) {
             let Some(Derives(names)) = info.type_id().and_then(|ty| self.keeping.derives.get(&ty)) else { continue };
             parts.names.extend_from_slice(names);
+            // The engine means its own type, also where one of the game's has taken that name.
+            let of_engine = |name: &str| {
+                let is_it = |it: &Definition| {
+                    it.path.as_ref().and_then(|path| path.strip_suffix(name)).is_some_and(|it| it.ends_with("::"))
+                };
+                self.schema
+                    .definitions()
+                    .find(|(_, it)| it.provider == Provider::Engine && is_it(it))
+                    .map(|found| found.0)
+            };
+            let find = |name| {
+                is_engine_type(&info.name()).then(|| of_engine(name)).flatten().or_else(|| self.schema.find(name))
+            };
             for name in *names {
                 match name.split_once('.') {
-                    Some((name, field)) => parts.fields.extend(self.schema.find(name).map(|it| (it, field))),
-                    None => parts.whole.extend(self.schema.find(name)),
+                    Some((name, field)) => parts.fields.extend(find(name).map(|it| (it, field))),
+                    None => parts.whole.extend(find(name)),
                 }
             }
         }

@@ -53,6 +53,9 @@ fn a_root_with_only_a_name_is_saved_for_what_stands_below_it() {
 fn bookkeeping_is_left_alone_by_its_type() {
     #[derive(Component)]
     struct Pool;
+    let mut unaware = game::app(json!({}));
+    unaware.world_mut().spawn(Pool);
+    assert_eq!(codes(&unaware.world_mut().save_game().unwrap().report), ["unsaved"]);
     let mut app = game::app(json!({ "main": {} }));
     app.annotate::<Pool>(Bookkeeping);
     let pool = app.world_mut().spawn((Name::new("pool"), Pool, Transform::IDENTITY)).id();

@@ -5,6 +5,7 @@ mod avian_classes;
 mod avian_collider;
 mod joints;
 mod mesh;
+mod model_parts;
 
 pub(crate) use avian_collider::AvianCollider;
 use avian3d::prelude::{PhysicsSystems, Sleeping};
@@ -22,6 +23,7 @@ pub(crate) fn plugin(app: &mut App) {
         .annotate::<Sleeping>(Settles)
         .annotate::<TilemapChunk>(Derives(&["Mesh2d", "MeshMaterial2d<TilemapChunkMaterial>"]))
         .derive_assets(|uuid| AssetId::from(uuid) == TRANSPARENT_IMAGE_HANDLE.id())
+        .check_for_losses(model_parts::check)
         .save_component_as(AvianCollider::of)
         .save_asset_as(mesh::SavedMesh::of, mesh::SavedMesh::into_mesh)
         .save_asset_as(animation_graph::SavedGraph::of, animation_graph::SavedGraph::into_graph);

@@ -158,3 +158,38 @@ fn the_changed_tiles_of_a_chunk_are_saved() {
     let tiles = world.query_filtered::<&TilemapChunkTileData, With<Mesh2d>>().single(world).unwrap();
     assert_eq!(tiles.iter().map(|tile| tile.map(|it| it.tileset_index)).collect::<Vec<_>>(), [None, Some(7)]);
 }
+
+#[test]
+fn a_change_to_a_models_primitive_is_named() {
+    let (mut app, _) =
+        running(&project(json!({ "robot": { "instance": "robot.gltf", "components": { "Material": {} } } })));
+    let world = app.world_mut();
+    assert_eq!(world.save_game().unwrap().report, Report::default());
+    let part = world.query_filtered::<Entity, With<maquette_view::PartOf>>().single(world).unwrap();
+    let material = MeshMaterial3d::<StandardMaterial>(world.add_asset(Color::BLACK));
+    world.entity_mut(part).insert(material);
+    let report = world.save_game().unwrap().report;
+    assert_eq!(report.diagnostics()[0].message, "the `Material` of a primitive of `robot` is not saved");
+}
+
+#[test]
+fn what_is_spawned_when_ready_exists_once_also_if_the_assets_load_later() {
+    let files = project(json!({ "robot": { "instance": "robot.gltf" } }));
+    let game = || {
+        let mut app = crate::headless_app(MaquettePlugin::from_source(files.clone()));
+        app.add_observer(|ready: On<Ready>, levels: Query<(), With<Level>>, mut commands: Commands| {
+            if levels.contains(ready.entity) {
+                commands.spawn((Name::new("sun"), PointLight::default()));
+            }
+        });
+        app
+    };
+    let mut app = game();
+    carry_out(&mut app, Request::level("main.scene.json"));
+    let save = app.world_mut().save_game().unwrap();
+    let mut app = game();
+    let level = app.world_mut().load_game(save).unwrap().root.unwrap();
+    assert!(!app.world().is_ready(level));
+    until(&mut app, |world| world.is_ready(level));
+    assert_eq!(app.world_mut().query::<&PointLight>().iter(app.world()).count(), 1);
+}
