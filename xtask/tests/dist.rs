@@ -17,12 +17,10 @@ fn run(command: &mut Command) -> String {
 /// A folder with `dist`, and with a copy of some sources as `source`.
 fn site(sources: &str) -> TempDir {
     let site = TempDir::new().unwrap();
-    let built = env::current_exe().unwrap();
-    run(Command::new(env!("CARGO_BIN_EXE_xtask"))
-        .arg("dist")
-        .arg(site.path().join("dist"))
-        .arg("--built")
-        .arg(built.parent().unwrap()));
+    // Cargo puts the folders of a test's dependencies on the search path for libraries.
+    let folders = env::var_os("LD_LIBRARY_PATH").unwrap();
+    let built = env::split_paths(&folders).find(|folder| folder.join("libmaquette_capi.a").exists()).unwrap();
+    run(Command::new(env!("CARGO_BIN_EXE_xtask")).arg("dist").arg(site.path().join("dist")).arg("--built").arg(built));
     let sources = Path::new(env!("CARGO_MANIFEST_DIR")).join(sources);
     run(Command::new("cmake").args(["-E", "copy_directory"]).arg(sources).arg(site.path().join("source")));
     site

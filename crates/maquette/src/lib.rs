@@ -100,6 +100,7 @@ mod behaviour;
 #[cfg(feature = "authoring")]
 mod detached;
 mod scene_instance;
+mod waking;
 
 // Reading the world back as a scene of the project, and as JSON.
 #[cfg(feature = "authoring")]
@@ -156,7 +157,8 @@ pub mod prelude {
 pub mod internal {
     pub use crate::{
         annotations::{ProvidesVisibility, Settles},
-        ext::AppEngineTypes,
+        capture::BeforeSave,
+        ext::{AppEngineTypes, holds_game_state},
         types::{Class, Classified},
     };
 }

@@ -13,7 +13,7 @@ use crate::behaviour;
 use crate::{
     annotations::{ForeignAnnotations, Transient},
     assets::{AssetRoots, AssetTypes},
-    capture::LossChecks,
+    capture::BeforeSaveHooks,
     components::{
         AdditiveLevel, CarriedFrom, Groups, Level, Persistent, ProcessMode, SceneInstance, SceneTree, Shared,
         SpawnedScene, TreeHooks, Unready,
@@ -26,6 +26,7 @@ use crate::{
     reconcile::Adoptions,
     record::assets::Originals,
     reload::{self, Watcher},
+    replay::LateHooks,
     request::{self, Jobs},
     save::Start,
     scene_instance,
@@ -33,6 +34,7 @@ use crate::{
     spawn::{self, Spawner, WaitingInstances},
     types::{EngineClasses, RunTimeRequirements, StandIns},
     upgrade::Upgrades,
+    waking,
 };
 
 /// Lets an app prepare and spawn scenes. It needs no window and no other plugin.
@@ -112,7 +114,7 @@ impl Plugin for MaquettePlugin {
             .init_resource::<Jobs>()
             .init_resource::<LevelState>()
             .init_resource::<LoaderContext>()
-            .init_resource::<LossChecks>()
+            .init_resource::<BeforeSaveHooks>()
             .init_resource::<Membership>()
             .init_resource::<Originals>()
             .init_resource::<Prototypes>()
@@ -138,9 +140,11 @@ impl Plugin for MaquettePlugin {
             .register_type::<Transient>()
             .register_type::<TreeHooks>()
             .register_type::<Unready>();
+        LateHooks::add(app.world_mut(), scene_instance::announce_brought);
         app.add_systems(SpawnScene, (scene_instance::follow_changes, update).chain().in_set(MaquetteSystems))
             .add_systems(Last, ext::despawn_abandoned)
-            .add_observer(scene_instance::follow_removal);
+            .add_observer(scene_instance::follow_removal)
+            .add_observer(waking::mark_as_added);
         #[cfg(feature = "behaviours")]
         app.add_plugins(behaviour::BehaviourPlugin);
     }

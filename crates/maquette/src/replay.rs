@@ -24,15 +24,21 @@ use crate::{
     types::{self, Live},
 };
 
-/// Calls the hooks that would otherwise wait for the next frame: those of behaviours.
-#[derive(Resource)]
-pub(crate) struct LateHooks(pub fn(&mut World));
+/// Each calls some hooks or observers that would otherwise wait for the next frame, and gives whether it may have called any.
+#[derive(Resource, Default)]
+pub(crate) struct LateHooks(pub Vec<fn(&mut World) -> bool>);
 
 impl LateHooks {
-    pub fn run(world: &mut World) {
-        if let Some(&Self(run)) = world.get_resource() {
-            run(world);
+    pub fn add(world: &mut World, run: fn(&mut World) -> bool) {
+        world.get_resource_or_init::<Self>().0.push(run);
+    }
+
+    pub fn run(world: &mut World) -> bool {
+        let mut has_called = false;
+        for run in world.resource::<Self>().0.clone() {
+            has_called |= run(world);
         }
+        has_called
     }
 }
 

@@ -106,7 +106,9 @@ fn gather_roots(world: &mut World, context: &SceneContext, level: Entity) {
     if world.get::<Transform>(level).is_none_or(|transform| *transform == Transform::IDENTITY) {
         return;
     }
-    for root in level::game_roots(world, context) {
+    let mut roots = level::Roots::of(world, context).game;
+    roots.sort_unstable_by_key(|root| root.index_u32());
+    for root in roots {
         let is_left_out = has::<Persistent>(world, root)
             || has::<Transient>(world, root)
             || has::<Shared>(world, root)

@@ -38,6 +38,31 @@ pub(crate) struct Loading {
 #[component(storage = "SparseSet")]
 pub(crate) struct Unannounced;
 
+/// Marks an entity whose [`SpawnedScene`] has been looked at. One that a save or a duplicate has brought lacks it at first.
+#[derive(Component)]
+#[component(storage = "SparseSet")]
+struct Followed;
+
+/// Announces the instances that a save or a duplicate has brought, at once, so that what observers spawn for them can be
+/// merged with what has come along. Gives whether there were any.
+pub(crate) fn announce_brought(world: &mut World) -> bool {
+    let Some(record) = world.component_id::<SpawnedScene>() else { return false };
+    let [followed, unannounced] = [world.component_id::<Followed>(), world.component_id::<Unannounced>()];
+    let mut owners = Vec::new();
+    for archetype in world.archetypes().iter().filter(|archetype| archetype.contains(record)) {
+        if !followed.is_some_and(|id| archetype.contains(id)) || unannounced.is_some_and(|id| archetype.contains(id)) {
+            owners.extend(archetype.entities().iter().map(|entity| entity.id()));
+        }
+    }
+    owners.retain(|&owner| has::<SceneInstance>(world, owner));
+    for &owner in &owners {
+        check_brought_instance(world, owner);
+        announce(world, owner);
+        world.flush();
+    }
+    !owners.is_empty()
+}
+
 type MayBeOutdated = (Or<(Changed<SceneInstance>, With<Unannounced>)>, Allow<Disabled>);
 
 pub(crate) fn follow_changes(owners: Query<(Entity, Ref<SceneInstance>), MayBeOutdated>, mut commands: Commands) {
@@ -64,6 +89,10 @@ pub(crate) fn follow_removal(removed: On<Remove<SceneInstance>>, mut commands: C
 
 /// A save or a duplicate brings its instance along. A clone of the entity alone has only the record of the original's.
 fn check_brought_instance(world: &mut World, entity: Entity) {
+    if !has::<SpawnedScene>(world, entity) || has::<Followed>(world, entity) {
+        return;
+    }
+    world.entity_mut(entity).insert(Followed);
     let Some(root) = spawned_root(world, entity) else { return };
     let is_other_owner = |other: Entity| other != entity && spawned_root(world, other) == Some(root);
     let is_anothers = hierarchy::is_alive(world, root)
@@ -128,7 +157,7 @@ fn follow(world: &mut World, entity: Entity) {
         return;
     }
     if let Some(root) = authored_instance(world, entity, &scene) {
-        world.entity_mut(entity).insert((SpawnedScene { scene, root: Some(root) }, Unannounced));
+        world.entity_mut(entity).insert((SpawnedScene { scene, root: Some(root) }, Followed, Unannounced));
         return;
     }
 
@@ -171,7 +200,7 @@ fn replace_instance(world: &mut World, entity: Entity, scene: SceneRef) -> Entit
     let root = world.spawn_empty().id();
     let context = PrototypeCache::get(world).map(|cache| cache.context.clone());
     if let Ok(mut owner) = world.get_entity_mut(entity) {
-        owner.insert(SpawnedScene { scene, root: Some(root) }).remove::<Unannounced>();
+        owner.insert((SpawnedScene { scene, root: Some(root) }, Followed)).remove::<Unannounced>();
         // Without it, hiding an ancestor of the entity would not hide the instance.
         if let Some(context) = context
             && let Some(visibility) = context.types.visibility

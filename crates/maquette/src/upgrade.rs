@@ -1,10 +1,11 @@
 //! A game's own upgrades: functions that bring the JSON of a type from one version of the game to the next.
 
-use std::sync::Arc;
+use std::{cell::RefCell, sync::Arc};
 
 use bevy_ecs::prelude::*;
+use hashbrown::HashMap;
 use maquette_core::{
-    Report,
+    Library, Reference, Report, Scene, Target,
     internal::{
         format::{ADD, REMOVE, REPLACE, SET},
         json,
@@ -12,7 +13,7 @@ use maquette_core::{
     schema::{Kind, Schema, TypeRef},
 };
 use serde::Deserialize;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 #[derive(Clone)]
 pub(crate) struct Upgrade {
@@ -39,7 +40,7 @@ impl Upgrades {
     }
 
     /// The text of an older save with the upgrades made to it. Any other file stays as it is.
-    pub fn of_save(&self, schema: &Schema, name: &str, bytes: Arc<Vec<u8>>) -> Result<Arc<Vec<u8>>, Report> {
+    pub fn of_save(&self, library: &Library, name: &Reference, bytes: Arc<Vec<u8>>) -> Result<Arc<Vec<u8>>, Report> {
         #[derive(Default, Deserialize)]
         #[serde(default)]
         struct Head {
@@ -57,16 +58,16 @@ impl Upgrades {
         if serde_json::from_slice(&bytes).is_ok_and(|head| is_current(&head)) {
             return Ok(bytes);
         }
-        let mut file = json::read(&bytes, name)?;
+        let mut file = json::read(&bytes, name.as_str())?;
         let Some(head) = Head::deserialize(&file).ok().filter(|head| !is_current(head)) else { return Ok(bytes) };
-        self.of_entry(schema, head.record.version, &mut file);
+        self.of_entry(library, name, head.record.version, &mut file);
         Ok(Arc::new(file.to_string().into_bytes()))
     }
 
     /// Upgrades the values in a file, or in one of its entries, that was written at the version `from`.
-    pub fn of_entry(&self, schema: &Schema, from: u32, entry: &mut Value) {
+    pub fn of_entry(&self, library: &Library, file: &Reference, from: u32, entry: &mut Value) {
         for upgrade in self.all.iter().filter(|upgrade| upgrade.version > from) {
-            Walk { schema, upgrade }.entry(entry);
+            Walk { library, schema: library.schema(), file, upgrade, scenes: RefCell::default() }.entry(entry, None);
         }
     }
 }
@@ -81,12 +82,25 @@ fn items(json: Option<&mut Value>) -> impl Iterator<Item = &mut Value> {
 
 /// Finds the values of one type. It follows the present types, and skips whatever does not fit them.
 struct Walk<'a> {
+    library: &'a Library,
     schema: &'a Schema,
+    file: &'a Reference,
+    /// The scenes that entries are instances of, as they write them.
+    scenes: RefCell<HashMap<String, Option<Scene>>>,
     upgrade: &'a Upgrade,
 }
 
 impl Walk<'_> {
-    fn entry(&self, entry: &mut Value) {
+    /// `inherited` is what an override's entity is an instance of, unless the override swaps that.
+    fn entry(&self, entry: &mut Value, inherited: Option<Scene>) {
+        let has_source = ["args", "overrides"].iter().any(|key| entry.get(key).is_some());
+        let source =
+            entry.get("instance").and_then(Value::as_str).filter(|_| has_source).map_or(inherited, |it| self.scene(it));
+        for (name, argument) in members(entry.get_mut("args")) {
+            if let Some(target) = source.as_ref().and_then(|source| source.parameter(name).ok()?.targets.first()) {
+                self.argument(target, argument);
+            }
+        }
         for section in ["patch", "components", "resources"] {
             for (name, value) in members(entry.get_mut(section)) {
                 self.named(name, value);
@@ -97,19 +111,40 @@ impl Walk<'_> {
                 self.named(name, data);
             }
         }
-        for list in ["entities", "overrides"] {
-            for (_, inner) in members(entry.get_mut(list)) {
-                self.entry(inner);
-            }
+        for (_, inner) in members(entry.get_mut("entities")) {
+            self.entry(inner, None);
+        }
+        for (address, inner) in members(entry.get_mut("overrides")) {
+            let source = source.as_ref().filter(|_| inner.get("args").is_some());
+            let inherited = source.and_then(|source| source.source_scene(source.find(Scene::ROOT, address)?));
+            self.entry(inner, inherited);
         }
         for asset in items(entry.pointer_mut("/record/assets")) {
-            self.entry(asset);
+            self.entry(asset, None);
         }
         // A data asset, in its own file or in a save.
         if let Some(name) = entry.get("type").and_then(Value::as_str).map(String::from)
             && let Some(value) = entry.get_mut("value")
         {
             self.named(&name, value);
+        }
+    }
+
+    /// A scene in spite of its faults, since its own values may not have been upgraded yet.
+    fn scene(&self, written: &str) -> Option<Scene> {
+        let compose = || {
+            self.library.compose_lenient(&self.library.project().resolve(written, Some(self.file)).ok()?, None).scene
+        };
+        self.scenes.borrow_mut().entry_ref(written).or_insert_with(compose).clone()
+    }
+
+    /// Upgrades an argument as the patch that it stands for.
+    fn argument(&self, target: &Target, argument: &mut Value) {
+        let steps = target.field().steps();
+        let mut patch = steps.iter().rev().fold(argument.clone(), |inner, step| json!({ step.as_str(): inner }));
+        self.value(self.schema[target.component].ty, &mut patch);
+        if let Some(upgraded) = steps.iter().try_fold(&mut patch, |outer, step| outer.get_mut(step.as_str())) {
+            *argument = upgraded.take();
         }
     }
 

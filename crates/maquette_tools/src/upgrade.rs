@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use maquette_core::{
-    Code, Diagnostic, MANIFEST, Project, Report,
+    Code, Diagnostic, MANIFEST, Project, Reference, Report,
     document::{Document, Matching},
     internal::read_if_present,
 };
@@ -11,12 +11,12 @@ use serde_json::Value;
 
 use crate::batch::{FileChange, documents_by_path, write_unless_changed};
 
-/// Passes the root and each entity of every scene and data asset to `upgrade`, with the game version that the project is
+/// Passes the root and each entity of every scene and data asset to `upgrade`, with its file and the game version that the project is
 /// at, and notes `version` in the manifest. All files change, or none. Gives the paths of the scenes and data assets that did.
 pub fn upgrade_files(
     project: &Project,
     version: u32,
-    upgrade: impl Fn(u32, &mut Value),
+    upgrade: impl Fn(&Reference, u32, &mut Value),
 ) -> Result<Vec<String>, Report> {
     let source = project.source();
     // The manifest is read anew, so that a second call does not upgrade the files again.
@@ -29,13 +29,13 @@ pub fn upgrade_files(
         return Ok(Vec::new());
     }
     let mut files = Vec::new();
-    for path in documents_by_path(project)?.into_keys() {
+    for (path, file) in documents_by_path(project)? {
         let old = maquette_core::read_file(source, &path)?;
         let mut document = Document::read(&old, &path)?;
         let keys: Vec<String> = document.keys().map(String::from).collect();
         for key in keys.iter().map(|key| Some(key.as_str())).chain([None]) {
             let Some(mut entry) = document.entry(key) else { continue };
-            upgrade(from, &mut entry);
+            upgrade(&file, from, &mut entry);
             document.set_entry(key, &entry, Matching::Keys);
         }
         let new = Arc::new(document.bytes());

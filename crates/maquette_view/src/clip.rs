@@ -41,13 +41,16 @@ fn stop(mut world: bevy::ecs::world::DeferredWorld, context: bevy::ecs::lifecycl
     world.commands().entity(context.entity).try_remove::<Started>();
 }
 
-/// The clip and the start that were last applied.
-#[derive(Component, Clone, PartialEq)]
-pub(crate) struct Started(AssetId<AnimationClip>, f32);
+/// The [`Clip`] that was last applied. A save holds it, so that loading leaves what the game has since done to the player.
+#[derive(Component, Reflect, Clone, Default)]
+#[reflect(Component, Default, Clone)]
+#[type_path = "maquette"]
+#[type_name = "ClipStarted"]
+pub(crate) struct Started(Clip);
 
 /// The graph of each clip, which all who play it share.
 type Graphs = HashMap<AssetId<AnimationClip>, (AssetId<AnimationGraph>, AnimationNodeIndex)>;
-type Playing<'a> = (Entity, &'a Clip, &'a mut AnimationPlayer, Option<&'a Started>, Has<AnimationGraphHandle>);
+type Playing<'a> = (Entity, Ref<'a, Clip>, &'a mut AnimationPlayer, Option<&'a Started>);
 type Animated = (With<AnimationPlayer>, Or<(Added<AnimationPlayer>, Changed<PartsAttached>)>);
 
 /// Marks a node that has been linked to its model's player.
@@ -69,7 +72,7 @@ pub(crate) fn play(
     mut shared: Local<Graphs>,
     mut commands: Commands,
 ) {
-    for (entity, clip, mut player, started, has_graph) in &mut clips {
+    for (entity, clip, mut player, started) in &mut clips {
         let known =
             shared.get(&clip.play.id()).and_then(|&(graph, node)| Some((graphs.get_strong_handle(graph)?, node)));
         let (graph, node) = known.unwrap_or_else(|| {
@@ -78,16 +81,15 @@ pub(crate) fn play(
             (graphs.add(graph), node)
         });
         shared.insert(clip.play.id(), (graph.id(), node));
-        let wanted = Started(clip.play.id(), clip.start);
-        if started != Some(&wanted) {
-            // A player that runs with no graph has come from a save, and goes on from its time.
-            if has_graph || !player.is_playing_animation(node) {
-                player.stop_all().start(node).set_seek_time(clip.start);
-            }
-            commands.entity(entity).try_insert((wanted, AnimationGraphHandle(graph)));
+        let applied = started.map(|started| &started.0);
+        if applied.is_none_or(|applied| (&applied.play, applied.start) != (&clip.play, clip.start)) {
+            player.stop_all().start(node).set_seek_time(clip.start);
         }
-        let repeat = if clip.repeat { RepeatAnimation::Forever } else { RepeatAnimation::Never };
-        player.play(node).set_speed(clip.speed).set_repeat(repeat);
+        if !clip.is_added() || applied != Some(&*clip) {
+            let repeat = if clip.repeat { RepeatAnimation::Forever } else { RepeatAnimation::Never };
+            player.play(node).set_speed(clip.speed).set_repeat(repeat);
+        }
+        commands.entity(entity).try_insert((Started((*clip).clone()), AnimationGraphHandle(graph)));
     }
 }
 

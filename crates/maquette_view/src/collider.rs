@@ -1,8 +1,13 @@
 //! A collider that lasts: avian's own is not reflected, and its constructor removes itself.
 
-use avian3d::prelude::{Collider as AvianCollider, ColliderDensity, CollisionLayers, Physics, PhysicsTime};
+use std::sync::Arc;
+
+use avian3d::{
+    parry::shape::SharedShape,
+    prelude::{Collider as AvianCollider, ColliderDensity, CollisionLayers, Physics, PhysicsTime},
+};
 use bevy::{
-    ecs::system::SystemParam,
+    ecs::{entity_disabling::Disabled, system::SystemParam},
     mesh::{PrimitiveTopology, VertexAttributeValues},
     prelude::*,
 };
@@ -42,7 +47,28 @@ pub enum Collider {
 }
 
 fn remove_avian_collider(mut world: bevy::ecs::world::DeferredWorld, context: bevy::ecs::lifecycle::HookContext) {
-    world.commands().entity(context.entity).try_remove::<AvianCollider>();
+    world.commands().entity(context.entity).try_remove::<(AvianCollider, Provided, ColliderReplaced)>();
+}
+
+/// The shape that avian's collider was given here. Saves leave that collider out.
+#[derive(Component, Clone)]
+pub(crate) struct Provided(SharedShape);
+
+/// Says that code has replaced or removed the collider that [`Collider`] gave avian. That holds until the `Collider` changes.
+#[derive(Component, Reflect, Clone, Default)]
+#[reflect(Component, Default, Clone)]
+#[type_path = "maquette"]
+pub(crate) struct ColliderReplaced;
+
+pub(crate) fn note_replaced(
+    provided: Query<(Entity, &Provided, Option<&AvianCollider>), Allow<Disabled>>,
+    mut commands: Commands,
+) {
+    for (entity, Provided(shape), present) in &provided {
+        if !present.is_some_and(|present| Arc::ptr_eq(&present.shape().0, &shape.0)) {
+            commands.entity(entity).try_remove::<Provided>().try_insert(ColliderReplaced);
+        }
+    }
 }
 
 impl Collider {
@@ -73,15 +99,16 @@ impl Collider {
 #[component(storage = "SparseSet")]
 pub(crate) struct Waiting;
 
+type Wanted<'a> = (Entity, Ref<'a, Collider>, Option<&'a Shape>, Has<ColliderReplaced>);
 type Outdated = Or<(Changed<Collider>, Changed<Mesh3d>, Changed<PartsAttached>, With<Waiting>)>;
 
 /// Gives avian a collider for each [`Collider`] that is new, or whose meshes have changed.
-pub(crate) fn provide(
-    colliders: Query<(Entity, &Collider, Option<&Shape>), Outdated>,
-    meshes: DrawnMeshes,
-    mut commands: Commands,
-) {
-    for (entity, &collider, shape) in &colliders {
+pub(crate) fn provide(colliders: Query<Wanted, Outdated>, meshes: DrawnMeshes, mut commands: Commands) {
+    for (entity, collider, shape, is_replaced) in &colliders {
+        if is_replaced && (collider.is_added() || !collider.is_changed()) {
+            continue;
+        }
+        let collider = *collider;
         let made = match collider.primitive(shape) {
             Some(primitive) => Some(primitive),
             None => {
@@ -93,10 +120,13 @@ pub(crate) fn provide(
             }
         };
         if let Some(made) = made {
-            commands.entity(entity).try_insert(made).try_remove::<Waiting>();
+            commands
+                .entity(entity)
+                .try_insert((Provided(made.shape().clone()), made))
+                .try_remove::<(Waiting, ColliderReplaced)>();
         } else {
             warn!("the collider of {entity} has no `Shape`, mesh or model to follow; give it a size of its own");
-            commands.entity(entity).try_remove::<(AvianCollider, Waiting)>();
+            commands.entity(entity).try_remove::<(AvianCollider, Provided, Waiting)>();
         }
     }
 }

@@ -26,16 +26,17 @@ mod log;
 mod look;
 mod model;
 mod order;
-mod saving;
 mod shape;
-mod textures;
 mod topology;
 mod ui;
 
 // What builds on shapes, models and lights.
+mod saving;
+
 mod clip;
 mod collider;
 mod framing;
+mod textures;
 
 // What covers all the components.
 mod dormant;

@@ -20,6 +20,7 @@ impl Plugin for ViewPlugin {
             model::attach_parts,
             model::override_materials,
             shape::provide_meshes,
+            collider::note_replaced,
             collider::provide,
             dormant::follow_mode,
             textures::configure_images,

@@ -92,6 +92,11 @@ impl Shape {
     }
 }
 
+/// Whether a mesh has been made here.
+pub(crate) fn is_own_mesh(uuid: Uuid) -> bool {
+    uuid.as_u64_pair().0 == MESHES
+}
+
 /// The length between a capsule's two caps.
 pub(crate) fn straight_part(radius: f32, height: f32) -> f32 {
     (length(height) - 2.0 * length(radius)).max(0.0)
@@ -101,7 +106,7 @@ pub(crate) fn plugin(app: &mut App) {
     let plain = StandardMaterial::from(Color::srgb(0.8, 0.8, 0.8));
     let mut materials = app.world_mut().resource_mut::<Assets<StandardMaterial>>();
     materials.insert(&PLAIN, plain).expect("a UUID is never stale");
-    app.derive_assets(|uuid| AssetId::from(uuid) == PLAIN.id() || uuid.as_u64_pair().0 == MESHES);
+    app.derive_assets(|uuid| AssetId::from(uuid) == PLAIN.id() || is_own_mesh(uuid));
     app.add_observer(|gone: On<Remove<Shape>>, mut meshes: Query<&mut Mesh3d>| {
         if let Ok(mut mesh) = meshes.get_mut(gone.entity)
             && !mesh.0.is_strong()
@@ -115,7 +120,7 @@ type Material3d = MeshMaterial3d<StandardMaterial>;
 type Outdated = Or<(Changed<Shape>, Changed<Material3d>)>;
 
 pub(crate) fn provide_meshes(
-    mut changed: Query<(&Shape, &mut Mesh3d, &mut Material3d), Outdated>,
+    mut changed: Query<(Ref<Shape>, &mut Mesh3d, &mut Material3d), Outdated>,
     all: Query<&Shape, Allow<bevy::ecs::entity_disabling::Disabled>>,
     mut meshes: ResMut<Assets<Mesh>>,
     (mut made, mut kept): (Local<HashSet<AssetId<Mesh>>>, Local<usize>),
@@ -125,7 +130,10 @@ pub(crate) fn provide_meshes(
         if made.insert(handle.id()) {
             meshes.insert(&handle, shape.mesh()).expect("a UUID is never stale");
         }
-        mesh.set_if_neq(Mesh3d(handle));
+        // A mesh that the game has put in its place stays until the shape changes.
+        if !mesh.0.is_strong() || (shape.is_changed() && !shape.is_added()) {
+            mesh.set_if_neq(Mesh3d(handle));
+        }
         if material.0 == Handle::default() {
             material.0 = PLAIN;
         }

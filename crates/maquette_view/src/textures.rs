@@ -5,6 +5,8 @@ use bevy::{
     prelude::*,
 };
 
+use crate::saving::MeshEdits;
+
 type Material3d = MeshMaterial3d<StandardMaterial>;
 
 /// Makes a material's images repeat, and keeps those that hold no colours from being taken for sRGB.
@@ -47,7 +49,7 @@ fn changed(event: &AssetEvent<StandardMaterial>) -> Option<AssetId<StandardMater
 pub(crate) fn add_tangents(
     drawn: Query<(Ref<Mesh3d>, Ref<Material3d>)>,
     (mut new_materials, mut new_meshes): (MessageReader<AssetEvent<StandardMaterial>>, MessageReader<AssetEvent<Mesh>>),
-    (materials, mut meshes): (Res<Assets<StandardMaterial>>, ResMut<Assets<Mesh>>),
+    (materials, mut meshes, mut edits): (Res<Assets<StandardMaterial>>, ResMut<Assets<Mesh>>, ResMut<MeshEdits>),
 ) {
     let loaded = new_meshes.read().filter(|it| matches!(it, AssetEvent::LoadedWithDependencies { .. })).count();
     let has_news = loaded + new_materials.read().filter_map(changed).count() > 0;
@@ -61,9 +63,11 @@ pub(crate) fn add_tangents(
         if materials.get(&material.0).is_some_and(|it| it.normal_map_texture.is_some())
             && meshes.get(&mesh.0).is_some_and(lacks)
             && let Some(mut lacking) = meshes.get_mut(&mesh.0)
-            && let Err(error) = lacking.generate_tangents()
         {
-            warn_once!("a normal map is not drawn, because its mesh could not be given tangents: {error}");
+            edits.excuse(mesh.id());
+            if let Err(error) = lacking.generate_tangents() {
+                warn_once!("a normal map is not drawn, because its mesh could not be given tangents: {error}");
+            }
         }
     }
 }

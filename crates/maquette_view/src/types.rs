@@ -20,7 +20,11 @@ use maquette::{
 };
 
 use crate::{
-    Clip, Collider, DrawOrder, Environment, LookAt, Shape, attach, clip, environment, model, saving::AvianCollider, ui,
+    Clip, Collider, DrawOrder, Environment, LookAt, Shape, attach, clip,
+    collider::{self, ColliderReplaced},
+    environment, model,
+    saving::AvianCollider,
+    ui,
 };
 
 /// A type that scenes commonly use, and what the app must be told of it.
@@ -53,8 +57,7 @@ fn all() -> impl Iterator<Item = Known> {
     macro_rules! each {
         ($how:ident: $($ty:ty),*) => { [$($how::<$ty>()),*] };
     }
-    let own =
-        each!(authored: Shape, Collider, Environment, LookAt, Clip, DrawOrder, AvianCollider, Transform, Visibility);
+    let own = each!(authored: Shape, Collider, Environment, LookAt, Clip, DrawOrder, AvianCollider, ColliderReplaced, Transform, Visibility);
     let cameras = each!(authored: Camera, Camera2d, Camera3d, Projection, Exposure, Hdr, Bloom, Skybox, AmbientLight);
     let lights = each!(authored: PointLight, SpotLight, DirectionalLight, NotShadowCaster, NotShadowReceiver, EnvironmentMapLight);
     let things = each!(authored: Mesh3d, MeshMaterial3d<StandardMaterial>, Mesh2d, MeshMaterial2d<ColorMaterial>, Sprite, Anchor, Text2d);
@@ -100,9 +103,8 @@ pub(crate) fn plugin(app: &mut App) {
     app.repeat_requirements(require_as_the_plugins_do)
         .register_type::<crate::Model>()
         .annotate::<model::Shown>(ProvidesVisibility)
-        .annotate::<Shape>(Derives(&["Mesh3d"]))
         .annotate::<LookAt>(Derives(&["Transform.rotation"]))
-        .annotate::<Collider>(Derives(&["avian3d::collision::collider::parry::Collider"]))
+        .annotate::<collider::Provided>(Derives(&["avian3d::collision::collider::parry::Collider"]))
         .annotate::<Environment>(Derives(&["ClearColor", "GlobalAmbientLight"]))
         .annotate::<environment::Fogged>(Derives(&["DistanceFog"]))
         .annotate::<attach::Aimed>(Derives(&["RenderTarget"]))
@@ -110,8 +112,15 @@ pub(crate) fn plugin(app: &mut App) {
         .annotate::<clip::Started>(Derives(&["AnimationGraphHandle"]))
         .annotate::<clip::Linked>(Derives(&["AnimatedBy", "AnimationTargetId"]))
         .annotate::<ui::Bridge>(Derives(&["Node"]))
-        .register_type::<clip::PausedByTree>()
-        .classify(&[(Class::Progress, "maquette", "PausedByTree")])
+        .annotate::<model::touched::Primitive>(Derives(&["SkinnedMesh", "MeshMorphWeights"]))
+        .register_type::<(clip::PausedByTree, clip::Started, model::touched::Primitive)>()
+        .before_each_save(model::touched::keep_in_save)
+        .before_each_save(|world, _| {
+            if let Err(error) = world.run_system_cached(collider::note_replaced) {
+                error!("{error}");
+            }
+        })
+        .classify(&[(Class::Progress, "maquette", "ClipStarted PausedByTree Primitive")])
         .annotate::<Button>(Was(&["bevy_ui::widget::button::Button"]))
         .annotate::<Tonemapping>(Was(&["bevy_core_pipeline::tonemapping::Tonemapping"]))
         .annotate::<MeshMaterial3d<StandardMaterial>>(Called("Material"))

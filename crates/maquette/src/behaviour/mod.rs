@@ -104,8 +104,12 @@ pub(crate) struct BehaviourPlugin;
 impl Plugin for BehaviourPlugin {
     fn build(&self, app: &mut App) {
         let input = (input::follow_window, passes::input).chain().in_set(RunFixedMainLoopSystems::BeforeFixedMainLoop);
+        // A behaviour has an observer of its own, so whoever asks knows of it already.
+        crate::replay::LateHooks::add(app.world_mut(), |world| {
+            enter_pending(world);
+            false
+        });
         app.init_resource::<BehaviourRegistry>()
-            .insert_resource(crate::replay::LateHooks(enter_pending))
             .add_message::<Input>()
             .add_systems(RunFixedMainLoop, input.in_set(BehaviourSystems))
             .add_systems(FixedUpdate, passes::physics_process.in_set(BehaviourSystems))

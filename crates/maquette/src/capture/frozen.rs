@@ -20,6 +20,7 @@ use super::{
     resources::FrozenResources,
 };
 use crate::{
+    annotations::Transient,
     components::SpawnedScene,
     context::SceneContext,
     hierarchy,
@@ -32,9 +33,17 @@ use crate::{
 
 const ENTITIES_PER_GROUP: usize = 4096;
 
-/// Each gives a warning if the world holds something of a plugin's that a save would lose.
+/// What a plugin has to say just before a save.
+#[derive(Default)]
+pub struct BeforeSave {
+    /// The entities that are saved although they are transient.
+    pub kept: Vec<Entity>,
+    /// What the save loses.
+    pub warnings: Vec<Diagnostic>,
+}
+
 #[derive(Resource, Default)]
-pub(crate) struct LossChecks(pub Vec<fn(&World) -> Option<Diagnostic>>);
+pub(crate) struct BeforeSaveHooks(pub Vec<fn(&mut World, &mut BeforeSave)>);
 
 pub(crate) struct Frozen {
     pub(super) context: Arc<SceneContext>,
@@ -124,15 +133,29 @@ struct Group {
 
 impl Frozen {
     pub fn of(world: &mut World, context: &Arc<SceneContext>, scope: Scope) -> Self {
+        let mut before = BeforeSave::default();
+        if scope.is_save() {
+            for hook in world.resource::<BeforeSaveHooks>().0.clone() {
+                hook(world, &mut before);
+            }
+        }
+        before.kept.retain(|&entity| world.get_entity_mut(entity).is_ok_and(|mut it| it.take::<Transient>().is_some()));
+        let frozen = Self::copy(world, context, scope, before.warnings);
+        for entity in before.kept {
+            if let Ok(mut entity) = world.get_entity_mut(entity) {
+                entity.insert(Transient);
+            }
+        }
+        frozen
+    }
+
+    fn copy(world: &mut World, context: &Arc<SceneContext>, scope: Scope, mut warnings: Vec<Diagnostic>) -> Self {
         Survivors::collect(world);
         Survivors::forget_despawned(world);
         context.handles.made.forget_unused();
         let world = &*world;
-        let mut warnings = Vec::new();
         let roots = scope.roots(world, context, &mut warnings);
-        if scope.is_save() {
-            warnings.extend(world.resource::<LossChecks>().0.iter().filter_map(|check| check(world)));
-        }
+
         let subtree = scope.subtree().map(|top| hierarchy::walk(world, &[top], |_| true).into_iter().collect());
 
         let ordered = if scope.is_save() { context.types.ordered() } else { Vec::new() };

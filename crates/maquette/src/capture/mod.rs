@@ -19,7 +19,8 @@ mod writer;
 use std::sync::Arc;
 
 use bevy_ecs::{entity::EntityHashMap, prelude::*};
-pub(crate) use frozen::{Frozen, LossChecks};
+pub use frozen::BeforeSave;
+pub(crate) use frozen::{BeforeSaveHooks, Frozen};
 use maquette_core::{Code, Diagnostic, Report, Scene, internal::order, limits};
 use rayon::prelude::*;
 pub(crate) use scope::Scope;

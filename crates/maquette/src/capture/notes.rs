@@ -1,6 +1,6 @@
 //! What writing the values of a capture finds on the side.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use bevy_ecs::{component::ComponentId, entity::Entity};
 use maquette_core::{Diagnostic, Report, schema::DefinitionRef};
@@ -23,6 +23,8 @@ pub(super) struct Notes {
     pub gone: BTreeSet<Entity>,
     /// The assets without files that saved values name.
     pub fileless_assets: BTreeSet<String>,
+    /// For each inline asset that code has changed, the first entity and component that have it.
+    pub holders: BTreeMap<String, (Entity, DefinitionRef)>,
 }
 
 impl Notes {
@@ -38,6 +40,9 @@ impl Notes {
             self.add_for_type(id, warning);
         }
         self.of_values.merge(other.of_values);
+        for (asset, holder) in other.holders {
+            self.holders.entry(asset).or_insert(holder);
+        }
         self.gone.append(&mut other.gone);
         self.fileless_assets.append(&mut other.fileless_assets);
     }

@@ -71,8 +71,10 @@ impl Differ<'_> {
                 }
             });
             let value = value::to_json(schema, definition.ty, &self.with_ids(definition.ty, packed), &mut |_| None);
+            let holder = self.notes.holders.get(&name).filter(|_| Inline::parse(&name).is_some());
+            let holder = holder.and_then(|&(entity, of)| Some((self.set.address(entity)?, schema[of].name.clone())));
             let asset = if Inline::parse(&name).is_some() { name } else { self.asset_spelling(&name).into() };
-            saved.push(SavedAsset { asset, of: definition.name.clone(), value });
+            saved.push(SavedAsset { asset, of: definition.name.clone(), value, holder });
         }
         saved
     }

@@ -336,10 +336,14 @@ impl<'a> Differ<'a> {
         }
         if schema[ty].contains.assets && !self.frozen.assets.is_empty() {
             value::visit(schema, ty, &self.live, |leaf, _| {
-                if let Leaf::Asset(asset, ..) = leaf
-                    && is_fileless_asset(asset)
-                {
+                let Leaf::Asset(asset, ..) = leaf else { return };
+                if is_fileless_asset(asset) {
                     self.notes.fileless_assets.insert(asset.into());
+                } else if self.frozen.assets.contains_key(asset)
+                    && !self.notes.holders.contains_key(asset)
+                    && self.set.is_saved(owner)
+                {
+                    self.notes.holders.insert(asset.into(), (owner, definition));
                 }
             });
         }

@@ -46,6 +46,11 @@ pub(crate) struct Streaming {
     pub shared: Vec<Reference>,
 }
 
+/// Stands on a disabled entity that has been loaded or duplicated, and that no system has seen yet.
+#[derive(Component)]
+#[component(storage = "SparseSet")]
+pub(crate) struct Unseen;
+
 /// Keeps an entity, and all below it, when the level is replaced. Scene files may use it too.
 #[derive(Component, Reflect, Clone, Debug, Default)]
 #[reflect(Component, Default, Clone)]

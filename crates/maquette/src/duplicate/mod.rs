@@ -5,6 +5,7 @@ mod cloning;
 use bevy_ecs::{
     component::{ComponentCloneBehavior, ComponentId},
     entity::{EntityCloner, EntityHashMap},
+    entity_disabling::Disabled,
     prelude::*,
     relationship::RelationshipAccessor,
 };
@@ -14,7 +15,7 @@ use maquette_core::{
 };
 
 use crate::{
-    components::{CarriedFrom, SpawnedScene, Streaming, Unready},
+    components::{CarriedFrom, SpawnedScene, Streaming, Unready, Unseen},
     context::{SceneContext, log_failure},
     hierarchy::{self, has, is_alive},
     instance::{self, Instance, Placed},
@@ -75,9 +76,7 @@ pub(crate) fn duplicate(world: &mut World, top: Entity) -> Result<Entity, Report
             world.flush();
         }
     }
-    if has_reactions {
-        LateHooks::run(world);
-    }
+    LateHooks::run(world);
     merge(world, &replay, top, &mut copies);
     Ok(copy)
 }
@@ -121,7 +120,7 @@ fn clone_entities(world: &mut World, context: &SceneContext, originals: &[Entity
         builder.override_clone_behavior_with_id(id, ComponentCloneBehavior::Custom(cloning::clone_repointed));
     }
     builder.without_required_by_components(|builder| {
-        builder.deny::<CarriedFrom>().deny_by_ids(left_out);
+        builder.deny::<(CarriedFrom, Disabled)>().deny_by_ids(left_out);
     });
     let mut cloner = builder.finish();
     // Bevy's mapper adds the entities that it meets, so it gets a map of its own.
@@ -129,6 +128,14 @@ fn clone_entities(world: &mut World, context: &SceneContext, originals: &[Entity
     for &original in originals {
         if is_alive(world, original) && is_alive(world, copies[&original]) {
             cloner.clone_entity_mapped(world, original, &mut mapper);
+        }
+    }
+    // Most observers do not see a disabled entity, so the copy is disabled only once they have run.
+    for &original in originals {
+        if has::<Disabled>(world, original)
+            && let Ok(mut copy) = world.get_entity_mut(copies[&original])
+        {
+            copy.insert((Disabled, Unseen));
         }
     }
     // An observer may have despawned an original or a copy.

@@ -4,13 +4,13 @@ use std::{any::TypeId, sync::Arc};
 
 use bevy_app::App;
 use bevy_asset::{Asset, uuid::Uuid};
-use bevy_ecs::prelude::*;
+use bevy_ecs::{component::ComponentId, prelude::*};
 use bevy_reflect::{GetTypeRegistration, Reflect, TypePath};
-use maquette_core::Diagnostic;
 
 use crate::{
     assets::AssetTypes,
-    capture::LossChecks,
+    capture::{BeforeSave, BeforeSaveHooks},
+    prototype::PrototypeCache,
     types::{Class, Classified, EngineClasses, RunTimeRequirements, StandIn, StandIns},
 };
 
@@ -38,8 +38,8 @@ pub trait AppEngineTypes {
     /// Tells the values of the components that plugins require at run time. `repeat` registers those requirements again.
     fn repeat_requirements(&mut self, repeat: fn(&mut World)) -> &mut Self;
 
-    /// Has each save ask `check` whether it loses something, and report what that says.
-    fn check_for_losses(&mut self, check: fn(&World) -> Option<Diagnostic>) -> &mut Self;
+    /// Has each save call `hook` first.
+    fn before_each_save(&mut self, hook: fn(&mut World, &mut BeforeSave)) -> &mut Self;
 
     /// Says that a plugin hands out the assets with these UUIDs by itself, so that a handle to one is saved as unset.
     fn derive_assets(&mut self, is_derived: fn(Uuid) -> bool) -> &mut Self;
@@ -81,8 +81,8 @@ impl AppEngineTypes for App {
         self
     }
 
-    fn check_for_losses(&mut self, check: fn(&World) -> Option<Diagnostic>) -> &mut Self {
-        self.world_mut().get_resource_or_init::<LossChecks>().0.push(check);
+    fn before_each_save(&mut self, hook: fn(&mut World, &mut BeforeSave)) -> &mut Self {
+        self.world_mut().get_resource_or_init::<BeforeSaveHooks>().0.push(hook);
         self
     }
 
@@ -90,4 +90,13 @@ impl AppEngineTypes for App {
         self.world_mut().get_resource_or_init::<AssetTypes>().derived.push(is_derived);
         self
     }
+}
+
+/// Whether a save would hold a component, or would have to report it as lost.
+pub fn holds_game_state(world: &World, id: ComponentId) -> bool {
+    let (Some(cache), Some(info)) = (PrototypeCache::get(world), world.components().get_info(id)) else { return false };
+    let types = &cache.context.types;
+    types.definition_of(id).is_some_and(|it| types.is_saved(it))
+        || types.stand_in_for(info).is_some()
+        || types.why_unsaved(id, info).is_some()
 }

@@ -11,7 +11,7 @@ mod world;
 pub use app::AppScenes;
 pub(crate) use commands::despawn_abandoned;
 pub use commands::{CommandsScenes, InstantiateFailed};
-pub use engine_types::AppEngineTypes;
+pub use engine_types::{AppEngineTypes, holds_game_state};
 pub use fields::WorldFields;
 pub use saves::WorldSaves;
 pub use tree::WorldTree;

@@ -52,7 +52,7 @@ impl WorldSaves for World {
     #[cfg(feature = "authoring")]
     fn upgrade_project(&mut self) -> Result<Vec<String>, Report> {
         let context = &PrototypeCache::of(self)?.context;
-        let upgrade = |from, entry: &mut _| context.upgrades.of_entry(&context.types.schema, from, entry);
+        let upgrade = |file: &_, from, entry: &mut _| context.upgrades.of_entry(&context.library, file, from, entry);
         let files =
             maquette_tools::internal::upgrade_files(context.library.project(), context.upgrades.version, upgrade)?;
         context.library.forget_changed();

@@ -82,8 +82,11 @@ impl PreparedLevel {
         };
         let mut report = prototype.report();
         let record = Record::of(&scene, &cache.context)?;
-        let assets =
-            record.assets.iter().filter_map(|saved| PreparedAsset::of(&cache.context, saved, &mut report)).collect();
+        let assets = record
+            .assets
+            .iter()
+            .filter_map(|saved| PreparedAsset::of(&cache.context, &scene, saved, &mut report))
+            .collect();
         Ok(Self { prototype, report, record, assets, start: None, parts, _dependencies: all })
     }
 }

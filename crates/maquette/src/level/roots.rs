@@ -29,13 +29,6 @@ pub(crate) fn is_level(world: &World, entity: Entity) -> bool {
     has::<Level>(world, entity) || has::<AdditiveLevel>(world, entity)
 }
 
-/// The [`Roots::game`], oldest index first.
-pub(crate) fn game_roots(world: &World, context: &SceneContext) -> Vec<Entity> {
-    let mut roots = Roots::of(world, context).game;
-    roots.sort_unstable_by_key(|root| root.index_u32());
-    roots
-}
-
 /// The entities with no parent that are no parts of the app.
 #[derive(Default)]
 pub(crate) struct Roots {

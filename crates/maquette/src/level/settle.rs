@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use bevy_ecs::prelude::*;
+use bevy_ecs::{entity_disabling::Disabled, prelude::*};
 use maquette_core::{
     Row, Scene, Value,
     schema::Role,
@@ -11,7 +11,9 @@ use maquette_core::{
 
 use super::{LevelState, Roots, state::Replaying};
 use crate::{
+    components::Unseen,
     context::{SceneContext, log_failure},
+    hierarchy,
     record::Record,
     replay::{self, LateHooks, Moment, Replay},
     spawn::{self, AroundReady, InstanceWriter, Ready},
@@ -45,15 +47,18 @@ pub(super) fn settle(world: &mut World, replay: &Replay, writer: InstanceWriter,
         }
     }
     apply_record(world, context, record, &save, &entities);
+    for entity in hierarchy::entities_with::<Disabled>(world) {
+        if replay.start.precedes(world, entity) {
+            world.entity_mut(entity).insert(Unseen);
+        }
+    }
 
     // What the game changes once the save is ready stands, but what it spawns there has been saved too.
 
     let switches = world.resource::<LevelState>().switches;
     let later = when_ready_later(writer.prepared().context.clone(), replay, has_ui, written.clone());
     spawn::announce_within(world, writer, Some(later));
-    if has_reactions {
-        LateHooks::run(world);
-    }
+    let has_reactions = LateHooks::run(world) || has_reactions;
     world.resource_mut::<LevelState>().replaying = Replaying::No;
     // An observer may have gone on to another level.
     let is_still_there = world.resource::<LevelState>().switches == switches;

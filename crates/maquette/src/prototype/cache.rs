@@ -122,7 +122,7 @@ impl PrototypeCache {
                 self.get_or_prepare(CacheKey::whole(&reference), || self.context.library.load(&scene))?
             }
             Opened::Bytes(name, bytes) => {
-                let upgraded = self.context.upgrades.of_save(&self.context.types.schema, name.as_str(), bytes)?;
+                let upgraded = self.context.upgrades.of_save(&self.context.library, &name, bytes)?;
                 return self.prepare_bytes(&name, upgraded);
             }
         };

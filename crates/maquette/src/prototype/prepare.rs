@@ -1,8 +1,9 @@
 //! Turns a composed scene into a prototype. This is the last step that a scene's content can fail. Spawning
 //! may still refuse a placement (`spawn::check`), and an asset may fail to load.
 
-use std::{cmp::Reverse, ops::Range, sync::Arc};
+use std::{any::TypeId, cmp::Reverse, ops::Range, sync::Arc};
 
+use bevy_ecs::entity_disabling::Disabled;
 use bevy_transform::components::Transform;
 use hashbrown::HashMap;
 use maquette_core::{
@@ -220,6 +221,12 @@ impl<'a> Preparer<'a> {
         match (target, self.context.types.binding(item.definition)) {
             (Some(target), _) => self.deferred.push(DeferredWrite::Pair(item, target)),
             (_, Binding::Native(binding)) if binding.is_relationship => {
+                self.deferred.push(DeferredWrite::Relationship(item));
+            }
+            // Most observers do not see a disabled entity, and those of a saved one have seen it.
+            (_, Binding::Native(binding))
+                if self.scene.is_save() && binding.component.type_id() == TypeId::of::<Disabled>() =>
+            {
                 self.deferred.push(DeferredWrite::Relationship(item));
             }
             _ => self.items.push(item),

@@ -7,7 +7,7 @@ use bevy_ecs::prelude::*;
 use bevy_reflect::Reflect;
 use hashbrown::HashMap;
 use maquette_core::{
-    Code, Diagnostic, Report,
+    Code, Diagnostic, Report, Scene,
     internal::format::is_fileless_asset,
     schema::DefinitionRef,
     value::{self, Inline, Packed},
@@ -147,8 +147,8 @@ pub(crate) struct PreparedAsset {
 
 impl PreparedAsset {
     /// `None`, with a warning, if it no longer fits the game.
-    pub fn of(context: &SceneContext, saved: &SavedAsset, report: &mut Report) -> Option<Self> {
-        let prepared = Self::try_of(context, saved, report);
+    pub fn of(context: &SceneContext, save: &Scene, saved: &SavedAsset, report: &mut Report) -> Option<Self> {
+        let prepared = present_name(save, saved).and_then(|asset| Self::try_of(context, &asset, saved, report));
         if prepared.is_none() {
             let name = Inline::parse(&saved.asset).map_or(&*saved.asset, |_| "an inline asset");
             let lost =
@@ -158,16 +158,16 @@ impl PreparedAsset {
         prepared
     }
 
-    fn try_of(context: &SceneContext, saved: &SavedAsset, report: &mut Report) -> Option<Self> {
+    fn try_of(context: &SceneContext, name: &str, saved: &SavedAsset, report: &mut Report) -> Option<Self> {
         let schema = &*context.types.schema;
         let definition = schema.find(&saved.of)?;
         let codecs = &context.handles.made.types.codecs;
         let (&asset, _) = codecs.iter().find(|(_, codec)| schema.find(codec.stored_path) == Some(definition))?;
-        let has_file = !is_fileless_asset(&saved.asset);
-        let handle = if has_file && Inline::parse(&saved.asset).is_none() {
-            context.handles.load(asset, context.library.project().resolve(&saved.asset, None).ok()?.as_str())
+        let has_file = !is_fileless_asset(name);
+        let handle = if has_file && Inline::parse(name).is_none() {
+            context.handles.load(asset, context.library.project().resolve(name, None).ok()?.as_str())
         } else {
-            context.handles.load(asset, &saved.asset)
+            context.handles.load(asset, name)
         };
         let ty = schema[definition].ty;
         let mut patch = context.library.encode_saved(ty, &saved.value, report)?;
@@ -199,6 +199,23 @@ impl PreparedAsset {
             Err(diagnostic) => log::error!("{}", Report::from(*diagnostic)),
         }
     }
+}
+
+/// What an asset field holds for a saved asset today. `None` if an update has replaced an inline asset with no one other.
+fn present_name(save: &Scene, saved: &SavedAsset) -> Option<String> {
+    let schema = save.schema();
+    let holder =
+        saved.holder.as_ref().and_then(|(address, of)| Some((save.find(Scene::ROOT, address)?, schema.find(of)?)));
+    let Some((row, component)) = holder else { return Some(saved.asset.clone()) };
+    let mut held = Vec::new();
+    value::visit(schema, schema[component].ty, &save.whole(row, component)?, |leaf, _| {
+        if let value::Leaf::Asset(asset, ..) = leaf
+            && Inline::parse(asset).is_some_and(|inline| schema.find(inline.of) == schema.find(&saved.of))
+        {
+            held.push(asset.to_owned());
+        }
+    });
+    if held.contains(&saved.asset) { Some(saved.asset.clone()) } else { held.pop().filter(|_| held.is_empty()) }
 }
 
 /// Takes back what code has changed of the loaded data assets.

@@ -56,6 +56,10 @@ pub(crate) struct SavedAsset {
     #[serde(rename = "type")]
     pub of: String,
     pub value: Value,
+    /// For an inline asset, the address of an entity that has it, and that entity's component. The asset goes by its content,
+    /// which an update may change.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub holder: Option<(String, String)>,
 }
 
 impl Record {

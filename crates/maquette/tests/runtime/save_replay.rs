@@ -155,3 +155,23 @@ fn what_is_spawned_or_requested_when_ready_exists_once() {
         assert_eq!((flames(world, a), all_named(world, "spark").len()), (vec![1], 2));
     }
 }
+
+#[test]
+fn what_is_spawned_for_a_scene_instance_exists_once() {
+    let (mut app, _) = torches();
+    app.add_observer(|ready: On<SceneInstanceReady>, mut commands: Commands| light(ready.root, &mut commands));
+    app.world_mut().spawn((Name::new("holder"), SceneInstance::new("spark.scene.json")));
+    let count = |app: &mut App| {
+        app.update();
+        app.world_mut().query::<&Flame>().iter(app.world()).count()
+    };
+    update_until(&mut app, |world| !all_named(world, "spark").is_empty());
+    for _ in 0..2 {
+        let save = app.world_mut().save_game().unwrap();
+        app.world_mut().load_game(save).unwrap();
+        assert_eq!(count(&mut app), 1);
+    }
+    let holder = named(app.world_mut(), "holder");
+    app.world_mut().duplicate(holder).unwrap();
+    assert_eq!(count(&mut app), 2);
+}

@@ -134,3 +134,32 @@ fn the_same_upgrades_rewrite_the_project_once() {
     let shop = enter(&mut app, "shop");
     assert_eq!(app.world().get::<Purse>(shop).unwrap().gems, [Gem { cents: 500 }]);
 }
+
+#[test]
+fn arguments_are_upgraded_in_saves_and_in_the_project() {
+    let folder = project();
+    let guard = json!({ "maquette": 2, "components": { "Purse": { "coins": 1 } }, "params": { "pay": { "sets": [{ "entity": ".", "component": "Purse", "field": "coins" }] } } });
+    let camp = json!({ "maquette": 2, "entities": { "a": { "instance": "./guard.scene.json", "args": { "pay": 2 } }, "b": { "instance": "guard.scene.json" } } });
+    write(
+        folder.path(),
+        &[("assets/guard.scene.json", &guard.to_string()), ("assets/camp.scene.json", &camp.to_string())],
+    );
+    let mut app = in_folder(folder.path());
+    app.register_type::<Purse>();
+    enter(&mut app, "camp");
+    let b = named(app.world_mut(), "b");
+    app.world_mut().set_arg(b, "pay", json!(3)).unwrap();
+    let save = app.world_mut().save_game().unwrap();
+
+    let mut app = in_folder(folder.path());
+    app.register_type::<Purse>().add_upgrade::<Purse>(1, |purse| {
+        if let Some(coins) = purse.get_mut("coins") {
+            *coins = (coins.as_u64().unwrap() * 10).into();
+        }
+    });
+    let world = app.world_mut();
+    world.upgrade_project().unwrap();
+    world.load_game(save).unwrap();
+    let purses = ["a", "b"].map(|name| named(world, name));
+    assert_eq!(purses.map(|it| world.get::<Purse>(it).unwrap().coins), [20, 30]);
+}

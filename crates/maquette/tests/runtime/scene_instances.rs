@@ -156,6 +156,7 @@ fn a_save_and_a_duplicate_bring_the_instance_along_once() {
     world.entity_mut(copy).insert(Name::new("copy"));
     let save = world.save_game().unwrap();
     assert_eq!(save.report.diagnostics(), []);
+    assert_eq!(std::mem::take(&mut world.resource_mut::<Heard>().0), ["door"]);
     world.load_game(save).unwrap();
     assert_eq!(wait(&mut app), ["door", "door"]);
     settle(&mut app);

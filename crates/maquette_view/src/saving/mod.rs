@@ -3,13 +3,15 @@
 mod animation_graph;
 mod avian_classes;
 mod avian_collider;
+mod disabled_bodies;
+mod edited_meshes;
 mod joints;
 mod mesh;
-mod model_parts;
 
 pub(crate) use avian_collider::AvianCollider;
 use avian3d::prelude::{PhysicsSystems, Sleeping};
 use bevy::{image::TRANSPARENT_IMAGE_HANDLE, prelude::*, sprite_render::TilemapChunk};
+pub(crate) use edited_meshes::MeshEdits;
 use maquette::{
     AppScenes, Derives,
     internal::{AppEngineTypes, Settles},
@@ -23,7 +25,10 @@ pub(crate) fn plugin(app: &mut App) {
         .annotate::<Sleeping>(Settles)
         .annotate::<TilemapChunk>(Derives(&["Mesh2d", "MeshMaterial2d<TilemapChunkMaterial>"]))
         .derive_assets(|uuid| AssetId::from(uuid) == TRANSPARENT_IMAGE_HANDLE.id())
-        .check_for_losses(model_parts::check)
+        .add_observer(disabled_bodies::leave_solver)
+        .init_resource::<MeshEdits>()
+        .add_systems(Last, edited_meshes::count)
+        .before_each_save(edited_meshes::report)
         .save_component_as(AvianCollider::of)
         .save_asset_as(mesh::SavedMesh::of, mesh::SavedMesh::into_mesh)
         .save_asset_as(animation_graph::SavedGraph::of, animation_graph::SavedGraph::into_graph);

@@ -160,16 +160,29 @@ fn the_changed_tiles_of_a_chunk_are_saved() {
 }
 
 #[test]
-fn a_change_to_a_models_primitive_is_named() {
-    let (mut app, _) =
-        running(&project(json!({ "robot": { "instance": "robot.gltf", "components": { "Material": {} } } })));
+fn a_change_to_the_mesh_of_a_model_is_named() {
+    let (mut app, _) = running(&project(json!({ "robot": { "instance": "robot.gltf" } })));
+    app.update();
     let world = app.world_mut();
     assert_eq!(world.save_game().unwrap().report, Report::default());
-    let part = world.query_filtered::<Entity, With<maquette_view::PartOf>>().single(world).unwrap();
-    let material = MeshMaterial3d::<StandardMaterial>(world.add_asset(Color::BLACK));
-    world.entity_mut(part).insert(material);
-    let report = world.save_game().unwrap().report;
-    assert_eq!(report.diagnostics()[0].message, "the `Material` of a primitive of `robot` is not saved");
+    let mesh = world.query::<&Mesh3d>().single(world).unwrap().id();
+    world.resource_mut::<Assets<Mesh>>().get_mut(mesh).unwrap().scale_by(Vec3::splat(2.0));
+    app.update();
+    assert!(app.world_mut().save_game().unwrap().report.to_string().contains("in the mesh of `robot.gltf"));
+}
+
+#[test]
+fn a_change_to_an_inline_material_survives_an_update_of_another_field() {
+    let orc =
+        |roughness: f32| json!({ "orc": { "components": { "Material": { "perceptual_roughness": roughness } } } });
+    let (mut app, level) = running(&project(orc(0.1)));
+    let world = app.world_mut();
+    let material = world.get::<MeshMaterial3d<StandardMaterial>>(world.find(level, "orc").unwrap()).unwrap().id();
+    world.resource_mut::<Assets<StandardMaterial>>().get_mut(material).unwrap().metallic = 1.0;
+    let save = world.save_game().unwrap();
+    let (mut app, _) = running(&project(orc(0.2)));
+    let level = carry_out(&mut app, Request::game(save));
+    assert_eq!(metallic(app.world(), level), 1.0);
 }
 
 #[test]

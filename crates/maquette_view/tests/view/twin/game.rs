@@ -1,7 +1,7 @@
 //! A random game, with physics, joints, clips, UI, timers, observers, states and level switches.
 
 use avian3d::prelude::*;
-use bevy::prelude::*;
+use bevy::{ecs::entity_disabling::Disabled, prelude::*};
 use maquette::{Memory, prelude::*};
 use maquette_view::Clip;
 use serde_json::{Map, json};
@@ -24,6 +24,11 @@ struct Fuse {
     timer: Timer,
     lit_by: Entity,
 }
+
+/// Its entity is disabled until the time is up.
+#[derive(Component, Reflect)]
+#[reflect(Component)]
+struct Pooled(Timer);
 
 /// An observer gives it a flame.
 #[derive(Component, Reflect, Default)]
@@ -61,6 +66,16 @@ pub fn plugin(app: &mut App) {
     app.add_systems(OnEnter(Daytime::Night), |mut commands: Commands| {
         commands.spawn((Name::new("moon"), Transform::IDENTITY, DespawnOnExit(Daytime::Night)));
     });
+    app.add_systems(
+        Update,
+        |mut pool: Query<(Entity, &mut Pooled), With<Disabled>>, time: Res<Time>, mut commands: Commands| {
+            for (entity, mut pooled) in &mut pool {
+                if pooled.0.tick(time.delta()).is_finished() {
+                    commands.entity(entity).remove::<(Disabled, Pooled)>();
+                }
+            }
+        },
+    );
     app.add_systems(Update, |mut flames: Query<&mut Flame>, time: Res<Time>| {
         for mut flame in &mut flames {
             flame.0 += time.delta_secs();
@@ -87,6 +102,10 @@ pub fn project(seed: u64) -> Memory {
             json!({ "Shape": { "Box": [900, 1, 20] }, "Collider": "Auto", "RigidBody": "Static", "Transform": { "translation": [0, -0.5, 0] } }),
         );
         add("camera", json!({ "Camera3d": {}, "LookAt": [0, 0, 0], "Transform": { "translation": [0, 2, 9] } }));
+        add(
+            "pooled",
+            json!({ "Shape": { "Box": 1 }, "Collider": "Auto", "RigidBody": "Dynamic", "Transform": { "translation": [0, 0.5, 5] } }),
+        );
         add("sky", json!({ "Environment": { "sky": "#203040", "fog": {} } }));
         add("list", json!({ "Node": { "flex_direction": "Column" } }));
         for number in 0..1 + dice.roll(3) {
@@ -121,7 +140,7 @@ pub fn act(app: &mut App, dice: &mut Dice) -> Option<()> {
     // Each body has a place of its own, since a heap of them would be chaotic.
     let place = Transform::from_xyz(5.0 * number as f32, 1.0 + dice.roll(2) as f32, 0.0);
     let level = pick::<Level>(world, dice)?;
-    match dice.roll(16) {
+    match dice.roll(22) {
         0 | 1 => {
             let mesh = Mesh3d(world.add_asset(Cuboid::from_length(1.0)));
             let material =
@@ -201,6 +220,31 @@ pub fn act(app: &mut App, dice: &mut Dice) -> Option<()> {
         14 => {
             world.remove_resource::<Curse>();
             world.resource_mut::<NextState<Daytime>>().set([Daytime::Day, Daytime::Night][dice.roll(2)].clone());
+        }
+        15 | 16 => {
+            let part = world
+                .get::<Children>(world.find(level, "robot/Body")?)?
+                .iter()
+                .find(|&it| world.get::<Mesh3d>(it).is_some())?;
+            let material = MeshMaterial3d::<StandardMaterial>(world.add_asset(Color::BLACK));
+            match dice.roll(3) {
+                0 => _ = world.entity_mut(part).insert(material),
+                1 => _ = world.entity_mut(part).insert(Flame(1.0)),
+                _ => _ = world.spawn((name, place, ChildOf(part))),
+            }
+        }
+        17 => {
+            let body = world.find(level, "crate0")?;
+            let mesh = Mesh3d(world.add_asset(Sphere::new(0.5)));
+            world.entity_mut(body).insert((mesh, Collider::sphere(0.5)));
+        }
+        18 => {
+            let mut player = world.get_mut::<AnimationPlayer>(world.find(level, "robot")?)?;
+            _ = if dice.roll(2) == 0 { player.adjust_speeds(0.5) } else { player.stop_all() };
+        }
+        19 | 20 => {
+            let pooled = world.find(level, "pooled")?;
+            world.entity_mut(pooled).insert((Disabled, Pooled(Timer::from_seconds(1.0, TimerMode::Once))));
         }
         _ => _ = carry_out(app, Request::level(format!("{}.scene.json", dice.roll(2)))),
     }

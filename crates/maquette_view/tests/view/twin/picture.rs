@@ -70,13 +70,19 @@ impl Picture {
             let is_physical = |at: &Entity| world.entity(*at).contains::<avian3d::prelude::RigidBody>();
             let mut upwards = std::iter::successors(Some(id), |&at| world.get::<ChildOf>(at).map(ChildOf::parent));
             painter.tolerance = if upwards.any(|at| is_physical(&at)) { BODY_TOLERANCE } else { TOLERANCE };
+            // Bevy derives nothing for a disabled entity, so that shows only what is its own.
+            let is_disabled = entity.contains::<bevy::ecs::entity_disabling::Disabled>();
             for component in entity.archetype().iter_components() {
                 let ty = world.components().get_info(component).and_then(|info| registry.get(info.type_id()?));
                 let Some(ty) = ty else { continue };
                 let name = ty.type_info().type_path_table().short_path();
                 let plain = name.split('<').next().unwrap();
                 if let Some(value) = ty.data::<ReflectComponent>().and_then(|reflect| reflect.reflect(entity))
-                    && !HISTORY.split_whitespace().chain(["IsResource"]).any(|ending| plain.ends_with(ending))
+                    && (!is_disabled || ["Disabled", "Pooled", "Transform", "Shape", "LinearVelocity"].contains(&name))
+                    && !HISTORY
+                        .split_whitespace()
+                        .chain(["IsResource", "Primitive"])
+                        .any(|ending| plain.ends_with(ending))
                 {
                     painter.paint(value.as_partial_reflect(), format!("{label} {name}"), &mut leaves);
                 }

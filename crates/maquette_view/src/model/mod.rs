@@ -1,5 +1,7 @@
 //! Gives the nodes of a model's instance their meshes, skins and lights, from what Bevy's glTF loader has made.
 
+pub(crate) mod touched;
+
 use bevy::{
     animation::{AnimatedBy, AnimationTargetId},
     camera::{
@@ -16,6 +18,8 @@ use bevy::{
 };
 use maquette::{Doc, Reference, Reloaded, Transient, WorldScenes};
 
+use touched::{AsMade, Primitive};
+
 type Material3d = MeshMaterial3d<StandardMaterial>;
 
 /// Stands on the root of each instance of a model.
@@ -25,7 +29,7 @@ type Material3d = MeshMaterial3d<StandardMaterial>;
 #[type_path = "maquette"]
 pub struct Model(pub Handle<Gltf>);
 
-/// Stands on each primitive and light of a model, which is a child of its node and is never saved. It has the model's root.
+/// Stands on each primitive and light of a model, which is a child of its node. It has the model's root.
 #[derive(Component, Clone, Debug)]
 #[relationship(relationship_target = Parts)]
 #[require(Transient)]
@@ -47,9 +51,13 @@ pub(crate) struct PartsAttached {
 #[require(Visibility)]
 pub(crate) struct Shown;
 
-/// The material that a primitive has in its model.
+/// The materials that a primitive has had from its model. With any other, the game has repainted it.
 #[derive(Component, Clone)]
-pub(crate) struct OwnMaterial(pub Material3d);
+pub(crate) struct OwnMaterial {
+    in_file: Material3d,
+    /// That one, or the one of a node above it.
+    applied: Material3d,
+}
 
 /// Has every model's parts attached again after a hot reload, which may have brought nodes back or exchanged a model.
 pub(crate) fn reattach_on_reload(
@@ -95,7 +103,13 @@ fn attach_parts_of(world: &mut World, root: Entity, scenes: &Assets<WorldAsset>)
         .project()
         .ok()?
         .known_model(&Reference::parse(&format!("{realm}{}", path.path().display()), None).ok()?)?;
-    world.get_entity_mut(root).ok()?.despawn_related::<Parts>();
+    let former = world.get::<Parts>(root).map(|parts| parts.0.clone()).unwrap_or_default();
+    let kept: EntityHashSet = touched::keep_touched(world, &former).into_iter().collect();
+    for part in former.into_iter().filter(|part| !kept.contains(part)) {
+        if let Ok(part) = world.get_entity_mut(part) {
+            part.despawn();
+        }
+    }
     let mut attached = PartsAttached { nodes: Vec::new() };
     let mut seen = EntityHashSet::new();
     for (scene, loaded) in model.document().scenes().zip(&loaded) {
@@ -129,8 +143,8 @@ fn attach_parts_of(world: &mut World, root: Entity, scenes: &Assets<WorldAsset>)
             {
                 copy::<MorphWeights>(original, &mut node);
             }
-            for &part in parts.iter() {
-                add_part(world, root, entity, source.entity(part), &live);
+            for (number, &part) in parts.iter().enumerate() {
+                add_part(world, [root, entity], (number, source.entity(part)), &live);
             }
             show(world, entity, root);
         }
@@ -145,18 +159,38 @@ fn copy<T: Component + Clone>(from: EntityRef, to: &mut EntityWorldMut) {
     }
 }
 
-fn add_part(world: &mut World, root: Entity, node: Entity, original: EntityRef, live: &EntityHashMap<Entity>) {
-    let part = &mut world.spawn((ChildOf(node), PartOf(root), Transform::IDENTITY, Visibility::Inherited));
+fn copy_if_new<T: Component + Clone>(from: EntityRef, to: &mut EntityWorldMut) {
+    if !to.contains::<T>() {
+        copy::<T>(from, to);
+    }
+}
+
+/// A part that has been kept gets only what it lacks.
+fn add_part(
+    world: &mut World,
+    [root, node]: [Entity; 2],
+    (number, original): (usize, EntityRef),
+    live: &EntityHashMap<Entity>,
+) {
+    let is_it = |child: &Entity| world.get::<Primitive>(*child).is_some_and(|it| it.number == number);
+    let kept = world.get::<Children>(node).and_then(|children| children.iter().find(is_it));
+    let id = kept.unwrap_or_else(|| {
+        let mut part =
+            world.spawn((ChildOf(node), Primitive { number, ..default() }, Transform::IDENTITY, Visibility::Inherited));
+        copy::<Transform>(original, &mut part);
+        part.id()
+    });
+    let part = &mut world.entity_mut(id);
+    part.insert(PartOf(root));
     let copies = [
-        copy::<Transform>,
-        copy::<Name>,
-        copy::<Aabb>,
-        copy::<GltfMeshName>,
-        copy::<GltfMaterialName>,
-        copy::<NoFrustumCulling>,
-        copy::<PointLight>,
-        copy::<SpotLight>,
-        copy::<DirectionalLight>,
+        copy_if_new::<Name>,
+        copy_if_new::<Aabb>,
+        copy_if_new::<GltfMeshName>,
+        copy_if_new::<GltfMaterialName>,
+        copy_if_new::<NoFrustumCulling>,
+        copy_if_new::<PointLight>,
+        copy_if_new::<SpotLight>,
+        copy_if_new::<DirectionalLight>,
     ];
     for copy in copies {
         copy(original, part);
@@ -173,8 +207,12 @@ fn add_part(world: &mut World, root: Entity, node: Entity, original: EntityRef, 
         part.insert(MeshMorphWeights::Reference(node));
     }
     if let Some((mesh, material)) = original.get::<Mesh3d>().zip(original.get::<Material3d>()) {
-        part.insert((mesh.clone(), material.clone(), OwnMaterial(material.clone())));
+        part.insert_if_new((mesh.clone(), material.clone()));
+        // Taken off first, so that it counts as new and a node's material is applied again.
+        part.remove::<OwnMaterial>().insert(OwnMaterial { in_file: material.clone(), applied: material.clone() });
     }
+    let as_made = AsMade::of(part.as_readonly());
+    part.insert(as_made);
 }
 
 /// Gives a `Visibility` to a node and its ancestors, since Bevy does not pass visibility through an entity with none.
@@ -193,20 +231,28 @@ fn show(world: &mut World, node: Entity, root: Entity) {
     }
 }
 
+type Paintable<'a> = (&'a PartOf, &'a Primitive, &'a mut OwnMaterial, &'a mut Material3d);
+type NewParts<'w, 's> = Query<'w, 's, Entity, Added<OwnMaterial>>;
 type NewOverride = (Changed<Material3d>, Without<Mesh3d>);
 
 /// A `Material` on a node, or on the model's root, replaces those of the primitives below it.
 pub(crate) fn override_materials(
     (overridden, mut restored): (Query<Entity, NewOverride>, RemovedComponents<Material3d>),
-    new_parts: Query<Entity, (With<Mesh3d>, Added<OwnMaterial>)>,
+
     (parents, children): (Query<&ChildOf>, Query<&Children>),
     overrides: Query<&Material3d, Without<OwnMaterial>>,
-    mut parts: Query<(&PartOf, &OwnMaterial, &mut Material3d), With<Mesh3d>>,
+    mut parts: ParamSet<(NewParts, Query<Paintable, With<Mesh3d>>)>,
 ) {
     let below = overridden.iter().chain(restored.read()).flat_map(|node| children.iter_descendants(node));
-    for part in below.chain(&new_parts) {
-        let Ok((PartOf(root), OwnMaterial(own), mut material)) = parts.get_mut(part) else { continue };
+    let new_parts: Vec<Entity> = parts.p0().iter().collect();
+    let mut parts = parts.p1();
+    for part in below.chain(new_parts) {
+        let Ok((PartOf(root), primitive, mut own, mut material)) = parts.get_mut(part) else { continue };
+
         let ancestors = parents.iter_ancestors(part).take_while(|at| at != root).chain([*root]);
-        material.set_if_neq(ancestors.filter_map(|at| overrides.get(at).ok()).next().unwrap_or(own).clone());
+        own.applied = ancestors.filter_map(|at| overrides.get(at).ok()).next().unwrap_or(&own.in_file).clone();
+        if !(primitive.is_repainted && own.is_added()) {
+            material.set_if_neq(own.applied.clone());
+        }
     }
 }

@@ -1,0 +1,110 @@
+//! A model's primitives and lights are made from its file, and so are transient. But one that the game has changed, or has
+//! put something below, is saved, and takes the place of its fresh copy after a load.
+
+use std::any::TypeId;
+
+use bevy::{
+    camera::visibility::{DynamicSkinnedMeshBounds, NoFrustumCulling},
+    ecs::{archetype::ArchetypeId, component::ComponentId},
+    mesh::{morph::MeshMorphWeights, skinning::SkinnedMesh},
+    platform::collections::HashMap,
+    prelude::*,
+};
+use maquette::{
+    Transient,
+    internal::{BeforeSave, holds_game_state},
+};
+
+use super::{Material3d, OwnMaterial, PartOf};
+
+/// Which of its node's primitives and lights an entity is.
+#[derive(Component, Reflect, Clone, Default)]
+#[reflect(Component, Default, Clone)]
+#[type_path = "maquette"]
+pub(crate) struct Primitive {
+    pub number: usize,
+    /// Whether it has been kept, and so has values of its own.
+    pub is_kept: bool,
+    /// Whether the game had given it a material when it was kept.
+    pub is_repainted: bool,
+}
+
+/// What a part had when it was made, of all that the game might change.
+#[derive(Component, Clone, PartialEq)]
+pub(super) struct AsMade {
+    transform: Option<Transform>,
+    visibility: Option<Visibility>,
+    mesh: Option<AssetId<Mesh>>,
+    /// Its colour, its strength and whether it casts shadows.
+    light: Option<(Color, f32, bool)>,
+}
+
+impl AsMade {
+    pub fn of(part: EntityRef) -> Self {
+        let point = part.get().map(|it: &PointLight| (it.color, it.intensity, it.shadow_maps_enabled));
+        let spot = part.get().map(|it: &SpotLight| (it.color, it.intensity, it.shadow_maps_enabled));
+        let sun = part.get().map(|it: &DirectionalLight| (it.color, it.illuminance, it.shadow_maps_enabled));
+        Self {
+            transform: part.get().copied(),
+            visibility: part.get().copied(),
+            mesh: part.get().map(|it: &Mesh3d| it.id()),
+            light: point.or(spot).or(sun),
+        }
+    }
+}
+
+pub(crate) fn keep_in_save(world: &mut World, save: &mut BeforeSave) {
+    let parts: Vec<Entity> = world
+        .query_filtered::<Entity, (With<PartOf>, Allow<bevy::ecs::entity_disabling::Disabled>)>()
+        .iter(world)
+        .collect();
+    save.kept.extend(keep_touched(world, &parts));
+}
+
+/// Notes which of some parts the game has touched, and gives those.
+pub(super) fn keep_touched(world: &mut World, parts: &[Entity]) -> Vec<Entity> {
+    let mut has_additions: HashMap<ArchetypeId, bool> = HashMap::new();
+    let mut touched = Vec::new();
+    for &id in parts {
+        let Ok(part) = world.get_entity(id) else { continue };
+        let is_repainted = part.get::<OwnMaterial>().is_some_and(|own| part.get::<Material3d>() != Some(&own.applied));
+        let is_touched = is_repainted
+            || part.contains::<Children>()
+            || part.get::<Primitive>().is_some_and(|it| it.is_kept)
+            || part.get::<AsMade>().is_some_and(|it| *it != AsMade::of(part))
+            || *has_additions.entry(part.archetype().id()).or_insert_with(|| has_addition(world, part));
+        if is_touched && let Some(mut primitive) = world.get_mut::<Primitive>(id) {
+            primitive.is_kept = true;
+            primitive.is_repainted = is_repainted;
+            touched.push(id);
+        }
+    }
+    touched
+}
+
+fn has_addition(world: &World, part: EntityRef) -> bool {
+    macro_rules! ids {
+        ($($ty:ty),*) => { [$(TypeId::of::<$ty>()),*] };
+    }
+    let own = ids!(
+        Primitive,
+        Transient,
+        Transform,
+        Visibility,
+        Mesh3d,
+        Material3d,
+        NoFrustumCulling,
+        SkinnedMesh,
+        DynamicSkinnedMeshBounds,
+        MeshMorphWeights,
+        PointLight,
+        SpotLight,
+        DirectionalLight
+    );
+    let infos = part.archetype().iter_components().filter_map(|id| Some((id, world.components().get_info(id)?)));
+    let mut expected: Vec<ComponentId> = Vec::new();
+    for (id, info) in infos.filter(|(_, info)| info.type_id().is_some_and(|ty| own.contains(&ty))) {
+        expected.extend(info.required_components().iter_ids().chain([id]));
+    }
+    part.archetype().iter_components().any(|id| !expected.contains(&id) && holds_game_state(world, id))
+}
