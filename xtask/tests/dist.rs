@@ -1,7 +1,11 @@
 //! C and C++ programs, built outside the checkout against the laid-out files, under the sanitizers.
 #![allow(clippy::unwrap_used, reason = "a test's helpers may panic like the test")]
 
-use std::{env, fs, path::Path, process::Command};
+use std::{
+    env, fs,
+    path::{Path, PathBuf},
+    process::Command,
+};
 
 use tempfile::TempDir;
 
@@ -14,12 +18,18 @@ fn run(command: &mut Command) -> String {
     text
 }
 
+/// The folder in which Cargo has built the libraries for these tests. Only Cargo knows it, and finds nothing left to build.
+fn built_libraries() -> PathBuf {
+    let arguments = "test --workspace --locked --test dist --no-run --message-format json";
+    let messages = run(Command::new(env!("CARGO")).args(arguments.split(' ')));
+    let library = messages.split('"').find(|text| text.ends_with("/libmaquette_capi.a")).unwrap();
+    Path::new(library).parent().unwrap().into()
+}
+
 /// A folder with `dist`, and with a copy of some sources as `source`.
 fn site(sources: &str) -> TempDir {
     let site = TempDir::new().unwrap();
-    // Cargo puts the folders of a test's dependencies on the search path for libraries.
-    let folders = env::var_os("LD_LIBRARY_PATH").unwrap();
-    let built = env::split_paths(&folders).find(|folder| folder.join("libmaquette_capi.a").exists()).unwrap();
+    let built = built_libraries();
     run(Command::new(env!("CARGO_BIN_EXE_xtask")).arg("dist").arg(site.path().join("dist")).arg("--built").arg(built));
     let sources = Path::new(env!("CARGO_MANIFEST_DIR")).join(sources);
     run(Command::new("cmake").args(["-E", "copy_directory"]).arg(sources).arg(site.path().join("source")));
