@@ -12,7 +12,7 @@ use bevy_ecs::{
 use hashbrown::{HashMap, HashSet};
 use maquette_core::{
     schema::{DefinitionRef, Provider},
-    value::Packed,
+    value::{self, EntityField, Leaf, Packed},
 };
 
 use crate::{
@@ -21,7 +21,8 @@ use crate::{
     context::{SceneContext, log_failure},
     hierarchy::{self, has, is_alive},
     instance::{self, Instance},
-    types::{self, Live},
+    relation::Side,
+    types::{self, Binding, Live},
 };
 
 /// Each calls some hooks or observers that would otherwise wait for the next frame, and gives whether it may have called any.
@@ -175,8 +176,17 @@ impl Replay<'_> {
                 || types.stand_in_for(info).is_some()
                 || *id == self.context.name.get()
         };
-        let kept: Vec<_> = types::components(world, from.archetype()).filter(is_kept).map(|(id, _)| id).collect();
+        let mut kept: Vec<_> = types::components(world, from.archetype()).filter(is_kept).map(|(id, _)| id).collect();
         let definitions: Vec<_> = kept.iter().filter_map(|&id| types.definition_of(id)).collect();
+        // Moving one of these would skip the hooks that keep its target's list.
+        let is_relationship = |it| matches!(types.binding(it), Binding::Native(binding) if binding.is_relationship);
+        kept.retain(|&id| !types.definition_of(id).is_some_and(is_relationship));
+        for &relationship in definitions.iter().filter(|&&it| is_relationship(it)) {
+            self.hand_over_relationship(world, [old, new], relationship);
+        }
+        if world.get_entity([old, new]).is_err() {
+            return;
+        }
         let mut cloner = EntityCloner::build_opt_in(world);
         cloner.without_required_components(|cloner| {
             cloner.allow_by_ids(kept);
@@ -197,6 +207,28 @@ impl Replay<'_> {
         {
             siblings.swap(a, b);
         }
+    }
+
+    /// Gives `new` the relationship that `old` has, and its place in the target's list.
+    fn hand_over_relationship(&self, world: &mut World, [old, new]: [Entity; 2], relationship: DefinitionRef) {
+        let types = &self.context.types;
+        let mut whole = Packed::default();
+        if types.read(world, old, relationship, &mut whole).is_none() || !is_alive(world, new) {
+            return;
+        }
+        log_failure(self.context.insert(&mut world.entity_mut(new), relationship, &whole));
+        world.flush();
+        let of = (relationship, Side::Sources);
+        value::visit(&types.schema, types.schema[relationship].ty, &whole, |leaf, _| {
+            if let Leaf::Entity { word, .. } = leaf
+                && let Some(order) = types.order(world, Live::decode(word), of)
+            {
+                let others = order.into_iter().filter(|&source| source != new);
+                let wanted: Vec<_> =
+                    others.flat_map(|source| (source == old).then_some(new).into_iter().chain([source])).collect();
+                types.arrange(world, Live::decode(word), of, &wanted);
+            }
+        });
     }
 
     fn repoint(&self, world: &mut World, entity: Entity, successors: &EntityHashMap<Entity>) {
@@ -244,10 +276,8 @@ impl Replay<'_> {
             if schema[definition].provider != Provider::Engine
                 && !is_wanted(definition)
                 && schema.required_value(definition, wanted).is_none()
-                && let Some(id) = types.holder(definition)
-                && let Ok(mut entity) = world.get_entity_mut(entity)
             {
-                entity.remove_by_id(id);
+                types.remove(world, entity, definition);
             }
         }
     }

@@ -2,10 +2,11 @@
 
 use bevy::{
     animation::{AnimatedBy, RepeatAnimation},
+    ecs::entity_disabling::Disabled,
     platform::collections::HashMap,
     prelude::*,
 };
-use maquette::{Doc, WorldTree};
+use maquette::{Doc, WorldTree, internal::BeforeSave};
 
 use crate::model::PartsAttached;
 
@@ -38,7 +39,7 @@ fn stop(mut world: bevy::ecs::world::DeferredWorld, context: bevy::ecs::lifecycl
     if let Some(mut player) = world.get_mut::<AnimationPlayer>(context.entity) {
         player.stop_all();
     }
-    world.commands().entity(context.entity).try_remove::<Started>();
+    world.commands().entity(context.entity).try_remove::<(Started, ClipGraph)>();
 }
 
 /// The [`Clip`] that was last applied. A save holds it, so that loading leaves what the game has since done to the player.
@@ -48,9 +49,22 @@ fn stop(mut world: bevy::ecs::world::DeferredWorld, context: bevy::ecs::lifecycl
 #[type_name = "ClipStarted"]
 pub(crate) struct Started(Clip);
 
+/// The graph that a [`Clip`] has given its entity, as long as the game has not put its own in that place.
+#[derive(Component, Clone)]
+pub(crate) struct ClipGraph(AssetId<AnimationGraph>);
+
+pub(crate) fn note_replaced_graphs(world: &mut World, _: &mut BeforeSave) {
+    let mut graphs = world.query_filtered::<(Entity, &ClipGraph, &AnimationGraphHandle), Allow<Disabled>>();
+    let replaced: Vec<Entity> =
+        graphs.iter(world).filter(|(_, own, present)| own.0 != present.id()).map(|it| it.0).collect();
+    for entity in replaced {
+        world.entity_mut(entity).remove::<ClipGraph>();
+    }
+}
+
 /// The graph of each clip, which all who play it share.
 type Graphs = HashMap<AssetId<AnimationClip>, (AssetId<AnimationGraph>, AnimationNodeIndex)>;
-type Playing<'a> = (Entity, Ref<'a, Clip>, &'a mut AnimationPlayer, Option<&'a Started>);
+type Playing<'a> = (Entity, Ref<'a, Clip>, &'a mut AnimationPlayer, Option<&'a Started>, Has<AnimationGraphHandle>);
 type Animated = (With<AnimationPlayer>, Or<(Added<AnimationPlayer>, Changed<PartsAttached>)>);
 
 /// Marks a node that has been linked to its model's player.
@@ -72,7 +86,7 @@ pub(crate) fn play(
     mut shared: Local<Graphs>,
     mut commands: Commands,
 ) {
-    for (entity, clip, mut player, started) in &mut clips {
+    for (entity, clip, mut player, started, has_graph) in &mut clips {
         let known =
             shared.get(&clip.play.id()).and_then(|&(graph, node)| Some((graphs.get_strong_handle(graph)?, node)));
         let (graph, node) = known.unwrap_or_else(|| {
@@ -85,11 +99,15 @@ pub(crate) fn play(
         if applied.is_none_or(|applied| (&applied.play, applied.start) != (&clip.play, clip.start)) {
             player.stop_all().start(node).set_seek_time(clip.start);
         }
-        if !clip.is_added() || applied != Some(&*clip) {
+        let is_restored = clip.is_added() && applied == Some(&*clip);
+        if !is_restored {
             let repeat = if clip.repeat { RepeatAnimation::Forever } else { RepeatAnimation::Never };
             player.play(node).set_speed(clip.speed).set_repeat(repeat);
         }
-        commands.entity(entity).try_insert((Started((*clip).clone()), AnimationGraphHandle(graph)));
+        commands.entity(entity).try_insert(Started((*clip).clone()));
+        if !(is_restored && has_graph) {
+            commands.entity(entity).try_insert((ClipGraph(graph.id()), AnimationGraphHandle(graph)));
+        }
     }
 }
 

@@ -1,7 +1,7 @@
 //! The sky, the ambient light and the fog.
 
 use bevy::prelude::*;
-use maquette::Doc;
+use maquette::{Doc, internal::BeforeSave};
 
 /// How the whole view looks while this entity exists. Of several, the last that was added counts.
 #[derive(Component, Reflect, Clone, Debug, PartialEq)]
@@ -46,7 +46,50 @@ impl Default for Fog {
 #[derive(Component, Clone)]
 pub(crate) struct Fogged;
 
-#[derive(Default)]
+/// In a save: what the game has made of the sky and the ambient light since this entity's [`Environment`] set them.
+#[derive(Component, Reflect, Clone, Copy, Default, PartialEq)]
+#[reflect(Component, Default, Clone)]
+#[type_path = "maquette"]
+pub(crate) struct ChangedLighting {
+    sky: Color,
+    ambient: Color,
+    brightness: f32,
+}
+
+impl Environment {
+    fn lighting(&self) -> ChangedLighting {
+        ChangedLighting { sky: self.sky, ambient: self.ambient, brightness: self.brightness }
+    }
+
+    fn distance_fog(&self) -> Option<DistanceFog> {
+        let Fog { start, end } = self.fog?;
+        Some(DistanceFog { color: self.sky, falloff: FogFalloff::Linear { start, end }, ..default() })
+    }
+}
+
+/// Notes what the game has changed of all that the environment has set.
+pub(crate) fn note_changes(world: &mut World, _: &mut BeforeSave) {
+    let state = world.resource::<State>();
+    let Some((&entity, applied)) = state.environments.last().zip(state.applied.clone()) else { return };
+    let GlobalAmbientLight { color: ambient, brightness, .. } = *world.resource();
+    let lighting = ChangedLighting { sky: world.resource::<ClearColor>().0, ambient, brightness };
+    if let Ok(mut entity) = world.get_entity_mut(entity) {
+        if lighting == applied.lighting() {
+            entity.remove::<ChangedLighting>();
+        } else {
+            entity.insert(lighting);
+        }
+    }
+    let mut fogged = world.query_filtered::<(Entity, &DistanceFog), With<Fogged>>();
+    let is_as_applied =
+        |fog: &DistanceFog| applied.distance_fog().is_some_and(|it| it.reflect_partial_eq(fog) == Some(true));
+    let changed: Vec<Entity> = fogged.iter(world).filter(|(_, fog)| !is_as_applied(fog)).map(|it| it.0).collect();
+    for camera in changed {
+        world.entity_mut(camera).remove::<Fogged>();
+    }
+}
+
+#[derive(Resource, Default)]
 pub(crate) struct State {
     /// The entities with an [`Environment`], oldest first.
     environments: Vec<Entity>,
@@ -56,25 +99,27 @@ pub(crate) struct State {
 }
 
 pub(crate) fn apply(
-    environments: Query<(Entity, &Environment)>,
+    (environments, changed): (Query<(Entity, &Environment)>, Query<&ChangedLighting>),
     cameras: Query<(Entity, Has<DistanceFog>, Has<Fogged>), With<Camera3d>>,
     (mut sky, mut ambient): (ResMut<ClearColor>, ResMut<GlobalAmbientLight>),
-    mut state: Local<State>,
+    mut state: ResMut<State>,
     mut commands: Commands,
 ) {
     state.environments.retain(|&entity| environments.contains(entity));
     let new: Vec<Entity> = environments.iter().map(|it| it.0).filter(|it| !state.environments.contains(it)).collect();
     // A save that has brought the same environment again may have set the sky too.
     let has_new = !new.is_empty();
+    let saved = new.last().and_then(|&last| changed.get(last).ok()).copied();
     state.environments.extend(new);
     let wanted = state.environments.last().and_then(|&last| environments.get(last).ok()).map(|it| it.1.clone());
     let is_changed = has_new || wanted != state.applied;
     match &wanted {
         Some(wanted) if is_changed => {
             state.former.get_or_insert_with(|| (sky.clone(), ambient.clone()));
-            sky.0 = wanted.sky;
-            ambient.color = wanted.ambient;
-            ambient.brightness = wanted.brightness;
+            let lighting = saved.unwrap_or(wanted.lighting());
+            sky.0 = lighting.sky;
+            ambient.color = lighting.ambient;
+            ambient.brightness = lighting.brightness;
         }
         None => {
             if let Some(former) = state.former.take() {
@@ -84,11 +129,9 @@ pub(crate) fn apply(
         _ => {}
     }
     for (camera, has_fog, is_fogged) in &cameras {
-        match wanted.as_ref().and_then(|wanted| Some((wanted.sky, wanted.fog?))) {
-            Some((color, Fog { start, end })) if !has_fog || (is_fogged && is_changed) => {
-                commands
-                    .entity(camera)
-                    .insert((Fogged, DistanceFog { color, falloff: FogFalloff::Linear { start, end }, ..default() }));
+        match wanted.as_ref().and_then(Environment::distance_fog) {
+            Some(fog) if !has_fog || (is_fogged && is_changed) => {
+                commands.entity(camera).insert((Fogged, fog));
             }
             None if is_fogged => {
                 commands.entity(camera).remove::<(Fogged, DistanceFog)>();

@@ -42,6 +42,7 @@ impl Plugin for ViewPlugin {
             order::plugin,
         ))
         .init_resource::<attach::Attachment>()
+        .init_resource::<environment::State>()
         .add_observer(model::reattach_on_reload)
         .add_systems(SpawnScene, after_spawning.chain().after(MaquetteSystems))
         .add_systems(PostUpdate, (attach, look::turn.after(AnimationSystems).before(TransformSystems::Propagate)))

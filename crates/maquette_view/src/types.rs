@@ -109,18 +109,26 @@ pub(crate) fn plugin(app: &mut App) {
         .annotate::<environment::Fogged>(Derives(&["DistanceFog"]))
         .annotate::<attach::Aimed>(Derives(&["RenderTarget"]))
         .annotate::<attach::ChosenForUi>(Derives(&["IsDefaultUiCamera", "ShadowLodOrigin"]))
-        .annotate::<clip::Started>(Derives(&["AnimationGraphHandle"]))
+        .annotate::<clip::ClipGraph>(Derives(&["AnimationGraphHandle"]))
         .annotate::<clip::Linked>(Derives(&["AnimatedBy", "AnimationTargetId"]))
         .annotate::<ui::Bridge>(Derives(&["Node"]))
         .annotate::<model::touched::Primitive>(Derives(&["SkinnedMesh", "MeshMorphWeights"]))
-        .register_type::<(clip::PausedByTree, clip::Started, model::touched::Primitive)>()
+        .register_type::<(
+            clip::PausedByTree,
+            clip::Started,
+            model::touched::Primitive,
+            model::touched::LostPrimitives,
+            environment::ChangedLighting,
+        )>()
+        .before_each_save(clip::note_replaced_graphs)
+        .before_each_save(environment::note_changes)
         .before_each_save(model::touched::keep_in_save)
         .before_each_save(|world, _| {
             if let Err(error) = world.run_system_cached(collider::note_replaced) {
                 error!("{error}");
             }
         })
-        .classify(&[(Class::Progress, "maquette", "ClipStarted PausedByTree Primitive")])
+        .classify(&[(Class::Progress, "maquette", "ChangedLighting ClipStarted LostPrimitives PausedByTree Primitive")])
         .annotate::<Button>(Was(&["bevy_ui::widget::button::Button"]))
         .annotate::<Tonemapping>(Was(&["bevy_core_pipeline::tonemapping::Tonemapping"]))
         .annotate::<MeshMaterial3d<StandardMaterial>>(Called("Material"))

@@ -32,6 +32,8 @@ pub(super) struct Makeup {
     pub relations: Vec<DefinitionRef>,
     /// Each of its components that the schema has, saved or not.
     pub present: Vec<DefinitionRef>,
+    /// The saved components that they lack, although others require them.
+    pub lacking: Vec<DefinitionRef>,
     pub derived: DerivedParts,
     /// The components that are not saved, and that come back by themselves with what they require.
     pub returning: Vec<DefinitionRef>,
@@ -101,6 +103,7 @@ impl Makeup {
             number,
             saved,
             relations: types.relations().filter(|&it| has(types.holder(it)) && types.is_saved(it)).collect(),
+            lacking: types.lacking(&present),
             derived,
             returning,
             losses: types.losses(world, archetype),

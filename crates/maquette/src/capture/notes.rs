@@ -21,6 +21,8 @@ pub(super) struct Notes {
     pub of_values: Report,
     /// The entities that saved values name, and that are not saved themselves.
     pub gone: BTreeSet<Entity>,
+    /// The entities that lack a component which another requires.
+    pub lacking: Vec<Entity>,
     /// The assets without files that saved values name.
     pub fileless_assets: BTreeSet<String>,
     /// For each inline asset that code has changed, the first entity and component that have it.
@@ -43,6 +45,7 @@ impl Notes {
         for (asset, holder) in other.holders {
             self.holders.entry(asset).or_insert(holder);
         }
+        self.lacking.append(&mut other.lacking);
         self.gone.append(&mut other.gone);
         self.fileless_assets.append(&mut other.fileless_assets);
     }

@@ -20,11 +20,16 @@ impl Differ<'_> {
     pub fn record(&mut self) -> Record {
         let Self { frozen, set, schema, .. } = *self;
         let scenes = set.entries.iter().filter_map(|entry| Some(&entry.instance.as_ref()?.scene));
+        let lacking = |&entity| {
+            let names = frozen.entity(entity)?.makeup().lacking.iter().map(|&component| schema[component].name.clone());
+            Some((set.address(entity)?, names.collect()))
+        };
         Record {
             version: frozen.context.upgrades.version,
             content: record::fingerprint(&frozen.context, scenes),
             has_ui: frozen.scope == Scope::Game,
             absent: frozen.resources.absent.iter().map(|&resource| schema[resource].name.clone()).collect(),
+            lacking: self.notes.lacking.iter().filter_map(lacking).collect(),
             orders: frozen.orders().filter_map(|order| self.order(order)).collect(),
             assets: self.assets(),
         }

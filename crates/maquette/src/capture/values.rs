@@ -85,6 +85,9 @@ impl<'a> Differ<'a> {
         if !std::mem::replace(&mut self.has_met[makeup.number], true) {
             self.warn_of_unsaved_types(entity.id(), makeup);
         }
+        if !makeup.lacking.is_empty() {
+            self.notes.lacking.push(entity.id());
+        }
         let authored = base.map(|base| base.instance.scene.values(base.row)).into_iter().flatten();
         for value in authored.clone().filter(|value| value.target().is_none()) {
             if types.is_saved(value.definition()) && !makeup.present.contains(&value.definition()) {

@@ -216,6 +216,9 @@ fn copy_values(world: &mut World, replay: &Replay, original: Entity, copies: &Co
             }
         }
     }
+    for lacking in types.lacking(&saved) {
+        types.remove(world, copy, lacking);
+    }
     if has_reactions {
         replay.remove_others(world, copy, |definition| saved.contains(&definition));
     }

@@ -138,6 +138,11 @@ fn apply_record(world: &mut World, context: &SceneContext, record: &Record, save
         }
     }
     let find = |address: &String| Some(entities[save.find(Scene::ROOT, address)? as usize]);
+    for (address, names) in &record.lacking {
+        for component in names.iter().filter_map(|name| types.schema.usable(name, &[Role::Component])) {
+            types.remove(world, find(address).unwrap_or(Entity::PLACEHOLDER), component);
+        }
+    }
     let ordered = if record.orders.is_empty() { Vec::new() } else { types.ordered() };
     for order in &record.orders {
         if let Some(of) = types.schema.find(&order.of).map(|definition| (definition, order.side))

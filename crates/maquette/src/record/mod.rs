@@ -32,6 +32,9 @@ pub(crate) struct Record {
     /// The resources that the game knew, and did not have.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub absent: Vec<String>,
+    /// Each address with the components that the game has removed there, and that loading adds since others require them.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub lacking: Vec<(String, Vec<String>)>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub orders: Vec<Order>,
     #[serde(skip_serializing_if = "Vec::is_empty")]

@@ -123,6 +123,26 @@ impl Types {
         )
     }
 
+    /// The saved components that some of `present` require, and that are not among them. The game has removed those.
+    pub fn lacking(&self, present: &[DefinitionRef]) -> Vec<DefinitionRef> {
+        let required =
+            present.iter().flat_map(|&definition| &self.schema[definition].requires).map(|(required, _)| *required);
+        let mut lacking: Vec<_> =
+            required.filter(|required| self.is_saved(*required) && !present.contains(required)).collect();
+        lacking.sort_unstable();
+        lacking.dedup();
+        lacking
+    }
+
+    /// Takes a component off an entity, if both are there.
+    pub fn remove(&self, world: &mut World, entity: Entity, definition: DefinitionRef) {
+        if let Some(id) = self.holder(definition)
+            && let Ok(mut entity) = world.get_entity_mut(entity)
+        {
+            entity.remove_by_id(id);
+        }
+    }
+
     /// The saved components that an entity has, or the saved resource that it holds.
     pub fn saved_on(&self, world: &World, entity: Entity) -> Vec<DefinitionRef> {
         let Ok(entity) = world.get_entity(entity) else { return Vec::new() };

@@ -175,3 +175,33 @@ fn what_is_spawned_for_a_scene_instance_exists_once() {
     app.world_mut().duplicate(holder).unwrap();
     assert_eq!(count(&mut app), 2);
 }
+
+#[test]
+fn what_an_observer_relates_to_its_entity_is_listed_there_once_and_in_its_place() {
+    #[derive(Component, Reflect)]
+    #[reflect(Component)]
+    #[relationship(relationship_target = Inventory)]
+    struct HeldBy(Entity);
+    #[derive(Component, Reflect)]
+    #[reflect(Component)]
+    #[relationship_target(relationship = HeldBy, linked_spawn)]
+    struct Inventory(Vec<Entity>);
+    let (mut app, _) = torches();
+    app.register_type::<(HeldBy, Inventory)>().add_observer(|add: On<Add<Torch>>, mut commands: Commands| {
+        commands.spawn((Name::new("match"), Flame(0), HeldBy(add.entity)));
+    });
+    enter(&mut app, "main");
+    let world = app.world_mut();
+    let [a, b] = ["a", "b"].map(|name| named(world, name));
+    world.spawn((Name::new("rag"), HeldBy(a)));
+    let given = world.get::<Inventory>(b).unwrap().0[0];
+    world.entity_mut(given).insert(HeldBy(a));
+    for _ in 0..2 {
+        let save = world.save_game().unwrap();
+        world.load_game(save).unwrap();
+        let [a, b] = ["a", "b"].map(|name| named(world, name));
+        let items = world.get::<Inventory>(a).unwrap().iter().map(|item| world.get::<Name>(item).unwrap().as_str());
+        assert_eq!(items.collect::<Vec<_>>(), ["match", "rag", "match"]);
+        assert!(world.get::<Inventory>(b).is_none());
+    }
+}

@@ -10,15 +10,17 @@ use bevy::{
     },
     ecs::{
         entity::{EntityHashMap, EntityHashSet},
+        entity_disabling::Disabled,
         message::MessageCursor,
     },
     gltf::{GltfExtras, GltfMaterialName, GltfMeshName},
     mesh::{morph::MeshMorphWeights, skinning::SkinnedMesh},
+    platform::collections::HashMap,
     prelude::*,
 };
 use maquette::{Doc, Reference, Reloaded, Transient, WorldScenes};
 
-use touched::{AsMade, Primitive};
+use touched::{AsMade, LostPrimitives, Primitive};
 
 type Material3d = MeshMaterial3d<StandardMaterial>;
 
@@ -44,6 +46,8 @@ pub struct Parts(Vec<Entity>);
 pub(crate) struct PartsAttached {
     /// The nodes that a clip may move.
     pub nodes: Vec<(Entity, AnimationTargetId)>,
+    /// Each part by its node and its number. It may have been despawned.
+    parts: Vec<((Entity, usize), Entity)>,
 }
 
 /// Marks an entity whose `Visibility` is only there for the model's sake, and so is not saved.
@@ -86,15 +90,29 @@ pub(crate) fn attach_parts(
     if !changed.is_empty() {
         due.extend(attached.iter(world).filter(|(_, model)| changed.contains(&model.0.id())).map(|it| it.0));
     }
+    if due.is_empty() {
+        return;
+    }
+    // The parts that have come from a save, wherever the game had put them.
+    let mut loaded = world.query_filtered::<(Entity, &Primitive), (Without<PartOf>, Allow<Disabled>)>();
+    let loaded: HashMap<_, _> =
+        loaded.iter(world).filter_map(|(part, it)| Some(((it.node?, it.number), part))).collect();
     for root in due {
         if maquette::WorldTree::is_ready(world, root) {
-            world.resource_scope(|world, scenes: Mut<Assets<WorldAsset>>| attach_parts_of(world, root, &scenes));
+            world.resource_scope(|world, scenes: Mut<Assets<WorldAsset>>| {
+                attach_parts_of(world, root, &scenes, &loaded)
+            });
         }
     }
 }
 
 /// Gives `None` if the model is not loaded whole, so that it is tried again in the next frame.
-fn attach_parts_of(world: &mut World, root: Entity, scenes: &Assets<WorldAsset>) -> Option<()> {
+fn attach_parts_of(
+    world: &mut World,
+    root: Entity,
+    scenes: &Assets<WorldAsset>,
+    loaded_parts: &HashMap<(Entity, usize), Entity>,
+) -> Option<()> {
     let handle = world.get::<Model>(root)?.0.clone();
     let loaded = world.resource::<Assets<Gltf>>().get(&handle)?.scenes.clone();
     let path = handle.path()?;
@@ -104,13 +122,17 @@ fn attach_parts_of(world: &mut World, root: Entity, scenes: &Assets<WorldAsset>)
         .ok()?
         .known_model(&Reference::parse(&format!("{realm}{}", path.path().display()), None).ok()?)?;
     let former = world.get::<Parts>(root).map(|parts| parts.0.clone()).unwrap_or_default();
-    let kept: EntityHashSet = touched::keep_touched(world, &former).into_iter().collect();
-    for part in former.into_iter().filter(|part| !kept.contains(part)) {
+    let touched: EntityHashSet = touched::keep_touched(world, &former).into_iter().collect();
+    let place_of = |&part: &Entity| world.get::<Primitive>(part).and_then(|it| Some(((it.node?, it.number), part)));
+    let kept: HashMap<_, _> = touched.iter().filter_map(place_of).collect();
+
+    for part in former.into_iter().filter(|part| !touched.contains(part)) {
         if let Ok(part) = world.get_entity_mut(part) {
             part.despawn();
         }
     }
-    let mut attached = PartsAttached { nodes: Vec::new() };
+    let mut attached = PartsAttached { nodes: Vec::new(), parts: Vec::new() };
+    let lost = world.get::<LostPrimitives>(root).cloned().unwrap_or_default().0;
     let mut seen = EntityHashSet::new();
     for (scene, loaded) in model.document().scenes().zip(&loaded) {
         let source = &scenes.get(loaded)?.world;
@@ -144,7 +166,19 @@ fn attach_parts_of(world: &mut World, root: Entity, scenes: &Assets<WorldAsset>)
                 copy::<MorphWeights>(original, &mut node);
             }
             for (number, &part) in parts.iter().enumerate() {
-                add_part(world, [root, entity], (number, source.entity(part)), &live);
+                let place = (entity, number);
+                let made = if lost.contains(&place) {
+                    Entity::PLACEHOLDER
+                } else {
+                    add_part(
+                        world,
+                        (root, place),
+                        kept.get(&place).or(loaded_parts.get(&place)).copied(),
+                        source.entity(part),
+                        &live,
+                    )
+                };
+                attached.parts.push((place, made));
             }
             show(world, entity, root);
         }
@@ -159,40 +193,40 @@ fn copy<T: Component + Clone>(from: EntityRef, to: &mut EntityWorldMut) {
     }
 }
 
-fn copy_if_new<T: Component + Clone>(from: EntityRef, to: &mut EntityWorldMut) {
-    if !to.contains::<T>() {
-        copy::<T>(from, to);
-    }
-}
-
-/// A part that has been kept gets only what it lacks.
+/// A part that has been `kept` has its own values, and gets only what saves do not hold.
 fn add_part(
     world: &mut World,
-    [root, node]: [Entity; 2],
-    (number, original): (usize, EntityRef),
+    (root, (node, number)): (Entity, (Entity, usize)),
+    kept: Option<Entity>,
+    original: EntityRef,
     live: &EntityHashMap<Entity>,
-) {
-    let is_it = |child: &Entity| world.get::<Primitive>(*child).is_some_and(|it| it.number == number);
-    let kept = world.get::<Children>(node).and_then(|children| children.iter().find(is_it));
+) -> Entity {
+    let kept = kept.filter(|&kept| world.get_entity(kept).is_ok());
     let id = kept.unwrap_or_else(|| {
-        let mut part =
-            world.spawn((ChildOf(node), Primitive { number, ..default() }, Transform::IDENTITY, Visibility::Inherited));
-        copy::<Transform>(original, &mut part);
+        let mut part = world.spawn((
+            ChildOf(node),
+            Primitive { node: Some(node), number, ..default() },
+            Transform::IDENTITY,
+            Visibility::Inherited,
+        ));
+        let saved = [
+            copy::<Transform>,
+            copy::<Name>,
+            copy::<NoFrustumCulling>,
+            copy::<PointLight>,
+            copy::<SpotLight>,
+            copy::<DirectionalLight>,
+            copy::<Mesh3d>,
+            copy::<Material3d>,
+        ];
+        for copy in saved {
+            copy(original, &mut part);
+        }
         part.id()
     });
     let part = &mut world.entity_mut(id);
     part.insert(PartOf(root));
-    let copies = [
-        copy_if_new::<Name>,
-        copy_if_new::<Aabb>,
-        copy_if_new::<GltfMeshName>,
-        copy_if_new::<GltfMaterialName>,
-        copy_if_new::<NoFrustumCulling>,
-        copy_if_new::<PointLight>,
-        copy_if_new::<SpotLight>,
-        copy_if_new::<DirectionalLight>,
-    ];
-    for copy in copies {
+    for copy in [copy::<Aabb>, copy::<GltfMeshName>, copy::<GltfMaterialName>] {
         copy(original, part);
     }
     if let Some(skin) = original.get::<SkinnedMesh>() {
@@ -206,13 +240,12 @@ fn add_part(
     if original.contains::<MeshMorphWeights>() {
         part.insert(MeshMorphWeights::Reference(node));
     }
-    if let Some((mesh, material)) = original.get::<Mesh3d>().zip(original.get::<Material3d>()) {
-        part.insert_if_new((mesh.clone(), material.clone()));
+    if let Some(material) = original.get::<Material3d>() {
         // Taken off first, so that it counts as new and a node's material is applied again.
         part.remove::<OwnMaterial>().insert(OwnMaterial { in_file: material.clone(), applied: material.clone() });
     }
     let as_made = AsMade::of(part.as_readonly());
-    part.insert(as_made);
+    part.insert(as_made).id()
 }
 
 /// Gives a `Visibility` to a node and its ancestors, since Bevy does not pass visibility through an entity with none.

@@ -5,7 +5,7 @@ use std::any::TypeId;
 
 use bevy::{
     camera::visibility::{DynamicSkinnedMeshBounds, NoFrustumCulling},
-    ecs::{archetype::ArchetypeId, component::ComponentId},
+    ecs::{archetype::ArchetypeId, component::ComponentId, entity_disabling::Disabled},
     mesh::{morph::MeshMorphWeights, skinning::SkinnedMesh},
     platform::collections::HashMap,
     prelude::*,
@@ -15,19 +15,26 @@ use maquette::{
     internal::{BeforeSave, holds_game_state},
 };
 
-use super::{Material3d, OwnMaterial, PartOf};
+use super::{Material3d, OwnMaterial, PartOf, PartsAttached};
 
 /// Which of its node's primitives and lights an entity is.
 #[derive(Component, Reflect, Clone, Default)]
 #[reflect(Component, Default, Clone)]
 #[type_path = "maquette"]
 pub(crate) struct Primitive {
+    pub node: Option<Entity>,
     pub number: usize,
     /// Whether it has been kept, and so has values of its own.
     pub is_kept: bool,
     /// Whether the game had given it a material when it was kept.
     pub is_repainted: bool,
 }
+
+/// On a model's root: the primitives and lights that the game has despawned, each by its node and its number.
+#[derive(Component, Reflect, Clone, Default)]
+#[reflect(Component, Default, Clone)]
+#[type_path = "maquette"]
+pub(crate) struct LostPrimitives(pub Vec<(Entity, usize)>);
 
 /// What a part had when it was made, of all that the game might change.
 #[derive(Component, Clone, PartialEq)]
@@ -54,11 +61,19 @@ impl AsMade {
 }
 
 pub(crate) fn keep_in_save(world: &mut World, save: &mut BeforeSave) {
-    let parts: Vec<Entity> = world
-        .query_filtered::<Entity, (With<PartOf>, Allow<bevy::ecs::entity_disabling::Disabled>)>()
-        .iter(world)
-        .collect();
+    let parts: Vec<Entity> = world.query_filtered::<Entity, (With<PartOf>, Allow<Disabled>)>().iter(world).collect();
     save.kept.extend(keep_touched(world, &parts));
+
+    let mut lost = Vec::new();
+    for (root, attached) in world.query_filtered::<(Entity, &PartsAttached), Allow<Disabled>>().iter(world) {
+        let is_alive = |entity| world.get_entity(entity).is_ok();
+        let gone = attached.parts.iter().filter(|((node, _), part)| is_alive(*node) && !is_alive(*part));
+        let gone: Vec<_> = gone.map(|(place, _)| *place).collect();
+        if !gone.is_empty() {
+            lost.push((root, LostPrimitives(gone)));
+        }
+    }
+    world.insert_batch(lost);
 }
 
 /// Notes which of some parts the game has touched, and gives those.
@@ -70,7 +85,7 @@ pub(super) fn keep_touched(world: &mut World, parts: &[Entity]) -> Vec<Entity> {
         let is_repainted = part.get::<OwnMaterial>().is_some_and(|own| part.get::<Material3d>() != Some(&own.applied));
         let is_touched = is_repainted
             || part.contains::<Children>()
-            || part.get::<Primitive>().is_some_and(|it| it.is_kept)
+            || part.get::<Primitive>().is_some_and(|it| it.is_kept || is_moved(world, part, it.node))
             || part.get::<AsMade>().is_some_and(|it| *it != AsMade::of(part))
             || *has_additions.entry(part.archetype().id()).or_insert_with(|| has_addition(world, part));
         if is_touched && let Some(mut primitive) = world.get_mut::<Primitive>(id) {
@@ -80,6 +95,16 @@ pub(super) fn keep_touched(world: &mut World, parts: &[Entity]) -> Vec<Entity> {
         }
     }
     touched
+}
+
+fn is_moved(world: &World, part: EntityRef, node: Option<Entity>) -> bool {
+    let parent = |at: Entity| Some(world.get::<ChildOf>(at)?.parent());
+    if node.is_some_and(|node| world.get_entity(node).is_ok()) {
+        return parent(part.id()) != node;
+    }
+    // When hot reload removes a node, its parts move up within the model, and that is not the game's doing.
+    let root = part.get::<PartOf>().map(|of| of.0);
+    !std::iter::successors(parent(part.id()), |&at| parent(at)).any(|at| Some(at) == root)
 }
 
 fn has_addition(world: &World, part: EntityRef) -> bool {

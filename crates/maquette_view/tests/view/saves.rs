@@ -206,3 +206,38 @@ fn what_is_spawned_when_ready_exists_once_also_if_the_assets_load_later() {
     until(&mut app, |world| world.is_ready(level));
     assert_eq!(app.world_mut().query::<&PointLight>().iter(app.world()).count(), 1);
 }
+
+#[test]
+fn what_the_game_has_removed_from_a_shape_or_a_model_stays_removed() {
+    let files =
+        project(json!({ "box": { "components": { "Shape": { "Box": 1 } } }, "robot": { "instance": "robot.gltf" } }));
+    let (mut app, level) = running(&files);
+    let world = app.world_mut();
+    let part = world.query_filtered::<Entity, With<maquette_view::PartOf>>().single(world).unwrap();
+    world.despawn(part);
+    let shape = world.find(level, "box").unwrap();
+    world.entity_mut(shape).remove::<Mesh3d>();
+    world.duplicate(shape).unwrap();
+    for _ in 0..2 {
+        let save = app.world_mut().save_game().unwrap();
+        carry_out(&mut app, Request::game(save));
+        app.update();
+        assert_eq!(app.world_mut().query::<&Mesh3d>().iter(app.world()).count(), 0);
+    }
+}
+
+#[test]
+fn the_sky_and_the_fog_that_the_game_has_changed_outlast_the_environment() {
+    let files = project(json!({ "a": { "components": { "Environment": { "fog": {} }, "Camera3d": {} } } }));
+    let (mut app, _) = running(&files);
+    let world = app.world_mut();
+    assert!(!String::from_utf8(world.save_game().unwrap().bytes).unwrap().contains("Fog"));
+    world.resource_mut::<ClearColor>().0 = Color::WHITE;
+    world.query::<&mut DistanceFog>().single_mut(world).unwrap().color = Color::BLACK;
+    let save = world.save_game().unwrap();
+    let (mut app, _) = running(&files);
+    carry_out(&mut app, Request::game(save));
+    let world = app.world_mut();
+    assert_eq!(world.query::<&DistanceFog>().single(world).unwrap().color, Color::BLACK);
+    assert_eq!(world.resource::<ClearColor>().0, Color::WHITE);
+}

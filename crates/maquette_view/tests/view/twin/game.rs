@@ -173,7 +173,11 @@ pub fn act(app: &mut App, dice: &mut Dice) -> Option<()> {
             let body = pick::<RigidBody>(world, dice).filter(|&body| world.get(body) == Some(&RigidBody::Dynamic))?;
             world.entity_mut(body).insert(RigidBodyDisabled);
         }
-        4 => world.resource_mut::<Gravity>().0.y = -5.0 - dice.roll(5) as f32,
+        4 => {
+            world.resource_mut::<Gravity>().0.y = -5.0 - dice.roll(5) as f32;
+            world.resource_mut::<ClearColor>().0 = Color::WHITE;
+            world.get_mut::<DistanceFog>(world.find(level, "camera")?)?.color = Color::BLACK;
+        }
         5 => {
             let list = world.find(level, "list")?;
             world.spawn((name, Text::new("Potion"), TextColor(Color::BLACK), ChildOf(list)));
@@ -205,7 +209,10 @@ pub fn act(app: &mut App, dice: &mut Dice) -> Option<()> {
         }
         12 => {
             let robot = world.find(level, "robot")?;
-            let clip = world.entity_mut(robot).take::<Clip>()?.play;
+            let clip = world.get::<Clip>(robot)?.play.clone();
+            if dice.roll(2) == 0 {
+                world.entity_mut(robot).remove::<Clip>();
+            }
             let (graph, nodes) = AnimationGraph::from_clips([clip.clone(), clip]);
             let mut player = AnimationPlayer::default();
             player.play(nodes[0]).repeat().set_weight(0.3);
@@ -227,8 +234,10 @@ pub fn act(app: &mut App, dice: &mut Dice) -> Option<()> {
                 .iter()
                 .find(|&it| world.get::<Mesh3d>(it).is_some())?;
             let material = MeshMaterial3d::<StandardMaterial>(world.add_asset(Color::BLACK));
-            match dice.roll(3) {
+            match dice.roll(6) {
                 0 => _ = world.entity_mut(part).insert(material),
+                2 => _ = world.entity_mut(part).remove::<MeshMaterial3d<StandardMaterial>>(),
+                3 => _ = world.entity_mut(part).insert((name, ChildOf(level))),
                 1 => _ = world.entity_mut(part).insert(Flame(1.0)),
                 _ => _ = world.spawn((name, place, ChildOf(part))),
             }

@@ -81,7 +81,7 @@ impl Picture {
                     && (!is_disabled || ["Disabled", "Pooled", "Transform", "Shape", "LinearVelocity"].contains(&name))
                     && !HISTORY
                         .split_whitespace()
-                        .chain(["IsResource", "Primitive"])
+                        .chain(["IsResource", "Primitive", "ChangedLighting"])
                         .any(|ending| plain.ends_with(ending))
                 {
                     painter.paint(value.as_partial_reflect(), format!("{label} {name}"), &mut leaves);
