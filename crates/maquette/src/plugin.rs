@@ -21,14 +21,14 @@ use crate::{
     ext,
     gc::{Sweep, sweep},
     instance::{Membership, Survivors},
-    level::LevelState,
+    level::{BeforeEntering, LevelState},
     prototype::{LoaderContext, Prototypes},
     reconcile::Adoptions,
     record::assets::Originals,
     reload::{self, Watcher},
     replay::LateHooks,
     request::{self, Jobs},
-    save::Start,
+    save::{self, Start},
     scene_instance,
     settings::{self, Settings, TypeFilter},
     spawn::{self, Spawner, WaitingInstances},
@@ -107,6 +107,7 @@ impl Plugin for MaquettePlugin {
         };
         app.insert_resource(self.0.clone())
             .insert_resource(asset_roots)
+            .insert_resource(BeforeEntering(save::remember_start))
             .init_resource::<Adoptions>()
             .init_resource::<AssetTypes>()
             .init_resource::<EngineClasses>()

@@ -5,7 +5,7 @@ use std::{cell::RefCell, sync::Arc};
 use bevy_ecs::prelude::*;
 use hashbrown::HashMap;
 use maquette_core::{
-    Library, Reference, Report, Scene, Target,
+    Library, Reference, Report, Scene,
     internal::{
         format::{ADD, REMOVE, REPLACE, SET},
         json,
@@ -22,6 +22,14 @@ pub(crate) struct Upgrade {
     /// The name of the type, without its modules.
     pub of: &'static str,
     pub change: Arc<dyn Fn(&mut Value) + Send + Sync>,
+}
+
+/// In a save: the field that a parameter set then. An upgrade of that field applies to the parameter's arguments.
+#[derive(Debug, Deserialize, serde::Serialize)]
+pub(crate) struct SavedParameter {
+    pub scene: String,
+    pub name: String,
+    pub field: Vec<String>,
 }
 
 /// The game's version, and the upgrades that lead to it.
@@ -66,8 +74,20 @@ impl Upgrades {
 
     /// Upgrades the values in a file, or in one of its entries, that was written at the version `from`.
     pub fn of_entry(&self, library: &Library, file: &Reference, from: u32, entry: &mut Value) {
-        for upgrade in self.all.iter().filter(|upgrade| upgrade.version > from) {
-            Walk { library, schema: library.schema(), file, upgrade, scenes: RefCell::default() }.entry(entry, None);
+        let parameters =
+            entry.pointer("/record/parameters").and_then(|it| Vec::deserialize(it).ok()).unwrap_or_default();
+        let due = &self.all[self.all.partition_point(|upgrade| upgrade.version <= from)..];
+        for upgrade in due {
+            Walk {
+                library,
+                schema: library.schema(),
+                file,
+                upgrade,
+                due,
+                parameters: &parameters,
+                scenes: RefCell::default(),
+            }
+            .entry(entry, None);
         }
     }
 }
@@ -88,6 +108,9 @@ struct Walk<'a> {
     /// The scenes that entries are instances of, as they write them.
     scenes: RefCell<HashMap<String, Option<Scene>>>,
     upgrade: &'a Upgrade,
+    /// All upgrades that the file gets, of which that is one.
+    due: &'a [Upgrade],
+    parameters: &'a [SavedParameter],
 }
 
 impl Walk<'_> {
@@ -97,8 +120,8 @@ impl Walk<'_> {
         let source =
             entry.get("instance").and_then(Value::as_str).filter(|_| has_source).map_or(inherited, |it| self.scene(it));
         for (name, argument) in members(entry.get_mut("args")) {
-            if let Some(target) = source.as_ref().and_then(|source| source.parameter(name).ok()?.targets.first()) {
-                self.argument(target, argument);
+            if let Some(source) = source.as_ref().filter(|_| std::ptr::eq(self.upgrade, &self.due[0])) {
+                self.argument(source, name, argument);
             }
         }
         for section in ["patch", "components", "resources"] {
@@ -139,12 +162,21 @@ impl Walk<'_> {
     }
 
     /// Upgrades an argument as the patch that it stands for.
-    fn argument(&self, target: &Target, argument: &mut Value) {
-        let steps = target.field().steps();
-        let mut patch = steps.iter().rev().fold(argument.clone(), |inner, step| json!({ step.as_str(): inner }));
-        self.value(self.schema[target.component].ty, &mut patch);
-        if let Some(upgraded) = steps.iter().try_fold(&mut patch, |outer, step| outer.get_mut(step.as_str())) {
-            *argument = upgraded.take();
+    fn argument(&self, source: &Scene, name: &str, argument: &mut Value) {
+        let Some(target) = source.parameter(name).ok().and_then(|parameter| parameter.targets.first()) else { return };
+        let is_source =
+            |scene: &str| self.library.project().resolve(scene, None).is_ok_and(|it| it == *source.reference());
+        let saved = self.parameters.iter().find(|saved| saved.name == name && is_source(&saved.scene));
+        let present = target.field().steps();
+        let former = saved.map_or(present, |saved| &saved.field);
+        let mut patch = former.iter().rev().fold(argument.clone(), |inner, step| json!({ step.as_str(): inner }));
+        // All upgrades run on this one patch, since each may move the field.
+        for upgrade in self.due {
+            Walk { upgrade, scenes: RefCell::default(), ..*self }.value(self.schema[target.component].ty, &mut patch);
+        }
+        let find = |steps: &[String]| steps.iter().try_fold(&patch, |outer, step| outer.get(step));
+        if let Some(upgraded) = find(present).or_else(|| find(former)) {
+            *argument = upgraded.clone();
         }
     }
 
@@ -156,7 +188,9 @@ impl Walk<'_> {
 
     fn value(&self, ty: TypeRef, json: &mut Value) {
         let schema = self.schema;
-        if schema[ty].name.as_deref() == Some(self.upgrade.of) {
+        // A newtype is written as what it wraps.
+        let mut layers = std::iter::successors(Some(ty), |&outer| schema[outer].wraps);
+        if layers.any(|layer| schema[layer].name.as_deref() == Some(self.upgrade.of)) {
             (self.upgrade.change)(json);
         }
         if let Some(replacement) = json.get_mut(REPLACE) {
@@ -178,6 +212,20 @@ impl Walk<'_> {
                     for (ty, part) in [*key, *value].into_iter().zip(items(Some(pair))) {
                         self.value(ty, part);
                     }
+                }
+            }
+            Kind::Map { key, value } if let Some(entries) = json.as_object_mut() => {
+                for (name, mut entry) in std::mem::take(entries) {
+                    let mut upgraded = Value::String(name.clone());
+                    if name == REMOVE {
+                        for removed in items(Some(&mut entry)) {
+                            self.value(*key, removed);
+                        }
+                    } else {
+                        self.value(*key, &mut upgraded);
+                        self.value(*value, &mut entry);
+                    }
+                    entries.insert(upgraded.as_str().map_or_else(|| upgraded.to_string(), String::from), entry);
                 }
             }
             kind if json.is_array() => {

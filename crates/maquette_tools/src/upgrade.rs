@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use maquette_core::{
-    Code, Diagnostic, MANIFEST, Project, Reference, Report,
+    Code, Diagnostic, Library, MANIFEST, Reference, Report,
     document::{Document, Matching},
     internal::read_if_present,
 };
@@ -14,10 +14,11 @@ use crate::batch::{FileChange, documents_by_path, write_unless_changed};
 /// Passes the root and each entity of every scene and data asset to `upgrade`, with its file and the game version that the project is
 /// at, and notes `version` in the manifest. All files change, or none. Gives the paths of the scenes and data assets that did.
 pub fn upgrade_files(
-    project: &Project,
+    library: &Library,
     version: u32,
     upgrade: impl Fn(&Reference, u32, &mut Value),
 ) -> Result<Vec<String>, Report> {
+    let project = library.project();
     let source = project.source();
     // The manifest is read anew, so that a second call does not upgrade the files again.
     let manifest = read_if_present(source, MANIFEST)?;
@@ -38,6 +39,7 @@ pub fn upgrade_files(
             upgrade(&file, from, &mut entry);
             document.set_entry(key, &entry, Matching::Keys);
         }
+        check_parameters(library, &file, &document)?;
         let new = Arc::new(document.bytes());
         if old != new {
             files.push(FileChange { path, old: Some(old), new: Some(new) });
@@ -47,6 +49,25 @@ pub fn upgrade_files(
     files.push(FileChange { path: MANIFEST.into(), old: manifest, new: Some(Arc::new(new_manifest.into())) });
     write_unless_changed(source, &files)?;
     Ok(changed)
+}
+
+/// An upgrade cannot say where a field has gone, so a parameter that sets one which is gone must be mended first.
+fn check_parameters(library: &Library, file: &Reference, document: &Document) -> Result<(), Report> {
+    if document.entry(None).is_none_or(|root| root.get("params").is_none()) {
+        return Ok(());
+    }
+    let mut report = Report::default();
+    for fault in library.compose_lenient(file, Some(document.text().into())).faults {
+        if let [section, name, ..] = &fault.path[..]
+            && section == "params"
+            && fault.diagnostic.is_error()
+        {
+            let message = format!("the parameter `{name}` of `{file}` no longer fits: {}", fault.diagnostic.message);
+            let hint = "name the present field there, convert the arguments that files give it, and upgrade again";
+            report.push(Diagnostic::error(fault.diagnostic.code, message).hint(hint));
+        }
+    }
+    report.into_result(())
 }
 
 /// The version that a manifest has, and its text with another.

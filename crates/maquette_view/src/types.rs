@@ -112,7 +112,6 @@ pub(crate) fn plugin(app: &mut App) {
         .annotate::<clip::ClipGraph>(Derives(&["AnimationGraphHandle"]))
         .annotate::<clip::Linked>(Derives(&["AnimatedBy", "AnimationTargetId"]))
         .annotate::<ui::Bridge>(Derives(&["Node"]))
-        .annotate::<model::touched::Primitive>(Derives(&["SkinnedMesh", "MeshMorphWeights"]))
         .register_type::<(
             clip::PausedByTree,
             clip::Started,

@@ -3,7 +3,7 @@
 use bevy_ecs::prelude::*;
 use hashbrown::HashSet;
 use maquette_core::{
-    Code, Diagnostic,
+    Code, Diagnostic, Scene,
     internal::format::is_fileless_asset,
     value::{self, Inline, Leaf},
 };
@@ -13,6 +13,7 @@ use crate::{
     record::{self, Order, Record, SavedAsset},
     relation::Side,
     types::Fidelity,
+    upgrade::SavedParameter,
 };
 
 impl Differ<'_> {
@@ -32,7 +33,34 @@ impl Differ<'_> {
             lacking: self.notes.lacking.iter().filter_map(lacking).collect(),
             orders: frozen.orders().filter_map(|order| self.order(order)).collect(),
             assets: self.assets(),
+            parameters: self.parameters(),
         }
+    }
+
+    /// Each parameter that the save gives an argument.
+    fn parameters(&self) -> Vec<SavedParameter> {
+        let mut seen = HashSet::new();
+        let mut parameters = Vec::new();
+        for instance in self.set.entries.iter().filter_map(|entry| entry.instance.as_deref()) {
+            for given in &instance.arguments {
+                let source = if given.row == Scene::ROOT {
+                    Some(instance.scene.clone())
+                } else {
+                    instance.scene.source_scene(given.row)
+                };
+                if let Some(source) = source.filter(|source| seen.insert((source.reference().clone(), &given.name)))
+                    && let Some(target) = source.parameter(&given.name).ok().and_then(|it| it.targets.first())
+                {
+                    let scene = self.asset_spelling(source.reference().as_str()).into();
+                    parameters.push(SavedParameter {
+                        scene,
+                        name: given.name.to_string(),
+                        field: target.field().steps().to_vec(),
+                    });
+                }
+            }
+        }
+        parameters
     }
 
     /// `None` if loading gives this order anyway.

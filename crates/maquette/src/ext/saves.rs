@@ -53,8 +53,7 @@ impl WorldSaves for World {
     fn upgrade_project(&mut self) -> Result<Vec<String>, Report> {
         let context = &PrototypeCache::of(self)?.context;
         let upgrade = |file: &_, from, entry: &mut _| context.upgrades.of_entry(&context.library, file, from, entry);
-        let files =
-            maquette_tools::internal::upgrade_files(context.library.project(), context.upgrades.version, upgrade)?;
+        let files = maquette_tools::internal::upgrade_files(&context.library, context.upgrades.version, upgrade)?;
         context.library.forget_changed();
         Ok(files)
     }

@@ -22,7 +22,6 @@ use crate::{
     prototype::{Prototype, PrototypeCache, SceneSource},
     reload::{self, Reloaded},
     request::{Request, Ticket},
-    save,
     spawn::{self, CheckedBatch, CheckedPlacement, Placement},
     types::Types,
 };
@@ -185,17 +184,14 @@ impl WorldScenes for World {
     }
 
     fn replace_level(&mut self, scene: impl Into<SceneSource>) -> Result<Entered, Report> {
-        save::remember_start(self);
         level::enter_now(self, scene.into(), LoadMode::Replace)
     }
 
     fn add_level(&mut self, scene: impl Into<SceneSource>) -> Result<Entered, Report> {
-        save::remember_start(self);
         level::enter_now(self, scene.into(), LoadMode::Additive)
     }
 
     fn load_game(&mut self, save: impl Into<SceneSource>) -> Result<Entered, Report> {
-        save::remember_start(self);
         level::enter_now(self, save.into(), LoadMode::Game)
     }
 

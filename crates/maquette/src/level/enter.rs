@@ -4,7 +4,7 @@ use bevy_ecs::prelude::*;
 use maquette_core::{Code, Diagnostic, Report, Row, Scene};
 
 use super::{
-    GAME_NAME, LevelState, Replaying, ReturningEntities,
+    BeforeEntering, GAME_NAME, LevelState, Replaying, ReturningEntities,
     clear::{self, Extent},
     current, restore, settle,
 };
@@ -124,6 +124,7 @@ pub(crate) fn enter(world: &mut World, cache: &PrototypeCache, level: PreparedLe
         world.resource_mut::<LevelState>().replaying = Replaying::No;
     }
 
+    (world.resource::<BeforeEntering>().0)(world);
     let is_first = mode == LoadMode::Startup && current(world).is_none();
     let was_switching = std::mem::replace(&mut world.resource_mut::<LevelState>().is_switching, true);
     if mode != LoadMode::Additive && !is_first {

@@ -21,6 +21,10 @@ pub(crate) struct LevelState {
     pub replaying: Replaying,
 }
 
+/// Is called before a level or a save replaces anything, once the transitions to the save's states have run.
+#[derive(Resource)]
+pub(crate) struct BeforeEntering(pub fn(&mut World));
+
 /// Which of the game's reactions a load is running a second time. What they ask to spawn is in the save already.
 #[derive(Clone, Copy, Default, PartialEq)]
 pub(crate) enum Replaying {

@@ -12,7 +12,7 @@ use maquette_core::{Code, Diagnostic, Report, Scene, schema::Provider};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::{context::SceneContext, relation::Side};
+use crate::{context::SceneContext, relation::Side, upgrade::SavedParameter};
 
 /// The start of the key of a save's entry that stands for an entity which is gone, or is not saved.
 pub(crate) const GONE_KEY: &str = "+gone.";
@@ -39,6 +39,8 @@ pub(crate) struct Record {
     pub orders: Vec<Order>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub assets: Vec<SavedAsset>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub parameters: Vec<SavedParameter>,
 }
 
 /// The sources or the targets of one entity, where loading would not give them this order by itself.

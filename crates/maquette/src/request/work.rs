@@ -239,10 +239,7 @@ impl Work {
                 let stream = Stream::new(world, placement, returning.by_row());
                 return Ok(Self::Streaming(Box::new(StreamedSpawn { stream, report, returning: Some(returning) })));
             }
-            Purpose::Enter(mode) => {
-                save::remember_start(world);
-                level::enter(world, cache, level, mode)
-            }
+            Purpose::Enter(mode) => level::enter(world, cache, level, mode),
         };
         Ok(Self::done(Finished { root, report, ..Finished::default() }))
     }

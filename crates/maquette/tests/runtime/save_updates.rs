@@ -163,3 +163,53 @@ fn arguments_are_upgraded_in_saves_and_in_the_project() {
     let purses = ["a", "b"].map(|name| named(world, name));
     assert_eq!(purses.map(|it| world.get::<Purse>(it).unwrap().coins), [20, 30]);
 }
+
+#[test]
+fn upgrades_reach_into_newtypes_and_the_keys_of_maps() {
+    #[derive(Reflect, Clone, Debug, PartialEq, Eq, Hash)]
+    #[reflect(Hash, PartialEq)]
+    enum Sky {
+        Dark,
+    }
+    #[derive(Reflect, Debug, PartialEq)]
+    struct Favourite(Sky);
+    #[derive(Resource, Reflect, Debug, PartialEq)]
+    #[reflect(Resource)]
+    struct Almanac(Favourite, std::collections::HashMap<Sky, u8>);
+    let mut app = crate::game::app(json!({}));
+    app.register_type::<Almanac>().add_upgrade::<Sky>(1, |sky| *sky = "Dark".into());
+    let save = json!({ "maquette": 2, "save": true, "resources": { "Almanac": ["Night", { "Night": 3 }] } });
+    assert_eq!(app.world_mut().load_game(SceneSource::bytes(save.to_string())).unwrap().report, Report::default());
+    assert_eq!(*app.world().resource::<Almanac>(), Almanac(Favourite(Sky::Dark), [(Sky::Dark, 3)].into()));
+}
+
+#[test]
+fn an_argument_follows_its_field_in_a_save_and_a_stale_parameter_stops_the_upgrade_of_the_project() {
+    let folder = project();
+    let guard = |field: &str| {
+        let sets = json!([{ "entity": ".", "component": "Purse", "field": field }]);
+        json!({ "maquette": 2, "components": { "Purse": {} }, "params": { "pay": { "sets": sets } } }).to_string()
+    };
+    let game = |field: &str| {
+        write(folder.path(), &[("assets/guard.scene.json", &guard(field))]);
+        let mut app = in_folder(folder.path());
+        app.register_type::<Purse>();
+        app
+    };
+    let mut app = game("debt");
+    let prototype = app.world_mut().prepare("guard.scene.json").unwrap();
+    app.world_mut().instantiate(Placement::of(prototype).arg("pay", json!(7))).unwrap();
+    let save = app.world_mut().save_game().unwrap();
+    let upgrade = |purse: &mut Value| {
+        if let Some(debt) = purse.as_object_mut().unwrap().remove("debt") {
+            purse["coins"] = (debt.as_u64().unwrap() * 10).into();
+        }
+    };
+
+    let report = game("gone").add_upgrade::<Purse>(1, upgrade).world_mut().upgrade_project().unwrap_err();
+    assert!(report.to_string().contains("the parameter `pay` of `guard.scene.json`"), "{report}");
+    let mut app = game("coins");
+    let world = app.add_upgrade::<Purse>(1, upgrade).world_mut();
+    world.load_game(save).unwrap();
+    assert_eq!(world.query::<&Purse>().single(world).unwrap().coins, 70);
+}

@@ -267,6 +267,11 @@ fn states_are_entered_and_the_save_replaces_what_that_sets_up() {
     assert_eq!(world.resource::<Weather>().wind, 7.0);
     let hero = named(world, "hero");
     assert!(world.get::<DespawnOnExit<Screen>>(hero).is_some());
+
+    // A new game starts from what the transitions set up, as it would have without the load.
+    carry_out(&mut app, Request::new_game("main.scene.json"));
+    assert_eq!(all_named(app.world_mut(), "hero").len(), 1);
+    assert_eq!(app.world().resource::<Weather>().wind, Weather::default().wind);
 }
 
 #[test]

@@ -81,6 +81,7 @@ impl SchemaBuilder {
             asset_of: None,
             contains: Contains::default(),
             default: DefaultValue::Pending,
+            wraps: None,
             states_default: false,
         });
         self.drafts.push(Draft { wraps: None, initial: Initial::Missing, stated: None, origin: None });

@@ -66,6 +66,7 @@ impl Resolver<'_> {
             );
         }
         let types = &mut self.builder.schema.types;
+        types[ty.0 as usize].wraps = chain.get(1).copied();
         types[ty.0 as usize].colour = chain.iter().find_map(|ty| types[ty.0 as usize].colour);
         types[ty.0 as usize].spelling = chain.iter().find_map(|ty| types[ty.0 as usize].spelling);
         types[ty.0 as usize].keyed = chain.iter().find_map(|ty| types[ty.0 as usize].keyed.clone());

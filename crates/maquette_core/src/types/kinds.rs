@@ -398,6 +398,8 @@ pub struct Type {
     pub keyed: Option<String>,
     /// For an asset field, the name of the type of data asset that it takes.
     pub asset_of: Option<String>,
+    /// The type that it is spelled as, if it only wraps another.
+    pub wraps: Option<TypeRef>,
     /// What its values may hold.
     pub contains: Contains,
     pub(crate) default: DefaultValue,

@@ -46,8 +46,8 @@ pub struct Parts(Vec<Entity>);
 pub(crate) struct PartsAttached {
     /// The nodes that a clip may move.
     pub nodes: Vec<(Entity, AnimationTargetId)>,
-    /// Each part by its node and its number. It may have been despawned.
-    parts: Vec<((Entity, usize), Entity)>,
+    /// For each part that has been attached, its node and its number. It may have been despawned since.
+    parts: EntityHashMap<(Entity, usize)>,
 }
 
 /// Marks an entity whose `Visibility` is only there for the model's sake, and so is not saved.
@@ -131,7 +131,7 @@ fn attach_parts_of(
             part.despawn();
         }
     }
-    let mut attached = PartsAttached { nodes: Vec::new(), parts: Vec::new() };
+    let mut attached = PartsAttached { nodes: Vec::new(), parts: EntityHashMap::new() };
     let lost = world.get::<LostPrimitives>(root).cloned().unwrap_or_default().0;
     let mut seen = EntityHashSet::new();
     for (scene, loaded) in model.document().scenes().zip(&loaded) {
@@ -167,18 +167,10 @@ fn attach_parts_of(
             }
             for (number, &part) in parts.iter().enumerate() {
                 let place = (entity, number);
-                let made = if lost.contains(&place) {
-                    Entity::PLACEHOLDER
-                } else {
-                    add_part(
-                        world,
-                        (root, place),
-                        kept.get(&place).or(loaded_parts.get(&place)).copied(),
-                        source.entity(part),
-                        &live,
-                    )
-                };
-                attached.parts.push((place, made));
+                if !lost.contains(&place) {
+                    let kept = kept.get(&place).or(loaded_parts.get(&place)).copied();
+                    attached.parts.insert(add_part(world, (root, place), kept, source.entity(part), &live), place);
+                }
             }
             show(world, entity, root);
         }

@@ -67,8 +67,11 @@ pub(crate) fn keep_in_save(world: &mut World, save: &mut BeforeSave) {
     let mut lost = Vec::new();
     for (root, attached) in world.query_filtered::<(Entity, &PartsAttached), Allow<Disabled>>().iter(world) {
         let is_alive = |entity| world.get_entity(entity).is_ok();
-        let gone = attached.parts.iter().filter(|((node, _), part)| is_alive(*node) && !is_alive(*part));
-        let gone: Vec<_> = gone.map(|(place, _)| *place).collect();
+        let gone = attached.parts.iter().filter(|(part, (node, _))| is_alive(*node) && !is_alive(**part));
+        let mut gone: Vec<_> = gone.map(|(_, place)| *place).collect();
+        gone.extend(world.get::<LostPrimitives>(root).into_iter().flat_map(|lost| &lost.0));
+        gone.sort();
+        gone.dedup();
         if !gone.is_empty() {
             lost.push((root, LostPrimitives(gone)));
         }
@@ -84,6 +87,7 @@ pub(super) fn keep_touched(world: &mut World, parts: &[Entity]) -> Vec<Entity> {
         let Ok(part) = world.get_entity(id) else { continue };
         let is_repainted = part.get::<OwnMaterial>().is_some_and(|own| part.get::<Material3d>() != Some(&own.applied));
         let is_touched = is_repainted
+            || is_extra(world, part)
             || part.contains::<Children>()
             || part.get::<Primitive>().is_some_and(|it| it.is_kept || is_moved(world, part, it.node))
             || part.get::<AsMade>().is_some_and(|it| *it != AsMade::of(part))
@@ -95,6 +99,12 @@ pub(super) fn keep_touched(world: &mut World, parts: &[Entity]) -> Vec<Entity> {
         }
     }
     touched
+}
+
+/// Whether it is a copy that its model has not made, as below a node that has been duplicated.
+fn is_extra(world: &World, part: EntityRef) -> bool {
+    let attached = part.get::<PartOf>().and_then(|of| world.get::<PartsAttached>(of.0));
+    attached.is_some_and(|attached| !attached.parts.contains_key(&part.id()))
 }
 
 fn is_moved(world: &World, part: EntityRef, node: Option<Entity>) -> bool {

@@ -241,3 +241,18 @@ fn the_sky_and_the_fog_that_the_game_has_changed_outlast_the_environment() {
     assert_eq!(world.query::<&DistanceFog>().single(world).unwrap().color, Color::BLACK);
     assert_eq!(world.resource::<ClearColor>().0, Color::WHITE);
 }
+
+#[test]
+fn a_duplicated_node_of_a_model_keeps_its_mesh() {
+    let (mut app, level) = running(&project(json!({ "robot": { "instance": "robot.gltf" } })));
+    let body = app.world().find(level, "robot/Body").unwrap();
+    app.world_mut().duplicate(body).unwrap();
+    for _ in 0..2 {
+        let save = app.world_mut().save_game().unwrap();
+        assert_eq!(save.report, Report::default());
+        carry_out(&mut app, Request::game(save));
+        let world = app.world_mut();
+        let meshes: Vec<_> = world.query::<&Mesh3d>().iter(world).map(|mesh| mesh.id()).collect();
+        assert!(meshes.len() == 2 && meshes[0] == meshes[1]);
+    }
+}
