@@ -48,7 +48,7 @@ pub(crate) struct PreparedLevel {
     pub prototype: Prototype,
     /// The warnings.
     pub report: Report,
-    record: Record,
+    record: Box<Record>,
     assets: Vec<PreparedAsset>,
     /// For a new game, the save of the game before its first level.
     pub start: Option<Box<Self>>,
@@ -81,7 +81,7 @@ impl PreparedLevel {
             _ => Vec::new(),
         };
         let mut report = prototype.report();
-        let record = Record::of(&scene, &cache.context)?;
+        let record = Box::new(Record::of(&scene, &cache.context)?);
         let assets = record
             .assets
             .iter()
