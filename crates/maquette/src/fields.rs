@@ -12,11 +12,7 @@ use maquette_core::{
 use serde_json::Value;
 
 use crate::{
-    context::SceneContext,
-    hierarchy::is_alive,
-    instance,
-    prototype::PrototypeCache,
-    spawn::field_instances::{self, PreparedFields},
+    context::SceneContext, hierarchy::is_alive, instance, prototype::PrototypeCache, spawn::field_instances,
     types::Live,
 };
 
@@ -59,25 +55,29 @@ impl<'a> Field<'a> {
     }
 
     /// Checks a whole value, so that [writing](Self::write) it cannot fail.
-    pub fn check(&self, world: &World, whole: &Packed<Live>) -> Result<(), Report> {
+    pub fn check(&self, world: &World, owner: Entity, whole: &Packed<Live>) -> Result<(), Report> {
         self.context.check_whole(self.definition, whole)?;
-        self.scenes_to_instantiate(world, whole).map(drop)
+        self.prepare_instances(world, owner, whole)
     }
 
-    fn scenes_to_instantiate(&self, world: &World, whole: &Packed<Live>) -> Result<Option<PreparedFields>, Report> {
-        let schema = &self.context.types.schema;
-        if !schema[self.ty()].contains.instances || schema[self.definition].role != Role::Component {
-            return Ok(None);
+    fn has_instances(&self) -> bool {
+        self.context.types.instantiating.contains(&self.definition)
+    }
+
+    fn prepare_instances(&self, world: &World, owner: Entity, whole: &Packed<Live>) -> Result<(), Report> {
+        if self.has_instances() {
+            let followed = field_instances::followed(world, owner, self.definition);
+            field_instances::prepare(PrototypeCache::require(world)?, self.definition, whole, &followed)?;
         }
-        field_instances::prepare(PrototypeCache::require(world)?, self.definition, whole).map(Some)
+        Ok(())
     }
 
     /// Makes the component or the resource this whole value. The instances of its `instantiate` fields follow.
     pub fn write(&self, world: &mut World, owner: Option<Entity>, whole: &Packed<Live>) -> Result<(), Report> {
         let Self { context, definition, .. } = *self;
         let live = self.read(world, owner)?;
-        let scenes = self.scenes_to_instantiate(world, whole)?;
         let Some(owner) = owner.or_else(|| context.resource_holder(world, definition)) else { return Ok(()) };
+        self.prepare_instances(world, owner, whole)?;
         let entity = &mut world.entity_mut(owner);
         let mut patch = Packed::default();
         let outcome = match &live {
@@ -88,8 +88,9 @@ impl<'a> Field<'a> {
             Some(_) => Ok(()),
         };
         outcome.map_err(|diagnostic| *diagnostic)?;
-        if let Some(scenes) = scenes {
-            field_instances::follow(world, &context.types.schema, (owner, definition), live.as_deref(), scenes);
+        if self.has_instances() {
+            let cache = PrototypeCache::of(world)?;
+            field_instances::follow(world, &cache, owner, definition)?;
         }
         Ok(())
     }

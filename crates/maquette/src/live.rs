@@ -67,7 +67,7 @@ pub(crate) fn set_argument(world: &mut World, entity: Entity, name: &str, value:
             },
         };
         given.apply(context, target, &mut whole)?;
-        field.check(world, &whole)?;
+        field.check(world, owner, &whole)?;
         changes.push((owner, field, whole));
     }
     for (owner, field, whole) in changes {
@@ -91,8 +91,8 @@ pub(crate) fn swap(world: &mut World, entity: Entity, scene: &str) -> Result<Rep
     let at = old.address(row);
     let mut swaps = swaps_of(old);
     let prototype = match (&instance.prototype.0.origin, new) {
-        _ if address::is_field_instance(&at) => {
-            return Err(refused(entity, "comes from an `instantiate` field", "set that field with `set_field`"));
+        _ if address::is_field_instance(&at) || instance::is_set_by_field(world, entity) => {
+            return Err(refused(entity, "comes from an `instantiate` field", "set that field instead"));
         }
         (_, None) if row == Scene::ROOT => {
             return Err(refused(entity, "is a root, which needs a scene", "despawn it instead"));
@@ -106,7 +106,7 @@ pub(crate) fn swap(world: &mut World, entity: Entity, scene: &str) -> Result<Rep
             cache.prepare_swapped(old.reference(), swaps, matches!(origin, PrototypeOrigin::Part))?
         }
     };
-    let _dependencies = cache.prepare_dependencies(&prototype.latest())?;
+    let _dependencies = cache.prepare_dependencies(&prototype.latest().dependencies)?;
     let report = prototype.report();
     let root = instance.entities[0];
     if let Some(mut instance) = world.get_mut::<Instance>(root) {
@@ -126,7 +126,10 @@ fn rename_scene_instance(world: &mut World, root: Entity, scene: &str) {
     let is_holder = |&parent: &Entity| world.get::<SpawnedScene>(parent).is_some_and(|it| it.root == Some(root));
     if let Some(holder) = hierarchy::parent(world, root).filter(is_holder) {
         let named = SceneInstance::new(scene);
-        world.entity_mut(holder).insert((SpawnedScene { scene: named.0.clone(), root: Some(root) }, named));
+        if let Some(mut spawned) = world.get_mut::<SpawnedScene>(holder) {
+            spawned.scene = named.0.clone();
+        }
+        world.entity_mut(holder).insert(named);
     }
 }
 
@@ -163,7 +166,7 @@ pub(crate) fn take_over(world: &mut World, cache: &PrototypeCache, top: Entity, 
         swaps.extend(swaps_of(own.scene()).into_iter().map(|(inside, new)| (address::join(&at, &inside), new)));
         swaps.sort();
         let prototype = cache.prepare_swapped(outer.scene().reference(), swaps, false)?;
-        let _dependencies = cache.prepare_dependencies(&prototype.latest())?;
+        let _dependencies = cache.prepare_dependencies(&prototype.latest().dependencies)?;
         let rows = outer.scene().rows_of(row);
         let members = own.scene().walk().map(|(inner, _)| (address_of(inner), own.entities[inner as usize])).collect();
         world.resource_mut::<Adoptions>().0.insert(root, members);

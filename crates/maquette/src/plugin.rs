@@ -21,7 +21,7 @@ use crate::{
     ext,
     gc::{Sweep, sweep},
     instance::{Membership, Survivors},
-    level::{BeforeEntering, LevelState},
+    level::{BeforeEntering, BeforeLoadHooks, LevelState},
     prototype::{LoaderContext, Prototypes},
     reconcile::Adoptions,
     record::assets::Originals,
@@ -31,7 +31,10 @@ use crate::{
     save::{self, Start},
     scene_instance,
     settings::{self, Settings, TypeFilter},
-    spawn::{self, Spawner, WaitingInstances},
+    spawn::{
+        self, Spawner, WaitingInstances,
+        field_instances::{self, FieldWatch},
+    },
     types::{EngineClasses, RunTimeRequirements, StandIns},
     upgrade::Upgrades,
     waking,
@@ -111,14 +114,17 @@ impl Plugin for MaquettePlugin {
             .init_resource::<Adoptions>()
             .init_resource::<AssetTypes>()
             .init_resource::<EngineClasses>()
+            .init_resource::<FieldWatch>()
             .init_resource::<ForeignAnnotations>()
             .init_resource::<Jobs>()
             .init_resource::<LevelState>()
             .init_resource::<LoaderContext>()
+            .init_resource::<BeforeLoadHooks>()
             .init_resource::<BeforeSaveHooks>()
             .init_resource::<Membership>()
             .init_resource::<Originals>()
             .init_resource::<Prototypes>()
+            .init_resource::<scene_instance::Retries>()
             .init_resource::<Start>()
             .init_resource::<RunTimeRequirements>()
             .init_resource::<SceneTree>()
@@ -142,10 +148,15 @@ impl Plugin for MaquettePlugin {
             .register_type::<TreeHooks>()
             .register_type::<Unready>();
         LateHooks::add(app.world_mut(), scene_instance::announce_brought);
-        app.add_systems(SpawnScene, (scene_instance::follow_changes, update).chain().in_set(MaquetteSystems))
-            .add_systems(Last, ext::despawn_abandoned)
-            .add_observer(scene_instance::follow_removal)
-            .add_observer(waking::mark_as_added);
+        app.add_systems(
+            SpawnScene,
+            (scene_instance::retry_failed, scene_instance::follow_changes, update).chain().in_set(MaquetteSystems),
+        )
+        .add_systems(Last, ext::despawn_abandoned)
+        .add_observer(scene_instance::follow_removal)
+        .add_observer(scene_instance::follow_persistence::<Add<Persistent>>)
+        .add_observer(scene_instance::follow_persistence::<Remove<Persistent>>)
+        .add_observer(waking::mark_as_added);
         #[cfg(feature = "behaviours")]
         app.add_plugins(behaviour::BehaviourPlugin);
     }
@@ -158,6 +169,7 @@ pub struct MaquetteSystems;
 fn update(world: &mut World, mut last_sweep: Local<Option<Instant>>) {
     const BETWEEN_SWEEPS: Duration = Duration::from_secs(5);
     LoaderContext::provide(world);
+    field_instances::follow_changes(world);
     Survivors::collect(world);
     if world.resource::<Settings>().hot_reloads {
         reload::poll(world);

@@ -106,9 +106,7 @@ fn gather_roots(world: &mut World, context: &SceneContext, level: Entity) {
     if world.get::<Transform>(level).is_none_or(|transform| *transform == Transform::IDENTITY) {
         return;
     }
-    let mut roots = level::Roots::of(world, context).game;
-    roots.sort_unstable_by_key(|root| root.index_u32());
-    for root in roots {
+    for root in level::Roots::replaced(world, context, false) {
         let is_left_out = has::<Persistent>(world, root)
             || has::<Transient>(world, root)
             || has::<Shared>(world, root)

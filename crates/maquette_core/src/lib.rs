@@ -18,7 +18,6 @@
 
 // What the format fixes, and small helpers. These use nothing else.
 pub mod address;
-mod engine;
 mod format;
 pub mod limits;
 mod order;
@@ -37,6 +36,9 @@ mod source;
 // The description of types, and the values that follow it.
 mod types;
 pub mod value;
+
+// What is known of the engine's own types, by name.
+mod engine;
 
 // A project, in a folder or in a pack.
 pub mod pack;
@@ -79,7 +81,7 @@ pub mod internal {
     pub use crate::{
         compose::SavedArgument,
         diff::{EntityValues, SceneDiff, SpawnedValue, ValueChange},
-        engine::{is_engine_type, is_physics_bookkeeping},
+        engine::{is_engine_type, is_physics_bookkeeping, spelling_of},
         format::LEVEL_KEY,
         problems::{Origin, Problems},
         project::read_if_present,

@@ -28,6 +28,7 @@ use crate::{
     level,
     record::assets::{self, FrozenAsset},
     relation::Side,
+    spawn::field_instances,
     types::{Fidelity, Live},
 };
 
@@ -40,6 +41,8 @@ pub struct BeforeSave {
     pub kept: Vec<Entity>,
     /// What the save loses.
     pub warnings: Vec<Diagnostic>,
+    /// What to call once the world has been copied, to take out what was put in for the save alone.
+    pub afterwards: Vec<fn(&mut World)>,
 }
 
 #[derive(Resource, Default)]
@@ -133,6 +136,7 @@ struct Group {
 
 impl Frozen {
     pub fn of(world: &mut World, context: &Arc<SceneContext>, scope: Scope) -> Self {
+        field_instances::follow_changes(world);
         let mut before = BeforeSave::default();
         if scope.is_save() {
             for hook in world.resource::<BeforeSaveHooks>().0.clone() {
@@ -145,6 +149,9 @@ impl Frozen {
             if let Ok(mut entity) = world.get_entity_mut(entity) {
                 entity.insert(Transient);
             }
+        }
+        for tidy in before.afterwards {
+            tidy(world);
         }
         frozen
     }

@@ -183,7 +183,7 @@ impl SaveSet {
         let top = frozen.top();
         let makeup = |entity| frozen.entity(entity).map(|entity| entity.makeup());
         let mut rows = vec![RowState::Removed; entities.len()];
-        if frozen.context.types.has_field_instances {
+        if !frozen.context.types.instantiating.is_empty() {
             for (row, _) in scene.walk() {
                 for replaced in replaced_instances(frozen, &scene, row, entities[row as usize]) {
                     rows[replaced.start as usize..replaced.end as usize].fill(RowState::Replaced);
@@ -269,9 +269,10 @@ impl SaveSet {
             }
             if let Some(instance) = &instance {
                 for (row, state) in (0..).zip(&instance.rows) {
-                    if let Some(inner) = instance.entity_at(row) && let Some(place) = self.places.get_mut(inner.index_u32() as usize)
-    // The index of an entity that is gone may belong to another by now.
-    && (place.entity == inner || place.entity == Entity::PLACEHOLDER)
+                    // The index of an entity that is gone may belong to another by now.
+                    if let Some(inner) = instance.entity_at(row)
+                        && let Some(place) = self.places.get_mut(inner.index_u32() as usize)
+                        && (place.entity == inner || place.entity == Entity::PLACEHOLDER)
                     {
                         *place = Place {
                             entity: inner,

@@ -120,4 +120,12 @@ pub struct SpawnedScene {
     /// The root of its instance, which the game may have despawned since.
     #[entities]
     pub root: Option<Entity>,
+    /// Whether the entity is [`Persistent`] only because that root is.
+    pub lends_persistence: bool,
+}
+
+impl SpawnedScene {
+    pub(crate) fn of(scene: SceneRef, root: Entity) -> Self {
+        Self { scene, root: Some(root), lends_persistence: false }
+    }
 }

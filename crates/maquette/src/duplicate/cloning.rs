@@ -5,7 +5,9 @@ use bevy_ecs::{
     entity::{ComponentCloneCtx, SourceComponent},
     prelude::*,
 };
-use bevy_reflect::{PartialReflect, ReflectMut};
+use bevy_reflect::PartialReflect;
+
+use crate::types::part_mut;
 
 /// For a component that reflection can clone.
 pub(super) fn clone_repointed(source: &SourceComponent, context: &mut ComponentCloneCtx) {
@@ -24,16 +26,7 @@ fn repoint(value: &mut dyn PartialReflect, mapper: &mut dyn EntityMapper) {
         return;
     }
     for index in 0.. {
-        let part = match value.reflect_mut() {
-            ReflectMut::Struct(value) => value.field_at_mut(index),
-            ReflectMut::TupleStruct(value) => value.field_mut(index),
-            ReflectMut::Tuple(value) => value.field_mut(index),
-            ReflectMut::List(value) => value.get_mut(index),
-            ReflectMut::Array(value) => value.get_mut(index),
-            ReflectMut::Enum(value) => value.field_at_mut(index),
-            _ => None,
-        };
-        let Some(part) = part else { return };
+        let Some(part) = part_mut(value, index) else { return };
         repoint(part, mapper);
     }
 }

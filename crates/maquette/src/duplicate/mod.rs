@@ -22,7 +22,7 @@ use crate::{
     prototype::PrototypeCache,
     relation::Side,
     replay::{self, LateHooks, Moment, Replay},
-    spawn::Ready,
+    spawn::{Ready, field_instances},
     types::{Binding, Live},
 };
 
@@ -43,6 +43,7 @@ pub(crate) fn duplicate(world: &mut World, top: Entity) -> Result<Entity, Report
     }
 
     let context = &*cache.context;
+    field_instances::note_baseline(world, &context.types, &originals);
     let replay = Replay { context, start: Moment::now(world), is_exact: true, has_persistent: true };
     let mut copies = clone_entities(world, context, &originals);
     for &original in &originals {

@@ -10,6 +10,7 @@ use bevy_reflect::{GetTypeRegistration, Reflect, TypePath};
 use crate::{
     assets::AssetTypes,
     capture::{BeforeSave, BeforeSaveHooks},
+    level::BeforeLoadHooks,
     prototype::PrototypeCache,
     types::{Class, Classified, EngineClasses, RunTimeRequirements, StandIn, StandIns},
 };
@@ -40,6 +41,9 @@ pub trait AppEngineTypes {
 
     /// Has each save call `hook` first.
     fn before_each_save(&mut self, hook: fn(&mut World, &mut BeforeSave)) -> &mut Self;
+
+    /// Has each load of a game call `hook`, once the last game has been despawned.
+    fn before_each_load(&mut self, hook: fn(&mut World)) -> &mut Self;
 
     /// Says that a plugin hands out the assets with these UUIDs by itself, so that a handle to one is saved as unset.
     fn derive_assets(&mut self, is_derived: fn(Uuid) -> bool) -> &mut Self;
@@ -83,6 +87,11 @@ impl AppEngineTypes for App {
 
     fn before_each_save(&mut self, hook: fn(&mut World, &mut BeforeSave)) -> &mut Self {
         self.world_mut().get_resource_or_init::<BeforeSaveHooks>().0.push(hook);
+        self
+    }
+
+    fn before_each_load(&mut self, hook: fn(&mut World)) -> &mut Self {
+        self.world_mut().get_resource_or_init::<BeforeLoadHooks>().0.push(hook);
         self
     }
 

@@ -1,16 +1,18 @@
 //! What is known of spawned entities: which instance each belongs to, and at which address.
 
+mod guests;
 mod membership;
 mod survivors;
 
 use std::{fmt, sync::Arc};
 
 use bevy_ecs::{component::ComponentId, prelude::*, world::WorldId};
+pub(crate) use guests::{guests_below, is_set_by_field};
 use maquette_core::{Row, Scene};
 pub use membership::{Instances, Member};
 pub(crate) use membership::{Membership, adopt, find, member_of, root_of, shared};
 use smallvec::SmallVec;
-pub(crate) use survivors::{AddressIndices, Authored, Survivors};
+pub(crate) use survivors::{AddressIndices, Authored, Survivors, separate};
 
 use crate::{
     arguments::Given,

@@ -124,27 +124,48 @@ impl Survivors {
             return;
         }
         let is_alone = |world: &World, entity| is_alive(world, entity) && member_of(world, entity).is_none();
-        for Instance { prepared, entities, placed, .. } in std::mem::take(&mut world.resource_mut::<Self>().ended) {
+        for ended in std::mem::take(&mut world.resource_mut::<Self>().ended) {
             // A nested instance's root has a lower row than all inside it, so it adopts those before their turn comes.
-            for (row, &entity) in (0..).zip(&*entities) {
-                if !is_alone(world, entity) {
-                    continue;
+            for (row, &entity) in (0..).zip(&*ended.entities) {
+                if is_alone(world, entity) {
+                    go_on_alone(world, &cache, &ended, row, is_alone);
                 }
-                if let Some(source) = prepared.scene.source_scene(row) {
-                    match cache.prepare_part(&source) {
-                        Ok(part) => adopt(world, part, (&prepared.scene, row), &entities, is_alone),
-                        Err(report) => {
-                            log::warn!("{entity} is no longer an instance of `{}`:\n{report}", source.reference())
-                        }
-                    }
-                }
-                if let Some(placed) = &placed
-                    && let Some(mut own) = world.get_mut::<Instance>(entity)
-                {
-                    own.placed = placed.of_part(&prepared.scene, row);
-                }
-                world.resource_mut::<Self>().remember(entity, &prepared.scene, row);
             }
         }
+    }
+}
+
+/// Lets the entity at a row of `outer` do without it. If it is a nested instance, it keeps the entities that `is_kept` accepts.
+fn go_on_alone(
+    world: &mut World,
+    cache: &PrototypeCache,
+    outer: &Instance,
+    row: Row,
+    is_kept: impl Fn(&World, Entity) -> bool,
+) {
+    let scene = outer.scene();
+    let entity = outer.entities[row as usize];
+    if let Some(source) = scene.source_scene(row) {
+        match cache.prepare_part(&source) {
+            Ok(part) => adopt(world, part, (scene, row), &outer.entities, is_kept),
+            Err(report) => log::warn!("{entity} is no longer an instance of `{}`:\n{report}", source.reference()),
+        }
+    }
+    if let Some(placed) = &outer.placed
+        && let Some(mut own) = world.get_mut::<Instance>(entity)
+    {
+        own.placed = placed.of_part(scene, row);
+    }
+    world.resource_mut::<Survivors>().remember(entity, scene, row);
+}
+
+/// Takes a nested instance out of the scene that it was spawned in, and makes it an instance of its own.
+pub(crate) fn separate(world: &mut World, cache: &PrototypeCache, root: Entity) {
+    let Some(member) = member_of(world, root).filter(|member| member.root() != root) else { return };
+    let (outer, row) = (member.instance.clone(), member.row);
+    go_on_alone(world, cache, &outer, row, |_, _| true);
+    let rows = outer.scene().rows_of(row);
+    if let Some(mut outer) = world.get_mut::<Instance>(outer.entities[0]) {
+        Arc::make_mut(&mut outer.entities)[rows.start as usize..rows.end as usize].fill(Entity::PLACEHOLDER);
     }
 }

@@ -52,12 +52,10 @@ fn stays(world: &World, entity: Entity, mode: LoadMode) -> bool {
 
 /// Gives whether there was anything to despawn.
 fn clear_once(world: &mut World, context: &SceneContext, mode: LoadMode, extent: Extent) -> bool {
-    let Roots { mut game, ui, .. } = Roots::of(world, context);
-    game.extend(ui.into_iter().filter(|_| extent.has_ui));
+    let mut game = Roots::replaced(world, context, extent.has_ui);
     game.retain(|&root| {
         !extent.transitions.is_some_and(|it| it.precedes(world, root) && has::<Transient>(world, root))
     });
-    game.sort_unstable_by_key(|root| root.index_u32());
     // Levels are listed too, since one may have been put below something that stays.
     let mut going = [game, all_levels(world)].concat();
     going.retain(|&root| !stays(world, root, mode));

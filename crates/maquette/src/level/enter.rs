@@ -4,7 +4,7 @@ use bevy_ecs::prelude::*;
 use maquette_core::{Code, Diagnostic, Report, Row, Scene};
 
 use super::{
-    BeforeEntering, GAME_NAME, LevelState, Replaying, ReturningEntities,
+    BeforeEntering, BeforeLoadHooks, GAME_NAME, LevelState, Replaying, ReturningEntities,
     clear::{self, Extent},
     current, restore, settle,
 };
@@ -133,6 +133,9 @@ pub(crate) fn enter(world: &mut World, cache: &PrototypeCache, level: PreparedLe
     }
     if mode == LoadMode::Game {
         assets::reset(world, context);
+        for hook in world.resource::<BeforeLoadHooks>().0.clone() {
+            hook(world);
+        }
     }
     assets::restore(world, context, &assets);
     let placement =

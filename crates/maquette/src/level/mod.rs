@@ -13,4 +13,4 @@ pub(crate) use enter::{LoadMode, PreparedLevel, enter, enter_now};
 pub(crate) use persistent::{ReturningEntities, take_over};
 pub(crate) use restore::{ADDITIVE_KEY, GAME_NAME, SHARED_KEY, is_lasting_key};
 pub(crate) use roots::{Roots, all_levels, current, is_level};
-pub(crate) use state::{BeforeEntering, LevelState, PendingSwitch, Replaying};
+pub(crate) use state::{BeforeEntering, BeforeLoadHooks, LevelState, PendingSwitch, Replaying};

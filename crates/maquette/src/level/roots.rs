@@ -76,6 +76,16 @@ impl Roots {
         roots
     }
 
+    /// The roots that a load replaces, in a lasting order.
+    pub fn replaced(world: &World, context: &SceneContext, has_ui: bool) -> Vec<Entity> {
+        let Self { mut game, ui, .. } = Self::of(world, context);
+        if has_ui {
+            game.extend(ui);
+        }
+        game.sort_unstable_by_key(|root| root.index_u32());
+        game
+    }
+
     fn add_ui(
         &mut self,
         world: &World,

@@ -16,7 +16,7 @@ use crate::{
     hierarchy,
     record::Record,
     replay::{self, LateHooks, Moment, Replay},
-    spawn::{self, AroundReady, InstanceWriter, Ready},
+    spawn::{self, AroundReady, InstanceWriter, Ready, field_instances},
     types::Live,
 };
 
@@ -47,6 +47,7 @@ pub(super) fn settle(world: &mut World, replay: &Replay, writer: InstanceWriter,
         }
     }
     apply_record(world, context, record, &save, &entities);
+    field_instances::note_as_followed(world, &context.types, &written);
     for entity in hierarchy::entities_with::<Disabled>(world) {
         if replay.start.precedes(world, entity) {
             world.entity_mut(entity).insert(Unseen);
@@ -54,7 +55,6 @@ pub(super) fn settle(world: &mut World, replay: &Replay, writer: InstanceWriter,
     }
 
     // What the game changes once the save is ready stands, but what it spawns there has been saved too.
-
     let switches = world.resource::<LevelState>().switches;
     let later = when_ready_later(writer.prepared().context.clone(), replay, has_ui, written.clone());
     spawn::announce_within(world, writer, Some(later));
@@ -91,10 +91,8 @@ fn when_ready_later(
 }
 
 fn merge(world: &mut World, replay: &Replay, has_ui: bool, written: &mut [Entity]) {
-    let Roots { mut game, ui, .. } = Roots::of(world, replay.context);
-    game.extend(ui.into_iter().filter(|_| has_ui));
-    game.sort_unstable_by_key(|root| root.index_u32());
-    replay.merge(world, written, game, true);
+    let roots = Roots::replaced(world, replay.context, has_ui);
+    replay.merge(world, written, roots, true);
 }
 
 fn restore_entity(world: &mut World, replay: &Replay, save: &Scene, entities: &[Entity], row: Row) {

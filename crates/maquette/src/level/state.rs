@@ -25,6 +25,10 @@ pub(crate) struct LevelState {
 #[derive(Resource)]
 pub(crate) struct BeforeEntering(pub fn(&mut World));
 
+/// Each is called when the last game has been despawned, before a saved one is written.
+#[derive(Resource, Default)]
+pub(crate) struct BeforeLoadHooks(pub Vec<fn(&mut World)>);
+
 /// Which of the game's reactions a load is running a second time. What they ask to spawn is in the save already.
 #[derive(Clone, Copy, Default, PartialEq)]
 pub(crate) enum Replaying {

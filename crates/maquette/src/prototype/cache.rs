@@ -7,7 +7,9 @@ use bevy_tasks::{AsyncComputeTaskPool, TaskPool};
 use hashbrown::{HashMap, HashSet};
 use maquette_core::{Code, Diagnostic, Loaded, Reference, Report, Scene};
 
-use super::{Prepared, Prototype, PrototypeOrigin, SceneSource, SharedPrototype, prepare::prepare, source::Opened};
+use super::{
+    Dependencies, Prepared, Prototype, PrototypeOrigin, SceneSource, SharedPrototype, prepare::prepare, source::Opened,
+};
 use crate::{context::SceneContext, settings::Settings};
 
 /// A world's cache, which is made at its first use, when every plugin has registered its types.
@@ -126,12 +128,12 @@ impl PrototypeCache {
                 return self.prepare_bytes(&name, upgraded);
             }
         };
-        Ok([vec![prototype.clone()], self.prepare_dependencies(&prototype.latest())?].concat())
+        Ok([vec![prototype.clone()], self.prepare_dependencies(&prototype.latest().dependencies)?].concat())
     }
 
     pub fn prepare_bytes(&self, name: &Reference, bytes: Arc<Vec<u8>>) -> Result<Vec<Prototype>, Report> {
         let prepared = prepare(&self.context, self.context.library.load_bytes(name, bytes.clone())?)?;
-        let dependencies = self.prepare_dependencies(&prepared)?;
+        let dependencies = self.prepare_dependencies(&prepared.dependencies)?;
         let prototype = Prototype::new(prepared, PrototypeOrigin::Bytes(bytes));
         let from_bytes = &mut self.entries().from_bytes;
         if from_bytes.len() == from_bytes.capacity() {
@@ -181,11 +183,11 @@ impl PrototypeCache {
     }
 
     /// Prepares the scenes that one needs prepared or shared, and those that they need in turn.
-    pub fn prepare_dependencies(&self, prepared: &Prepared) -> Result<Vec<Prototype>, Report> {
+    pub fn prepare_dependencies(&self, dependencies: &Dependencies) -> Result<Vec<Prototype>, Report> {
         let mut all = Vec::new();
         let mut seen = HashSet::new();
         let mut report = Report::default();
-        let mut wave = prepared.dependencies.scenes.clone();
+        let mut wave = dependencies.scenes.clone();
         while !wave.is_empty() {
             wave.retain(|scene| seen.insert(scene.clone()));
             for outcome in self.prepare_in_parallel(&std::mem::take(&mut wave)) {

@@ -3,9 +3,10 @@
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use bevy_asset::UntypedHandle;
+use bevy_ecs::entity::Entity;
 use hashbrown::{HashMap, HashSet};
 use maquette_core::{
-    Code, DATA_EXTENSION, Diagnostic, Reference,
+    Code, DATA_EXTENSION, Diagnostic, Reference, Report, Row, Scene,
     internal::{Origin, Problems, format::is_fileless_asset},
     schema::{DefinitionRef, Role, Usage},
     value::{self, Inline, Leaf},
@@ -14,7 +15,7 @@ use maquette_core::{
 use crate::{
     assets::{self, Handles, HostHandle, Loading},
     context::SceneContext,
-    types::Binding,
+    types::{Binding, Decoder},
 };
 
 /// The first field that asked for an asset, to point at if it does not load.
@@ -149,6 +150,37 @@ fn load_any(context: &SceneContext, asset: &Reference) -> Option<UntypedHandle> 
 }
 
 impl Dependencies {
+    /// Starts to load what some whole components name, which code gives to entities of `scene`.
+    pub fn of_components<'a>(
+        context: &SceneContext,
+        scene: &Scene,
+        components: impl Iterator<Item = (Row, DefinitionRef, &'a [u8])>,
+    ) -> Result<Self, Report> {
+        let types = &context.types;
+        let mut list = DependencyList::default();
+        let mut typed = Vec::new();
+        for (row, component, whole) in components {
+            let definition = &types.schema[component];
+            value::visit(&types.schema, definition.ty, whole, |leaf, field| {
+                if let Leaf::Asset(asset, _, usage) = leaf {
+                    list.add(Reference::from_canonical(asset), usage, || AskedBy {
+                        origin: Origin::default(),
+                        entity: scene.address(row),
+                        component: Some(definition.name.clone()),
+                        field: field.to_string(),
+                    });
+                }
+            });
+            if let Some(native) = types.binding(component).native() {
+                let unlinked = &mut |_| Entity::PLACEHOLDER;
+                let mut decoder = Decoder::new(&types.natives, &context.handles, unlinked, whole);
+                decoder.value(native).map_err(|diagnostic| *diagnostic)?;
+                typed.append(&mut decoder.loading);
+            }
+        }
+        Ok(list.load(typed, context))
+    }
+
     /// Whether any of the assets is a part of this model.
     pub fn has_part_of(&self, model: &Reference) -> bool {
         self.assets.iter().any(|it| it.asset.part().is_some() && it.asset.with_part(None) == *model)

@@ -18,7 +18,7 @@ use bevy_ecs::name::Name;
 use bevy_transform::components::Transform;
 pub(crate) use cache::{PrototypeCache, Prototypes, swaps_of, task_pool};
 pub(crate) use data_loader::{DataLoader, LoaderContext};
-use dependencies::Dependencies;
+pub(crate) use dependencies::Dependencies;
 use maquette_core::{Code, Diagnostic, Report, Row, Scene, schema::DefinitionRef};
 pub use source::SceneSource;
 pub(crate) use source::SourceKind;

@@ -21,7 +21,7 @@ use values::{Buffers, Reconciler};
 use crate::{
     instance::{AddressIndices, Authored, Instance},
     prototype::Prepared,
-    spawn::{self, CheckedPlacement, InstanceWriter},
+    spawn::{self, CheckedPlacement, InstanceWriter, field_instances},
 };
 
 /// The way from one version of a prototype to another. It is worked out once, however many instances there are.
@@ -139,6 +139,9 @@ fn apply(world: &mut World, root: Entity, plan: &Plan, buffers: &mut Buffers) {
         }
     }
     with_arguments.apply(world, context, entities, keeps_live);
+    for change in diff.values.iter().filter(|change| context.types.instantiating.contains(&change.definition)) {
+        field_instances::follow_reload(world, &context.types.schema, entities[change.row as usize], change);
+    }
     if placed.is_some_and(|placed| placed.applies_resources) {
         // A resource that the file drops stays, since systems may depend on it.
         for change in diff.resources.iter().filter(|change| change.new.is_some()) {

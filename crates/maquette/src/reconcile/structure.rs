@@ -8,7 +8,6 @@ use maquette_core::{Scene, internal::SceneDiff};
 
 use super::Plan;
 use crate::{
-    components::SpawnedScene,
     context::log_failure,
     hierarchy::{self, is_alive},
     instance::{self, Instance},
@@ -103,31 +102,10 @@ pub(super) fn despawn_removed(world: &mut World, diff: &SceneDiff, old_entities:
             continue;
         }
         let heir = hierarchy::parent(world, entity).unwrap_or(old_entities[Scene::ROOT as usize]);
-        for child in guests_below(world, entity) {
+        for child in instance::guests_below(world, entity, |_| false) {
             let place = if hierarchy::is_within(world, heir, child) { None } else { Some((heir, usize::MAX)) };
             hierarchy::reparent_in_place(world, child, place);
         }
         hierarchy::despawn_if_alive(world, entity);
     }
-}
-
-/// The topmost entities below `top` that do not go with it. Only what a `SceneInstance` has spawned goes with its entity.
-fn guests_below(world: &World, top: Entity) -> Vec<Entity> {
-    let mut spawned_roots = EntityHashSet::new();
-    let mut guests = Vec::new();
-    hierarchy::walk(world, &[top], |entity| {
-        let id = entity.id();
-        let goes = id == top
-            || spawned_roots.contains(&id)
-            || instance::root_of(world, id).is_some_and(|root| spawned_roots.contains(&root));
-        if !goes {
-            guests.push(id);
-        } else if let Some(root) = entity.get::<SpawnedScene>().and_then(|spawned| spawned.root)
-            && hierarchy::parent(world, root) == Some(id)
-        {
-            spawned_roots.insert(root);
-        }
-        goes
-    });
-    guests
 }

@@ -12,6 +12,7 @@ use bevy_tasks::{Task, futures::check_ready};
 pub use changes::{Change, ChangeKind};
 use maquette_core::{Reference, Report, Stamp};
 use update::Update;
+pub(crate) use update::state_of;
 
 use crate::{
     components::Streaming,
@@ -34,7 +35,7 @@ pub struct Reloaded {
 
 /// Files are polled for their time and size, since that works on every file system, also over a network and in a
 /// container.
-const POLL_INTERVAL: Duration = Duration::from_millis(200);
+pub(crate) const POLL_INTERVAL: Duration = Duration::from_millis(200);
 
 #[derive(Resource, Default)]
 pub(crate) struct Watcher {

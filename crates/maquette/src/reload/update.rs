@@ -76,7 +76,7 @@ impl Update {
         let mut held_back = HashSet::new();
         for Stale { prototype, old, changed_files } in stale {
             let new = cache.prepare_again(&prototype.0.origin, &old.scene);
-            match new.and_then(|new| Ok((cache.prepare_dependencies(&new)?, new))) {
+            match new.and_then(|new| Ok((cache.prepare_dependencies(&new.dependencies)?, new))) {
                 Ok((dependencies, new)) => {
                     self.report.merge_new(new.report.clone());
                     self.dependencies.extend(dependencies);
@@ -125,7 +125,8 @@ fn find_stale(cache: &PrototypeCache, assets: &[ChangedAsset], stamps: &mut Hash
     stale
 }
 
-fn state_of(project: &Project) -> Stamp {
+/// Changes whenever any of the project's files does.
+pub(crate) fn state_of(project: &Project) -> Stamp {
     let stamped = project.assets(&mut Report::default()).into_iter().map(|asset| (project.stamp(&asset), asset));
     Stamp::of(stamped.collect::<Vec<_>>())
 }

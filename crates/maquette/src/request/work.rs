@@ -23,6 +23,7 @@ pub(super) enum Work {
     Loading(Task<Result<Loaded, Report>>),
     Preparing(Task<Result<PreparedLevel, Report>>, Purpose),
     WaitingForAssets(PreparedLevel, Purpose),
+    WaitingForArguments(Box<CheckedSpawn>),
     Streaming(Box<StreamedSpawn>),
     Saving(Writing),
     StartDespawn(Entity),
@@ -38,6 +39,12 @@ pub(super) enum Purpose {
     /// A spawn that a hook has asked for while a save was loaded. Unless the scene is transient, the save has it already.
     SpawnAgain(Box<Placement>),
     Enter(LoadMode),
+}
+
+pub(super) struct CheckedSpawn {
+    placement: CheckedPlacement,
+    reserve_root: Option<ReserveRoot>,
+    report: Report,
 }
 
 pub(super) struct StreamedSpawn {
@@ -123,8 +130,13 @@ impl Work {
 
     /// Whether it is loading a scene to add to the world.
     pub fn has_yet_to_spawn(&self) -> bool {
-        let (Self::Preparing(_, purpose) | Self::WaitingForAssets(_, purpose)) = self else { return false };
-        matches!(purpose, Purpose::Spawn(_, None) | Purpose::Enter(LoadMode::Additive))
+        match self {
+            Self::Preparing(_, purpose) | Self::WaitingForAssets(_, purpose) => {
+                matches!(purpose, Purpose::Spawn(_, None) | Purpose::Enter(LoadMode::Additive))
+            }
+            Self::WaitingForArguments(spawn) => spawn.reserve_root.is_none(),
+            _ => false,
+        }
     }
 
     pub fn cancel(self) -> Self {
@@ -170,6 +182,17 @@ impl Work {
                     ticket.end_pending_switch(world);
                     Self::carry_out(world, cache, level, purpose, deadline.is_some()).unwrap_or_else(Self::ended)
                 }
+            },
+            Self::WaitingForArguments(mut spawn) => match spawn::argument_state(cache, &spawn.placement) {
+                AssetState::Loading { done, total } => {
+                    ticket.set_progress(Phase::Assets, (done, total));
+                    return Turn::Wait(Self::WaitingForArguments(spawn));
+                }
+                AssetState::Failed(failed) => {
+                    spawn.report.merge(failed);
+                    Self::ended(spawn.report)
+                }
+                AssetState::Loaded => spawn.start(world, deadline.is_some()),
             },
             Self::Streaming(spawn) if !is_alive(world, spawn.stream.root()) => Self::Streaming(spawn).cancel(),
             Self::Streaming(mut spawn) => {
@@ -226,12 +249,7 @@ impl Work {
             }
             Purpose::Spawn(placement, reserve_root) => {
                 let placement = CheckedPlacement::check(world, Placement { scene: prototype.into(), ..*placement })?;
-                if is_streamed {
-                    let stream = Stream::new(world, placement, &[]);
-                    return Ok(Self::Streaming(Box::new(StreamedSpawn { stream, report, returning: None })));
-                }
-                let root = reserve_root.map(|reserve| reserve(world));
-                Some(spawn::spawn(world, placement, root))
+                return Ok(Self::WaitingForArguments(Box::new(CheckedSpawn { placement, reserve_root, report })));
             }
             Purpose::Enter(LoadMode::Additive) if is_streamed => {
                 let placement = CheckedPlacement::plain(prototype);
@@ -242,6 +260,21 @@ impl Work {
             Purpose::Enter(mode) => level::enter(world, cache, level, mode),
         };
         Ok(Self::done(Finished { root, report, ..Finished::default() }))
+    }
+}
+
+impl CheckedSpawn {
+    fn start(self, world: &mut World, is_streamed: bool) -> Work {
+        let Self { placement, reserve_root, report } = self;
+        if is_streamed {
+            let stream = Stream::new(world, placement, &[]);
+            return Work::Streaming(Box::new(StreamedSpawn { stream, report, returning: None }));
+        }
+        let root = reserve_root.map(|reserve| reserve(world));
+        let root = spawn::spawn(world, placement, root);
+        // The scene may have been reloaded while the assets of the arguments were loading.
+        reconcile::catch_up(world, &[root]);
+        Work::done(Finished { root: Some(root), report, ..Finished::default() })
     }
 }
 

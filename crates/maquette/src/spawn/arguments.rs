@@ -13,7 +13,7 @@ use super::{check::Edits, field_instances};
 use crate::{
     arguments::{self, Argument, Given},
     context::SceneContext,
-    prototype::{Prepared, PrototypeCache},
+    prototype::{Dependencies, Prepared, Prototype, PrototypeCache},
     raw::Data,
 };
 
@@ -47,7 +47,6 @@ pub(super) fn link(context: &SceneContext, ty: TypeRef, value: &mut Data, entiti
 }
 
 pub(super) fn check_argument(
-    world: &World,
     prepared: &Prepared,
     (name, argument): (Cow<'static, str>, Argument),
     edits: &mut Edits,
@@ -82,32 +81,41 @@ pub(super) fn check_argument(
             .map_err(in_argument)?;
         if schema[target.ty()].contains.instances {
             brings_instances = true;
-            field_instances::prepare(PrototypeCache::require(world)?, component, &whole)?;
+            edits.instantiating.push((row, component));
         }
+        edits.names_assets |= schema[target.ty()].contains.assets || brings_instances;
         edits.argument_values.push(ArgumentValue { row, component, whole: Data::new(&whole) });
     }
     let placed = edits.placed.get_or_insert_default();
-    if brings_instances {
-        edits.brings_instances = true;
-    } else {
+    if !brings_instances {
         placed.remember(given);
     }
     Ok(())
 }
 
+/// What the arguments of one placement name, beyond what its scene does.
+pub(crate) struct ArgumentAssets {
+    pub dependencies: Dependencies,
+    /// The scenes to prepare, to share or to instantiate, with those that they need in turn.
+    pub scenes: Vec<Prototype>,
+}
+
+/// Prepares the scenes that the arguments name, and starts to load their assets.
 #[cold]
-pub(super) fn follow_instances(world: &mut World, prepared: &Prepared, edits: &Edits, entities: &[Entity]) {
-    let schema = &*prepared.context.types.schema;
-    for ArgumentValue { row, component, whole } in &edits.argument_values {
-        match PrototypeCache::require(world)
-            .and_then(|cache| field_instances::prepare(cache, *component, whole.bytes()))
-        {
-            Ok(scenes) => {
-                let old = arguments::authored(&prepared.scene, *row, *component, stand_in);
-                field_instances::follow(world, schema, (entities[*row as usize], *component), Some(&old), scenes);
-            }
-            // They were prepared when the placement was checked, but may have been freed and broken since.
-            Err(report) => log::error!("{report}"),
-        }
+pub(super) fn load_assets(
+    world: &World,
+    prepared: &Prepared,
+    values: &[ArgumentValue],
+) -> Result<ArgumentAssets, Report> {
+    let cache = PrototypeCache::require(world)?;
+    let Prepared { scene, context, .. } = prepared;
+    let components = values.iter().map(|value| (value.row, value.component, value.whole.bytes()));
+    let dependencies = Dependencies::of_components(context, scene, components)?;
+    let mut scenes = cache.prepare_dependencies(&dependencies)?;
+    for ArgumentValue { row, component, whole } in values {
+        let authored = field_instances::authored(scene, *row, *component);
+        let added = field_instances::prepare(cache, *component, whole.bytes(), &authored)?;
+        scenes.extend(added.into_iter().map(|(_, prototype)| prototype));
     }
+    Ok(ArgumentAssets { dependencies, scenes })
 }

@@ -7,7 +7,7 @@ use bevy_math::Vec3;
 use maquette_core::{Code, Diagnostic, Report, Row, Scene, schema::DefinitionRef};
 
 use super::{
-    arguments::{ArgumentValue, check_argument},
+    arguments::{ArgumentAssets, ArgumentValue, check_argument, load_assets},
     placement::{Action, ComponentEdit, Edit, ModifyFn, Placement},
 };
 use crate::{
@@ -36,8 +36,11 @@ pub(crate) struct Edits {
     pub inserts: Vec<Insert>,
     pub modifiers: Vec<Modifier>,
     pub argument_values: Vec<ArgumentValue>,
-    /// Whether an argument sets an `instantiate` field.
-    pub brings_instances: bool,
+    /// The changed components that have `instantiate` fields.
+    pub instantiating: Vec<(Row, DefinitionRef)>,
+    /// Whether an argument sets a field that can name an asset.
+    pub names_assets: bool,
+    pub assets: Option<Box<ArgumentAssets>>,
     /// What the instance is to remember of them.
     pub placed: Option<Box<Placed>>,
 }
@@ -122,8 +125,11 @@ impl CheckedPlacement {
         for edit in edits {
             match edit {
                 Edit::Component(edit) => check_edit(world, &prepared, edit, &mut checked)?,
-                Edit::Argument(name, value) => check_argument(world, &prepared, (name, value), &mut checked)?,
+                Edit::Argument(name, value) => check_argument(&prepared, (name, value), &mut checked)?,
             }
+        }
+        if checked.names_assets {
+            checked.assets = Some(Box::new(load_assets(world, &prepared, &checked.argument_values)?));
         }
         Ok(Self { prototype, prepared, parent, name, translation, applies_resources, edits: checked })
     }
@@ -189,6 +195,9 @@ fn check_edit(world: &mut World, prepared: &Prepared, edit: ComponentEdit, edits
     let row = scene.row(&address)?;
     let id = register(world);
     edits.placed.get_or_insert_default().edited.push((row, id));
+    if let Some(component) = context.types.definition_of(id).filter(|it| context.types.instantiating.contains(it)) {
+        edits.instantiating.push((row, component));
+    }
     match action {
         Action::Insert(value) => {
             if id == context.child_of.get()
@@ -214,8 +223,9 @@ fn check_edit(world: &mut World, prepared: &Prepared, edit: ComponentEdit, edits
                 scene.values(row).any(|value| context.types.binding(value.definition()).component_id() == Some(id));
             let is_placed = (row, id) == (Scene::ROOT, context.transform.get());
             let is_patched_later = prepared.deferred.iter().any(|(at, deferred)| {
-matches!(deferred, DeferredWrite::OverRequired(of) if *at == row && context.types.definition_of(id) == Some(*of))
-});
+                *at == row
+                    && matches!(deferred, DeferredWrite::OverRequired(of) if context.types.holder(*of) == Some(id))
+            });
             if !(is_written || is_placed || edits.replaces(row, id)) || is_patched_later {
                 let message = format!("`{}` gives `{address}` no whole `{type_name}` to modify", scene.reference());
                 return Err(invalid(message, "use `insert`"));

@@ -19,7 +19,8 @@ pub(crate) use despawn::Despawner;
 pub(crate) use despawn::DespawningTree;
 pub use placement::Placement;
 pub(crate) use ready::{
-    AroundReady, AssetState, WaitingInstances, announce, announce_those_waiting, announce_within, asset_state,
+    AroundReady, AssetState, WaitingInstances, announce, announce_those_waiting, announce_within, argument_state,
+    asset_state,
 };
 pub use ready::{Ready, ReadyFailed};
 pub(crate) use shared::provide_shared;

@@ -6,7 +6,7 @@ use bevy_ecs::prelude::*;
 use hashbrown::HashMap;
 use maquette_core::{Report, Row, internal::Problems};
 
-use super::InstanceWriter;
+use super::{CheckedPlacement, InstanceWriter};
 use crate::{
     components::Unready,
     hierarchy::is_alive,
@@ -24,10 +24,11 @@ pub struct Ready {
 /// Triggered, and logged, when an instance that was spawned at once turns out to have an asset that does not load.
 /// The instance stays [`Unready`] until the asset or the scene is mended.
 ///
-/// It is also triggered on an entity whose [`SceneInstance`](crate::SceneInstance) could not be loaded.
+/// It is also triggered on an entity whose [`SceneInstance`](crate::SceneInstance) could not be loaded, or whose
+/// `instantiate` field code has set to a scene that does not load.
 #[derive(EntityEvent, Debug)]
 pub struct ReadyFailed {
-    /// The instance's root, or the entity with the `SceneInstance`.
+    /// The instance's root, or the entity with the `SceneInstance` or the field.
     pub entity: Entity,
     /// What did not load, and which field asked for it.
     pub report: Report,
@@ -54,6 +55,12 @@ pub(crate) enum AssetState {
     Failed(Report),
 }
 
+impl AssetState {
+    fn is_loaded(&self) -> bool {
+        matches!(self, Self::Loaded)
+    }
+}
+
 pub(crate) fn asset_state(cache: &PrototypeCache, prepared: &Arc<Prepared>) -> AssetState {
     if prepared.dependencies.are_loaded() {
         return AssetState::Loaded;
@@ -74,6 +81,22 @@ pub(crate) fn asset_state(cache: &PrototypeCache, prepared: &Arc<Prepared>) -> A
     AssetState::Loaded
 }
 
+/// How far the assets that a placement's arguments name have come.
+pub(crate) fn argument_state(cache: &PrototypeCache, placement: &CheckedPlacement) -> AssetState {
+    let Some(assets) = &placement.edits.assets else { return AssetState::Loaded };
+    let mut problems = Problems::default();
+    let done = assets.dependencies.loaded_count(&cache.context.handles, &mut problems);
+    let total = assets.dependencies.asset_count();
+    if problems.has_errors() {
+        return AssetState::Failed(cache.context.library.locate(problems));
+    }
+    if done < total {
+        return AssetState::Loading { done, total };
+    }
+    let mut of_scenes = assets.scenes.iter().map(|scene| asset_state(cache, &scene.latest()));
+    of_scenes.find(|state| !state.is_loaded()).unwrap_or(AssetState::Loaded)
+}
+
 /// Triggers [`Ready`] for what has been written, now or once its assets are there.
 #[inline]
 pub(crate) fn announce(world: &mut World, writer: InstanceWriter) {
@@ -83,9 +106,13 @@ pub(crate) fn announce(world: &mut World, writer: InstanceWriter) {
 /// Like [`announce`], with something to do around it if it has to wait.
 #[inline]
 pub(crate) fn announce_within(world: &mut World, writer: InstanceWriter, around: Option<AroundReady>) {
-    writer.follow_arguments(world);
-    let is_loaded = |cache: &Arc<PrototypeCache>| matches!(asset_state(cache, writer.prepared()), AssetState::Loaded);
-    if writer.prepared().dependencies.are_loaded() || PrototypeCache::get(world).is_some_and(is_loaded) {
+    writer.follow_edits(world);
+    let placement = writer.placement();
+    let is_loaded = |cache: &Arc<PrototypeCache>| {
+        asset_state(cache, &placement.prepared).is_loaded() && argument_state(cache, placement).is_loaded()
+    };
+    let has_nothing_to_load = placement.prepared.dependencies.are_loaded() && placement.edits.assets.is_none();
+    if has_nothing_to_load || PrototypeCache::get(world).is_some_and(is_loaded) {
         return trigger_ready(world, &writer);
     }
     for top in writer.new_tops() {
@@ -133,8 +160,11 @@ pub(crate) fn announce_those_waiting(world: &mut World) {
         if tops.is_empty() {
             continue;
         }
-        let latest = waiting.writer.prototype().latest();
-        match states.entry(Arc::as_ptr(&latest)).or_insert_with(|| asset_state(&cache, &latest)) {
+        let placement = waiting.writer.placement();
+        let latest = placement.prototype.latest();
+        let of_scene = states.entry(Arc::as_ptr(&latest)).or_insert_with(|| asset_state(&cache, &latest));
+        let state = if of_scene.is_loaded() { argument_state(&cache, placement) } else { of_scene.clone() };
+        match state {
             AssetState::Loaded => {
                 for top in tops {
                     if let Ok(mut top) = world.get_entity_mut(top) {
@@ -150,7 +180,7 @@ pub(crate) fn announce_those_waiting(world: &mut World) {
             }
             AssetState::Failed(report) if !waiting.has_reported_failure => {
                 log::error!("{report}");
-                world.trigger(ReadyFailed { entity: tops[0], report: report.clone() });
+                world.trigger(ReadyFailed { entity: tops[0], report });
                 waiting.has_reported_failure = true;
             }
             _ => {}

@@ -8,7 +8,7 @@ use crate::{
     components::Shared,
     hierarchy::is_alive,
     instance::Membership,
-    prototype::{Prepared, PrototypeCache},
+    prototype::{Dependencies, Prepared, PrototypeCache},
 };
 
 /// A shared instance that waits for those that it needs in turn.
@@ -22,7 +22,12 @@ struct Pending {
 /// Spawns the shared instances that a scene needs and the world lacks, each after those that it needs in turn.
 #[inline]
 pub(crate) fn provide_shared(world: &mut World, prepared: &Prepared) {
-    for scene in &prepared.dependencies.shared {
+    provide_all(world, &prepared.dependencies);
+}
+
+#[inline]
+pub(super) fn provide_all(world: &mut World, dependencies: &Dependencies) {
+    for scene in &dependencies.shared {
         provide(world, scene);
     }
 }

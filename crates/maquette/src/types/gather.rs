@@ -144,7 +144,9 @@ impl CodeTypes {
         let is_native = |definition: &DefinitionRef| matches!(bindings[definition.index()], Binding::Native(_));
         let transform = schema.find(TRANSFORM_PATH).filter(is_native);
         let visibility = schema.find(engine::VISIBILITY_PATH).filter(is_native);
-        let has_field_instances = schema.definitions().any(|(_, definition)| schema[definition.ty].contains.instances);
+        let instantiating =
+            schema.definitions().filter(|(_, it)| it.role == Role::Component && schema[it.ty].contains.instances);
+        let instantiating = instantiating.map(|(definition, _)| definition).collect();
         Ok(Types {
             schema: Arc::new(schema),
             natives,
@@ -154,7 +156,7 @@ impl CodeTypes {
             visibility,
             propagated: [transform, visibility].into_iter().flatten().collect(),
             keeping,
-            has_field_instances,
+            instantiating,
             without_one_encoding,
         })
     }

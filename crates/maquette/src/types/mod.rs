@@ -25,7 +25,7 @@ use maquette_core::{
     schema::{DefinitionRef, Role, Schema},
     value::{EntityField, Packed},
 };
-pub(crate) use reflect::{Decoder, Encoder, Names, NativeRef, Natives};
+pub(crate) use reflect::{Decoder, Encoder, Names, NativeRef, Natives, part_mut};
 pub(crate) use requirements::RunTimeRequirements;
 
 /// Entity fields hold live entities.
@@ -67,8 +67,8 @@ pub(crate) struct Types {
     /// Those two. They pass down the hierarchy, so an ancestor that lacks one would cut it off.
     pub propagated: Vec<DefinitionRef>,
     pub keeping: keeping::Keeping,
-    /// Whether any type has an `instantiate` field.
-    pub has_field_instances: bool,
+    /// The components that have `instantiate` fields.
+    pub instantiating: Vec<DefinitionRef>,
     /// For each definition, its Rust type if equal values of it can be packed as different bytes.
     without_one_encoding: Vec<Option<NativeRef>>,
 }

@@ -13,6 +13,7 @@ mod game;
 mod instantiate_fields;
 mod levels;
 mod lifecycle;
+mod live_fields;
 mod live_properties;
 mod native_types;
 mod observers;

@@ -259,6 +259,47 @@ fn a_swap_spares_a_persistent_entity_that_stands_in_the_old_instance() {
 }
 
 #[test]
+fn the_entity_stays_with_a_persistent_root_for_as_long_as_it_has_one() {
+    let (mut app, files) = game();
+    put(&files, "door", json!({ "components": { "Persistent": {} } }));
+    enter(&mut app, "empty");
+    spawn_door(&mut app);
+    enter(&mut app, "empty");
+    let save = app.world_mut().save_game().unwrap();
+    app.world_mut().load_game(save).unwrap();
+    assert_eq!(wait(&mut app), ["door"]);
+    enter(&mut app, "empty");
+    let owner = named(app.world_mut(), "owner");
+    assert_eq!(children(&app, owner), ["door"]);
+
+    swap(&mut app, owner, "wreck");
+    assert_eq!(wait(&mut app), ["wreck"]);
+    enter(&mut app, "empty");
+    assert!(app.world().get_entity(owner).is_err());
+
+    // What the game has said itself outlasts the root.
+    let owner = app.world_mut().spawn((Persistent, SceneInstance::new("door.scene.json"))).id();
+    wait(&mut app);
+    swap(&mut app, owner, "wreck");
+    wait(&mut app);
+    enter(&mut app, "empty");
+    assert_eq!(children(&app, owner), ["wreck"]);
+}
+
+#[test]
+fn hot_reload_spawns_a_scene_that_failed_at_first_once_it_is_mended() {
+    let files = project(json!({ "door": { "entities": { "handle": { "instance": "handle.scene.json" } } } }));
+    let mut app = App::new();
+    app.add_plugins(MaquettePlugin::from_source(files.clone()).with_hot_reload(true)).init_resource::<Heard>();
+    app.add_observer(|_: On<ReadyFailed>, mut heard: ResMut<Heard>| heard.0.push("failed".into()));
+    let owner = app.world_mut().spawn(SceneInstance::new("door.scene.json")).id();
+    assert_eq!(wait(&mut app), ["failed"]);
+    put(&files, "handle", json!({}));
+    update_until(&mut app, |world| world.find(owner, "handle").is_some());
+    assert!(app.world().resource::<Heard>().0.is_empty());
+}
+
+#[test]
 fn inserting_anew_restarts_and_another_spelling_does_not() {
     let (mut app, _) = game();
     let owner = spawn_door(&mut app);

@@ -74,9 +74,7 @@ impl CheckedPlacement {
     fn add_argument_value(&mut self, batch: &mut Batch, context: &SceneContext, index: usize, targets: Targets) {
         let ArgumentValue { component, whole, .. } = &mut self.edits.argument_values[index];
         let component = *component;
-        // The value is needed again only if its instances are still to follow.
-        let mut whole =
-            if self.edits.brings_instances { whole.clone() } else { std::mem::replace(whole, Data::new(&[])) };
+        let mut whole = std::mem::replace(whole, Data::new(&[]));
         let Some(id) = context.types.binding(component).component_id() else { return };
         if !self.edits.replaces(targets.row, id) {
             arguments::link(context, context.types.schema[component].ty, &mut whole, targets.entities);

@@ -13,11 +13,11 @@ use bevy_ecs::prelude::*;
 pub(crate) use components::WriteBuffers;
 use maquette_core::{Row, Scene};
 
-use super::CheckedPlacement;
+use super::{CheckedPlacement, field_instances};
 use crate::{
     hierarchy::is_alive,
     instance::Membership,
-    prototype::{Prepared, Prototype, Step},
+    prototype::{Prepared, Step},
 };
 
 /// One instance on its way into the world.
@@ -91,16 +91,20 @@ impl InstanceWriter {
         self.new_entity(row)
     }
 
-    /// Replaces the instances of the `instantiate` fields that arguments have set.
+    /// Brings the instances that the placement's changes ask for: the shared ones, and those of `instantiate` fields.
     #[inline]
-    pub(super) fn follow_arguments(&self, world: &mut World) {
-        if self.placement.edits.brings_instances {
-            super::arguments::follow_instances(world, self.prepared(), &self.placement.edits, &self.entities);
+    pub(super) fn follow_edits(&self, world: &mut World) {
+        let edits = &self.placement.edits;
+        if let Some(assets) = &edits.assets {
+            super::shared::provide_all(world, &assets.dependencies);
+        }
+        for &(row, component) in &edits.instantiating {
+            field_instances::follow_or_report(world, self.entities[row as usize], component);
         }
     }
 
-    pub fn prototype(&self) -> &Prototype {
-        &self.placement.prototype
+    pub(super) fn placement(&self) -> &CheckedPlacement {
+        &self.placement
     }
 
     pub fn prepared(&self) -> &Arc<Prepared> {

@@ -13,6 +13,7 @@ use bevy_reflect::{
 };
 use hashbrown::HashMap;
 use maquette_core::{
+    internal::spelling_of,
     schema::{Field, Initial, Kind, Metadata, Scalar, SchemaBuilder, TypeRef, Usage, Variant},
     value::EntityWord,
 };
@@ -21,9 +22,7 @@ use super::{
     Container, Encoder, Leaf, LeftOut, Native, NativeRef, Natives, Part, Record, RecordKind, Shape,
     field_defaults::Trial,
     part, part_mut,
-    recognize::{
-        asset_kind, attributes, colour_of, handle_kind, is_handle, is_named, is_wrapper, option_content, spelling_of,
-    },
+    recognize::{asset_kind, attributes, colour_of, handle_kind, is_handle, is_named, is_wrapper, option_content},
 };
 use crate::annotations::ForeignAnnotations;
 

@@ -141,11 +141,13 @@ fn part(value: &dyn PartialReflect, index: usize) -> Option<&dyn PartialReflect>
     }
 }
 
-fn part_mut(value: &mut dyn PartialReflect, index: usize) -> Option<&mut dyn PartialReflect> {
+/// A field or an item, by its position.
+pub(crate) fn part_mut(value: &mut dyn PartialReflect, index: usize) -> Option<&mut dyn PartialReflect> {
     match value.reflect_mut() {
         ReflectMut::Struct(value) => value.field_at_mut(index),
         ReflectMut::TupleStruct(value) => value.field_mut(index),
         ReflectMut::Tuple(value) => value.field_mut(index),
+        ReflectMut::List(value) => value.get_mut(index),
         ReflectMut::Array(value) => value.get_mut(index),
         ReflectMut::Enum(value) => value.field_at_mut(index),
         _ => None,

@@ -5,10 +5,7 @@ use std::any::TypeId;
 use bevy_color::{Color, LinearRgba, Srgba};
 use bevy_ecs::entity::Entity;
 use bevy_reflect::{TypeInfo, UnnamedField, attributes::CustomAttributes, enums::EnumInfo};
-use maquette_core::{
-    AssetKind,
-    schema::{Colour, Spelling},
-};
+use maquette_core::{AssetKind, schema::Colour};
 
 use super::Leaf;
 use crate::references::{AssetRef, SceneRef};
@@ -68,26 +65,6 @@ pub(super) fn handle_kind(handle: &TypeInfo) -> AssetKind {
         "bevy_gltf::assets::Gltf" => AssetKind::Model,
         _ => AssetKind::Any,
     }
-}
-
-/// By name, so that the runtime need not depend on Bevy's UI.
-pub(super) fn spelling_of(path: &str) -> Option<Spelling> {
-    Some(match path {
-        "glam::Quat" | "glam::DQuat" => Spelling::Quaternion,
-        "bevy_math::direction::Dir2" | "bevy_math::direction::Dir3" | "bevy_math::direction::Dir3A" => {
-            Spelling::Direction
-        }
-        "avian3d::dynamics::ccd::SweptCcd" => Spelling::Sweep,
-        "core::time::Duration" => Spelling::Duration,
-        "bevy_ui::geometry::Val" => Spelling::Length,
-        "bevy_ui::geometry::UiRect" | "bevy_ui::ui_node::BorderRadius" => Spelling::Sides,
-        "bevy_ui::geometry::CornerRadius" => Spelling::Corner,
-        "bevy_text::text::FontSource" => Spelling::Font,
-        _ if ["glam::Mat", "glam::DMat", "glam::Affine", "glam::DAffine"].iter().any(|it| path.starts_with(it)) => {
-            Spelling::Matrix
-        }
-        _ => return None,
-    })
 }
 
 pub(super) fn colour_of(id: TypeId) -> Option<Colour> {

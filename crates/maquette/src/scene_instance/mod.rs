@@ -1,10 +1,16 @@
 //! Keeps the instance below each [`SceneInstance`] in step with that component, through requests.
 
+mod persistence;
+mod retry;
+
 use bevy_ecs::{entity_disabling::Disabled, prelude::*, query::Allow};
 use maquette_core::Status;
+pub(crate) use persistence::follow_persistence;
+use persistence::match_persistence;
+pub(crate) use retry::{Retries, retry_failed};
 
 use crate::{
-    components::{SceneInstance, SpawnedScene, Unready},
+    components::{Persistent, SceneInstance, SpawnedScene, Unready},
     context::log_failure,
     gc,
     hierarchy::{self, has},
@@ -149,6 +155,7 @@ fn follow(world: &mut World, entity: Entity) {
     }
     let is_spawned = world.get::<SpawnedScene>(entity).is_some_and(|spawned| is_wanted(&spawned.scene));
     let Ok(mut owner) = world.get_entity_mut(entity) else { return };
+    owner.remove::<retry::Failed>();
     if let Some(loading) = owner.take::<Loading>() {
         loading.ticket.cancel();
     }
@@ -157,8 +164,8 @@ fn follow(world: &mut World, entity: Entity) {
         return;
     }
     if let Some(root) = authored_instance(world, entity, &scene) {
-        world.entity_mut(entity).insert((SpawnedScene { scene, root: Some(root) }, Followed, Unannounced));
-        return;
+        world.entity_mut(entity).insert((SpawnedScene::of(scene, root), Followed, Unannounced));
+        return match_persistence(world, entity);
     }
 
     let placement = Placement::of(&scene).below(entity);
@@ -185,8 +192,12 @@ fn authored_instance(world: &World, entity: Entity, scene: &SceneRef) -> Option<
 
 /// Despawns what an entity's component has spawned. A root that the game has moved elsewhere is the game's now.
 fn despawn_instance(world: &mut World, entity: Entity) {
-    let spawned = world.get_entity_mut(entity).ok().and_then(|mut owner| owner.take::<SpawnedScene>());
-    if let Some(root) = spawned.and_then(|spawned| spawned.root)
+    let Ok(mut owner) = world.get_entity_mut(entity) else { return };
+    let Some(spawned) = owner.take::<SpawnedScene>() else { return };
+    if spawned.lends_persistence {
+        owner.remove::<Persistent>();
+    }
+    if let Some(root) = spawned.root
         && hierarchy::parent(world, root) == Some(entity)
     {
         gc::despawn_sparing_guests(world, root);
@@ -200,7 +211,7 @@ fn replace_instance(world: &mut World, entity: Entity, scene: SceneRef) -> Entit
     let root = world.spawn_empty().id();
     let context = PrototypeCache::get(world).map(|cache| cache.context.clone());
     if let Ok(mut owner) = world.get_entity_mut(entity) {
-        owner.insert((SpawnedScene { scene, root: Some(root) }, Followed)).remove::<Unannounced>();
+        owner.insert((SpawnedScene::of(scene, root), Followed)).remove::<Unannounced>();
         // Without it, hiding an ancestor of the entity would not hide the instance.
         if let Some(context) = context
             && let Some(visibility) = context.types.visibility
@@ -229,6 +240,8 @@ fn report(world: &mut World, entity: Entity, finished: &Finished) {
             && let Some(mut wanted) = owner.get_mut::<SceneInstance>()
         {
             wanted.0 = spawned;
+        } else {
+            retry::when_files_change(world, entity);
         }
         world.trigger(ReadyFailed { entity, report: finished.report.clone() });
     }

@@ -1,0 +1,38 @@
+//! Tells what goes with a part of an instance from what the game has only put there.
+
+use bevy_ecs::{entity::EntityHashSet, prelude::*};
+use maquette_core::address;
+
+use super::{Member, member_of};
+use crate::{components::SpawnedScene, hierarchy};
+
+/// The topmost entities below `top` that do not go with it. What goes is each member that `is_own` accepts, and the
+/// instance that a `SceneInstance` or an `instantiate` field has brought to an entity that goes.
+pub(crate) fn guests_below(world: &World, top: Entity, is_own: impl Fn(Member) -> bool) -> Vec<Entity> {
+    let mut brought = EntityHashSet::new();
+    let mut guests = Vec::new();
+    hierarchy::walk(world, &[top], |entity| {
+        let id = entity.id();
+        if id != top && is_brought(world, id) {
+            brought.insert(id);
+        }
+        let goes = id == top || member_of(world, id).is_some_and(|it| is_own(it) || brought.contains(&it.root()));
+        if !goes && !brought.contains(&id) {
+            guests.push(id);
+        }
+        goes || brought.contains(&id)
+    });
+    guests
+}
+
+fn is_brought(world: &World, root: Entity) -> bool {
+    let holder = hierarchy::parent(world, root).and_then(|parent| world.get::<SpawnedScene>(parent));
+    holder.is_some_and(|holder| holder.root == Some(root)) || is_set_by_field(world, root)
+}
+
+/// Whether an entity is the root of the instance of an `instantiate` field that code has set.
+pub(crate) fn is_set_by_field(world: &World, root: Entity) -> bool {
+    member_of(world, root).is_some_and(|member| member.root() == root)
+        && hierarchy::parent(world, root).is_some()
+        && world.get::<Name>(root).is_some_and(|name| address::is_field_instance(name))
+}

@@ -1,0 +1,182 @@
+//! Asset fields that code sets: directly, or through arguments.
+
+use bevy_app::App;
+use bevy_asset::Assets;
+use bevy_ecs::prelude::*;
+use bevy_reflect::prelude::*;
+use maquette::{Code, Memory, prelude::*};
+use serde_json::json;
+
+use crate::{
+    assets::{Book, Text, add_assets, update_until},
+    random::Dice,
+    support::{all_named, app_with, carry_out, enter, named, note_readied, project, put, take_readied},
+};
+
+#[derive(Component, Reflect, Clone, Default)]
+#[reflect(Component, Default, Clone)]
+struct Hand {
+    #[reflect(@Usage::Instantiate)]
+    weapon: SceneRef,
+    grip: u8,
+}
+
+fn holding(weapon: &str) -> Hand {
+    Hand { weapon: SceneRef(if weapon.is_empty() { String::new() } else { format!("{weapon}.scene.json") }), grip: 0 }
+}
+
+fn put_hero(files: &Memory, weapon: &str) {
+    put(files, "hero", json!({ "components": { "Hand": { "weapon": holding(weapon).weapon.0 } } }));
+}
+
+fn game() -> (App, Memory, Entity) {
+    let files = project(json!({
+        "sword": { "entities": { "blade": {} } },
+        "axe": { "entities": { "head": {} } },
+        "bow": { "entities": { "string": {} } },
+        "level": { "entities": { "hero": { "instance": "hero.scene.json" } } },
+    }));
+    put_hero(&files, "sword");
+    let mut app = app_with(MaquettePlugin::from_source(files.clone()));
+    app.register_type::<Hand>();
+    enter(&mut app, "level");
+    let hero = named(app.world_mut(), "hero");
+    (app, files, hero)
+}
+
+/// The weapons below an entity, each told by its one part.
+fn weapons(world: &World, owner: Entity) -> Vec<&'static str> {
+    let children = |of| world.get::<Children>(of).map_or(&[][..], |children| children);
+    let weapon_of = |&part: &Entity| match world.get::<Name>(part).unwrap().as_str() {
+        "blade" => "sword",
+        "head" => "axe",
+        _ => "bow",
+    };
+    children(owner).iter().flat_map(|&weapon| children(weapon)).map(weapon_of).collect()
+}
+
+#[test]
+fn the_instance_follows_a_component_that_a_system_adds_changes_or_removes() {
+    let (mut app, _, hero) = game();
+    *app.world_mut().get_mut(hero).unwrap() = holding("axe");
+    let rack = app.world_mut().spawn(holding("bow")).id();
+    app.update();
+    assert_eq!([weapons(app.world(), hero), weapons(app.world(), rack)], [["axe"], ["bow"]]);
+    let head = app.world().find(hero, "@Hand.weapon/head").unwrap();
+    app.world_mut().get_mut::<Hand>(hero).unwrap().grip = 1;
+    app.world_mut().entity_mut(rack).remove::<Hand>();
+    app.update();
+    assert!(app.world().get_entity(head).is_ok() && weapons(app.world(), rack).is_empty());
+
+    let prototype = app.world_mut().prepare("hero.scene.json").unwrap();
+    let archer = Placement::of(prototype).modify(".", |hand: &mut Hand| *hand = holding("bow"));
+    let archer = app.world_mut().instantiate(archer).unwrap();
+    assert_eq!(weapons(app.world(), archer), ["bow"]);
+}
+
+#[test]
+fn a_scene_that_does_not_load_leaves_the_old_instance() {
+    #[derive(Resource, Default)]
+    struct Failed(Vec<Entity>);
+
+    let (mut app, _, hero) = game();
+    app.init_resource::<Failed>().add_observer(|it: On<ReadyFailed>, mut all: ResMut<Failed>| all.0.push(it.entity));
+    *app.world_mut().get_mut(hero).unwrap() = holding("spoon");
+    app.update();
+    app.update();
+    assert_eq!((weapons(app.world(), hero), &app.world().resource::<Failed>().0), (vec!["sword"], &vec![hero]));
+}
+
+#[test]
+fn a_weapon_that_has_been_dropped_stays_where_it_is() {
+    let (mut app, _, hero) = game();
+    let world = app.world_mut();
+    let sword = world.find(hero, "@Hand.weapon").unwrap();
+    world.entity_mut(sword).remove::<ChildOf>();
+    *world.get_mut(hero).unwrap() = holding("axe");
+    let save = world.save_game().unwrap();
+    assert_ne!(world.find(hero, "@Hand.weapon"), Some(sword));
+    assert!(world.find(sword, "blade").is_some());
+    world.load_game(save).unwrap();
+    let hero = named(world, "hero");
+    assert_eq!((weapons(world, hero), all_named(world, "blade").len()), (vec!["axe"], 1));
+}
+
+#[test]
+fn the_instance_is_the_fields_whatever_happens_to_its_owner() {
+    for seed in 0..150 {
+        let dice = Dice::new(seed);
+        let (mut app, files, mut hero) = game();
+        // What the file and the live field say, and whether the game has despawned that weapon.
+        let (mut authored, mut field, mut is_lost) = ("sword", "sword", false);
+        let mut steps = Vec::new();
+        for turn in 0..12 {
+            let world = app.world_mut();
+            let weapon = *dice.pick((turn, "weapon"), &["sword", "axe", "bow", ""]);
+            let step = dice.roll((turn, "step"), 7);
+            steps.push((step, weapon));
+            match step {
+                0 => *world.get_mut(hero).unwrap() = holding(weapon),
+                1 => world.set_field(hero, "Hand.weapon", json!(holding(weapon).weapon.0)).unwrap(),
+                2 => {
+                    is_lost = true;
+                    world.entity_mut(hero).despawn_related::<Children>();
+                }
+                3 => {
+                    let save = world.save_game().unwrap();
+                    world.load_game(save).unwrap();
+                    hero = named(world, "hero");
+                }
+                4 => {
+                    let copy = world.duplicate(hero).unwrap();
+                    world.despawn(std::mem::replace(&mut hero, copy));
+                }
+                5 if weapon != authored && !is_lost => {
+                    put_hero(&files, weapon);
+                    world.reload_changed().unwrap();
+                    (authored, field) = (weapon, weapon);
+                }
+                _ => world.get_mut::<Hand>(hero).unwrap().grip += 1,
+            }
+            if step < 2 && weapon != field {
+                (field, is_lost) = (weapon, false);
+            }
+            app.update();
+            let expected = Vec::from_iter(Some(field).filter(|field| !is_lost && !field.is_empty()));
+            assert_eq!(weapons(app.world(), hero), expected, "seed {seed}: {steps:?}");
+        }
+    }
+}
+
+fn library() -> App {
+    let book = json!({ "maquette": 2, "params": { "cover": { "sets": [{ "component": "Book", "field": "cover" }] } }, "components": { "Book": {} } });
+    let files = Memory::default().with("book.scene.json", book.to_string()).with("one.txt", "one");
+    let mut app = app_with(MaquettePlugin::from_source(files.with("torn.txt", vec![0xff])));
+    note_readied(add_assets(&mut app));
+    app
+}
+
+fn has_loaded_cover(world: &World, book: Entity) -> bool {
+    world.resource::<Assets<Text>>().contains(&world.get::<Book>(book).unwrap().cover)
+}
+
+#[test]
+fn an_instance_is_ready_once_the_assets_of_its_arguments_have_loaded() {
+    let mut app = library();
+    let prototype = app.world_mut().prepare("book.scene.json").unwrap();
+    let book = app.world_mut().instantiate(Placement::of(prototype).arg("cover", "one.txt")).unwrap();
+    assert!(take_readied(&mut app).is_empty());
+    update_until(&mut app, |world| world.is_ready(book));
+    assert!(has_loaded_cover(app.world(), book));
+    assert_eq!(take_readied(&mut app), ["book"]);
+}
+
+#[test]
+fn a_request_waits_for_the_assets_of_its_arguments_and_fails_with_them() {
+    let mut app = library();
+    let with_cover = |cover: &'static str| Request::spawn(Placement::of("book.scene.json").arg("cover", cover));
+    let failed = carry_out(&mut app, with_cover("torn.txt"));
+    assert!(failed.report.has(Code::InvalidAsset) && all_named(app.world_mut(), "book").is_empty());
+    let book = carry_out(&mut app, with_cover("one.txt")).root.unwrap();
+    assert!(app.world().is_ready(book) && has_loaded_cover(app.world(), book));
+}
