@@ -60,10 +60,16 @@ pub(crate) struct Provided(SharedShape);
 #[type_path = "maquette"]
 pub(crate) struct ColliderReplaced;
 
-pub(crate) fn note_replaced(
-    provided: Query<(Entity, &Provided, Option<&AvianCollider>), Allow<Disabled>>,
-    mut commands: Commands,
-) {
+/// Keeps avian's colliders in step with ours. It is called from several places, which must share one record of what has changed.
+pub(crate) fn update(world: &mut World) {
+    if let Err(error) = world.run_system_cached(note_replaced).and_then(|()| world.run_system_cached(provide)) {
+        error!("{error}");
+    }
+}
+
+type MayBeReplaced = (Or<(Changed<AvianCollider>, Without<AvianCollider>)>, Allow<Disabled>);
+
+fn note_replaced(provided: Query<(Entity, &Provided, Option<&AvianCollider>), MayBeReplaced>, mut commands: Commands) {
     for (entity, Provided(shape), present) in &provided {
         if !present.is_some_and(|present| Arc::ptr_eq(&present.shape().0, &shape.0)) {
             commands.entity(entity).try_remove::<Provided>().try_insert(ColliderReplaced);
@@ -103,7 +109,7 @@ type Wanted<'a> = (Entity, Ref<'a, Collider>, Option<&'a Shape>, Has<ColliderRep
 type Outdated = Or<(Changed<Collider>, Changed<Mesh3d>, Changed<PartsAttached>, With<Waiting>)>;
 
 /// Gives avian a collider for each [`Collider`] that is new, or whose meshes have changed.
-pub(crate) fn provide(colliders: Query<Wanted, Outdated>, meshes: DrawnMeshes, mut commands: Commands) {
+fn provide(colliders: Query<Wanted, Outdated>, meshes: DrawnMeshes, mut commands: Commands) {
     for (entity, collider, shape, is_replaced) in &colliders {
         if is_replaced && (collider.is_added() || !collider.is_changed()) {
             continue;
@@ -136,6 +142,7 @@ pub(crate) fn provide(colliders: Query<Wanted, Outdated>, meshes: DrawnMeshes, m
 pub(crate) struct DrawnMeshes<'w, 's> {
     parts: Query<'w, 's, &'static Parts>,
     unfinished_models: Query<'w, 's, (), (With<Model>, Without<PartsAttached>)>,
+    unfinished_shapes: Query<'w, 's, (), Added<Shape>>,
     handles: Query<'w, 's, &'static Mesh3d>,
     hierarchy: Query<'w, 's, (&'static Transform, &'static ChildOf)>,
     meshes: Res<'w, Assets<Mesh>>,
@@ -144,7 +151,8 @@ pub(crate) struct DrawnMeshes<'w, 's> {
 impl DrawnMeshes<'_, '_> {
     /// All triangles that an entity draws, in its own space. Gives `None` while a mesh or the model is loading.
     fn triangles_of(&self, entity: Entity) -> Option<Triangles> {
-        if self.unfinished_models.contains(entity) {
+        let lacks_mesh = self.unfinished_shapes.contains(entity) && !self.handles.contains(entity);
+        if lacks_mesh || self.unfinished_models.contains(entity) {
             return None;
         }
         let mut triangles = Triangles::default();

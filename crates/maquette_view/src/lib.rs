@@ -31,10 +31,10 @@ mod topology;
 mod ui;
 
 // What builds on shapes, models and lights.
+mod collider;
 mod saving;
 
 mod clip;
-mod collider;
 mod framing;
 mod textures;
 

@@ -1,5 +1,6 @@
 //! The plugin that puts all of the view's systems in order.
 
+use avian3d::prelude::PhysicsSystems;
 use bevy::{app::AnimationSystems, camera::CameraUpdateSystems, prelude::*, ui::UiSystems};
 use maquette::MaquetteSystems;
 
@@ -20,8 +21,7 @@ impl Plugin for ViewPlugin {
             model::attach_parts,
             model::override_materials,
             shape::provide_meshes,
-            collider::note_replaced,
-            collider::provide,
+            collider::update,
             dormant::follow_mode,
             textures::configure_images,
             textures::add_tangents,
@@ -36,6 +36,8 @@ impl Plugin for ViewPlugin {
         app.add_plugins((
             types::plugin,
             saving::plugin,
+            // It comes after the types, whose hook says which of a model's parts are saved.
+            saving::contacts::plugin,
             dormant::plugin,
             topology::plugin,
             shape::plugin,
@@ -45,6 +47,8 @@ impl Plugin for ViewPlugin {
         .init_resource::<environment::State>()
         .add_observer(model::reattach_on_reload)
         .add_systems(SpawnScene, after_spawning.chain().after(MaquetteSystems))
+        // What is spawned late in a frame must not fall through the floor in the next one's first step.
+        .add_systems(FixedPostUpdate, collider::update.before(PhysicsSystems::First))
         .add_systems(PostUpdate, (attach, look::turn.after(AnimationSystems).before(TransformSystems::Propagate)))
         .add_systems(Last, budget::watch);
     }

@@ -5,7 +5,7 @@ use bevy::{
     prelude::*,
 };
 
-use crate::saving::MeshEdits;
+use crate::saving::Edits;
 
 type Material3d = MeshMaterial3d<StandardMaterial>;
 
@@ -15,7 +15,7 @@ pub(crate) fn configure_images(
         MessageReader<AssetEvent<StandardMaterial>>,
         MessageReader<AssetEvent<Image>>,
     ),
-    (materials, mut images): (Res<Assets<StandardMaterial>>, ResMut<Assets<Image>>),
+    (materials, mut images, mut edits): (Res<Assets<StandardMaterial>>, ResMut<Assets<Image>>, ResMut<Edits<Image>>),
 ) {
     let has_new_images =
         new_images.read().filter(|it| matches!(it, AssetEvent::LoadedWithDependencies { .. })).count() > 0;
@@ -30,7 +30,9 @@ pub(crate) fn configure_images(
             let is_as_loaded = |image: &Image| image.sampler == ImageSampler::Default;
             let slot =
                 slot.as_ref().filter(|slot| slot.path().is_some() && images.get(*slot).is_some_and(is_as_loaded));
-            let Some(mut image) = slot.and_then(|slot| images.get_mut(slot)) else { continue };
+            let Some(slot) = slot else { continue };
+            let Some(mut image) = images.get_mut(slot) else { continue };
+            edits.excuse(slot.id());
             let mut sampler = ImageSamplerDescriptor::linear();
             sampler.set_address_mode(ImageAddressMode::Repeat);
             image.sampler = ImageSampler::Descriptor(sampler);
@@ -49,7 +51,7 @@ fn changed(event: &AssetEvent<StandardMaterial>) -> Option<AssetId<StandardMater
 pub(crate) fn add_tangents(
     drawn: Query<(Ref<Mesh3d>, Ref<Material3d>)>,
     (mut new_materials, mut new_meshes): (MessageReader<AssetEvent<StandardMaterial>>, MessageReader<AssetEvent<Mesh>>),
-    (materials, mut meshes, mut edits): (Res<Assets<StandardMaterial>>, ResMut<Assets<Mesh>>, ResMut<MeshEdits>),
+    (materials, mut meshes, mut edits): (Res<Assets<StandardMaterial>>, ResMut<Assets<Mesh>>, ResMut<Edits<Mesh>>),
 ) {
     let loaded = new_meshes.read().filter(|it| matches!(it, AssetEvent::LoadedWithDependencies { .. })).count();
     let has_news = loaded + new_materials.read().filter_map(changed).count() > 0;

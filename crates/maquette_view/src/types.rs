@@ -122,11 +122,7 @@ pub(crate) fn plugin(app: &mut App) {
         .before_each_save(clip::note_replaced_graphs)
         .before_each_save(environment::note_changes)
         .before_each_save(model::touched::keep_in_save)
-        .before_each_save(|world, _| {
-            if let Err(error) = world.run_system_cached(collider::note_replaced) {
-                error!("{error}");
-            }
-        })
+        .before_each_save(|world, _| collider::update(world))
         .classify(&[(Class::Progress, "maquette", "ChangedLighting ClipStarted LostPrimitives PausedByTree Primitive")])
         .annotate::<Button>(Was(&["bevy_ui::widget::button::Button"]))
         .annotate::<Tonemapping>(Was(&["bevy_core_pipeline::tonemapping::Tonemapping"]))

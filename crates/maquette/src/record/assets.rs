@@ -113,15 +113,22 @@ fn changed(
     let name_of = |id| assets::reference_at(Some(context.library.project()), &server.get_path(id)?);
     let [mut old, mut new] = [Packed::<Live>::default(), Packed::default()];
     for (&id, original) in &originals.by_asset {
+        let Some((codec, definition, native)) = stored_type(context, id.type_id()) else { continue };
+        let Some(live) = (codec.read)(world, id) else { continue };
+        // What came from a file in a form that saves cannot spell is loaded from that file again.
+        if types.encode(native, &**original, &mut old).is_none() {
+            continue;
+        }
         let mut patch = Packed::default();
-        if let Some((codec, definition, native)) = stored_type(context, id.type_id())
-            && let Some(live) = (codec.read)(world, id)
-            && types.encode(native, &**original, &mut old).is_some()
-            && let Some(fidelity) = types.append(native, &*live, Some((&context.handles.made, met)), new.refill())
-            && patch.set_to_diff(&types.schema, types.schema[definition].ty, &old, &new)
-            && let Some(name) = name_of(id)
-        {
-            changed.insert(name, FrozenAsset { definition, value: Some(patch), fidelity });
+        let frozen = match types.append(native, &*live, Some((&context.handles.made, met)), new.refill()) {
+            None => FrozenAsset { definition, value: None, fidelity: Fidelity::Exact },
+            Some(fidelity) if patch.set_to_diff(&types.schema, types.schema[definition].ty, &old, &new) => {
+                FrozenAsset { definition, value: Some(patch), fidelity }
+            }
+            Some(_) => continue,
+        };
+        if let Some(name) = name_of(id) {
+            changed.insert(name, frozen);
         }
     }
     for waiting in originals.restored.iter().filter(|it| it.is_waiting) {
@@ -230,7 +237,9 @@ pub(crate) fn reset(world: &mut World, context: &SceneContext) {
                 let fidelities = [(&**original, &mut old), (&*live, &mut new)]
                     .map(|(it, out)| context.types.encode(native, it, out));
                 if old != new || fidelities[0] != fidelities[1] {
-                    (codec.write)(world, id, std::mem::replace(original, live));
+                    if (codec.write)(world, id, std::mem::replace(original, live)).is_none() {
+                        log::error!("a changed `{}` could not be made as its file has it again", codec.stored_path);
+                    }
                     // Reading it back is the one way to copy it that every type has.
                     if let Some(copy) = (codec.read)(world, id) {
                         *original = copy;

@@ -1,7 +1,7 @@
 //! A model's primitives and lights are made from its file, and so are transient. But one that the game has changed, or has
 //! put something below, is saved, and takes the place of its fresh copy after a load.
 
-use std::any::TypeId;
+use std::{any::TypeId, sync::Arc};
 
 use bevy::{
     camera::visibility::{DynamicSkinnedMeshBounds, NoFrustumCulling},
@@ -37,26 +37,39 @@ pub(crate) struct Primitive {
 pub(crate) struct LostPrimitives(pub Vec<(Entity, usize)>);
 
 /// What a part had when it was made, of all that the game might change.
-#[derive(Component, Clone, PartialEq)]
+#[derive(Component, Clone)]
 pub(super) struct AsMade {
     transform: Option<Transform>,
     visibility: Option<Visibility>,
     mesh: Option<AssetId<Mesh>>,
-    /// Its colour, its strength and whether it casts shadows.
-    light: Option<(Color, f32, bool)>,
+    light: Option<Arc<dyn Reflect>>,
+}
+
+fn light_of(part: EntityRef<'_>) -> Option<&dyn Reflect> {
+    let point = part.get::<PointLight>().map(Reflect::as_reflect);
+    let spot = part.get::<SpotLight>().map(Reflect::as_reflect);
+    point.or(spot).or(part.get::<DirectionalLight>().map(Reflect::as_reflect))
 }
 
 impl AsMade {
     pub fn of(part: EntityRef) -> Self {
-        let point = part.get().map(|it: &PointLight| (it.color, it.intensity, it.shadow_maps_enabled));
-        let spot = part.get().map(|it: &SpotLight| (it.color, it.intensity, it.shadow_maps_enabled));
-        let sun = part.get().map(|it: &DirectionalLight| (it.color, it.illuminance, it.shadow_maps_enabled));
         Self {
             transform: part.get().copied(),
             visibility: part.get().copied(),
             mesh: part.get().map(|it: &Mesh3d| it.id()),
-            light: point.or(spot).or(sun),
+            light: light_of(part).and_then(|light| light.reflect_clone().ok()).map(Arc::from),
         }
+    }
+
+    fn matches(&self, part: EntityRef) -> bool {
+        let is_same_light = match (&self.light, light_of(part)) {
+            (Some(made), Some(now)) => made.reflect_partial_eq(now) == Some(true),
+            (made, now) => made.is_none() && now.is_none(),
+        };
+        is_same_light
+            && self.transform.as_ref() == part.get()
+            && self.visibility.as_ref() == part.get()
+            && self.mesh == part.get().map(|it: &Mesh3d| it.id())
     }
 }
 
@@ -90,7 +103,7 @@ pub(super) fn keep_touched(world: &mut World, parts: &[Entity]) -> Vec<Entity> {
             || is_extra(world, part)
             || part.contains::<Children>()
             || part.get::<Primitive>().is_some_and(|it| it.is_kept || is_moved(world, part, it.node))
-            || part.get::<AsMade>().is_some_and(|it| *it != AsMade::of(part))
+            || part.get::<AsMade>().is_some_and(|it| !it.matches(part))
             || *has_additions.entry(part.archetype().id()).or_insert_with(|| has_addition(world, part));
         if is_touched && let Some(mut primitive) = world.get_mut::<Primitive>(id) {
             primitive.is_kept = true;

@@ -3,15 +3,16 @@
 mod animation_graph;
 mod avian_classes;
 mod avian_collider;
+pub(crate) mod contacts;
 mod disabled_bodies;
-mod edited_meshes;
+mod edited_files;
 mod joints;
 mod mesh;
 
 pub(crate) use avian_collider::AvianCollider;
 use avian3d::prelude::{PhysicsSystems, Sleeping};
 use bevy::{image::TRANSPARENT_IMAGE_HANDLE, prelude::*, sprite_render::TilemapChunk};
-pub(crate) use edited_meshes::MeshEdits;
+pub(crate) use edited_files::Edits;
 use maquette::{
     AppScenes, Derives,
     internal::{AppEngineTypes, Settles},
@@ -26,9 +27,7 @@ pub(crate) fn plugin(app: &mut App) {
         .annotate::<TilemapChunk>(Derives(&["Mesh2d", "MeshMaterial2d<TilemapChunkMaterial>"]))
         .derive_assets(|uuid| AssetId::from(uuid) == TRANSPARENT_IMAGE_HANDLE.id())
         .add_observer(disabled_bodies::leave_solver)
-        .init_resource::<MeshEdits>()
-        .add_systems(Last, edited_meshes::count)
-        .before_each_save(edited_meshes::report)
+        .add_plugins((edited_files::plugin::<Mesh>, edited_files::plugin::<Image>))
         .save_component_as(AvianCollider::of)
         .save_asset_as(mesh::SavedMesh::of, mesh::SavedMesh::into_mesh)
         .save_asset_as(animation_graph::SavedGraph::of, animation_graph::SavedGraph::into_graph);

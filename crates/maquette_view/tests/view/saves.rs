@@ -172,6 +172,40 @@ fn a_change_to_the_mesh_of_a_model_is_named() {
 }
 
 #[test]
+fn a_change_to_an_image_is_named_unless_the_view_has_made_it() {
+    let wall = json!({ "Shape": { "Box": 1 }, "Material": { "base_color_texture": "skin.png" } });
+    let (mut app, _) = running(&project(json!({ "wall": { "components": wall } })));
+    for _ in 0..3 {
+        app.update();
+    }
+    let world = app.world_mut();
+    assert_eq!(world.save_game().unwrap().report, Report::default());
+    let skin: Handle<Image> = world.load_asset("skin.png");
+    world.resource_mut::<Assets<Image>>().get_mut(&skin).unwrap().set_color_at(0, 0, Color::BLACK).unwrap();
+    app.update();
+    assert!(app.world_mut().save_game().unwrap().report.to_string().contains("in the image of `skin.png`"));
+}
+
+#[test]
+fn any_field_of_a_models_light_is_saved() {
+    let lamp = json!({
+        "asset": { "version": "2.0" },
+        "extensionsUsed": ["KHR_lights_punctual"],
+        "extensions": { "KHR_lights_punctual": { "lights": [{ "type": "point" }] } },
+        "scenes": [{ "nodes": [0] }],
+        "nodes": [{ "name": "Bulb", "extensions": { "KHR_lights_punctual": { "light": 0 } } }],
+    });
+    let files = project(json!({ "lamp": { "instance": "lamp.gltf" } })).with("lamp.gltf", lamp.to_string());
+    let (mut app, _) = running(&files);
+    let world = app.world_mut();
+    world.query::<&mut PointLight>().single_mut(world).unwrap().range = 3.0;
+    let save = world.save_game().unwrap();
+    carry_out(&mut app, Request::game(save));
+    let world = app.world_mut();
+    assert_eq!(world.query::<&PointLight>().single(world).unwrap().range, 3.0);
+}
+
+#[test]
 fn a_change_to_an_inline_material_survives_an_update_of_another_field() {
     let orc =
         |roughness: f32| json!({ "orc": { "components": { "Material": { "perceptual_roughness": roughness } } } });
@@ -254,5 +288,54 @@ fn a_duplicated_node_of_a_model_keeps_its_mesh() {
         let world = app.world_mut();
         let meshes: Vec<_> = world.query::<&Mesh3d>().iter(world).map(|mesh| mesh.id()).collect();
         assert!(meshes.len() == 2 && meshes[0] == meshes[1]);
+    }
+}
+
+/// How many collisions have started, and how many have ended.
+#[derive(Resource, Reflect, Default, Clone, Copy, Debug, PartialEq)]
+#[reflect(Resource)]
+struct Collisions(usize, usize);
+
+fn counting_collisions(files: &maquette::Memory) -> App {
+    let mut app = crate::headless_app(MaquettePlugin::from_source(files.clone()));
+    app.register_type::<Collisions>().init_resource::<Collisions>().add_systems(
+        Update,
+        |mut started: MessageReader<CollisionStart>,
+         mut ended: MessageReader<CollisionEnd>,
+         mut all: ResMut<Collisions>| {
+            *all = Collisions(all.0 + started.read().count(), all.1 + ended.read().count());
+        },
+    );
+    app
+}
+
+#[test]
+fn a_collision_starts_and_ends_once_wherever_the_game_is_saved() {
+    let files = project(json!({
+        "trap": { "components": { "Collider": { "Box": 1 }, "Sensor": {}, "CollisionEventsEnabled": {} } },
+        "ball": { "components": { "Collider": { "Sphere": 0.25 }, "RigidBody": "Dynamic", "GravityScale": 0,
+            "LinearVelocity": [16, 0, 0], "Transform": { "translation": [-1.6, 0, 0] } } },
+    }));
+    let mut played = counting_collisions(&files);
+    played.world_mut().replace_level("main.scene.json").unwrap();
+    let mut saves = Vec::new();
+    for _ in 0..16 {
+        played.update();
+        saves.push((played.world_mut().save_game().unwrap(), *played.world().resource::<Collisions>()));
+    }
+    assert!(saves.iter().any(|(_, counts)| *counts == Collisions(1, 0)));
+    assert_eq!(saves[15].1, Collisions(1, 1));
+
+    // Each save is first loaded over a game in which the ball is in the trap.
+    let (inside, _) = saves.iter().find(|(_, counts)| *counts == Collisions(1, 0)).unwrap();
+    for (frame, (save, _)) in saves.iter().enumerate() {
+        assert!(save.report.diagnostics().is_empty(), "{}", save.report);
+        played.world_mut().load_game(inside).unwrap();
+        played.update();
+        played.world_mut().load_game(save).unwrap();
+        for _ in 0..16 {
+            played.update();
+        }
+        assert_eq!(*played.world().resource::<Collisions>(), Collisions(1, 1), "saved in frame {frame}");
     }
 }
