@@ -46,7 +46,7 @@ impl AlignedBytes {
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct BitsIndex(u32);
 
-type EntityOffsets = SmallVec<usize, 2>;
+type EntityOffsets = Vec<usize>;
 
 /// What the values of one component with entity fields in the same places have in common.
 pub(super) struct Shape {
@@ -64,7 +64,7 @@ pub(crate) struct Bits {
     /// Each value's offset in `bytes`, and its number in `shapes`.
     values: Vec<(u32, u32)>,
     shapes: Vec<Shape>,
-    shape_numbers: HashMap<(ComponentId, EntityOffsets), u32>,
+    shape_numbers: HashMap<ComponentId, SmallVec<u32, 2>>,
 }
 
 impl Bits {
@@ -135,11 +135,13 @@ impl Bits {
         }
         let index = BitsIndex(u32::try_from(self.values.len()).ok()?);
         let offset = u32::try_from(self.bytes.len.next_multiple_of(layout.align())).ok()?;
-        let key = (id.in_world(self.world), entity_offsets);
-        let shape = *self.shape_numbers.entry(key).or_insert_with_key(|(_, entity_offsets)| {
-            self.shapes.push(Shape { id, layout, from_ptr: from_ptr.cloned(), entity_offsets: entity_offsets.clone() });
-            self.shapes.len() as u32 - 1
-        });
+        let numbers = self.shape_numbers.entry(id.in_world(self.world)).or_default();
+        let known = numbers.iter().copied().find(|&it| self.shapes[it as usize].entity_offsets == entity_offsets);
+        let shape = known.unwrap_or(self.shapes.len() as u32);
+        if known.is_none() {
+            numbers.push(shape);
+            self.shapes.push(Shape { id, layout, from_ptr: from_ptr.cloned(), entity_offsets });
+        }
         let (_, place) = self.bytes.grow(layout);
         write(place);
         self.values.push((offset, shape));

@@ -140,6 +140,7 @@ impl<'b> Value<'_, 'b> {
         Value { state: self.state, depth: self.depth + 1, streamed: false }
     }
 
+    #[inline]
     fn push<E>(self, node: Node) -> Result<(), E> {
         self.state.tape.nodes.push(node);
         Ok(())
@@ -180,6 +181,7 @@ impl<'b> Value<'_, 'b> {
 impl<'de> DeserializeSeed<'de> for Value<'_, '_> {
     type Value = ();
 
+    #[inline]
     fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<(), D::Error> {
         deserializer.deserialize_any(self)
     }
@@ -230,11 +232,17 @@ impl<'de> Visitor<'de> for Value<'_, '_> {
     fn visit_map<A: MapAccess<'de>>(mut self, mut map: A) -> Result<(), A::Error> {
         let index = self.open()?;
         let mut len = 0;
+        // A bit for each length of key. Most objects have keys of different lengths, and need no closer look.
+        let mut lengths = 0u64;
+        let mut may_repeat = false;
         if self.streamed {
             self.stream_members(&mut map)?;
         } else {
             while map.next_key_seed(self.inner())?.is_some() {
                 let key = self.state.tape.at(self.end() - 1);
+                let bit = if let Node::Text(span) = key.node() { 1 << (span.len % 64) } else { 0 };
+                may_repeat |= lengths & bit != 0;
+                lengths |= bit;
                 let streamed =
                     self.depth == 0 && self.state.stream.as_ref().is_some_and(|s| key.as_str() == Some(s.key));
                 map.next_value_seed(Value { streamed, ..self.inner() })?;
@@ -242,7 +250,7 @@ impl<'de> Visitor<'de> for Value<'_, '_> {
             }
         }
         self.state.tape.nodes[index as usize] = Node::Object { len, end: self.end() };
-        if len > 1 {
+        if may_repeat {
             self.state.note_repeated_keys(index);
         }
         Ok(())

@@ -30,6 +30,18 @@ pub(crate) enum Node {
     },
 }
 
+impl Node {
+    #[inline]
+    pub fn as_number(self) -> Option<f64> {
+        match self {
+            Self::Float(number) => Some(number),
+            Self::Unsigned(number) => Some(number as f64),
+            Self::Negative(number) => Some(number as f64),
+            _ => None,
+        }
+    }
+}
+
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Tape {
     pub(super) nodes: Vec<Node>,
@@ -58,6 +70,7 @@ pub(crate) struct Json<'a> {
 }
 
 impl<'a> Json<'a> {
+    #[inline]
     pub fn node(self) -> Node {
         self.tape.nodes[self.index as usize]
     }
@@ -80,6 +93,7 @@ impl<'a> Json<'a> {
         if let Node::Bool(value) = self.node() { Some(value) } else { None }
     }
 
+    #[inline]
     pub fn as_str(self) -> Option<&'a str> {
         if let Node::Text(span) = self.node() { Some(&self.tape.text[span.range()]) } else { None }
     }
@@ -96,12 +110,7 @@ impl<'a> Json<'a> {
 
     #[inline]
     pub fn as_number(self) -> Option<f64> {
-        match self.node() {
-            Node::Float(number) => Some(number),
-            Node::Unsigned(number) => Some(number as f64),
-            Node::Negative(number) => Some(number as f64),
-            _ => None,
-        }
+        self.node().as_number()
     }
 
     /// A copy that outlives this tape, with the same tokens.
@@ -126,6 +135,13 @@ impl<'a> Json<'a> {
             next = item.following();
             item
         }))
+    }
+
+    /// The items of an array that holds no array or object with anything in it.
+    #[inline]
+    pub fn plain_items(self) -> Option<&'a [Node]> {
+        let Node::Array { len, end } = self.node() else { return None };
+        Some(&self.tape.nodes[self.index as usize + 1..end as usize]).filter(|items| items.len() == len as usize)
     }
 
     /// Each member as its key's text, its key and its value.
@@ -175,6 +191,7 @@ impl<'a> Json<'a> {
         self.tape.at(self.index + 1)
     }
 
+    #[inline]
     pub(super) fn following(self) -> Self {
         match self.node() {
             Node::Array { end, .. } | Node::Object { end, .. } => self.tape.at(end),

@@ -14,6 +14,9 @@ use crate::{
     },
 };
 
+/// Up to here, an `f32` holds every whole number.
+const EXACT_IN_F32: f64 = (1 << f32::MANTISSA_DIGITS) as f64;
+
 /// What an asset field takes.
 #[derive(Clone, Copy)]
 pub(crate) struct Wanted<'a> {
@@ -241,6 +244,7 @@ impl<C: Context> Encoder<'_, C> {
                     self.value(*item, json, path)?;
                 }
             }
+            Kind::Array(item, len) if self.plain_floats(*item, *len, json) => {}
             Kind::Array(item, len) => self.fixed(std::iter::repeat_n(*item, *len as usize), json, path)?,
             Kind::Tuple(items) if items.is_empty() && json.is_null() => {}
             Kind::Tuple(items) => self.fixed(items.iter().copied(), json, path)?,
@@ -248,6 +252,24 @@ impl<C: Context> Encoder<'_, C> {
             Kind::Enum(variants) => self.variant(variants, json, path)?,
         }
         Some(())
+    }
+
+    /// Writes an array of `f32` if nothing in it needs a check or a message. Most of a large level is such vectors.
+    #[inline]
+    fn plain_floats(&mut self, item: TypeRef, len: u32, json: Json) -> bool {
+        if !matches!(self.schema[item].kind, Kind::Scalar(Scalar::F32)) {
+            return false;
+        }
+        let Some(items) = json.plain_items().filter(|items| items.len() == len as usize) else { return false };
+        let start = self.out.position();
+        for item in items {
+            let Some(number) = item.as_number().filter(|number| number.abs() <= EXACT_IN_F32) else {
+                self.out.rewind(start);
+                return false;
+            };
+            self.out.raw(&(number as f32).to_le_bytes());
+        }
+        true
     }
 
     fn scalar(&mut self, scalar: Scalar, json: Json, path: &FieldPath) -> Option<()> {
@@ -313,8 +335,7 @@ impl<C: Context> Encoder<'_, C> {
             self.warn_of_rounding(json, path, format_args!("{nearest:e}"));
             return Some(nearest);
         }
-        // From here on, an `f32` cannot hold every whole number.
-        if number.abs() > f64::from(1 << f32::MANTISSA_DIGITS)
+        if number.abs() > EXACT_IN_F32
             && self.context.converts_numbers()
             && !matches!(json.node(), Node::Float(_))
             && json.as_integer().is_some_and(|whole| whole != number as f32 as i128)
