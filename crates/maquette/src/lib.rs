@@ -51,6 +51,9 @@ mod settings;
 mod components;
 mod hierarchy;
 
+// What Bevy has queued for later.
+mod delayed;
+
 // The way to assets, and from Rust types to the schema.
 mod assets;
 mod types;

@@ -38,10 +38,12 @@ pub(crate) fn set_argument(world: &mut World, entity: Entity, name: &str, value:
     let is_instance =
         instance::member_of(world, entity).is_some_and(|it| it.row == Scene::ROOT || it.source().is_some());
     let spawned = world.get::<SpawnedScene>(entity).and_then(|it| it.root).filter(|_| !is_instance);
+    if spawned.is_none() && !is_instance && has::<SceneInstance>(world, entity) {
+        return Err(refused(entity, "has not spawned its `SceneInstance` yet", "wait for `SceneInstanceReady`"));
+    }
     let entity = spawned.unwrap_or(entity);
     let (instance, row) = locate(world, entity)?;
     let context = &*instance.prepared.context;
-    let schema = &*context.types.schema;
     let scene = instance.scene();
     let source = arguments::scene_at(scene, row)
         .ok_or_else(|| refused(entity, "is no instance, and so has no parameters", "pass the root of an instance"))?;
@@ -54,7 +56,11 @@ pub(crate) fn set_argument(world: &mut World, entity: Entity, name: &str, value:
     // All values are worked out first, so that one that does not fit changes nothing.
     let mut changes: Vec<(Entity, Field, Packed<_>)> = Vec::new();
     for (row, target) in &targets {
-        let owner = instance.entities[*row as usize];
+        let mut owner = instance.entities[*row as usize];
+        if !hierarchy::is_alive(world, owner) {
+            // An `instantiate` field may have put another entity at its address.
+            owner = instance::find(world, instance.entities[0], &scene.address(*row)).unwrap_or(owner);
+        }
         let field = Field::whole(context, target.component);
         let known = changes.iter().position(|it| (it.0, it.1.definition) == (owner, target.component));
         // A target that the game has despawned, or taken the component from, is skipped.
@@ -75,9 +81,7 @@ pub(crate) fn set_argument(world: &mut World, entity: Entity, name: &str, value:
             field.write(world, Some(owner), &whole)?;
         }
     }
-    if targets.iter().all(|(_, target)| !schema[target.ty()].contains.instances)
-        && let Some(mut instance) = world.get_mut::<Instance>(instance.entities[0])
-    {
+    if let Some(mut instance) = world.get_mut::<Instance>(instance.entities[0]) {
         instance.placed.get_or_insert_default().remember(given);
     }
     Ok(())
@@ -91,7 +95,7 @@ pub(crate) fn swap(world: &mut World, entity: Entity, scene: &str) -> Result<Rep
     let at = old.address(row);
     let mut swaps = swaps_of(old);
     let prototype = match (&instance.prototype.0.origin, new) {
-        _ if address::is_field_instance(&at) || instance::is_set_by_field(world, entity) => {
+        _ if address::is_field_instance(&at) || instance::field_key(world, entity).is_some() => {
             return Err(refused(entity, "comes from an `instantiate` field", "set that field instead"));
         }
         (_, None) if row == Scene::ROOT => {

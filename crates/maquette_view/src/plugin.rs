@@ -18,6 +18,7 @@ impl Plugin for ViewPlugin {
             app.add_plugins(avian3d::PhysicsPlugins::default());
         }
         let after_spawning = (
+            model::exchange::drop_former_parts,
             model::attach_parts,
             model::override_materials,
             shape::provide_meshes,
@@ -36,8 +37,6 @@ impl Plugin for ViewPlugin {
         app.add_plugins((
             types::plugin,
             saving::plugin,
-            // It comes after the types, whose hook says which of a model's parts are saved.
-            saving::contacts::plugin,
             dormant::plugin,
             topology::plugin,
             shape::plugin,

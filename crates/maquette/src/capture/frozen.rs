@@ -23,7 +23,7 @@ use crate::{
     annotations::Transient,
     components::SpawnedScene,
     context::SceneContext,
-    hierarchy,
+    delayed, hierarchy,
     instance::{Authored, Instance, Member, Membership, Survivors},
     level,
     record::assets::{self, FrozenAsset},
@@ -42,7 +42,7 @@ pub struct BeforeSave {
     /// What the save loses.
     pub warnings: Vec<Diagnostic>,
     /// What to call once the world has been copied, to take out what was put in for the save alone.
-    pub afterwards: Vec<fn(&mut World)>,
+    pub afterwards: Vec<Box<dyn FnOnce(&mut World)>>,
 }
 
 #[derive(Resource, Default)]
@@ -142,6 +142,7 @@ impl Frozen {
             for hook in world.resource::<BeforeSaveHooks>().0.clone() {
                 hook(world, &mut before);
             }
+            before.warnings.extend(delayed::warning(world));
         }
         before.kept.retain(|&entity| world.get_entity_mut(entity).is_ok_and(|mut it| it.take::<Transient>().is_some()));
         let frozen = Self::copy(world, context, scope, before.warnings);

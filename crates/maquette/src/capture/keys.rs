@@ -20,7 +20,7 @@ pub(super) fn assign(frozen: &Frozen, set: &mut SaveSet) {
     let mut take = |key: &Arc<str>| !base.is_some_and(|base| base.has_key(key)) && taken.insert(key.clone());
     let mut maker = KeyMaker::default();
 
-    for (number, entry) in entries.iter_mut().enumerate() {
+    for (number, entry) in entries.iter_mut().enumerate().filter(|(_, entry)| entry.field.is_none()) {
         let Some(entity) = entry.entity.and_then(|entity| frozen.entity(entity)) else { continue };
         if frozen.scope.is_save()
             && let Some(key) = role_key(entity.makeup(), number).filter(&mut take)

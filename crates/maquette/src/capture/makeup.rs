@@ -71,16 +71,18 @@ impl Makeup {
         let mut present = Vec::new();
         let mut saved = Vec::new();
         let mut returning = Vec::new();
+        let mut sources = Vec::new();
         for (id, info) in components.clone() {
-            let (definition, source) = match (types.definition_of(id), types.stand_in_for(info)) {
-                (Some(definition), _) if schema[definition].role == Role::Component => (definition, Source::Component),
-                (None, Some(stand_in))
-                    if let Some(definition) = schema.find(stand_in.path).filter(|_| !derived.has(info)) =>
-                {
-                    (definition, Source::StandIn(stand_in.clone()))
-                }
-                _ => continue,
-            };
+            let own = types.definition_of(id).filter(|&it| schema[it].role == Role::Component);
+            sources.extend(own.map(|definition| (id, info, definition, Source::Component)));
+            // Beside a component that is reflected, a stand-in holds the fields that reflection ignores.
+            if let Some(stand_in) = types.stand_in_for(info).filter(|_| !derived.has(info))
+                && let Some(definition) = schema.find(stand_in.path)
+            {
+                sources.push((id, info, definition, Source::StandIn(stand_in.clone())));
+            }
+        }
+        for (id, info, definition, source) in sources {
             present.push(definition);
             // A scene holds what a `SceneInstance` has spawned as an instance like any other.
             let is_for_saves = is_only_in_saves(&schema[definition]) || types.is_progress(definition);

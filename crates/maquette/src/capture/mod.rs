@@ -2,6 +2,7 @@
 //!
 //! It has two halves. [`Frozen`] copies what is kept out of the world, and [`Capture`] writes that on any thread.
 
+mod fields;
 mod frozen;
 mod keys;
 mod makeup;
@@ -24,7 +25,7 @@ pub(crate) use frozen::{BeforeSaveHooks, Frozen};
 use maquette_core::{Code, Diagnostic, Report, Scene, internal::order, limits};
 use rayon::prelude::*;
 pub(crate) use scope::Scope;
-use set::SaveSet;
+use set::{Entry, SaveSet};
 use writer::Writer;
 
 const ENTRIES_PER_TASK: usize = 2048;
@@ -164,12 +165,23 @@ fn befores(frozen: &Frozen, set: &SaveSet) -> EntityHashMap<Entity> {
     }
     for siblings in sibling_lists(frozen, set, frozen.scope == Scope::Level) {
         let places: Vec<_> = siblings.iter().filter_map(|&entity| set.place(entity)).collect();
+        let mut turns = Vec::with_capacity(places.len());
         let mut ranks = Vec::with_capacity(places.len());
         for place in &places {
-            let instance = &set.entries[place.entry as usize].instance;
-            ranks.push((place.entry, instance.as_ref().map_or(0, |instance| instance.scene.rank(place.row))));
+            let Entry { instance, field, .. } = &set.entries[place.entry as usize];
+            // The instance of a field comes after the rest of its host.
+            let entry = field.as_ref().map_or((place.entry, 0), |field| (field.host, place.entry));
+            turns.push((entry, place.row));
+            ranks.push((entry, instance.as_ref().map_or(0, |instance| instance.scene.rank(place.row))));
         }
-        for (mover, next) in order::befores(&ranks, |at| (places[at].entry, places[at].row)) {
+        // How those of several fields stand depends on more than is known here, so each but the last is put in its place.
+        let last_field = ranks.iter().map(|((_, field), _)| *field).rfind(|&field| field != 0);
+        for ((host, field), _) in &mut ranks {
+            if *field != 0 && Some(*field) != last_field {
+                *host = u32::MAX;
+            }
+        }
+        for (mover, next) in order::befores(&ranks, |at| turns[at]) {
             befores.insert(siblings[mover], siblings[next]);
         }
     }

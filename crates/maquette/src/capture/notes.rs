@@ -23,6 +23,8 @@ pub(super) struct Notes {
     pub gone: BTreeSet<Entity>,
     /// The entities that lack a component which another requires.
     pub lacking: Vec<Entity>,
+    /// The entities of instances whose `Transform` is written, and whose parent is not their instance's root.
+    pub moved: Vec<Entity>,
     /// The assets without files that saved values name.
     pub fileless_assets: BTreeSet<String>,
     /// For each inline asset that code has changed, the first entity and component that have it.
@@ -46,6 +48,7 @@ impl Notes {
             self.holders.entry(asset).or_insert(holder);
         }
         self.lacking.append(&mut other.lacking);
+        self.moved.append(&mut other.moved);
         self.gone.append(&mut other.gone);
         self.fileless_assets.append(&mut other.fileless_assets);
     }

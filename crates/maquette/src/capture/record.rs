@@ -10,6 +10,8 @@ use maquette_core::{
 
 use super::{Scope, frozen::FrozenOrder, values::Differ};
 use crate::{
+    arguments::Given,
+    record::IdleArgument,
     record::{self, Order, Record, SavedAsset},
     relation::Side,
     types::Fidelity,
@@ -25,6 +27,7 @@ impl Differ<'_> {
             let names = frozen.entity(entity)?.makeup().lacking.iter().map(|&component| schema[component].name.clone());
             Some((set.address(entity)?, names.collect()))
         };
+        let with_parent = |&entity| Some((set.address(entity)?, set.address(frozen.entity(entity)?.parent()?)?));
         Record {
             version: frozen.context.upgrades.version,
             content: record::fingerprint(&frozen.context, scenes),
@@ -34,7 +37,22 @@ impl Differ<'_> {
             orders: frozen.orders().filter_map(|order| self.order(order)).collect(),
             assets: self.assets(),
             parameters: self.parameters(),
+            idle_arguments: self.idle_arguments(),
+            parents: Some(self.notes.moved.iter().filter_map(with_parent).collect()),
         }
+    }
+
+    fn idle_arguments(&self) -> Vec<IdleArgument> {
+        let mut idle = Vec::new();
+        for instance in self.set.entries.iter().filter_map(|entry| entry.instance.as_deref()) {
+            for Given { row, name, ty, value } in &instance.idle_arguments {
+                if let Some(entity) = instance.entity_at(*row).and_then(|entity| self.set.address(entity)) {
+                    let value = value::to_json(self.schema, *ty, &self.with_ids(*ty, value.bytes()), &mut |_| None);
+                    idle.push(IdleArgument { entity, name: name.to_string(), value });
+                }
+            }
+        }
+        idle
     }
 
     /// Each parameter that the save gives an argument.
@@ -71,7 +89,10 @@ impl Differ<'_> {
         // Loading goes through the sources depth first, and through the targets of each by row.
         let is_in_order = match side {
             Side::Sources => places.is_sorted_by_key(|place| place.position),
-            Side::Targets => places.is_sorted_by_key(|place| (place.entry, place.row)),
+            Side::Targets => {
+                places.clone().all(|place| set.entries[place.entry as usize].field.is_none())
+                    && places.is_sorted_by_key(|place| (place.entry, place.row))
+            }
         };
         (!is_in_order && set.is_saved(*entity)).then_some(Order {
             entity: set.address(*entity)?,

@@ -3,15 +3,18 @@
 use std::{ops::Range, sync::Arc};
 
 use bevy_ecs::{entity::EntityHashMap, prelude::*};
+use hashbrown::HashMap;
 use maquette_core::{
     Row, Scene, address,
     value::{self, EntityField, Leaf},
 };
 
-use super::frozen::Frozen;
+use super::{
+    fields::{FieldPlace, place_field_instances},
+    frozen::Frozen,
+};
 use crate::{
     arguments::{self, Affected, Given},
-    context::SceneContext,
     instance::Member,
     types::Live,
 };
@@ -20,6 +23,8 @@ use crate::{
 pub(super) struct SaveSet {
     /// The first is the file's root.
     pub entries: Vec<Entry>,
+    /// By entry, the entries that are written inside it, outer ones first.
+    pub hosted: HashMap<u32, Vec<usize>>,
     /// By entity index.
     places: Vec<Place>,
     /// The entities that are written, depth first.
@@ -37,6 +42,8 @@ pub(super) struct Entry {
     /// The root of a save has none.
     pub entity: Option<Entity>,
     pub instance: Option<Box<SavedInstance>>,
+    /// For the instance of an `instantiate` field, which is written inside another entry.
+    pub field: Option<Box<FieldPlace>>,
 }
 
 /// An instance, which is saved as its differences from its scene.
@@ -45,6 +52,8 @@ pub(super) struct SavedInstance {
     pub rows: Vec<RowState>,
     /// The arguments that are written, by rising row of `scene`.
     pub arguments: Vec<Given>,
+    /// Those that have no target at present.
+    pub idle_arguments: Vec<Given>,
     /// What they make of its components.
     pub affected: Vec<Affected>,
 }
@@ -103,6 +112,7 @@ impl SaveSet {
             Place { entity: Entity::PLACEHOLDER, position: 0, entry: UNCLAIMED, row: Scene::ROOT, is_saved: true };
         let mut set = Self {
             entries: Vec::new(),
+            hosted: HashMap::new(),
             places: vec![nowhere; frozen.index_count],
             entities: Vec::new(),
             roots: Vec::new(),
@@ -126,6 +136,9 @@ impl SaveSet {
         set.roots = roots;
         let instances = set.claim_instances(frozen);
         set.make_entries(instances, top);
+        if !frozen.context.types.instantiating.is_empty() {
+            place_field_instances(frozen, &mut set);
+        }
         set
     }
 
@@ -170,7 +183,7 @@ impl SaveSet {
                 if let Some(placed) =
                     member.instance.placed.as_ref().filter(|_| frozen.scope.is_save() || Some(root) != top)
                 {
-                    self.add_arguments(&frozen.context, &mut saved, member.row, &placed.arguments);
+                    self.add_arguments(frozen, &mut saved, member.row, &placed.arguments);
                 }
                 instances.insert(root, saved);
             }
@@ -221,15 +234,17 @@ impl SaveSet {
                 rows[row as usize] = RowState::Untouched(entity);
             }
         }
-        SavedInstance { scene, rows, arguments: Vec::new(), affected: Vec::new() }
+        SavedInstance { scene, rows, arguments: Vec::new(), idle_arguments: Vec::new(), affected: Vec::new() }
     }
 
     /// Takes those of an instance's arguments that a file can give to its part from the row `first` on. The values of the
     /// rest are saved like any other change.
-    fn add_arguments(&self, context: &SceneContext, saved: &mut SavedInstance, first: Row, all: &[Given]) {
+    fn add_arguments(&self, frozen: &Frozen, saved: &mut SavedInstance, first: Row, all: &[Given]) {
+        let context = &*frozen.context;
         let schema = &*context.types.schema;
         let entity_at = |row| saved.entity_at(row).unwrap_or(Entity::PLACEHOLDER);
         let mut kept = Vec::new();
+        let mut idle = Vec::new();
         for given in all {
             let Some(row) = given.row.checked_sub(first).filter(|&row| (row as usize) < saved.rows.len()) else {
                 continue;
@@ -243,21 +258,35 @@ impl SaveSet {
             });
             let alone = std::slice::from_ref(&given);
             let affected = arguments::affected(context, &saved.scene, entity_at, alone, |_| fits = false);
+            // A file's argument would bring back an instance that the game has replaced since.
+            for Affected { row, component, with } in
+                affected.iter().filter(|it| context.types.instantiating.contains(&it.component))
+            {
+                let entity = saved.entity_at(*row).and_then(|entity| frozen.entity(entity));
+                let live = entity.and_then(|entity| entity.value(entity.makeup().column_of(*component)?));
+                let instances = |whole| value::field_instances(schema, *component, whole);
+                fits &= live.is_some_and(|(live, _)| instances(live) == instances(with));
+            }
+            // A field's new instance is compared with its own scene, so no argument may reach into it.
+            fits &= affected.iter().all(|it| saved.rows[it.row as usize] != RowState::Replaced);
             if fits && !affected.is_empty() {
                 kept.push(given);
+            } else if fits && !schema[given.ty].contains.entities {
+                idle.push(given);
             }
         }
         // A file gives the arguments of an outer instance first.
         kept.sort_by_key(|given| given.row);
         saved.affected = arguments::affected(context, &saved.scene, entity_at, &kept, drop);
         saved.arguments = kept;
+        saved.idle_arguments = idle;
     }
 
     /// Makes an entry for each instance, and for each entity that none has claimed.
     fn make_entries(&mut self, mut instances: EntityHashMap<Box<SavedInstance>>, top: Option<Entity>) {
         self.entries.reserve(self.entities.len() + 1);
         if top.is_none() {
-            self.entries.push(Entry { key: None, entity: None, instance: None });
+            self.entries.push(Entry { key: None, entity: None, instance: None, field: None });
         }
         for position in 0..self.entities.len() {
             let entity = self.entities[position];
@@ -284,7 +313,7 @@ impl SaveSet {
                     }
                 }
             }
-            self.entries.push(Entry { key: None, entity: Some(entity), instance });
+            self.entries.push(Entry { key: None, entity: Some(entity), instance, field: None });
         }
     }
 
@@ -296,16 +325,23 @@ impl SaveSet {
     /// An entity's address in the file, if it has one.
     pub fn address(&self, entity: Entity) -> Option<String> {
         let Place { entry, row, .. } = self.place(entity)?;
-        let Entry { key, instance, .. } = &self.entries[entry as usize];
-        let key = match key {
-            _ if entry == 0 => ".".into(),
-            Some(key) => key.to_string(),
-            None => format!("+{entry}"),
+        let Entry { instance, field, .. } = &self.entries[entry as usize];
+        let key = match field {
+            Some(field) => address::join(&self.key_of(field.host), &field.address),
+            None => self.key_of(entry),
         };
         Some(match instance {
             Some(instance) => address::join(&key, &instance.scene.address(row)),
             None => key,
         })
+    }
+
+    fn key_of(&self, entry: u32) -> String {
+        match &self.entries[entry as usize].key {
+            _ if entry == 0 => ".".into(),
+            Some(key) => key.to_string(),
+            None => format!("+{entry}"),
+        }
     }
 
     pub fn is_saved(&self, entity: Entity) -> bool {

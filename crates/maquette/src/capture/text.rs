@@ -7,6 +7,11 @@ use maquette_core::internal::json::quote;
 pub(super) struct Members(Vec<u8>);
 
 impl Members {
+    /// In bytes.
+    pub fn len(&self) -> usize {
+        self.0.len()
+    }
+
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
     }

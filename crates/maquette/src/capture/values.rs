@@ -155,7 +155,7 @@ impl<'a> Differ<'a> {
             (None, Some(required)) => self.authored.refill().extend_from_slice(required),
             (None, None) => {}
         }
-        let is_inherited = written.is_some() || required.is_some();
+        let mut is_inherited = written.is_some() || required.is_some();
         let has_targets = !is_inherited || self.link_start(definition, base);
         if !self.read(entity.id(), definition, entity.value(column)) {
             // What cannot be saved stays as it is authored, unless that would point at something removed.
@@ -180,17 +180,29 @@ impl<'a> Differ<'a> {
         }
         if schema[ty].contains.instances {
             let authored =
-                if written.is_some() { value::field_instances(schema, definition, &self.start) } else { Vec::new() };
+                if written.is_some() { value::field_instances(schema, definition, &self.authored) } else { Vec::new() };
             for field in value::field_instances(schema, definition, &self.live) {
-                if !authored.contains(&field) {
-                    out.missing_instances.push(field.keys(schema, definition).swap_remove(0));
+                let key = field.keys(schema, definition).swap_remove(0);
+                if !authored.contains(&field) && !self.set.has_field_instance(entity.children(), &key) {
+                    out.missing_instances.push(key);
                 }
             }
+            // Only a component that is written brings instances.
+            is_inherited &= written.is_some();
         }
         // A requirement of a component that the game has added is not there yet when a `patch` applies.
         let is_in_scene = base.is_some_and(|base| base.instance.scene.has_component(base.row, definition));
         let section = if is_inherited && is_in_scene { &mut out.patch } else { &mut out.components };
+        let len = section.len();
         self.write(definition, is_inherited, name, section);
+        if Some(definition) == self.context.types.transform
+            && section.len() != len
+            && let Some(Base { instance, row }) = base
+            && row != Scene::ROOT
+            && instance.entity_at(Scene::ROOT) != entity.parent()
+        {
+            self.notes.moved.push(entity.id());
+        }
     }
 
     /// `level` is the instance whose resources the file's patch.

@@ -61,7 +61,7 @@ impl<'a> Writer<'a> {
         if self.frozen.scope.is_whole_game() {
             quote(self.members.member("name"), level::GAME_NAME);
         }
-        self.entry(&self.set.entries[0], true);
+        self.entry(0);
         let mut out = Vec::new();
         if !self.members.is_empty() {
             out.extend_from_slice(b",\n  ");
@@ -73,7 +73,7 @@ impl<'a> Writer<'a> {
     /// A comma and a line for each entry. `first` is the number of the first.
     pub fn entities(&mut self, first: usize, entries: &[Entry]) -> Vec<u8> {
         let mut out = Vec::with_capacity(entries.len() * 256);
-        for (number, entry) in (first..).zip(entries) {
+        for (number, entry) in (first..).zip(entries).filter(|(_, entry)| entry.field.is_none()) {
             out.extend_from_slice(b",\n    ");
             match &entry.key {
                 Some(key) => quote(&mut out, key),
@@ -84,7 +84,7 @@ impl<'a> Writer<'a> {
                 }
             }
             out.extend_from_slice(b": ");
-            self.entry(entry, false);
+            self.entry(number);
             self.members.close_object(&mut out);
         }
         out
@@ -116,25 +116,19 @@ impl<'a> Writer<'a> {
         out
     }
 
-    fn entry(&mut self, entry: &Entry, is_root: bool) {
+    fn entry(&mut self, number: usize) {
+        let entry = &self.set.entries[number];
+        let is_root = number == 0;
         let Some(entity) = entry.entity.and_then(|entity| self.frozen.entity(entity)) else { return };
         let instance = entry.instance.as_deref();
         // The overrides come last in the text, but are written first, since each passes through `members`.
         let mut overrides = Vec::new();
         if let Some(instance) = instance {
-            let scene = &instance.scene;
-            let swaps: BTreeMap<_, _> =
-                scene.swaps().filter_map(|(at, new)| Some((scene.find(Scene::ROOT, at)?, new))).collect();
-            for row in 1..instance.rows.len() as Row {
-                if let Some(new) = swaps.get(&row)
-                    && instance.rows[row as usize] != RowState::Replaced
-                {
-                    quote(
-                        self.members.member("instance"),
-                        &self.differ.asset_spelling(new.map_or("", Reference::as_str)),
-                    );
-                }
-                self.write_override(instance, row, &mut overrides);
+            self.write_overrides(instance, ".", &mut overrides);
+        }
+        if !self.set.hosted.is_empty() {
+            for &hosted in self.set.hosted.get(&(number as u32)).into_iter().flatten() {
+                self.write_field_instance(&self.set.entries[hosted], &mut overrides);
             }
         }
 
@@ -174,8 +168,51 @@ impl<'a> Writer<'a> {
         }
     }
 
-    /// Appends a comma and a line, if the entity differs from its row.
-    fn write_override(&mut self, instance: &SavedInstance, row: Row, overrides: &mut Vec<u8>) {
+    /// Appends the overrides for the instance of an `instantiate` field. Its parent and its scene go without saying.
+    fn write_field_instance(&mut self, entry: &Entry, overrides: &mut Vec<u8>) {
+        let entity = entry.entity.and_then(|entity| self.frozen.entity(entity));
+        let (Some(entity), Some(instance), Some(field)) = (entity, &entry.instance, &entry.field) else { return };
+        if let Some(name) = entity.name().filter(|&name| Some(name) != field.address.rsplit('/').next()) {
+            quote(self.members.member("name"), name);
+        }
+        self.parent_and_order(entity, entity.parent());
+        self.arguments(instance, Scene::ROOT);
+        self.values(entity, Some(Base { instance, row: Scene::ROOT }));
+        self.end_override(|| field.address.clone(), overrides);
+        self.write_overrides(instance, &field.address, overrides);
+    }
+
+    /// Appends the overrides for all but the root of an instance, which has the address `at` in the entry.
+    fn write_overrides(&mut self, instance: &SavedInstance, at: &str, overrides: &mut Vec<u8>) {
+        let scene = &instance.scene;
+        let swaps: BTreeMap<_, _> =
+            scene.swaps().filter_map(|(at, new)| Some((scene.find(Scene::ROOT, at)?, new))).collect();
+        for row in 1..instance.rows.len() as Row {
+            if let Some(new) = swaps.get(&row)
+                && instance.rows[row as usize] != RowState::Replaced
+            {
+                quote(self.members.member("instance"), &self.differ.asset_spelling(new.map_or("", Reference::as_str)));
+            }
+            self.override_members(instance, row);
+            self.end_override(|| address::join(at, &scene.address(row)), overrides);
+        }
+    }
+
+    /// Appends a comma and a line, if the override in hand says anything.
+    fn end_override(&mut self, address: impl FnOnce() -> String, overrides: &mut Vec<u8>) {
+        if self.members.is_empty() && self.sections.missing_instances.is_empty() {
+            return;
+        }
+        let address = address();
+        if !self.members.is_empty() {
+            start_override(&address, overrides);
+            self.members.close_object(overrides);
+        }
+        self.remove_missing_instances(&address, overrides);
+    }
+
+    /// Writes how an entity differs from its row.
+    fn override_members(&mut self, instance: &SavedInstance, row: Row) {
         let scene = &instance.scene;
         let authored_parent = match scene.parent(row).map(|parent| instance.rows[parent as usize]) {
             Some(RowState::Saved(parent)) => Some(parent),
@@ -199,12 +236,6 @@ impl<'a> Writer<'a> {
                 self.is_restructured = true;
             }
             _ => {}
-        }
-        if !self.members.is_empty() {
-            let address = scene.address(row);
-            start_override(&address, overrides);
-            self.members.close_object(overrides);
-            self.remove_missing_instances(&address, overrides);
         }
     }
 

@@ -5,7 +5,7 @@ mod live;
 use bevy_ecs::{prelude::*, world::WorldId};
 use bevy_transform::components::Transform;
 pub(crate) use live::log_failure;
-use maquette_core::{Library, Project, Report};
+use maquette_core::{Library, Project, Reference, Report};
 
 use crate::{
     assets::{AssetRoots, Handles},
@@ -49,5 +49,10 @@ impl SceneContext {
             children: IdOf::new(world),
             transform: IdOf::new(world),
         })
+    }
+
+    /// Whether what code has written in a field leads to a scene.
+    pub fn means(&self, written: &str, scene: &Reference) -> bool {
+        written == scene.as_str() || self.library.project().resolve(written, None).is_ok_and(|it| it == *scene)
     }
 }

@@ -6,6 +6,7 @@ use bevy_ecs::{
     component::{ComponentCloneBehavior, ComponentId},
     entity::{EntityCloner, EntityHashMap},
     entity_disabling::Disabled,
+    observer::ObservedBy,
     prelude::*,
     relationship::RelationshipAccessor,
 };
@@ -67,6 +68,10 @@ pub(crate) fn duplicate(world: &mut World, top: Entity) -> Result<Entity, Report
     let Some(&copy) = copies.get(&top) else {
         return refuse("or its copy was despawned meanwhile", "check the observers");
     };
+    // The parent's field has its instance already.
+    if let Some(placed) = world.get_mut::<Instance>(copy).and_then(|it| it.into_inner().placed.as_mut()) {
+        placed.field_key = None;
+    }
     if let Some(parent) = hierarchy::parent(world, top) {
         let index = hierarchy::children(world, parent).iter().position(|&sibling| sibling == top);
         hierarchy::reparent_in_place(world, copy, index.map(|index| (parent, index + 1)));
@@ -79,7 +84,21 @@ pub(crate) fn duplicate(world: &mut World, top: Entity) -> Result<Entity, Report
     }
     LateHooks::run(world);
     merge(world, &replay, top, &mut copies);
+    share_observers(world, &originals, &copies);
     Ok(copy)
+}
+
+/// Lets an entity's own observers watch its copy too, unless a hook has given the copy its own.
+fn share_observers(world: &mut World, originals: &[Entity], copies: &Copies) {
+    for &original in originals {
+        if has::<ObservedBy>(world, original)
+            && let Some(&copy) = copies.get(&original)
+            && is_alive(world, copy)
+            && !has::<ObservedBy>(world, copy)
+        {
+            EntityCloner::build_opt_in(world).allow::<ObservedBy>().add_observers(true).clone_entity(original, copy);
+        }
+    }
 }
 
 /// Lets each child that a hook has made for a copy take the place of the copy of the original's.
@@ -251,7 +270,9 @@ fn forget_uncopied_instance(world: &mut World, original: Entity, copies: &Copies
 /// Makes the copy of an instance's root an instance too, so that hot reload and saving know it. Outer instances must come
 /// first, since they take in those inside them.
 fn make_instance(world: &mut World, cache: &PrototypeCache, original: Entity, copies: &Copies) {
-    let Some(&copy) = copies.get(&original).filter(|&&copy| instance::member_of(world, copy).is_none()) else { return };
+    if copies.get(&original).is_none_or(|&copy| instance::member_of(world, copy).is_some()) {
+        return;
+    }
     let Some(member) = instance::member_of(world, original) else { return };
     let outer = member.instance.clone();
     let row = member.row;
@@ -268,14 +289,10 @@ fn make_instance(world: &mut World, cache: &PrototypeCache, original: Entity, co
     };
     let entities: Vec<Entity> =
         outer.entities.iter().map(|it| copies.get(it).copied().unwrap_or(Entity::PLACEHOLDER)).collect();
-    instance::adopt(world, prototype, (outer.scene(), row), &entities, |_, _| true);
-    if let Some(placed) = &outer.placed
-        && let Some(mut instance) = world.get_mut::<Instance>(copy)
-    {
-        instance.placed = if row == Scene::ROOT {
-            Some(Box::new(Placed { applies_resources: false, ..(**placed).clone() }))
-        } else {
-            placed.of_part(outer.scene(), row)
-        };
-    }
+    let placed = if row == Scene::ROOT {
+        outer.placed.clone().map(|placed| Box::new(Placed { applies_resources: false, ..*placed }))
+    } else {
+        Placed::of_part(outer.placed.as_deref(), outer.scene(), row)
+    };
+    instance::adopt(world, prototype, (outer.scene(), row), &entities, placed, |_, _| true);
 }

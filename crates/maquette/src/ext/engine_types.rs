@@ -23,7 +23,7 @@ pub trait AppEngineTypes {
     /// The class of the type with a path, if it has one.
     fn class_of(&self, path: &str) -> Option<Class>;
 
-    /// Saves a component that is not reflected as one that is. That one must turn into the first when it is inserted.
+    /// Saves what reflection cannot see of a component as another component, which must put that back when it is inserted.
     fn save_component_as<C: Component, S: Reflect + TypePath + GetTypeRegistration>(
         &mut self,
         stand_in: fn(&C) -> Option<S>,

@@ -1,9 +1,8 @@
 //! Tells what goes with a part of an instance from what the game has only put there.
 
 use bevy_ecs::{entity::EntityHashSet, prelude::*};
-use maquette_core::address;
 
-use super::{Member, member_of};
+use super::{Instance, Member, member_of};
 use crate::{components::SpawnedScene, hierarchy};
 
 /// The topmost entities below `top` that do not go with it. What goes is each member that `is_own` accepts, and the
@@ -27,12 +26,15 @@ pub(crate) fn guests_below(world: &World, top: Entity, is_own: impl Fn(Member) -
 
 fn is_brought(world: &World, root: Entity) -> bool {
     let holder = hierarchy::parent(world, root).and_then(|parent| world.get::<SpawnedScene>(parent));
-    holder.is_some_and(|holder| holder.root == Some(root)) || is_set_by_field(world, root)
+    holder.is_some_and(|holder| holder.root == Some(root)) || field_key(world, root).is_some()
 }
 
-/// Whether an entity is the root of the instance of an `instantiate` field that code has set.
-pub(crate) fn is_set_by_field(world: &World, root: Entity) -> bool {
-    member_of(world, root).is_some_and(|member| member.root() == root)
-        && hierarchy::parent(world, root).is_some()
-        && world.get::<Name>(root).is_some_and(|name| address::is_field_instance(name))
+/// The key of the `instantiate` field that an instance of its own stands for.
+pub(crate) fn field_key(world: &World, root: Entity) -> Option<&str> {
+    Instance::at(world, root)?.field_key().filter(|_| hierarchy::parent(world, root).is_some())
+}
+
+/// The child that is an instance of its own, and stands for the field with this key.
+pub(crate) fn field_child(world: &World, owner: Entity, key: &str) -> Option<Entity> {
+    hierarchy::children(world, owner).iter().copied().find(|&child| field_key(world, child) == Some(key))
 }

@@ -13,10 +13,10 @@ use bevy_ecs::{
 use hashbrown::HashMap;
 use maquette_core::{Reference, Row, Scene};
 
-use super::Instance;
+use super::{Instance, Placed, field_child};
 use crate::{
     components::SpawnedScene,
-    hierarchy::{self, is_alive},
+    hierarchy::is_alive,
     prototype::{Prototype, PrototypeCache, Prototypes},
 };
 
@@ -124,14 +124,12 @@ pub(crate) fn find(world: &World, from: Entity, address: &str) -> Option<Entity>
     let found = find_in(from).or_else(|| find_in(world.get::<SpawnedScene>(from)?.root?));
     found.or_else(|| {
         let (owner, key, rest) = split_at_field_instance(address)?;
-        let mut children = hierarchy::children(world, find(world, from, owner)?).iter().copied();
-        let root = children.find(|&child| world.get::<Name>(child).is_some_and(|name| name.as_str() == key))?;
-        find(world, root, rest)
+        find(world, field_child(world, find(world, from, owner)?, key)?, rest)
     })
 }
 
 /// The owner's address, the key and the address inside, for the last instance of an `instantiate` field in an address.
-/// One that code has set is no row of the owner's scene, but a child that has that key as its name.
+/// One that code has set is no row of the owner's scene, but a child that is an instance of its own.
 fn split_at_field_instance(address: &str) -> Option<(&str, &str, &str)> {
     let (owner, inside) = address.split_at(address.rfind('@')?);
     let (key, rest) = inside.split_once('/').unwrap_or((inside, "."));
@@ -150,6 +148,7 @@ pub(crate) fn adopt(
     prototype: Prototype,
     (outer, row): (&Scene, Row),
     entities: &[Entity],
+    placed: Option<Box<Placed>>,
     is_kept: impl Fn(&World, Entity) -> bool,
 ) {
     let prepared = prototype.latest();
@@ -166,7 +165,7 @@ pub(crate) fn adopt(
         }
     }
     if let Ok(mut root) = world.get_entity_mut(root) {
-        root.insert(Instance { prototype, prepared, entities, placed: None });
+        root.insert(Instance { prototype, prepared, entities, placed });
     }
 }
 
@@ -178,6 +177,7 @@ pub struct Instances<'w, 's> {
     entities: &'w Entities,
     roots: Query<'w, 's, &'static Instance, Allow<Disabled>>,
     spawned: Query<'w, 's, &'static SpawnedScene, Allow<Disabled>>,
+    children: Query<'w, 's, &'static Children, Allow<Disabled>>,
 }
 
 impl Instances<'_, '_> {
@@ -190,7 +190,12 @@ impl Instances<'_, '_> {
     /// [`SceneInstance`](crate::SceneInstance). `None` if it has been despawned.
     pub fn find(&self, from: Entity, address: &str) -> Option<Entity> {
         let find_in = |instance| self.member(instance)?.find(address, self.entities);
-        find_in(from).or_else(|| find_in(self.spawned.get(from).ok()?.root?))
+        let found = find_in(from).or_else(|| find_in(self.spawned.get(from).ok()?.root?));
+        found.or_else(|| {
+            let (owner, key, rest) = split_at_field_instance(address)?;
+            let has_key = |&child: &Entity| self.roots.get(child).is_ok_and(|it| it.field_key() == Some(key));
+            self.find(self.children.get(self.find(from, owner)?).ok()?.iter().find(has_key)?, rest)
+        })
     }
 
     /// The scene and the address of an entity, if a scene spawned it and that scene's root still exists.

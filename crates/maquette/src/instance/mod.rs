@@ -7,8 +7,8 @@ mod survivors;
 use std::{fmt, sync::Arc};
 
 use bevy_ecs::{component::ComponentId, prelude::*, world::WorldId};
-pub(crate) use guests::{guests_below, is_set_by_field};
-use maquette_core::{Row, Scene};
+pub(crate) use guests::{field_child, field_key, guests_below};
+use maquette_core::{Row, Scene, address};
 pub use membership::{Instances, Member};
 pub(crate) use membership::{Membership, adopt, find, member_of, root_of, shared};
 use smallvec::SmallVec;
@@ -41,13 +41,19 @@ pub(crate) struct Placed {
     pub edited: Vec<(Row, ComponentId)>,
     /// In the order in which they apply.
     pub arguments: SmallVec<Given, 2>,
+    /// If it stands for an `instantiate` field of its parent, the key that a file would give it, such as `@Hand.weapon`.
+    pub field_key: Option<Arc<str>>,
 }
 
 impl Placed {
     /// What goes on counting for the nested instance at `row` of `scene`, once that is an instance of its own.
-    pub fn of_part(&self, scene: &Scene, row: Row) -> Option<Box<Self>> {
-        let arguments: SmallVec<_, 2> = self.arguments.iter().flat_map(|given| given.for_part(scene, row)).collect();
-        (!arguments.is_empty()).then(|| Box::new(Self { arguments, ..Self::default() }))
+    pub fn of_part(outer: Option<&Self>, scene: &Scene, row: Row) -> Option<Box<Self>> {
+        let all = outer.iter().flat_map(|outer| &outer.arguments);
+        let arguments: SmallVec<_, 2> = all.flat_map(|given| given.for_part(scene, row)).collect();
+        let address = scene.address(row);
+        let field_key = address.rsplit('/').next().filter(|key| address::is_field_instance(key)).map(Arc::from);
+        (!arguments.is_empty() || field_key.is_some())
+            .then(|| Box::new(Self { arguments, field_key, ..Self::default() }))
     }
 
     /// Adds an argument, in place of an earlier one for the same parameter.
@@ -68,6 +74,10 @@ impl Instance {
     /// What it was spawned from.
     pub fn scene(&self) -> &Scene {
         &self.prepared.scene
+    }
+
+    pub(crate) fn field_key(&self) -> Option<&str> {
+        self.placed.as_ref()?.field_key.as_deref()
     }
 
     /// The instance that an entity is the root of. Use this rather than `World::get`, which also finds a stray clone.

@@ -9,7 +9,7 @@ use maquette_core::{
     value::{EntityField, Offsets, Packed},
 };
 
-use super::{Instance, adopt, member_of};
+use super::{Instance, Placed, adopt, member_of};
 use crate::{hierarchy::is_alive, prototype::PrototypeCache};
 
 #[derive(Resource, Default)]
@@ -147,25 +147,28 @@ fn go_on_alone(
     let entity = outer.entities[row as usize];
     if let Some(source) = scene.source_scene(row) {
         match cache.prepare_part(&source) {
-            Ok(part) => adopt(world, part, (scene, row), &outer.entities, is_kept),
+            Ok(part) => {
+                let placed = Placed::of_part(outer.placed.as_deref(), scene, row);
+                adopt(world, part, (scene, row), &outer.entities, placed, is_kept);
+            }
             Err(report) => log::warn!("{entity} is no longer an instance of `{}`:\n{report}", source.reference()),
         }
     }
-    if let Some(placed) = &outer.placed
-        && let Some(mut own) = world.get_mut::<Instance>(entity)
-    {
-        own.placed = placed.of_part(scene, row);
-    }
+
     world.resource_mut::<Survivors>().remember(entity, scene, row);
 }
 
 /// Takes a nested instance out of the scene that it was spawned in, and makes it an instance of its own.
 pub(crate) fn separate(world: &mut World, cache: &PrototypeCache, root: Entity) {
     let Some(member) = member_of(world, root).filter(|member| member.root() != root) else { return };
-    let (outer, row) = (member.instance.clone(), member.row);
-    go_on_alone(world, cache, &outer, row, |_, _| true);
-    let rows = outer.scene().rows_of(row);
-    if let Some(mut outer) = world.get_mut::<Instance>(outer.entities[0]) {
-        Arc::make_mut(&mut outer.entities)[rows.start as usize..rows.end as usize].fill(Entity::PLACEHOLDER);
+    let outer = member.instance.clone();
+    for row in outer.scene().with_field_instances(member.row) {
+        if is_alive(world, outer.entities[row as usize]) {
+            go_on_alone(world, cache, &outer, row, |_, _| true);
+        }
+        let rows = outer.scene().rows_of(row);
+        if let Some(mut outer) = world.get_mut::<Instance>(outer.entities[0]) {
+            Arc::make_mut(&mut outer.entities)[rows.start as usize..rows.end as usize].fill(Entity::PLACEHOLDER);
+        }
     }
 }

@@ -10,6 +10,7 @@ use super::{
 };
 use crate::{
     components::{AdditiveLevel, Level},
+    delayed,
     gc::{Sweep, sweep},
     hierarchy,
     instance::{Instance, Survivors},
@@ -113,6 +114,9 @@ pub(crate) fn enter(world: &mut World, cache: &PrototypeCache, level: PreparedLe
     let context = &*cache.context;
     if let Some(start) = start {
         enter(world, cache, *start, LoadMode::Game);
+    }
+    if mode == LoadMode::Game {
+        delayed::cancel(world);
     }
     let scene = prototype.scene();
     let mut extent = Extent { has_ui: record.has_ui, transitions: None };

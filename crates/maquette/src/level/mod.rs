@@ -3,6 +3,7 @@
 mod clear;
 mod enter;
 mod persistent;
+mod regrouped;
 mod restore;
 mod roots;
 mod settle;

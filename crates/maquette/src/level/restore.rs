@@ -2,17 +2,18 @@
 
 use bevy_ecs::prelude::*;
 use hashbrown::HashMap;
-use maquette_core::{Reference, Report, Row, Scene, internal::LEVEL_KEY};
+use maquette_core::{Reference, Report, Row, Scene, Target, internal::LEVEL_KEY};
 
 use super::{LevelState, ReturningEntities};
 use crate::{
-    arguments::Given,
+    arguments::{self, Given},
     components::{AdditiveLevel, Level, SceneInstance, Shared, SpawnedScene},
+    context::SceneContext,
     hierarchy,
-    instance::{self, Instance, Membership, Survivors},
+    instance::{self, Instance, Membership, Placed, Survivors},
     prototype::{Prototype, PrototypeCache, swaps_of},
     raw::Data,
-    record::{GONE_KEY, PLACEHOLDER_KEY},
+    record::{GONE_KEY, IdleArgument, PLACEHOLDER_KEY, Record},
     spawn::{self, CheckedPlacement, InstanceWriter},
     types::Live,
 };
@@ -40,7 +41,7 @@ fn instances(save: &Scene, is_wanted: impl Fn(&str) -> bool) -> Vec<(Row, &Refer
 pub(super) fn prepare_parts(cache: &PrototypeCache, save: &Scene) -> Result<Vec<(Row, Prototype)>, Report> {
     let mut known = HashMap::new();
     let mut parts = Vec::new();
-    for (_, row) in save.own_rows() {
+    for row in save.own_rows().map(|(_, row)| row).chain(save.own_field_rows()) {
         let Some(source) = save.source_scene(row) else { continue };
         let key = (source.reference().clone(), swaps_of(&source));
         let part = known.entry(key).or_insert_with(|| cache.prepare_part(&source)).clone()?;
@@ -83,7 +84,7 @@ pub(super) fn write_save(
     spawn::write_created(world, std::slice::from_mut(&mut writer));
     let former = returning.rejoin(world, &writer);
     for (row, part) in parts {
-        instance::adopt(world, part, (save, row), &entities, |_, _| true);
+        instance::adopt(world, part, (save, row), &entities, Placed::of_part(None, save, row), |_, _| true);
     }
     remember_arguments(world, save, &entities);
     super::take_over(world, &former);
@@ -129,6 +130,41 @@ fn remember_arguments(world: &mut World, save: &Scene, entities: &[Entity]) {
         {
             let given = Given { row, name: saved.name.clone().into(), ty: saved.ty, value: Data::new(&value) };
             instance.placed.get_or_insert_default().remember(given);
+        }
+    }
+}
+
+/// The same for the arguments that have no target at present. One whose parameter an update has dropped sets nothing anyway.
+pub(super) fn remember_idle_arguments(
+    world: &mut World,
+    context: &SceneContext,
+    record: &Record,
+    save: &Scene,
+    entities: &[Entity],
+) {
+    for IdleArgument { entity, name, value } in &record.idle_arguments {
+        let Some(member) =
+            save.find(Scene::ROOT, entity).and_then(|row| instance::member_of(world, entities[row as usize]))
+        else {
+            continue;
+        };
+        let (root, row) = (member.root(), member.row);
+        // Without its swaps, the scene has the targets that tell the argument's type.
+        let source = arguments::scene_at(member.instance.scene(), row);
+        let Some(Ok(plain)) = source.map(|source| context.library.load_alone(source.reference(), true)) else {
+            continue;
+        };
+        let Ok(parameter) = plain.scene.parameter(name) else { continue };
+        let mut unfit = Report::default();
+        if let Some(ty) = parameter.targets.first().map(Target::ty)
+            && let Some(value) = context.library.encode_saved(ty, value, &mut unfit)
+            && let Some(mut instance) = world.get_mut::<Instance>(root)
+        {
+            let given = Given { row, name: parameter.name.clone().into(), ty, value: Data::new(&value) };
+            instance.placed.get_or_insert_default().remember(given);
+        }
+        if !unfit.diagnostics().is_empty() {
+            log::warn!("the saved argument `{name}` no longer fits:\n{unfit}");
         }
     }
 }

@@ -9,7 +9,7 @@ use maquette_core::{
     value::{Offsets, Packed},
 };
 
-use super::{LevelState, Roots, state::Replaying};
+use super::{LevelState, Roots, regrouped::keep_in_place, restore::remember_idle_arguments, state::Replaying};
 use crate::{
     components::Unseen,
     context::{SceneContext, log_failure},
@@ -47,6 +47,10 @@ pub(super) fn settle(world: &mut World, replay: &Replay, writer: InstanceWriter,
         }
     }
     apply_record(world, context, record, &save, &entities);
+    remember_idle_arguments(world, context, record, &save, &entities);
+    if let Some(parents) = record.parents.as_ref().filter(|_| !replay.is_exact) {
+        keep_in_place(world, context, (&save, parents), &entities);
+    }
     field_instances::note_as_followed(world, &context.types, &written);
     for entity in hierarchy::entities_with::<Disabled>(world) {
         if replay.start.precedes(world, entity) {

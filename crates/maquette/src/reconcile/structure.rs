@@ -30,7 +30,7 @@ pub(super) fn present_entities(
     let mut present: Vec<_> = diff.old_row.iter().map(|row| row.map(|row| old_entities[row as usize])).collect();
     for (address, entity) in world.resource_mut::<Adoptions>().0.remove(&root).unwrap_or_default() {
         if let Some(row) = new.scene.find(Scene::ROOT, &address)
-            && present[row as usize].is_none()
+            && present[row as usize].is_none_or(|former| !is_alive(world, former))
         {
             present[row as usize] = Some(entity);
             if let Ok(mut entity) = world.get_entity_mut(entity) {

@@ -41,6 +41,19 @@ pub(crate) struct Record {
     pub assets: Vec<SavedAsset>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub parameters: Vec<SavedParameter>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub idle_arguments: Vec<IdleArgument>,
+    /// For each entity of an instance whose `Transform` is saved, its parent, unless that is the instance's
+    /// root. Its saved `Transform` counts from there, wherever an update puts it.
+    pub parents: Option<BTreeMap<String, String>>,
+}
+
+/// An argument whose targets a swap has taken away. It applies again when another swap brings one back.
+#[derive(Debug, Deserialize, Serialize)]
+pub(crate) struct IdleArgument {
+    pub entity: String,
+    pub name: String,
+    pub value: Value,
 }
 
 /// The sources or the targets of one entity, where loading would not give them this order by itself.
@@ -85,7 +98,7 @@ impl Record {
 }
 
 /// Tells whether a save is loaded with the game that made it: the same version and types, and scenes with the same
-/// entities. Then whatever the save lacks was really not there. Otherwise it may be new.
+/// entities and parents. Then whatever the save lacks was really not there. Otherwise it may be new.
 pub(crate) fn fingerprint<'a>(context: &SceneContext, scenes: impl Iterator<Item = &'a Scene>) -> String {
     let mut hasher = DefaultHasher::new();
     context.upgrades.version.hash(&mut hasher);
@@ -98,7 +111,11 @@ pub(crate) fn fingerprint<'a>(context: &SceneContext, scenes: impl Iterator<Item
     }
     for scene in distinct.into_values() {
         let values: usize = scene.walk().map(|(row, _)| scene.values(row).count()).sum();
-        (scene.entity_count() as u64, values as u64).hash(&mut hasher);
+        let parents: u64 = scene
+            .walk()
+            .map(|(row, _)| u64::from(row) * u64::from(scene.parent(row).unwrap_or_default()))
+            .fold(0, u64::wrapping_add);
+        (scene.entity_count() as u64, values as u64, parents).hash(&mut hasher);
     }
     format!("{:016x}", hasher.finish())
 }

@@ -4,16 +4,18 @@ use std::sync::Arc;
 
 use bevy_ecs::prelude::*;
 use maquette_core::{
-    Model, Reference,
-    value::{self, FieldPath, Packed, Rewrite},
+    DATA_EXTENSION, Model, Reference, Row,
+    value::{self, FieldPath, Inline, Leaf, Packed, Rewrite},
 };
 
 use crate::{
+    arguments::{self, Affected},
     assets::asset_path,
     context::{SceneContext, log_failure},
     hierarchy,
+    instance::Instance,
     prototype::PrototypeCache,
-    types::Binding,
+    types::{Binding, Live},
 };
 
 pub(super) struct ChangedAsset {
@@ -58,6 +60,41 @@ pub(super) fn reload(world: &mut World, changed: &[ChangedAsset]) {
         server.reload(asset_path(file));
         if let Some(versions) = renumbered {
             follow_parts(world, &context, file, versions);
+        }
+    }
+}
+
+/// An argument that sets one field of a data asset has made an inline copy of it. This makes those copies again.
+pub(super) fn follow_arguments(world: &mut World, changed: &[ChangedAsset], roots: &[Entity]) {
+    if !changed.iter().any(|asset| asset.file.as_str().ends_with(DATA_EXTENSION)) {
+        return;
+    }
+    for &root in roots {
+        let Some(instance) = Instance::at(world, root).filter(|it| it.placed.is_some()).cloned() else { continue };
+        let (scene, context) = (instance.scene(), &*instance.prepared.context);
+        let schema = &*context.types.schema;
+        let given = instance.placed.as_ref().map_or(&[][..], |placed| &placed.arguments);
+        let entity_at = |row: Row| instance.entities[row as usize];
+        for Affected { row, component, with } in arguments::affected(context, scene, entity_at, given, drop) {
+            let ty = schema[component].ty;
+            let has_asset = |value: &[u8], is_wanted: &dyn Fn(&str) -> bool| {
+                let mut is_found = false;
+                value::visit(schema, ty, value, |leaf, _| {
+                    is_found |= matches!(leaf, Leaf::Asset(it, ..) if is_wanted(it))
+                });
+                is_found
+            };
+            let authored = arguments::authored(scene, row, component, entity_at);
+            let [mut live, mut patch, mut whole]: [Packed<Live>; 3] = Default::default();
+            if has_asset(&authored, &|asset| changed.iter().any(|it| it.file.as_str() == asset))
+                && hierarchy::is_alive(world, entity_at(row))
+                && context.types.read(world, entity_at(row), component, &mut live).is_some()
+                && has_asset(&live, &|asset| Inline::parse(asset).is_some())
+                && patch.set_to_diff(schema, ty, &authored, &with)
+            {
+                value::complete(schema, ty, Some(&live), &patch, whole.refill());
+                log_failure(context.assign(&mut world.entity_mut(entity_at(row)), component, &patch, &whole));
+            }
         }
     }
 }

@@ -83,6 +83,7 @@ fn install(world: &mut World, update: Update) -> Reloaded {
     let mut instances = world.query_filtered::<Entity, (With<Instance>, Without<Streaming>, Allow<Disabled>)>();
     let roots: Vec<Entity> = instances.iter(world).collect();
     let changes = reconcile::catch_up(world, &roots).iter().flat_map(changes::list).collect();
+    assets::follow_arguments(world, &update.assets, &roots);
     let reloaded = Reloaded { files: update.files, report: update.report, changes };
     if !reloaded.report.is_success() {
         log::error!("{}", reloaded.report);

@@ -67,7 +67,6 @@ pub(super) fn check_argument(
     };
     let value = argument.pack(context, ty, &mut |address| scene.find(Scene::ROOT, address).map(stand_in));
     let given = Given { row: Scene::ROOT, name, ty, value: value.map_err(in_argument)? };
-    let mut brings_instances = false;
     for (row, target) in targets {
         let component = target.component;
         let known = edits.argument_values.iter().position(|it| (it.row, it.component) == (row, component));
@@ -80,16 +79,12 @@ pub(super) fn check_argument(
             .and_then(|()| context.check_whole(component, &whole))
             .map_err(in_argument)?;
         if schema[target.ty()].contains.instances {
-            brings_instances = true;
             edits.instantiating.push((row, component));
         }
-        edits.names_assets |= schema[target.ty()].contains.assets || brings_instances;
+        edits.names_assets |= schema[target.ty()].contains.assets;
         edits.argument_values.push(ArgumentValue { row, component, whole: Data::new(&whole) });
     }
-    let placed = edits.placed.get_or_insert_default();
-    if !brings_instances {
-        placed.remember(given);
-    }
+    edits.placed.get_or_insert_default().remember(given);
     Ok(())
 }
 

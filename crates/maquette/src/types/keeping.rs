@@ -66,12 +66,19 @@ fn annotated<A: Annotation + Clone>(world: &World) -> HashMap<TypeId, A> {
 
 impl Keeping {
     pub fn of(world: &World) -> Self {
+        let mut derives = annotated(world);
+        // By name, so that the runtime need not link the renderer.
+        if let Some(sprite) =
+            world.resource::<AppTypeRegistry>().read().get_with_type_path("bevy_sprite::sprite::Sprite")
+        {
+            derives.entry(sprite.type_id()).or_insert(Derives(&["Mesh2d", "MeshMaterial2d<SpriteMeshMaterial>"]));
+        }
         Self {
             classes: world.resource::<EngineClasses>().clone(),
             saved: annotated::<Saved>(world).into_keys().collect(),
             transient: annotated::<Transient>(world).into_keys().collect(),
             bookkeeping: annotated::<Bookkeeping>(world).into_keys().collect(),
-            derives: annotated(world),
+            derives,
             settling: annotated::<Settles>(world).into_keys().collect(),
             visibility_providers: annotated::<ProvidesVisibility>(world).into_keys().collect(),
             stand_ins: world.resource::<StandIns>().0.clone(),

@@ -10,7 +10,7 @@ use serde_json::json;
 use crate::{
     assets::{Book, Text, add_assets, update_until},
     random::Dice,
-    support::{all_named, app_with, carry_out, enter, named, note_readied, project, put, take_readied},
+    support::{all_named, app_with, carry_out, enter, named, note_readied, project, put, take_readied, text_of},
 };
 
 #[derive(Component, Reflect, Clone, Default)]
@@ -146,6 +146,196 @@ fn the_instance_is_the_fields_whatever_happens_to_its_owner() {
             assert_eq!(weapons(app.world(), hero), expected, "seed {seed}: {steps:?}");
         }
     }
+}
+
+#[derive(Component, Reflect, Clone, Default)]
+#[reflect(Component, Default, Clone)]
+struct Rack(#[reflect(@Usage::Instantiate)] Vec<SceneRef>);
+
+#[derive(Component, Reflect, Clone, Default, Debug, PartialEq)]
+#[reflect(Component, Default, Clone)]
+struct Wear(u8);
+
+/// A level whose hero has a worn sword and a rack, and two parameters.
+fn armoury() -> (App, Memory, Entity) {
+    let files = project(json!({
+        "sword": { "components": { "Wear": 1 }, "entities": { "blade": {} } },
+        "axe": { "components": { "Wear": 2, "Hand": {} }, "entities": { "head": {} } },
+        "bow": { "components": { "Wear": 3 }, "entities": { "string": {} } },
+        "level": { "entities": { "hero": { "instance": "hero.scene.json" } } },
+    }));
+    put_armed_hero(&files, "sword");
+    let mut app = app_with(MaquettePlugin::from_source(files.clone()));
+    app.register_type::<(Hand, Rack, Wear)>();
+    enter(&mut app, "level");
+    let hero = named(app.world_mut(), "hero");
+    (app, files, hero)
+}
+
+fn put_armed_hero(files: &Memory, weapon: &str) {
+    let hero = json!({
+        "maquette": 2,
+        "params": {
+            "weapon": { "sets": [{ "component": "Hand", "field": "weapon" }] },
+            "wear": { "sets": [{ "entity": "@Hand.weapon", "component": "Wear" }] },
+        },
+        "components": { "Hand": { "weapon": holding(weapon).weapon.0 }, "Rack": [] },
+        "overrides": { "@Hand.weapon": { "patch": { "Wear": 9 } } },
+    });
+    files.insert("hero.scene.json", hero.to_string());
+}
+
+/// The weapons of the one hero, and the wear of the one in its hand.
+fn armed(world: &mut World) -> (Vec<&'static str>, u8) {
+    let hero = named(world, "hero");
+    (weapons(world, hero), world.get::<Wear>(world.find(hero, "@Hand.weapon").unwrap()).unwrap().0)
+}
+
+fn equip(world: &mut World, owner: Entity, weapon: &str) {
+    world.set_field(owner, "Hand.weapon", json!(holding(weapon).weapon.0)).unwrap();
+}
+
+fn save_and_load(world: &mut World) {
+    let save = world.save_game().unwrap();
+    let loaded = world.load_game(&save).unwrap();
+    assert_eq!((&save.report, &loaded.report), (&Report::default(), &Report::default()));
+}
+
+#[test]
+fn a_list_has_one_instance_for_each_item_in_any_order() {
+    for seed in 0..40 {
+        let dice = Dice::new(seed);
+        let (mut app, files, _) = armoury();
+        let rack = json!({ "Rack": ["bow.scene.json", "axe.scene.json"] });
+        put(&files, "level", json!({ "entities": { "hero": { "components": rack } } }));
+        let world = app.world_mut();
+        world.reload_changed().unwrap();
+        for turn in 0..4 {
+            let mut items: Vec<_> = (0..dice.roll(turn, 4)).map(|at| *dice.pick((turn, at), &["axe", "bow"])).collect();
+            let hero = named(world, "hero");
+            let scenes: Vec<_> = items.iter().map(|item| format!("{item}.scene.json")).collect();
+            world.set_field(hero, "Rack", json!(scenes)).unwrap();
+            let mut live = weapons(world, hero);
+            if dice.one_in((turn, "save"), 2) {
+                save_and_load(world);
+                let hero = named(world, "hero");
+                assert_eq!(weapons(world, hero), live, "seed {seed}");
+            }
+            live.sort();
+            items.sort();
+            assert_eq!(live, items, "seed {seed}");
+        }
+    }
+}
+
+#[test]
+fn a_saved_level_has_the_new_instance_in_its_field() {
+    let (mut app, files, hero) = armoury();
+    let world = app.world_mut();
+    equip(world, hero, "axe");
+    let axe = world.find(hero, "@Hand.weapon").unwrap();
+    world.entity_mut(axe).insert((Wear(5), Name::new("Biter")));
+    equip(world, axe, "bow");
+    world.save_level("level.scene.json").unwrap();
+    assert_eq!((world.find(hero, "@Hand.weapon"), all_named(world, "string").len()), (Some(axe), 1));
+    let file: serde_json::Value = serde_json::from_str(&text_of(&files, "level")).unwrap();
+    let patch = json!({ "Hand": { "weapon": "bow.scene.json" }, "Wear": 5 });
+    assert_eq!(file["entities"].as_object().unwrap().len(), 1);
+    assert_eq!(file["entities"]["hero"]["overrides"], json!({ "@Hand.weapon": { "name": "Biter", "patch": patch } }));
+    equip(world, hero, "bow");
+    assert_eq!((armed(world), all_named(world, "string").len()), ((vec!["bow"], 3), 1));
+}
+
+#[test]
+fn the_first_weapon_comes_back_as_its_files_have_it_and_follows_an_update() {
+    let (mut app, files, hero) = armoury();
+    let world = app.world_mut();
+    equip(world, hero, "axe");
+    equip(world, hero, "sword");
+    assert_eq!(armed(world), (vec!["sword"], 9));
+    let save = world.save_game().unwrap();
+    put_armed_hero(&files, "bow");
+    world.reload_changed().unwrap();
+    world.load_game(save).unwrap();
+    assert_eq!(armed(world), (vec!["bow"], 9));
+}
+
+#[test]
+fn a_saved_weapon_outlasts_the_move_of_its_owner_and_gives_way_when_its_scene_is_gone() {
+    let (mut app, files, hero) = armoury();
+    let world = app.world_mut();
+    equip(world, hero, "axe");
+    world.entity_mut(world.find(hero, "@Hand.weapon").unwrap()).insert(Wear(5));
+    let save = world.save_game().unwrap();
+    let moved = json!({ "moved": { "hero": "player" }, "entities": { "player": { "instance": "hero.scene.json", "name": "hero" } } });
+    put(&files, "level", moved);
+    world.reload_changed().unwrap();
+    assert_eq!(world.load_game(&save).unwrap().report, Report::default());
+    assert_eq!(armed(world), (vec!["axe"], 5));
+
+    files.remove("axe.scene.json");
+    let mut app = app_with(MaquettePlugin::from_source(files));
+    let world = app.register_type::<(Hand, Rack, Wear)>().world_mut();
+    assert!(!world.load_game(&save).unwrap().report.diagnostics().is_empty());
+    assert_eq!(armed(world).0, ["sword"]);
+}
+
+#[test]
+fn arguments_choose_the_weapon_and_reach_into_it() {
+    let (mut app, files, hero) = armoury();
+    let world = app.world_mut();
+    world.set_arg(hero, "weapon", "axe.scene.json").unwrap();
+    save_and_load(world);
+    put_armed_hero(&files, "bow");
+    world.reload_changed().unwrap();
+    assert_eq!(armed(world), (vec!["axe"], 2));
+    let hero = named(world, "hero");
+    world.set_arg(hero, "wear", 7).unwrap();
+    assert_eq!(armed(world), (vec!["axe"], 7));
+    equip(world, hero, "sword");
+    save_and_load(world);
+    assert_eq!(armed(world), (vec!["sword"], 7));
+
+    let given = json!({ "instance": "hero.scene.json", "args": { "wear": 4, "weapon": "axe.scene.json" } });
+    files.insert("other.scene.json", json!({ "maquette": 2, "entities": { "hero": given } }).to_string());
+    world.replace_level("other.scene.json").unwrap();
+    assert_eq!(armed(world), (vec!["axe"], 4));
+}
+
+#[test]
+fn an_argument_waits_through_a_save_for_a_swap_to_bring_its_target_back() {
+    let (mut app, files, _) = armoury();
+    let rack = json!({
+        "maquette": 2,
+        "params": { "wear": { "sets": [{ "entity": "peg", "component": "Wear" }] } },
+        "entities": { "peg": { "instance": "bow.scene.json" } },
+    });
+    files.insert("rack.scene.json", rack.to_string());
+    let world = app.world_mut();
+    let rack = world.prepare("rack.scene.json").unwrap();
+    world.instantiate(Placement::of(rack).arg("wear", 7)).unwrap();
+    let peg = named(world, "peg");
+    world.swap_scene(peg, "").unwrap();
+    save_and_load(world);
+    let peg = named(world, "peg");
+    world.swap_scene(peg, "sword.scene.json").unwrap();
+    assert_eq!(world.get(peg), Some(&Wear(7)));
+}
+
+#[test]
+fn a_duplicate_is_watched_by_the_observers_of_its_original() {
+    #[derive(EntityEvent)]
+    struct Struck(Entity);
+
+    let (mut app, _, hero) = armoury();
+    let world = app.world_mut();
+    world
+        .entity_mut(hero)
+        .observe(|it: On<Struck>, mut hands: Query<&mut Hand>| hands.get_mut(it.0).unwrap().grip += 1);
+    let copy = world.duplicate(hero).unwrap();
+    world.despawn(hero);
+    world.trigger(Struck(copy));
+    assert_eq!(world.get::<Hand>(copy).unwrap().grip, 1);
 }
 
 fn library() -> App {

@@ -213,3 +213,60 @@ fn an_argument_follows_its_field_in_a_save_and_a_stale_parameter_stops_the_upgra
     world.load_game(save).unwrap();
     assert_eq!(world.query::<&Purse>().single(world).unwrap().coins, 70);
 }
+
+/// A save of `main` after `play`, loaded into a fresh app once the level has become `updated`.
+fn load_after_update(level: Value, play: impl Fn(&mut World), updated: Value) -> (App, Report) {
+    let types = |slots: u32| {
+        let belt = json!({ "array": [{ "option": "u8" }, slots] });
+        json!({ "components": { "Quest": { "struct": { "giver": "entity", "step": "u8" } }, "Belt": belt, "Known": { "option": { "option": "u8" } } } })
+    };
+    let mut app = crate::support::app(json!({ "types": types(2), "main": { "entities": level } }));
+    crate::support::enter(&mut app, "main");
+    play(app.world_mut());
+    let save = app.world_mut().save_game().unwrap();
+    let mut app = crate::support::app(json!({ "types": types(3), "main": { "entities": updated } }));
+    let report = app.world_mut().load_game(save).unwrap().report;
+    (app, report)
+}
+
+#[test]
+fn what_the_player_has_moved_stays_in_place_when_an_update_gives_it_another_parent() {
+    let at = |x: i32| json!({ "Transform": { "translation": [x, 0, 0] } });
+    let level = |barrel_in: &str, crate_in: &str| {
+        json!({
+            "cart": { "components": at(100) },
+            "barrel": { "parent": barrel_in, "components": at(0) },
+            "crate": { "parent": crate_in, "components": at(0) },
+        })
+    };
+    let push = |world: &mut World| {
+        for name in ["barrel", "crate"] {
+            let entity = named(world, name);
+            world.set_field(entity, "Transform.translation.x", json!(5)).unwrap();
+        }
+    };
+    let (mut app, report) = load_after_update(level(".", "cart"), push, level("cart", "."));
+    let world = app.world_mut();
+    let [cart, barrel, moved_out] = ["cart", "barrel", "crate"].map(|name| named(world, name));
+    let mut x = |entity| world.field(entity, "Transform.translation.x").unwrap().as_f64().unwrap();
+    assert_eq!((x(barrel), x(moved_out), report), (-95.0, 105.0, Report::default()));
+    assert_eq!(world.get(barrel), Some(&ChildOf(cart)));
+}
+
+#[test]
+fn an_update_that_ties_things_to_what_the_player_has_killed_loses_none_of_them() {
+    let play = |world: &mut World| {
+        let [hero, boss] = ["hero", "boss"].map(|name| named(world, name));
+        world.set_field(hero, "Belt", json!([1, 2])).unwrap();
+        world.set_field(hero, "Known", json!({ "Some": null })).unwrap();
+        world.despawn(boss);
+    };
+    let updated = json!({ "boss": {}, "hero": { "parent": "boss" }, "board": { "components": { "Quest": { "giver": "boss", "step": 3 } } } });
+    let (mut app, report) = load_after_update(json!({ "boss": {}, "hero": {} }), play, updated);
+    let world = app.world_mut();
+    let [hero, board] = ["hero", "board"].map(|name| named(world, name));
+    assert_eq!(world.field(hero, "Belt").unwrap(), json!([1, 2, null]));
+    assert_eq!(world.field(hero, "Known").unwrap(), json!({ "Some": null }));
+    assert_eq!(world.field(board, "Quest.step").unwrap(), json!(3));
+    assert_eq!(crate::support::codes(&report), ["invalid-value", "orphan"]);
+}

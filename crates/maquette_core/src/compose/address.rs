@@ -74,6 +74,12 @@ impl Composed {
             *moves -= 1;
             return self.find_in_place(&join(lasting, rest.unwrap_or(".")), moves);
         }
+        if *moves > 0
+            && let Some(present) = self.with_present_owner(address, moves)
+        {
+            *moves -= 1;
+            return self.find_in_place(&present, moves);
+        }
         let own = match (address.contains('@'), address.split_once('/')) {
             // The key of what an `instantiate` field brings is its whole address.
             (true, _) => splits(address).find_map(|(key, rest)| Some((self.own_entity(key)?, rest))),
@@ -95,6 +101,15 @@ impl Composed {
             Inside::Nothing if self.base == Inside::Nothing => Found::Nothing,
             Inside::Nothing => Found::Orphan,
         }
+    }
+
+    /// The address of something that an `instantiate` field brings, if `moved` leads from its owner's to another. This file
+    /// lists the instances that it brings by their owners' present addresses.
+    fn with_present_owner(&self, address: &str, moves: &mut u32) -> Option<String> {
+        let (owner, inside) = address.split_at(address.rfind("/@")?);
+        let Found::Row(row) = self.find_in_place(owner, moves) else { return None };
+        let present = self.address_of(row);
+        (present != owner).then(|| join(&present, &inside[1..]))
     }
 
     fn own_entity(&self, key: &str) -> Option<&OwnEntity> {
@@ -175,6 +190,15 @@ impl Composed {
     /// The rows of the file's own entities.
     pub fn own_rows(&self) -> impl Iterator<Item = (&str, u32)> {
         self.own_entities.iter().map(|own| (self.text(own.key), own.row)).filter(|(key, _)| !key.contains('@'))
+    }
+
+    pub fn own_field_rows(&self) -> Vec<u32> {
+        let of_fields = self.own_entities.iter().filter(|own| self.text(own.key).contains('@'));
+        let mut rows: Vec<u32> =
+            of_fields.map(|own| own.row).filter(|&row| !self.rows[row as usize].is_removed).collect();
+        // An instance is listed once for each spelling of its key.
+        rows.dedup();
+        rows
     }
 
     /// The entry of this file that brought `row` in.

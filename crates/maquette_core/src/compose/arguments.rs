@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use hashbrown::HashSet;
+
 use super::{
     Composed, Target,
     address::Found,
@@ -98,7 +100,16 @@ impl Composer<'_> {
 
     pub(super) fn apply_arguments(&mut self) {
         self.link_saved_arguments();
-        for (row, write) in std::mem::take(&mut self.arguments) {
+        let dropped = self.dropped_instances.iter().flat_map(|&(first, _)| self.scene.rows_of(first));
+        let dropped: HashSet<u32> = dropped.collect();
+        for (mut row, write) in std::mem::take(&mut self.arguments) {
+            // The file has replaced the instance that the target is in. An override would reach the new one by address.
+            if dropped.contains(&row)
+                && let Found::Row(successor) = self.look_up(&self.scene.address_of(row))
+                && self.scene.has_component(self.schema, successor, write.definition)
+            {
+                row = successor;
+            }
             let inherited = self.scene.rows[row as usize].slots;
             self.scene.rows[row as usize].slots = self.rewrite_slots(inherited, &[write], row, false);
         }

@@ -141,6 +141,9 @@ pub(super) fn compose_file(
     composer.apply_resources();
     let successors = composer.rescue_from_dropped_instances();
     composer.apply_parents(&changes);
+    if layer.is_save {
+        composer.rescue_from_removals(&changes);
+    }
     composer.apply_order(&changes);
     composer.apply_removals(&successors);
     composer.declare_parameters();

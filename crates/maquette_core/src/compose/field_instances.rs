@@ -10,7 +10,7 @@ use super::{
 };
 use crate::{
     Reference,
-    address::join,
+    address::{is_field_instance, join},
     json::Token,
     layer::{Operation, Write},
     schema::{DefinitionRef, Role},
@@ -163,20 +163,30 @@ impl Composer<'_> {
         let mut successors = HashMap::new();
         let mut owners = HashMap::new();
         for (first, owner) in std::mem::take(&mut self.dropped_instances) {
-            for row in self.scene.rows_of(first) {
-                owners.insert(row, owner);
-                if let Found::Row(successor) = self.look_up(&self.scene.address_of(row))
-                    && successor != row
-                {
-                    successors.insert(row, successor);
-                }
-                self.removed.push(row);
+            owners.extend(self.scene.rows_of(first).map(|row| (row, owner)));
+        }
+        if owners.is_empty() {
+            return successors;
+        }
+        // An instance that a later file has put into a field of one that goes has rows of its own, after its owner's.
+        for row in 0..self.scene.rows.len() as u32 {
+            if let Some(&owner) = owners.get(&self.scene.rows[row as usize].parent)
+                && !owners.contains_key(&row)
+                && is_field_instance(&self.scene.address_of(row))
+            {
+                owners.extend(self.scene.rows_of(row).map(|row| (row, owner)));
             }
         }
-        if !owners.is_empty() {
-            for (_, row) in (0..).zip(&mut self.scene.rows).filter(|(row, _)| !owners.contains_key(row)) {
-                row.parent = *successors.get(&row.parent).or(owners.get(&row.parent)).unwrap_or(&row.parent);
+        for &row in owners.keys() {
+            if let Found::Row(successor) = self.look_up(&self.scene.address_of(row))
+                && !owners.contains_key(&successor)
+            {
+                successors.insert(row, successor);
             }
+            self.removed.push(row);
+        }
+        for (_, row) in (0..).zip(&mut self.scene.rows).filter(|(row, _)| !owners.contains_key(row)) {
+            row.parent = *successors.get(&row.parent).or(owners.get(&row.parent)).unwrap_or(&row.parent);
         }
         successors
     }

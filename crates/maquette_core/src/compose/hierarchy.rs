@@ -1,6 +1,6 @@
 //! Applies a file's parents and removals. Nothing here recurses, since a file may chain any number of parents.
 
-use hashbrown::HashMap;
+use hashbrown::{HashMap, HashSet};
 
 use super::{
     ROOT,
@@ -85,6 +85,38 @@ impl Composer<'_> {
             if self.layer.is_save {
                 let address = self.scene.address_of(circle[0]);
                 self.scene.rows[circle[0] as usize].parent = self.nearest_parent(circle[0], &address);
+            }
+        }
+    }
+
+    /// An update may have put an entity that a save changes below one that it removes. The player had the first, so it moves up.
+    pub(super) fn rescue_from_removals(&mut self, changes: &[Change]) {
+        let removed: HashSet<u32> = changes.iter().filter(|it| it.entry.is_removed).map(|it| it.row).collect();
+        if removed.is_empty() {
+            return;
+        }
+        let mut seen = HashSet::new();
+        for change in changes.iter().filter(|change| !change.entry.is_removed) {
+            let mut row = change.row;
+            while row != ROOT && !removed.contains(&row) && seen.insert(row) {
+                let parent = self.scene.rows[row as usize].parent;
+                let mut heir = parent;
+                while heir != ROOT && removed.contains(&heir) {
+                    heir = self.scene.rows[heir as usize].parent;
+                }
+                if heir != parent {
+                    self.scene.rows[row as usize].parent = heir;
+                    self.problem(Severity::Warning, change.entry.token, row, |this| {
+                        let message = format!(
+                            "this entity now stands below `{}`, which the game had despawned",
+                            this.scene.address_of(parent)
+                        );
+                        Diagnostic::warning(Code::Orphan, message)
+                            .with_consequence("it moves up")
+                            .hint("look where it stands after loading")
+                    });
+                }
+                row = heir;
             }
         }
     }

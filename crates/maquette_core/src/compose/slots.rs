@@ -231,7 +231,12 @@ impl Composer<'_> {
                 Some(0)
             };
             let value = self.map_entities(slot.definition, slot.value, |this, word, _, _| match word {
-                EntityWord::Offset(offset) => surviving(this, offset).map_or(EntityWord::Gone, EntityWord::Offset),
+                EntityWord::Offset(offset) => match surviving(this, offset) {
+                    Some(offset) => EntityWord::Offset(offset),
+                    // In a game, what points at a despawned entity stays, and holds a dead one. Saves of version 1 have no record.
+                    None if this.scene.record.is_some() => word,
+                    None => EntityWord::Gone,
+                },
                 _ => word,
             });
             is_changed |= value.is_some() || target != Some(slot.target);

@@ -112,7 +112,7 @@ impl Context for LayerReader<'_> {
         Ok(asset)
     }
 
-    fn converts_numbers(&self) -> bool {
+    fn is_save(&self) -> bool {
         self.layer.is_save
     }
 

@@ -128,7 +128,7 @@ impl Context for InCode<'_> {
         self.library.project.resolve(written, self.file)?.of_kind(wanted.kind)
     }
 
-    fn converts_numbers(&self) -> bool {
+    fn is_save(&self) -> bool {
         self.is_save
     }
 

@@ -315,10 +315,29 @@ impl Scene {
         self.composed.rows_of(row)
     }
 
+    /// The roots of an instance and of those that outer files have put into its `instantiate` fields, at any depth.
+    #[doc(hidden)]
+    pub fn with_field_instances(&self, row: Row) -> Vec<Row> {
+        let mut roots = vec![row];
+        let mut next = 0;
+        while let Some(rows) = roots.get(next).map(|&root| self.rows_of(root)) {
+            let added = rows.clone().flat_map(|inner| self.children(inner)).filter(|child| !rows.contains(child));
+            roots.extend(added.filter(|&child| crate::address::is_field_instance(&self.address(child))));
+            next += 1;
+        }
+        roots
+    }
+
     /// The keys and rows of the entities that the file itself lists.
     #[doc(hidden)]
     pub fn own_rows(&self) -> impl Iterator<Item = (&str, Row)> {
         self.composed.own_rows()
+    }
+
+    /// The roots of the instances that `instantiate` fields bring, where the file itself sets those fields.
+    #[doc(hidden)]
+    pub fn own_field_rows(&self) -> Vec<Row> {
+        self.composed.own_field_rows()
     }
 
     /// Whether a variant of this scene may not use a key.

@@ -268,6 +268,9 @@ impl SchemaWriter<'_> {
             Kind::Asset(kind, _) => {
                 json!({ "type": "string", "description": format!("An asset of kind `{}`.", kind.name()) })
             }
+            Kind::Option(inner) if matches!(self.schema[*inner].kind, Kind::Option(_)) => {
+                json!({ "anyOf": [self.type_use(*inner), { "type": "object", "required": ["Some"], "maxProperties": 1 }] })
+            }
             Kind::Option(inner) => json!({ "anyOf": [self.type_use(*inner), { "type": "null" }] }),
             Kind::List(item) => array_of(self.type_use(*item)),
             Kind::Map { key, value } if !schema[*key].kind.is_map_key() => {

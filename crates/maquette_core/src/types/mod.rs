@@ -91,6 +91,19 @@ impl Schema {
         ty
     }
 
+    /// Whether a packed value starts with an option that holds an empty option. That is written `{ "Some": null }`, since
+    /// `null` means the outer one.
+    pub(crate) fn is_nested_none(&self, mut ty: TypeRef, packed: &[u8]) -> bool {
+        for (depth, &flag) in packed.iter().enumerate() {
+            let Kind::Option(inner) = self[ty].kind else { break };
+            if flag == 0 {
+                return depth > 0;
+            }
+            ty = inner;
+        }
+        false
+    }
+
     /// The value that `component` starts from on an entity with the components `present`: the one that another of
     /// them requires, else its type's default.
     pub fn starting_value(

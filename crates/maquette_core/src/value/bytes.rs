@@ -72,6 +72,11 @@ impl<'a> Reader<'a> {
         self.rest.len()
     }
 
+    /// The bytes that are left.
+    pub(crate) fn rest(&self) -> &'a [u8] {
+        self.rest
+    }
+
     /// The next `len` bytes.
     #[inline]
     pub fn raw(&mut self, len: usize) -> &'a [u8] {

@@ -17,6 +17,8 @@ use crate::{
 /// Up to here, an `f32` holds every whole number.
 const EXACT_IN_F32: f64 = (1 << f32::MANTISSA_DIGITS) as f64;
 
+const UPGRADE_HINT: &str = "register an upgrade for the type, to convert it in another way";
+
 /// What an asset field takes.
 #[derive(Clone, Copy)]
 pub(crate) struct Wanted<'a> {
@@ -32,8 +34,8 @@ pub(crate) trait Context {
     fn asset(&mut self, written: &str, wanted: Wanted, token: Token) -> Result<Reference, Box<Diagnostic>>;
     fn report(&mut self, token: Token, diagnostic: Diagnostic);
 
-    /// Whether a number that its field cannot hold becomes the nearest that it can. Nobody can mend a player's save.
-    fn converts_numbers(&self) -> bool {
+    /// Whether a number or an array that its field cannot hold becomes the nearest that it can. Nobody can mend a player's save.
+    fn is_save(&self) -> bool {
         false
     }
 }
@@ -209,6 +211,13 @@ impl<C: Context> Encoder<'_, C> {
                     }
                 }
             }
+            Kind::Option(inner)
+                if matches!(schema[*inner].kind, Kind::Option(_))
+                    && let Some(content) = json.get("Some") =>
+            {
+                self.out.flag(true);
+                self.value(*inner, content, path)?;
+            }
             Kind::Option(inner) => {
                 self.out.flag(!json.is_null());
                 if !json.is_null() {
@@ -218,7 +227,11 @@ impl<C: Context> Encoder<'_, C> {
             Kind::List(item) => {
                 let items = json.items().or_else(|| self.expected(json, path, "an array"))?;
                 self.counted(items.enumerate(), |this, (index, json)| {
-                    this.value(*item, json, &FieldPath::Index(path, index))
+                    let path = FieldPath::Index(path, index);
+                    match schema[*item].kind {
+                        Kind::Option(_) if this.context.is_save() => this.value_or_default(*item, json, &path),
+                        _ => this.value(*item, json, &path),
+                    }
                 });
             }
             Kind::Map { key, value } if !schema[*key].kind.is_map_key() => {
@@ -245,6 +258,11 @@ impl<C: Context> Encoder<'_, C> {
                 }
             }
             Kind::Array(item, len) if self.plain_floats(*item, *len, json) => {}
+            Kind::Array(item, len)
+                if self.context.is_save() && schema[*item].default_value().is_some() && json.items().is_some() =>
+            {
+                self.saved_array(*item, *len as usize, json, path)?;
+            }
             Kind::Array(item, len) => self.fixed(std::iter::repeat_n(*item, *len as usize), json, path)?,
             Kind::Tuple(items) if items.is_empty() && json.is_null() => {}
             Kind::Tuple(items) => self.fixed(items.iter().copied(), json, path)?,
@@ -301,7 +319,7 @@ impl<C: Context> Encoder<'_, C> {
     fn integer(&mut self, scalar: Scalar, number: Option<i128>, json: Json, path: &FieldPath) -> Option<()> {
         let (least, most) = scalar.bounds()?;
         let number = number.filter(|number| (least..=most).contains(number)).or_else(|| {
-            if let Some(written) = json.as_number().filter(|_| self.context.converts_numbers()) {
+            if let Some(written) = json.as_number().filter(|_| self.context.is_save()) {
                 let nearest = number.unwrap_or(written.round() as i128).clamp(least, most);
                 self.warn_of_rounding(json, path, nearest);
                 return Some(nearest);
@@ -328,7 +346,7 @@ impl<C: Context> Encoder<'_, C> {
     fn single(&mut self, json: Json, path: &FieldPath) -> Option<f32> {
         let number = self.double(json, path)?;
         if number.is_finite() && (number as f32).is_infinite() {
-            if !self.context.converts_numbers() {
+            if !self.context.is_save() {
                 return self.expected(json, path, "a number within ±3.4e38");
             }
             let nearest = f32::MAX.copysign(number as f32);
@@ -336,7 +354,7 @@ impl<C: Context> Encoder<'_, C> {
             return Some(nearest);
         }
         if number.abs() > EXACT_IN_F32
-            && self.context.converts_numbers()
+            && self.context.is_save()
             && !matches!(json.node(), Node::Float(_))
             && json.as_integer().is_some_and(|whole| whole != number as f32 as i128)
         {
@@ -348,8 +366,7 @@ impl<C: Context> Encoder<'_, C> {
     #[cold]
     fn warn_of_rounding(&mut self, json: Json, path: &FieldPath, nearest: impl std::fmt::Display) {
         let rounded = Diagnostic::warning(Code::InvalidValue, format!("this field cannot hold {}", json.to_value()));
-        let hint = "register an upgrade for the type, to convert it in another way";
-        self.fail::<()>(json, path, rounded.with_consequence(format!("it becomes {nearest}")).hint(hint));
+        self.fail::<()>(json, path, rounded.with_consequence(format!("it becomes {nearest}")).hint(UPGRADE_HINT));
     }
 
     fn colour(&mut self, colour: Colour, json: Json, path: &FieldPath) -> Option<()> {
@@ -431,6 +448,35 @@ impl<C: Context> Encoder<'_, C> {
             }
         }
         self.out.recount(count_at, count);
+    }
+
+    /// For an item of a save whose position matters, as the slots of an inventory do.
+    fn value_or_default(&mut self, ty: TypeRef, json: Json, path: &FieldPath) -> Option<()> {
+        let start = self.out.position();
+        if self.value(ty, json, path).is_none() {
+            self.out.rewind(start);
+            self.out.raw(self.schema[ty].default_value()?);
+        }
+        Some(())
+    }
+
+    /// An update may have changed the length of an array. The items that have a place keep it.
+    fn saved_array(&mut self, item: TypeRef, len: usize, json: Json, path: &FieldPath) -> Option<()> {
+        let items = json.items()?;
+        let saved = items.len();
+        for (index, json) in items.take(len).enumerate() {
+            self.value_or_default(item, json, &FieldPath::Index(path, index))?;
+        }
+        for _ in saved..len {
+            self.out.raw(self.schema[item].default_value()?);
+        }
+        if saved != len {
+            let outcome = if saved < len { "the rest start from their default" } else { "the last are left out" };
+            let resized =
+                Diagnostic::warning(Code::InvalidValue, format!("this array has {saved} items, and the field {len}"));
+            self.fail::<()>(json, path, resized.with_consequence(outcome).hint(UPGRADE_HINT));
+        }
+        Some(())
     }
 
     fn fixed(&mut self, types: impl ExactSizeIterator<Item = TypeRef>, json: Json, path: &FieldPath) -> Option<()> {

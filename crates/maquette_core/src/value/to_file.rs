@@ -94,7 +94,10 @@ impl FileWriter<'_> {
                 }
                 self.close_object(start);
             }
-            Kind::Option(inner) if let (filled @ [1], content) = value.split_at(1) => {
+            Kind::Option(inner)
+                if let (filled @ [1], content) = value.split_at(1)
+                    && !schema.is_nested_none(ty, value) =>
+            {
                 self.value(*inner, content, below.and_then(|it| it.strip_prefix(filled)), is_by_key);
             }
             Kind::Enum(variants) if let Some(payload) = variants[Reader::new(value).count()].payload => {

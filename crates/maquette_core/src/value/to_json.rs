@@ -62,6 +62,12 @@ impl JsonWriter<'_> {
                 let address = (self.address)(self.reader.entity());
                 self.put(&address);
             }
+            Kind::Option(inner) if schema.is_nested_none(ty, self.reader.rest()) => {
+                self.reader.flag();
+                self.out.extend_from_slice(br#"{"Some":"#);
+                self.value(*inner);
+                self.out.push(b'}');
+            }
             Kind::Option(inner) => {
                 if self.reader.flag() {
                     self.value(*inner)

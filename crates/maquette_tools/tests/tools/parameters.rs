@@ -262,6 +262,8 @@ fn a_field_is_exposed_and_its_parameter_renamed_and_dropped() {
     refuse(&mut bench, json!({ "op": "expose", "name": "x", "entity": "a", "param": "sped" }), Code::Orphan);
     let misspelt = json!({ "op": "expose", "name": "x", "entity": "a", "component": "Health", "field": "mx" });
     refuse(&mut bench, misspelt, Code::UnknownField);
+    let unlike = json!({ "op": "expose", "name": "speed", "component": "Stats", "field": "tags" });
+    refuse(&mut bench, in_soldier(unlike), Code::InvalidCall);
 
     bench
         .edit(json!([{ "op": "drop_param", "name": "speed" }, { "op": "revert_arg", "entity": "a", "name": "speed" }]))

@@ -1,5 +1,6 @@
 //! Gives the nodes of a model's instance their meshes, skins and lights, from what Bevy's glTF loader has made.
 
+pub(crate) mod exchange;
 pub(crate) mod touched;
 
 use bevy::{
@@ -175,7 +176,7 @@ fn attach_parts_of(
             show(world, entity, root);
         }
     }
-    world.get_entity_mut(root).ok()?.insert(attached);
+    world.get_entity_mut(root).ok()?.insert((attached, exchange::PartsFrom(handle.id())));
     Some(())
 }
 

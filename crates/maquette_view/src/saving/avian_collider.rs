@@ -2,7 +2,7 @@
 
 use avian3d::{
     parry::shape::{SharedShape, TriMeshFlags, TypedShape},
-    prelude::{Collider, Position, Rotation},
+    prelude::{Collider, Position, Rotation, ShapeCaster},
 };
 use bevy::{
     ecs::{lifecycle::HookContext, world::DeferredWorld},
@@ -39,6 +39,29 @@ fn become_collider(mut world: DeferredWorld, context: HookContext) {
             entity.insert(collider);
         } else {
             error!("the `AvianCollider` of {} is no valid shape", entity.id());
+        }
+    });
+}
+
+/// The shape of a `ShapeCaster`, which reflection ignores. It goes into the caster when it is inserted.
+#[derive(Component, Reflect, Clone, Debug)]
+#[reflect(Component, Clone, @Doc("The shape of the entity's `ShapeCaster`."))]
+#[component(on_insert = enter_caster)]
+#[type_path = "maquette"]
+pub(super) struct CasterShape(AvianCollider);
+
+impl CasterShape {
+    pub fn of(caster: &ShapeCaster) -> Option<Self> {
+        AvianCollider::of(&caster.shape).map(Self)
+    }
+}
+
+fn enter_caster(mut world: DeferredWorld, context: HookContext) {
+    world.commands().entity(context.entity).queue_silenced(|mut entity: EntityWorldMut| {
+        let Some(CasterShape(saved)) = entity.take() else { return };
+        match (saved.into_collider(), entity.get_mut::<ShapeCaster>()) {
+            (Some(shape), Some(mut caster)) => caster.shape = shape,
+            _ => error!("the `CasterShape` of {} is no valid shape, or has no `ShapeCaster`", entity.id()),
         }
     });
 }

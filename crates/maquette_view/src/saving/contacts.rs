@@ -23,7 +23,7 @@ struct SavedContacts(Vec<[Entity; 2]>);
 #[derive(Resource, Default)]
 struct Muted(Vec<[Entity; 2]>);
 
-pub(crate) fn plugin(app: &mut App) {
+pub(super) fn plugin(app: &mut App) {
     let muting = mute.in_set(NarrowPhaseSystems::First).run_if(resource_exists::<SavedContacts>).ambiguous_with_all();
     app.register_type::<SavedContacts>()
         .init_resource::<Muted>()
@@ -56,7 +56,7 @@ fn note(world: &mut World, save: &mut BeforeSave) {
         Some(mut earlier) => earlier.0.append(&mut pairs),
         None => {
             world.insert_resource(SavedContacts(pairs));
-            save.afterwards.push(|world| drop(world.remove_resource::<SavedContacts>()));
+            save.afterwards.push(Box::new(|world| drop(world.remove_resource::<SavedContacts>())));
         }
     }
 }

@@ -3,11 +3,13 @@
 mod animation_graph;
 mod avian_classes;
 mod avian_collider;
-pub(crate) mod contacts;
+mod contacts;
+mod culling;
 mod disabled_bodies;
 mod edited_files;
 mod joints;
 mod mesh;
+mod next_step;
 
 pub(crate) use avian_collider::AvianCollider;
 use avian3d::prelude::{PhysicsSystems, Sleeping};
@@ -18,6 +20,7 @@ use maquette::{
     internal::{AppEngineTypes, Settles},
 };
 
+/// It comes after `types::plugin`, whose hook says which of a model's parts are saved.
 pub(crate) fn plugin(app: &mut App) {
     let before_step = joints::wait_for_bodies.after(PhysicsSystems::Prepare).before(PhysicsSystems::StepSimulation);
     app.add_systems(FixedPostUpdate, before_step)
@@ -28,7 +31,9 @@ pub(crate) fn plugin(app: &mut App) {
         .derive_assets(|uuid| AssetId::from(uuid) == TRANSPARENT_IMAGE_HANDLE.id())
         .add_observer(disabled_bodies::leave_solver)
         .add_plugins((edited_files::plugin::<Mesh>, edited_files::plugin::<Image>))
+        .add_plugins((contacts::plugin, culling::plugin, next_step::plugin))
         .save_component_as(AvianCollider::of)
+        .save_component_as(avian_collider::CasterShape::of)
         .save_asset_as(mesh::SavedMesh::of, mesh::SavedMesh::into_mesh)
         .save_asset_as(animation_graph::SavedGraph::of, animation_graph::SavedGraph::into_graph);
 }

@@ -339,3 +339,119 @@ fn a_collision_starts_and_ends_once_wherever_the_game_is_saved() {
         assert_eq!(*played.world().resource::<Collisions>(), Collisions(1, 1), "saved in frame {frame}");
     }
 }
+
+#[test]
+fn a_swap_gives_an_entity_the_parts_of_its_new_model_alone() {
+    let mut other: Value = serde_json::from_slice(&crate::art::robot(false)).unwrap();
+    other["nodes"][0]["name"] = "Torso".into();
+    let files = project(json!({ "robot": { "instance": "robot.gltf" } })).with("other.gltf", other.to_string());
+    let (mut app, level) = running(&files);
+    let robot = app.world().find(level, "robot").unwrap();
+    let drawn = |world: &mut World| -> Vec<String> {
+        world.query::<&Mesh3d>().iter(world).map(|mesh| mesh.0.path().unwrap().path().display().to_string()).collect()
+    };
+    for scene in ["other.gltf", "", "robot.gltf"] {
+        app.world_mut().swap_scene(robot, scene).unwrap();
+        until(&mut app, |world| drawn(world).concat() == scene);
+    }
+}
+
+#[test]
+fn what_the_next_step_of_physics_starts_from_is_saved() {
+    let files = project(json!({}));
+    let (mut app, _) = running(&files);
+    let body = |name: &'static str, x| {
+        (Name::new(name), RigidBody::Dynamic, Collider::sphere(0.5), Transform::from_xyz(x, 0.0, 0.0))
+    };
+    let world = app.world_mut();
+    world.spawn((body("eased", 0.0), TransformInterpolation, LinearVelocity(Vec3::Z * 10.0)));
+    let [moved, pushed] = [body("moved", 5.0), body("pushed", 10.0)].map(|body| world.spawn(body).id());
+    for _ in 0..4 {
+        app.update();
+    }
+    let world = app.world_mut();
+    world.get_mut::<Position>(moved).unwrap().y = 50.0;
+    let mut forces = world.query::<Forces>();
+    let mut forces = forces.get_mut(world, pushed).unwrap();
+    forces.apply_force(Vec3::Y * 200.0);
+    forces.apply_local_force(Vec3::X * 100.0);
+    let save = world.save_game().unwrap();
+    assert_eq!(save.report, Report::default());
+
+    let (mut twin, _) = running(&files);
+    twin.world_mut().load_game(save).unwrap();
+    let [played, loaded] = [&mut app, &mut twin].map(|app| {
+        for _ in 0..8 {
+            app.update();
+        }
+        let mut bodies = app.world_mut().query::<(&Name, &Position)>();
+        bodies.iter(app.world()).sort::<&Name>().map(|(_, position)| position.0).collect::<Vec<_>>()
+    });
+    assert!(played[1].y > 49.0 && played[2].y > 0.0, "{played:?}");
+    assert!(played.iter().zip(&loaded).all(|(a, b)| a.distance(*b) < 1e-3), "{played:?} and {loaded:?}");
+}
+
+#[test]
+fn what_reflection_ignores_of_the_engines_types_comes_back_and_a_sprite_draws_no_warning() {
+    let files = project(json!({}));
+    let (mut app, _) = running(&files);
+    let world = app.world_mut();
+    let leaf = world.add_asset(StandardMaterial { cull_mode: None, ..default() });
+    world.spawn(MeshMaterial3d::<StandardMaterial>(leaf));
+    world
+        .spawn((Transform::IDENTITY, ShapeCaster::new(Collider::sphere(0.2), Vec3::ZERO, Quat::IDENTITY, Dir3::NEG_Y)));
+    world.spawn(Sprite::from_color(Color::BLACK, Vec2::ONE));
+    app.update();
+    let save = app.world_mut().save_game().unwrap();
+    assert_eq!(save.report, Report::default());
+
+    let (mut app, _) = running(&files);
+    app.world_mut().load_game(save).unwrap();
+    app.update();
+    let world = app.world_mut();
+    let caster = world.query::<&ShapeCaster>().single(world).unwrap();
+    assert_eq!(caster.shape.shape().as_ball().unwrap().radius, 0.2);
+    let leaf = world.query::<&MeshMaterial3d<StandardMaterial>>().single(world).unwrap();
+    assert_eq!(world.resource::<Assets<StandardMaterial>>().get(leaf).unwrap().cull_mode, None);
+    assert_eq!(world.query::<(&Sprite, &Mesh2d)>().iter(world).count(), 1);
+}
+
+#[test]
+fn delayed_commands_are_named_by_a_save_and_end_with_their_game() {
+    let (mut app, _) = running(&project(json!({})));
+    let world = app.world_mut();
+    let early = world.save_game().unwrap();
+    world.commands().delayed().secs(0.05).spawn(PointLight::default());
+    world.flush();
+    assert!(world.save_game().unwrap().report.to_string().contains("delayed commands are waiting"));
+    world.load_game(early).unwrap();
+    for _ in 0..10 {
+        app.update();
+    }
+    assert_eq!(app.world_mut().query::<&PointLight>().iter(app.world()).count(), 0);
+}
+
+#[test]
+fn an_argument_for_one_field_of_a_material_follows_the_materials_file() {
+    let skin = |metallic: f32| {
+        json!({ "maquette": 2, "type": "StandardMaterial", "value": { "metallic": metallic } }).to_string()
+    };
+    let orc = json!({
+        "maquette": 2,
+        "params": { "gloss": { "sets": [{ "component": "Material", "field": "reflectance" }] } },
+        "components": { "Shape": { "Sphere": 1 }, "Material": "skin.asset.json" },
+    });
+    let files = project(json!({ "orc": { "instance": "orc.scene.json" } })).with("orc.scene.json", orc.to_string());
+    let files = files.with("skin.asset.json", skin(0.25));
+    let (mut app, level) = running(&files);
+    let orc = app.world().find(level, "orc").unwrap();
+    app.world_mut().set_arg(orc, "gloss", 1.0).unwrap();
+    files.insert("skin.asset.json", skin(0.75));
+    app.world_mut().reload_changed().unwrap();
+    until(&mut app, |world| {
+        let material = world
+            .resource::<Assets<StandardMaterial>>()
+            .get(world.get::<MeshMaterial3d<StandardMaterial>>(orc).unwrap());
+        material.is_some_and(|it| (it.metallic, it.reflectance) == (0.75, 1.0))
+    });
+}

@@ -1,6 +1,6 @@
 //! `expose`, `rename_param` and `drop_param`: change the parameters that a file declares.
 
-use maquette_core::{Code, Diagnostic, Report, Scene, did_you_mean, document::Matching};
+use maquette_core::{Code, Diagnostic, Report, Scene, Target, did_you_mean, document::Matching, value};
 use serde_json::{Value, json};
 
 use crate::{
@@ -51,8 +51,31 @@ impl SceneEdit<'_> {
                 entry::object(parameter).retain(|_, value| !value.is_null());
                 entry::list(parameter, "sets", target);
             });
-            Ok(())
+            this.refuse_unlike_targets(&name)
         })
+    }
+
+    /// Refuses a parameter whose last target could share no argument with its first.
+    fn refuse_unlike_targets(&mut self, name: &str) -> Result<(), Report> {
+        let root = self.entry(None);
+        let entities = items(&root["params"][name]["sets"]).filter_map(|target| target["entity"].as_str());
+        let Some(scene) = self.compose_partial(entities.chain(["."])).scene else { return Ok(()) };
+        let Ok([first, .., last]) = scene.parameter(name).map(|it| &it.targets[..]) else { return Ok(()) };
+        let schema = scene.schema();
+        let takes_value_of = |taker: &Target, giver: &Target| {
+            let sample = value::default_json(schema, giver.ty());
+            sample.is_none_or(|sample| self.library.encode_value(taker.ty(), &sample, None, &mut |_| Some(0)).is_ok())
+        };
+        if takes_value_of(first, last) || takes_value_of(last, first) {
+            return Ok(());
+        }
+        let [first, last] = [first, last].map(|target| &schema[target.component].name);
+        Err(Report::invalid_call(
+            format!(
+                "`{name}` sets a field of `{first}` already, and no argument would fit both that and this one of `{last}`"
+            ),
+            "give this field a parameter of its own",
+        ))
     }
 
     pub(crate) fn rename_parameter(&mut self, name: &str, to: &str) -> Result<(), Report> {
