@@ -127,7 +127,7 @@ pub use components::{
 pub use detached::Detached;
 pub use ext::{AppScenes, CommandsScenes, InstantiateFailed, WorldFields, WorldSaves, WorldScenes, WorldTree};
 pub use instance::{Instance, Instances, Member};
-pub use level::Entered;
+pub use level::{Entered, OnLoad};
 pub use maquette_core::{Checked, Code, Diagnostic, Memory, Reference, Report, Scene, Severity, Source, Status};
 pub use plugin::{MaquettePlugin, MaquetteSystems};
 pub use prototype::{Prototype, SceneSource};
@@ -146,7 +146,7 @@ pub use spawn::{Placement, Ready, ReadyFailed};
 pub mod prelude {
     pub use crate::{
         AppScenes, AssetRef, CommandsScenes, ComputedReferences, Doc, Finished, Groups, Instance, Instances, Keyed,
-        Level, MaquettePlugin, Persistent, Placement, ProcessMode, Prototype, Ready, ReadyFailed,
+        Level, MaquettePlugin, OnLoad, Persistent, Placement, ProcessMode, Prototype, Ready, ReadyFailed,
         ReflectComputedReferences, ReflectRelation, Relate, RelatedFrom, Relations, Report, Request, Save, Saved,
         SceneInstance, SceneInstanceReady, SceneRef, SceneSource, SceneTree, Slots, Ticket, Transient, TreeHooks,
         TypeFilter, Usage, Was, WorldFields, WorldSaves, WorldScenes, WorldTree,

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use bevy_ecs::prelude::*;
-use maquette_core::{Code, Diagnostic, Reference, Report, Row, Scene, address, internal::json, value::Packed};
+use maquette_core::{Code, Diagnostic, Reference, Report, Row, Scene, Target, address, internal::json, value::Packed};
 use serde_json::Value;
 
 use crate::{
@@ -82,9 +82,23 @@ pub(crate) fn set_argument(world: &mut World, entity: Entity, name: &str, value:
         }
     }
     if let Some(mut instance) = world.get_mut::<Instance>(instance.entities[0]) {
-        instance.placed.get_or_insert_default().remember(given);
+        let placed = instance.placed.get_or_insert_default();
+        // A file gives the arguments of an outer instance first, so one that this has outdone would win after a load.
+        placed.arguments.retain(|earlier| !is_outdone(scene, earlier, &targets));
+        placed.remember(given);
     }
     Ok(())
+}
+
+/// Whether `later` has all the targets of an argument.
+fn is_outdone(scene: &Scene, earlier: &Given, later: &[(Row, &Target)]) -> bool {
+    let Some(source) = arguments::scene_at(scene, earlier.row) else { return false };
+    let Ok(parameter) = source.parameter(&earlier.name) else { return false };
+    let is_covered = |(row, target): (Row, &Target)| {
+        later.iter().any(|(at, it)| (*at, it.component, it.field()) == (row, target.component, target.field()))
+    };
+    let mut targets = arguments::targets(scene, earlier.row, parameter).peekable();
+    targets.peek().is_some() && targets.all(is_covered)
 }
 
 pub(crate) fn swap(world: &mut World, entity: Entity, scene: &str) -> Result<Report, Report> {
@@ -104,10 +118,22 @@ pub(crate) fn swap(world: &mut World, entity: Entity, scene: &str) -> Result<Rep
         (_, Some(new)) if row == Scene::ROOT => cache.prepare_swapped(&new, swaps, false)?,
         (PrototypeOrigin::Bytes(bytes), new) => swapped_bytes(&cache, (old, bytes), &at, new)?,
         (origin, new) => {
-            swaps.retain(|(earlier, _)| *earlier != at);
-            swaps.push((at, new));
-            swaps.sort();
-            cache.prepare_swapped(old.reference(), swaps, matches!(origin, PrototypeOrigin::Part))?
+            let is_part = matches!(origin, PrototypeOrigin::Part);
+            let had_swap = swaps.extract_if(.., |(earlier, _)| *earlier == at).count() > 0;
+            // Back at the scene that its files name, the entity follows those again.
+            let unswapped =
+                had_swap.then(|| cache.prepare_swapped(old.reference(), swaps.clone(), is_part).ok()).flatten();
+            let is_as_in_files = |unswapped: &Prototype| {
+                let scene = unswapped.scene();
+                scene.find(Scene::ROOT, &at).is_some_and(|row| scene.source(row) == new.as_ref())
+            };
+            if let Some(unswapped) = unswapped.filter(is_as_in_files) {
+                unswapped
+            } else {
+                swaps.push((at, new));
+                swaps.sort();
+                cache.prepare_swapped(old.reference(), swaps, is_part)?
+            }
         }
     };
     let _dependencies = cache.prepare_dependencies(&prototype.latest().dependencies)?;

@@ -21,7 +21,7 @@ use crate::{
     ext,
     gc::{Sweep, sweep},
     instance::{Membership, Survivors},
-    level::{BeforeEntering, BeforeLoadHooks, LevelState},
+    level::{BeforeEntering, BeforeLoadHooks, LevelState, MessageRules},
     prototype::{LoaderContext, Prototypes},
     reconcile::Adoptions,
     record::assets::Originals,
@@ -122,6 +122,7 @@ impl Plugin for MaquettePlugin {
             .init_resource::<BeforeLoadHooks>()
             .init_resource::<BeforeSaveHooks>()
             .init_resource::<Membership>()
+            .init_resource::<MessageRules>()
             .init_resource::<Originals>()
             .init_resource::<Prototypes>()
             .init_resource::<scene_instance::Retries>()

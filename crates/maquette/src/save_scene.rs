@@ -47,7 +47,12 @@ pub(crate) fn save_scene(world: &mut World, mut scope: Scope, scene: &str) -> Re
         }
     }
 
-    let capture = Capture::of(Frozen::of(world, context, scope), None)?;
+    let mut capture = Capture::of(Frozen::of(world, context, scope), None)?;
+    if would_hide_arguments(library, &capture)? {
+        let mut frozen = Frozen::of(world, context, scope);
+        frozen.writes_arguments = false;
+        capture = Capture::of(frozen, None)?;
+    }
     Arc::make_mut(&mut world.resource_mut::<Survivors>().keys).extend(capture.keys());
     // A scene holds the instance and not the component, so it would lose what the component asks for.
     if let Some(&owner) = capture.entities().iter().find(|&&entity| scene_instance::is_outdated(world, entity)) {
@@ -90,6 +95,16 @@ pub(crate) fn save_scene(world: &mut World, mut scope: Scope, scene: &str) -> Re
     }
     reload::now(world);
     Ok(capture.report)
+}
+
+/// Whether the captured scene's own file has an override that would win over one of the captured arguments.
+fn would_hide_arguments(library: &Library, capture: &Capture) -> Result<bool, Report> {
+    let Some(base) = capture.base().filter(|base| capture.has_arguments() && base.is_project_file()) else {
+        return Ok(false);
+    };
+    let Some(mut document) = read(library, base.reference())? else { return Ok(false) };
+    let captured = Document::read(&capture.text, base.reference().as_str())?;
+    Ok(SceneEdit::new(library, base.reference(), &mut document).hides_arguments_of(&captured))
 }
 
 /// The file of the instance at `top` now has entries for live entities. Reloading it must take those in, and not spawn them.

@@ -15,7 +15,9 @@ pub(crate) fn configure_images(
         MessageReader<AssetEvent<StandardMaterial>>,
         MessageReader<AssetEvent<Image>>,
     ),
-    (materials, mut images, mut edits): (Res<Assets<StandardMaterial>>, ResMut<Assets<Image>>, ResMut<Edits<Image>>),
+    materials: Res<Assets<StandardMaterial>>,
+    mut images: ResMut<Assets<Image>>,
+    mut edits: ResMut<Edits<Image>>,
 ) {
     let has_new_images =
         new_images.read().filter(|it| matches!(it, AssetEvent::LoadedWithDependencies { .. })).count() > 0;
@@ -51,7 +53,9 @@ fn changed(event: &AssetEvent<StandardMaterial>) -> Option<AssetId<StandardMater
 pub(crate) fn add_tangents(
     drawn: Query<(Ref<Mesh3d>, Ref<Material3d>)>,
     (mut new_materials, mut new_meshes): (MessageReader<AssetEvent<StandardMaterial>>, MessageReader<AssetEvent<Mesh>>),
-    (materials, mut meshes, mut edits): (Res<Assets<StandardMaterial>>, ResMut<Assets<Mesh>>, ResMut<Edits<Mesh>>),
+    materials: Res<Assets<StandardMaterial>>,
+    mut meshes: ResMut<Assets<Mesh>>,
+    mut edits: ResMut<Edits<Mesh>>,
 ) {
     let loaded = new_meshes.read().filter(|it| matches!(it, AssetEvent::LoadedWithDependencies { .. })).count();
     let has_news = loaded + new_materials.read().filter_map(changed).count() > 0;

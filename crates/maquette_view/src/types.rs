@@ -23,7 +23,7 @@ use crate::{
     Clip, Collider, DrawOrder, Environment, LookAt, Shape, attach, clip,
     collider::{self, ColliderReplaced},
     environment, model,
-    saving::AvianCollider,
+    saving::{AvianCollider, CameraExposure},
     ui,
 };
 
@@ -58,7 +58,7 @@ fn all() -> impl Iterator<Item = Known> {
         ($how:ident: $($ty:ty),*) => { [$($how::<$ty>()),*] };
     }
     let own = each!(authored: Shape, Collider, Environment, LookAt, Clip, DrawOrder, AvianCollider, ColliderReplaced, Transform, Visibility);
-    let cameras = each!(authored: Camera, Camera2d, Camera3d, Projection, Exposure, Hdr, Bloom, Skybox, AmbientLight);
+    let cameras = each!(authored: Camera, Camera2d, Camera3d, Projection, Exposure, CameraExposure, Hdr, Bloom, Skybox, AmbientLight);
     let lights = each!(authored: PointLight, SpotLight, DirectionalLight, NotShadowCaster, NotShadowReceiver, EnvironmentMapLight);
     let things = each!(authored: Mesh3d, MeshMaterial3d<StandardMaterial>, Mesh2d, MeshMaterial2d<ColorMaterial>, Sprite, Anchor, Text2d);
     let settings = each!(authored: Tonemapping, Msaa, DistanceFog, CascadeShadowConfig, RenderLayers, ClearColor, GlobalAmbientLight, Gravity);

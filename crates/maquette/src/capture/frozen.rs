@@ -42,8 +42,10 @@ pub struct BeforeSave {
     /// What the save loses.
     pub warnings: Vec<Diagnostic>,
     /// What to call once the world has been copied, to take out what was put in for the save alone.
-    pub afterwards: Vec<Box<dyn FnOnce(&mut World)>>,
+    pub afterwards: Vec<Tidy>,
 }
+
+type Tidy = Box<dyn FnOnce(&mut World)>;
 
 #[derive(Resource, Default)]
 pub(crate) struct BeforeSaveHooks(pub Vec<fn(&mut World, &mut BeforeSave)>);
@@ -51,6 +53,8 @@ pub(crate) struct BeforeSaveHooks(pub Vec<fn(&mut World, &mut BeforeSave)>);
 pub(crate) struct Frozen {
     pub(super) context: Arc<SceneContext>,
     pub(super) scope: Scope,
+    /// Whether the arguments that code has given to the instances in the file's root are written as such, and not as values.
+    pub writes_arguments: bool,
     /// The root of the current level.
     pub(super) level: Option<Entity>,
     /// The entities from which the capture goes down, other than the file's root.
@@ -190,6 +194,7 @@ impl Frozen {
         Self {
             context: context.clone(),
             scope,
+            writes_arguments: true,
             level: level::current(world),
             roots,
             groups,

@@ -106,6 +106,11 @@ impl Capture {
         self.set.entries[0].instance.as_ref().map(|instance| &instance.scene)
     }
 
+    /// Whether it gives arguments to the instances in its base.
+    pub fn has_arguments(&self) -> bool {
+        self.set.entries[0].instance.as_ref().is_some_and(|instance| !instance.arguments.is_empty())
+    }
+
     /// The entities that it holds.
     pub fn entities(&self) -> &[Entity] {
         &self.set.entities

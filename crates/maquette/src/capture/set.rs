@@ -179,11 +179,13 @@ impl SaveSet {
             if let Some(scene) = scene {
                 let entities = &member.instance.entities[member.row as usize..][..scene.row_count()];
                 let mut saved = Box::new(self.claim(frozen, scene, entities));
-                // A scene's root may be saved into its own file, which takes values and not arguments.
-                if let Some(placed) =
-                    member.instance.placed.as_ref().filter(|_| frozen.scope.is_save() || Some(root) != top)
-                {
-                    self.add_arguments(frozen, &mut saved, member.row, &placed.arguments);
+                if let Some(placed) = &member.instance.placed {
+                    let mut arguments = placed.arguments.to_vec();
+                    // A scene's root may be saved into its own file, which cannot give arguments to itself.
+                    if !frozen.scope.is_save() && Some(root) == top {
+                        arguments.retain(|given| frozen.writes_arguments && given.row != member.row);
+                    }
+                    self.add_arguments(frozen, &mut saved, member.row, &arguments);
                 }
                 instances.insert(root, saved);
             }

@@ -12,7 +12,7 @@ use maquette_core::{
 
 use super::{
     frozen::{Frozen, FrozenEntity},
-    makeup::Makeup,
+    makeup::{Makeup, Source},
     notes::{Notes, Subject},
     set::{SaveSet, SavedInstance},
     spelling::{NO_TARGET, same_entity},
@@ -99,7 +99,7 @@ impl<'a> Differ<'a> {
         let unsaved =
             authored.clone().map(|value| value.definition()).filter(|&definition| !types.is_saved(definition));
         let after_loading = makeup.saved.iter().map(|it| it.0).chain(unsaved).chain(makeup.returning.iter().copied());
-        for (column, &(definition, _)) in makeup.saved.iter().enumerate() {
+        for (column, &(definition, ref source)) in makeup.saved.iter().enumerate() {
             // A save keeps the pose, since a clip that has ended or stopped would not set it again.
             if Some(definition) == types.transform
                 && makeup.is_animated
@@ -112,7 +112,11 @@ impl<'a> Differ<'a> {
                 continue;
             }
             let written = authored.clone().find(|value| value.definition() == definition);
-            let required = self.schema.required_value(definition, after_loading.clone());
+            let mut required = self.schema.required_value(definition, after_loading.clone());
+            // What a stand-in stands for starts from its default too.
+            if matches!(source, Source::StandIn(_)) && written.is_none() {
+                required = required.or(self.schema[self.schema[definition].ty].default_value());
+            }
             // What a plugin requires at run time may be anything, so a save cannot count on it. A marker has only one value.
             let is_unknown = |required: &&[u8]| {
                 !required.is_empty()

@@ -85,7 +85,25 @@ pub(crate) fn duplicate(world: &mut World, top: Entity) -> Result<Entity, Report
     LateHooks::run(world);
     merge(world, &replay, top, &mut copies);
     share_observers(world, &originals, &copies);
+    warn_of_losses(world, context, &originals, &copies);
     Ok(copy)
+}
+
+/// Names each type that neither `Clone` nor reflection could copy, and that no hook has put back.
+fn warn_of_losses(world: &World, context: &SceneContext, originals: &[Entity], copies: &Copies) {
+    let mut seen = HashSet::new();
+    for original in originals {
+        if let Some(&copy) = copies.get(original)
+            && let Ok([original, copy]) = world.get_entity([*original, copy])
+            && seen.insert(original.archetype().id())
+        {
+            for (id, name, _) in context.types.losses(world, original.archetype()) {
+                if !copy.contains_id(id) {
+                    log::warn!("the copy of {} lacks `{name}`; derive `Clone` or `Reflect` for that", original.id());
+                }
+            }
+        }
+    }
 }
 
 /// Lets an entity's own observers watch its copy too, unless a hook has given the copy its own.

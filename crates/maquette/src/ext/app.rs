@@ -4,6 +4,7 @@ use std::{any::TypeId, path::Path, sync::Arc};
 
 use bevy_app::{App, PreUpdate};
 use bevy_asset::{Asset, AssetApp, AssetTrackingSystems, Assets};
+use bevy_ecs::message::Message;
 use bevy_ecs::prelude::*;
 use bevy_reflect::{FromReflect, GetTypeRegistration, Reflect, TypePath, Typed};
 use bevy_state::{
@@ -18,6 +19,7 @@ use crate::behaviour::{self, Behaviour};
 use crate::{
     annotations::{Annotation, ForeignAnnotations},
     assets::AssetTypes,
+    level::{MessageRules, OnLoad},
     prototype::DataLoader,
     record,
     types::CodeTypes,
@@ -43,6 +45,10 @@ pub trait AppScenes {
     /// Has one of the game's `States` saved, and the components that scope entities to it. Loading a game runs the
     /// transitions to the saved state.
     fn register_state<S: FreelyMutableState + FromReflect + GetTypeRegistration + Typed>(&mut self) -> &mut Self;
+
+    /// Says what becomes of the messages of a type that wait when a game has been loaded, such as those that observers have
+    /// written as the last game was despawned.
+    fn messages_on_load<M: Message>(&mut self, rule: OnLoad) -> &mut Self;
 
     /// Sets the version that saves record. It is 0 by default, and never below that of an upgrade. A game refuses the saves
     /// of a later version.
@@ -99,6 +105,11 @@ impl AppScenes for App {
             .register_type::<EnableOnExit<S>>()
     }
 
+    fn messages_on_load<M: Message>(&mut self, rule: OnLoad) -> &mut Self {
+        self.world_mut().get_resource_or_init::<MessageRules>().add::<M>(rule);
+        self
+    }
+
     fn set_game_version(&mut self, version: u32) -> &mut Self {
         let mut upgrades = self.world_mut().get_resource_or_init::<Upgrades>();
         upgrades.version = upgrades.version.max(version);
@@ -110,7 +121,7 @@ impl AppScenes for App {
         version: u32,
         change: impl Fn(&mut serde_json::Value) + Send + Sync + 'static,
     ) -> &mut Self {
-        let upgrade = Upgrade { version, of: T::short_type_path(), change: Arc::new(change) };
+        let upgrade = Upgrade { version, of: T::short_type_path().into(), change: Arc::new(change) };
         self.world_mut().get_resource_or_init::<Upgrades>().add(upgrade);
         self
     }

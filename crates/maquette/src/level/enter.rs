@@ -104,17 +104,17 @@ pub(crate) fn enter_now(world: &mut World, source: SceneSource, mode: LoadMode) 
         state.check_no_switch_is_pending()?;
     }
     let level = PreparedLevel::prepare(&cache, source, Some(mode))?;
-    let report = level.report.clone();
-    Ok(Entered { root: enter(world, &cache, level, mode), report })
+    Ok(enter(world, &cache, level, mode))
 }
 
-/// Puts a level into the world, and gives its root. A save may have none.
-pub(crate) fn enter(world: &mut World, cache: &PrototypeCache, level: PreparedLevel, mode: LoadMode) -> Option<Entity> {
-    let PreparedLevel { prototype, record, assets, start, parts, .. } = level;
+/// Puts a level into the world.
+pub(crate) fn enter(world: &mut World, cache: &PrototypeCache, level: PreparedLevel, mode: LoadMode) -> Entered {
+    let PreparedLevel { prototype, mut report, record, assets, start, parts, .. } = level;
     let context = &*cache.context;
     if let Some(start) = start {
-        enter(world, cache, *start, LoadMode::Game);
+        report.merge_new(enter(world, cache, *start, LoadMode::Game).report);
     }
+    let started_at = world.increment_change_tick();
     if mode == LoadMode::Game {
         delayed::cancel(world);
     }
@@ -163,10 +163,13 @@ pub(crate) fn enter(world: &mut World, cache: &PrototypeCache, level: PreparedLe
     Survivors::forget_despawned(world);
     sweep(world, Sweep::Soon);
     match replay {
-        Some(replay) => settle::settle(world, &replay, writer, &record),
+        Some(replay) => {
+            let whole_game_since = (mode == LoadMode::Game).then_some(started_at);
+            report.extend(settle::settle(world, &replay, writer, &record, whole_game_since));
+        }
         None => spawn::announce(world, writer),
     }
-    root
+    Entered { root, report }
 }
 
 fn write_level(world: &mut World, placement: CheckedPlacement, mode: LoadMode) -> (InstanceWriter, Option<Entity>) {

@@ -2,14 +2,16 @@
 
 use std::sync::Arc;
 
-use bevy_ecs::{entity_disabling::Disabled, prelude::*};
+use bevy_ecs::{change_detection::Tick, entity_disabling::Disabled, prelude::*};
 use maquette_core::{
-    Row, Scene, Value,
+    Diagnostic, Row, Scene, Value,
     schema::Role,
     value::{Offsets, Packed},
 };
 
-use super::{LevelState, Roots, regrouped::keep_in_place, restore::remember_idle_arguments, state::Replaying};
+use super::{
+    LevelState, Roots, messages, regrouped::keep_in_place, restore::remember_idle_arguments, state::Replaying,
+};
 use crate::{
     components::Unseen,
     context::{SceneContext, log_failure},
@@ -20,8 +22,15 @@ use crate::{
     types::Live,
 };
 
-/// Settles what has been written of a save, and announces it.
-pub(super) fn settle(world: &mut World, replay: &Replay, writer: InstanceWriter, record: &Record) {
+/// Settles what has been written of a save, and announces it. `whole_game_since` is when the loading of a whole game began.
+/// Gives the warnings.
+pub(super) fn settle(
+    world: &mut World,
+    replay: &Replay,
+    writer: InstanceWriter,
+    record: &Record,
+    whole_game_since: Option<Tick>,
+) -> Vec<Diagnostic> {
     let context = replay.context;
     let has_ui = record.has_ui;
     let save = writer.prepared().scene.clone();
@@ -58,6 +67,8 @@ pub(super) fn settle(world: &mut World, replay: &Replay, writer: InstanceWriter,
         }
     }
 
+    let warnings = whole_game_since.map(|start| messages::settle(world, start)).unwrap_or_default();
+
     // What the game changes once the save is ready stands, but what it spawns there has been saved too.
     let switches = world.resource::<LevelState>().switches;
     let later = when_ready_later(writer.prepared().context.clone(), replay, has_ui, written.clone());
@@ -69,6 +80,7 @@ pub(super) fn settle(world: &mut World, replay: &Replay, writer: InstanceWriter,
     if is_still_there && (has_reactions || world.event_key::<Ready>().is_some()) {
         merge(world, replay, has_ui, &mut written);
     }
+    warnings
 }
 
 /// The same care for a save that becomes ready only once its assets have loaded.

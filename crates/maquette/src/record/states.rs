@@ -3,12 +3,15 @@
 use bevy_ecs::prelude::*;
 use bevy_state::state::StateTransition;
 use maquette_core::{
-    Scene,
+    Scene, Value,
     schema::{DefinitionRef, Kind},
-    value::{Packed, Writer},
+    value::{Offsets, Packed, Writer},
 };
 
-use crate::context::{SceneContext, log_failure};
+use crate::{
+    context::{SceneContext, log_failure},
+    types::Live,
+};
 
 const STATE: &str = "bevy_state::state::resources::State<";
 const NEXT_STATE: &str = "bevy_state::state::resources::NextState<";
@@ -23,6 +26,30 @@ fn beside(context: &SceneContext, state: DefinitionRef, other: &str) -> Option<D
 fn insert(world: &mut World, context: &SceneContext, resource: DefinitionRef, whole: &[u8]) {
     if let Some(holder) = context.resource_holder(world, resource) {
         log_failure(context.insert(&mut world.entity_mut(holder), resource, &Packed::from_bytes(whole)));
+    }
+}
+
+/// The systems of a transition may need a resource that only the saved game has, and may show its values. The save's entities
+/// do not exist yet, so entity fields hold the placeholder until loading writes each resource for good.
+fn lend_resources(world: &mut World, context: &SceneContext, save: &Scene) {
+    let schema = &*context.types.schema;
+    let is_lent = |it: &Value| context.types.is_saved(it.definition()) && !context.types.is_state(it.definition());
+    for resource in save.resources().filter(is_lent) {
+        let definition = resource.definition();
+        let mut saved = Packed::<Offsets>::default();
+        resource.complete(saved.refill());
+        if let Some(whole) = saved.map_whole::<Live>(schema, schema[definition].ty, |_| Some(Entity::PLACEHOLDER)) {
+            let holder = context
+                .types
+                .resource_entity(world, definition)
+                .filter(|&it| context.types.is_on(world.entity(it), definition));
+            // One that names entities stays as it is if it is there, since leaving a state may still need those.
+            match holder {
+                Some(_) if schema[schema[definition].ty].contains.entities => {}
+                Some(holder) => log_failure(context.set_kept_fields(world, holder, definition, &whole)),
+                None => insert(world, context, definition, &whole),
+            }
+        }
     }
 }
 
@@ -41,6 +68,9 @@ pub(crate) fn enter(world: &mut World, context: &SceneContext, save: &Scene) {
             insert(world, context, next, &pending);
             has_states = true;
         }
+    }
+    if has_states {
+        lend_resources(world, context, save);
     }
     if has_states && world.try_run_schedule(StateTransition).is_err() {
         log::warn!("a game was loaded during a state transition, so its own follow later; use `Request::game`");

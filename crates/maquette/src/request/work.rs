@@ -234,7 +234,7 @@ impl Work {
     ) -> Result<Self, Report> {
         let prototype = level.prototype.clone();
         let report = level.report.clone();
-        let root = match purpose {
+        let entered = match purpose {
             Purpose::Keep => {
                 cache.pin(&prototype.scene());
                 return Ok(Self::done(Finished { prototype: Some(prototype), report, ..Finished::default() }));
@@ -259,7 +259,7 @@ impl Work {
             }
             Purpose::Enter(mode) => level::enter(world, cache, level, mode),
         };
-        Ok(Self::done(Finished { root, report, ..Finished::default() }))
+        Ok(Self::done(Finished { root: entered.root, report: entered.report, ..Finished::default() }))
     }
 }
 

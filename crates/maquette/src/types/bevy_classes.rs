@@ -48,11 +48,11 @@ pub(super) const ALL: &[Classified] = &[
     (Saved, "bevy_input_focus", "AutoFocus TabGroup TabIndex"),
     (Derived, "bevy_input_focus", "AutoNavigationConfig DirectionalNavigationMap FocusedInput InputFocus
         InputFocusVisible"),
-    (Saved, "bevy_light", "AmbientLight CascadeShadowConfig ClusteredDecal DirectionalLight DirectionalLightTexture EnvironmentMapLight
+    (Saved, "bevy_light", "AmbientLight CascadeShadowConfig ClusterConfig ClusteredDecal DirectionalLight DirectionalLightTexture EnvironmentMapLight
         FogVolume GeneratedEnvironmentMapLight GlobalAmbientLight IrradianceVolume LightProbe NotShadowCaster
         NotShadowReceiver ParallaxCorrection PointLight PointLightTexture RectLight ShadowFilteringMethod ShowLightGizmo
         Skybox SpotLight SpotLightTexture TransmittedShadowReceiver VolumetricFog VolumetricLight"),
-    (Derived, "bevy_light", "Cascades ClusterConfig Clusters DirectionalLightShadowMap PointLightShadowMap
+    (Derived, "bevy_light", "Cascades Clusters DirectionalLightShadowMap PointLightShadowMap
         VisibleClusterableObjects"),
     (Unsaveable, "bevy_light", "Atmosphere AtmosphereEnvironmentMapLight SunDisk"),
     (Saved, "bevy_mesh", "Mesh2d Mesh3d MeshMorphWeights MeshTag SkinnedMesh"),

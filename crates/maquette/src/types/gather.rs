@@ -234,6 +234,16 @@ fn define(
         metadata.was.push(name.into());
         name = given;
     }
+    // `State<Stage>` was `State<Mode>` if `Stage` was `Mode`.
+    for argument in info.generics().iter().filter_map(|generic| describer.registered(generic.type_id())) {
+        let present = format!("<{}>", argument.ty().short_path());
+        for former in describer.annotations(argument).0.was {
+            let spelled = info.ty().short_path();
+            if spelled.contains(&present) {
+                metadata.was.push(spelled.replace(&present, &format!("<{former}>")));
+            }
+        }
+    }
     metadata.transient |= role != Role::Asset
         && matches!(keeping.class(path, Some(info.type_id())), Some(Class::Derived | Class::App | Class::Unsaveable));
 

@@ -198,7 +198,9 @@ impl Types {
         let mut losses = Vec::new();
         for (id, info) in components(world, archetype) {
             let is_derived = derived.has(info) || self.definition_of(id).is_some_and(|it| derived.whole.contains(&it));
-            if !required.contains(&id)
+            // The game may have changed one that would be saved if files could spell it.
+            let is_set_by_game = self.keeping.class(&info.name(), info.type_id()) == Some(Class::Saved);
+            if (is_set_by_game || !required.contains(&id))
                 && !is_derived
                 && let Some(hint) = self.why_unsaved(id, info)
             {
@@ -236,6 +238,9 @@ impl Types {
         }
         let hint = match (self.keeping.class(path, info.type_id()), definition) {
             (Some(Class::Derived | Class::App), _) => return None,
+            (Some(Class::Unsaveable), _) if name.ends_with("::ObservedBy") => {
+                "use a global observer; or call `observe` in an `Add` observer, and say so with `app.annotate::<ObservedBy>(Transient)`"
+            }
             (Some(Class::Unsaveable), _) => {
                 "add it again in an observer, and say so with `app.annotate::<T>(Transient)`; or use `Saved` there"
             }

@@ -338,6 +338,92 @@ fn a_duplicate_is_watched_by_the_observers_of_its_original() {
     assert_eq!(world.get::<Hand>(copy).unwrap().grip, 1);
 }
 
+/// A level with the hero, and a stand whose parameter passes on to the bow on its peg.
+fn put_stand(files: &Memory, stand: serde_json::Value) {
+    let wear = json!({ "wear": { "sets": [{ "component": "Wear" }] } });
+    for (name, part) in [("bow", "string"), ("axe", "head")] {
+        let scene = json!({ "maquette": 2, "params": wear, "components": { "Wear": 3 }, "entities": { part: {} } });
+        files.insert(format!("{name}.scene.json"), scene.to_string());
+    }
+    let prefab = json!({
+        "maquette": 2,
+        "params": { "wear": { "sets": [{ "entity": "peg", "param": "wear" }] } },
+        "entities": { "peg": { "instance": "bow.scene.json" } },
+    });
+    files.insert("stand.scene.json", prefab.to_string());
+    let level = json!({ "maquette": 2, "entities": { "hero": { "instance": "hero.scene.json" }, "stand": stand } });
+    files.insert("level.scene.json", level.to_string());
+}
+
+#[test]
+fn saving_and_loading_at_any_time_changes_nothing_of_equipping_swapping_and_arguments() {
+    for seed in 0..60 {
+        let dice = Dice::new(seed);
+        let [played, interrupted] = [false, true].map(|is_interrupted| {
+            let (mut app, files, _) = armoury();
+            put_stand(&files, json!({ "instance": "stand.scene.json" }));
+            let world = app.world_mut();
+            world.reload_changed().unwrap();
+            let mut seen = Vec::new();
+            for turn in 0..8 {
+                let [hero, stand, peg] = ["hero", "stand", "peg"].map(|name| named(world, name));
+                let weapon = *dice.pick((turn, "weapon"), &["axe", "bow"]);
+                match dice.roll((turn, "step"), 6) {
+                    0 => equip(world, hero, weapon),
+                    1 => equip(world, hero, "sword"),
+                    2 | 3 => drop(world.swap_scene(peg, &format!("{weapon}.scene.json")).unwrap()),
+                    4 => world.set_arg(stand, "wear", 10 + turn).unwrap(),
+                    _ => world.set_arg(peg, "wear", 20 + turn).unwrap(),
+                }
+                if is_interrupted && dice.one_in((turn, "save"), 2) {
+                    save_and_load(world);
+                }
+                let [stand, peg] = ["stand", "peg"].map(|name| named(world, name));
+                seen.push((armed(world), weapons(world, stand), world.get::<Wear>(peg).cloned()));
+            }
+            seen
+        });
+        assert_eq!(played, interrupted, "seed {seed}");
+    }
+}
+
+#[test]
+fn a_saved_level_has_the_arguments_of_code_unless_its_overrides_would_hide_them() {
+    let stand_after = |stand: serde_json::Value| {
+        let (mut app, files, _) = armoury();
+        put_stand(&files, stand);
+        let world = app.world_mut();
+        world.reload_changed().unwrap();
+        let stand = named(world, "stand");
+        world.set_arg(stand, "wear", 8).unwrap();
+        world.save_level("level.scene.json").unwrap();
+        world.replace_level("level.scene.json").unwrap();
+        let peg = named(world, "peg");
+        assert_eq!(world.get(peg), Some(&Wear(8)));
+        serde_json::from_str::<serde_json::Value>(&text_of(&files, "level")).unwrap()["entities"]["stand"].take()
+    };
+    let with = |wear: u8| json!({ "instance": "stand.scene.json", "args": { "wear": wear } });
+    assert_eq!(stand_after(with(5)), with(8));
+    let overridden =
+        |wear: u8| json!({ "instance": "stand.scene.json", "overrides": { "peg": { "patch": { "Wear": wear } } } });
+    assert_eq!(stand_after(overridden(5)), overridden(8));
+}
+
+#[test]
+fn an_entity_that_is_swapped_back_follows_its_file_again() {
+    let (mut app, files, _) = armoury();
+    put_stand(&files, json!({ "instance": "stand.scene.json" }));
+    let world = app.world_mut();
+    world.reload_changed().unwrap();
+    let [stand, peg] = ["stand", "peg"].map(|name| named(world, name));
+    for scene in ["axe.scene.json", "bow.scene.json"] {
+        world.swap_scene(peg, scene).unwrap();
+    }
+    put(&files, "stand", json!({ "entities": { "peg": { "instance": "sword.scene.json" } } }));
+    world.reload_changed().unwrap();
+    assert_eq!(weapons(world, stand), ["sword"]);
+}
+
 fn library() -> App {
     let book = json!({ "maquette": 2, "params": { "cover": { "sets": [{ "component": "Book", "field": "cover" }] } }, "components": { "Book": {} } });
     let files = Memory::default().with("book.scene.json", book.to_string()).with("one.txt", "one");

@@ -30,6 +30,7 @@ mod save_games;
 mod save_replay;
 mod save_scenes;
 mod save_slots;
+mod save_transitions;
 mod save_updates;
 mod save_whole;
 mod scene_instances;

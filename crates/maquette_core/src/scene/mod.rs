@@ -364,7 +364,14 @@ impl Scene {
         if is_source || (from == ROOT && self.is_same(other)) {
             return rows.map(|row| Some(from + row).filter(|&row| !self.is_removed(row))).collect();
         }
-        rows.map(|row| self.find(from, &other.address(row)).filter(|_| !other.is_removed(row))).collect()
+        let row_for = |row: Row| {
+            let address = other.address(row);
+            // What this scene has put into an `instantiate` field has the address of what it replaces, and is another thing.
+            let is_inherited =
+                |found: &Row| from == ROOT || !address.contains('@') || self.rows_of(from).contains(found);
+            self.find(from, &address).filter(|found| !other.is_removed(row) && is_inherited(found))
+        };
+        rows.map(row_for).collect()
     }
 
     /// An entity's components and pairs.

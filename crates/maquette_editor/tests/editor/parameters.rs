@@ -40,3 +40,26 @@ fn an_instance_is_swapped_and_its_argument_is_given_and_reverted() {
     editor.click("Revert roof");
     assert_eq!(editor.field("guard/top", "Health.max"), 100.0);
 }
+
+#[test]
+fn an_argument_names_only_the_part_that_was_changed() {
+    let folder = project();
+    let kinds =
+        json!({ "maquette_types": 1, "components": { "Tags": { "list": "string" }, "Resists": { "map": "f32" } } });
+    fs::write(folder.path().join("more.types.json"), kinds.to_string()).unwrap();
+    let sets = |component: &str, field: &str| json!({ "sets": [{ "component": component, "field": field }] });
+    let tower = json!({ "maquette": 2,
+        "components": { "Transform": {}, "Tags": ["a", "b"], "Resists": { "fire": 1, "ice": 2 } },
+        "params": { "mount": sets("Transform", "translation"), "tags": sets("Tags", ""), "resists": sets("Resists", "") } });
+    fs::write(folder.path().join("tower.scene.json"), tower.to_string()).unwrap();
+    let mut editor = TestEditor::open(&folder);
+    editor.menu("Entity guard", "Swap scene…");
+    editor.click("Choose a scene");
+    editor.click("Choose tower.scene.json");
+    editor.fill("Parameters.mount.y", "4");
+    editor.click("Remove Parameters.tags.0");
+    editor.click("Remove Parameters.resists.ice");
+    editor.control(Key::S);
+    let arguments = json!({ "mount": { "y": 4 }, "tags": { "$remove": ["a"] }, "resists": { "$remove": ["ice"] } });
+    assert_eq!(parsed(folder.path(), "level")["entities"]["guard"]["args"], arguments);
+}

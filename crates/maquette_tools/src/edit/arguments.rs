@@ -4,12 +4,16 @@ use maquette_core::{
     Report, Row, Scene, Target, address,
     internal::format::{self, escape_key},
     schema::{DefinitionRef, Kind, Schema, TypeRef, patching},
-    value::json::{self, Below, Layering},
+    value::{
+        FieldPathBuf,
+        json::{self, Below, Layering},
+    },
 };
 use serde_json::{Value, json};
 
 use super::SceneEdit;
 use crate::{
+    Part,
     entry::{
         self, is_version_1, items, members,
         steps::{content_type, present_step},
@@ -68,6 +72,28 @@ impl Argument {
                 && a.field().steps().iter().zip(b.field().steps()).all(|(a, b)| a == b)
         };
         self.targets.iter().any(|a| other.targets.iter().any(|b| overlap(a, b)))
+    }
+}
+
+impl SceneEdit<'_> {
+    /// For a call on a part that this file has no override of, the refusal if one of its arguments sets that part.
+    pub(crate) fn refusal_for_argument(&mut self, address: &str, part: &Part) -> Option<Report> {
+        let component = self.schema.find(part.component.as_deref()?)?;
+        let field = FieldPathBuf::parse(part.field.as_deref().unwrap_or_default());
+        let place = self.place(address);
+        let entry = self.entry(place.key);
+        let source = self.source(&entry)?;
+        let row = source.find(Scene::ROOT, place.inside)?;
+        let sets_part = |target: &Target| {
+            (target.row, target.component) == (row, component)
+                && target.field().steps().iter().zip(field.steps()).all(|(a, b)| a == b)
+        };
+        let argument = Argument::all_in(&entry, &source).into_iter().rfind(|it| it.targets.iter().any(sets_part))?;
+        let owner = address::join(place.key.unwrap_or("."), &source.address(argument.owner));
+        Some(Report::invalid_call(
+            format!("this is set by the argument `{}` of `{owner}`, and by no override", argument.name),
+            format!("take it back with `revert_arg`, or `apply` all of `{owner}`"),
+        ))
     }
 }
 

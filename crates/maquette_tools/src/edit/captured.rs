@@ -39,6 +39,24 @@ impl SceneEdit<'_> {
         self.merge_overrides(changes)
     }
 
+    /// Whether an argument in the overrides of `variant` would lose against something else in this file, once merged. It
+    /// tries them out, so call it on a copy of the document.
+    pub fn hides_arguments_of(&mut self, variant: &Document) -> bool {
+        let root = variant.entry(None).unwrap_or_default();
+        for (address, written) in members(&root["overrides"]) {
+            for (name, value) in members(&written["args"]) {
+                // An instance that is not in the file yet has nothing that could hide its arguments.
+                if self
+                    .set_argument(address, name, "", value.clone())
+                    .is_ok_and(|notes| !notes.diagnostics().is_empty())
+                {
+                    return true;
+                }
+            }
+        }
+        false
+    }
+
     /// Makes a copy of the file `from` fit to stand in this one's folder.
     pub fn copied_from(&mut self, from: &Reference) {
         let home = Home { file: from, ..self.home() };

@@ -595,3 +595,13 @@ fn reverting_an_instance_clears_all_its_arguments() {
     bench.edit(json!({ "scene": "captain.scene.json", "op": "revert" })).unwrap();
     assert_eq!(bench.json("captain").get("args"), None);
 }
+
+#[test]
+fn a_value_that_an_argument_sets_is_neither_reverted_nor_applied_as_an_override() {
+    let mut bench = with_soldier(json!({}));
+    bench.edit(json!({ "op": "set_arg", "entity": "a", "name": "strength", "value": 3 })).unwrap();
+    for op in ["revert", "apply"] {
+        let refusal = bench.edit(json!({ "op": op, "entity": "a/belt", "component": "Health", "field": "max" }));
+        assert!(refusal.unwrap_err().to_string().contains("the argument `strength` of `a`"));
+    }
+}

@@ -9,10 +9,12 @@ use super::{Model, PartOf, Parts, PartsAttached, touched::LostPrimitives};
 pub(crate) struct PartsFrom(pub AssetId<Gltf>);
 
 type Root<'a> = (Entity, &'a PartsFrom, Option<&'a Model>, Option<&'a Parts>);
+type MayBeExchanged = (Or<(Changed<Model>, Without<Model>)>, Allow<Disabled>);
 
 pub(crate) fn drop_former_parts(
-    roots: Query<Root, (Or<(Changed<Model>, Without<Model>)>, Allow<Disabled>)>,
-    (parents, children): (Query<&ChildOf, Allow<Disabled>>, Query<&Children, Allow<Disabled>>),
+    roots: Query<Root, MayBeExchanged>,
+    parents: Query<&ChildOf, Allow<Disabled>>,
+    children: Query<&Children, Allow<Disabled>>,
     is_part: Query<(), (With<PartOf>, Allow<Disabled>)>,
     mut commands: Commands,
 ) {

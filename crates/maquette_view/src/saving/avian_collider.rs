@@ -48,7 +48,7 @@ fn become_collider(mut world: DeferredWorld, context: HookContext) {
 #[reflect(Component, Clone, @Doc("The shape of the entity's `ShapeCaster`."))]
 #[component(on_insert = enter_caster)]
 #[type_path = "maquette"]
-pub(super) struct CasterShape(AvianCollider);
+pub(crate) struct CasterShape(AvianCollider);
 
 impl CasterShape {
     pub fn of(caster: &ShapeCaster) -> Option<Self> {

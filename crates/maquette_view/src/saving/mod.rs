@@ -7,6 +7,7 @@ mod contacts;
 mod culling;
 mod disabled_bodies;
 mod edited_files;
+mod exposure;
 mod joints;
 mod mesh;
 mod next_step;
@@ -19,6 +20,7 @@ use maquette::{
     AppScenes, Derives,
     internal::{AppEngineTypes, Settles},
 };
+pub(crate) use {avian_collider::CasterShape, exposure::CameraExposure};
 
 /// It comes after `types::plugin`, whose hook says which of a model's parts are saved.
 pub(crate) fn plugin(app: &mut App) {
@@ -33,7 +35,8 @@ pub(crate) fn plugin(app: &mut App) {
         .add_plugins((edited_files::plugin::<Mesh>, edited_files::plugin::<Image>))
         .add_plugins((contacts::plugin, culling::plugin, next_step::plugin))
         .save_component_as(AvianCollider::of)
-        .save_component_as(avian_collider::CasterShape::of)
+        .save_component_as(CasterShape::of)
+        .save_component_as(CameraExposure::of)
         .save_asset_as(mesh::SavedMesh::of, mesh::SavedMesh::into_mesh)
         .save_asset_as(animation_graph::SavedGraph::of, animation_graph::SavedGraph::into_graph);
 }

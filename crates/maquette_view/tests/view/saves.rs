@@ -401,6 +401,7 @@ fn what_reflection_ignores_of_the_engines_types_comes_back_and_a_sprite_draws_no
     world
         .spawn((Transform::IDENTITY, ShapeCaster::new(Collider::sphere(0.2), Vec3::ZERO, Quat::IDENTITY, Dir3::NEG_Y)));
     world.spawn(Sprite::from_color(Color::BLACK, Vec2::ONE));
+    world.spawn((Camera3d::default(), bevy::camera::Exposure { ev100: 3.0 }));
     app.update();
     let save = app.world_mut().save_game().unwrap();
     assert_eq!(save.report, Report::default());
@@ -413,6 +414,7 @@ fn what_reflection_ignores_of_the_engines_types_comes_back_and_a_sprite_draws_no
     assert_eq!(caster.shape.shape().as_ball().unwrap().radius, 0.2);
     let leaf = world.query::<&MeshMaterial3d<StandardMaterial>>().single(world).unwrap();
     assert_eq!(world.resource::<Assets<StandardMaterial>>().get(leaf).unwrap().cull_mode, None);
+    assert_eq!(world.query::<&bevy::camera::Exposure>().single(world).unwrap().ev100, 3.0);
     assert_eq!(world.query::<(&Sprite, &Mesh2d)>().iter(world).count(), 1);
 }
 

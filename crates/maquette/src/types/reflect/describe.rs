@@ -70,6 +70,10 @@ impl<'a> Describer<'a> {
         self.annotations.read(info.type_id(), "", attributes(info))
     }
 
+    pub fn registered(&self, id: TypeId) -> Option<&'static TypeInfo> {
+        self.registry.get_type_info(id)
+    }
+
     /// The name that an annotation gives a type.
     pub fn given_name(&self, info: &TypeInfo) -> Option<&'static str> {
         self.annotations.name_of(info.type_id(), attributes(info))

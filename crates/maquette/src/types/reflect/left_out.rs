@@ -2,7 +2,7 @@
 
 use maquette_core::{Code, Diagnostic};
 
-use super::{NativeRef, Natives};
+use super::{Native, NativeRef, Natives};
 
 pub(super) struct LeftOut {
     /// Such as `Door.lock`, or `Order.Call` for a variant.
@@ -25,7 +25,14 @@ impl LeftOut {
 impl Natives {
     /// A warning for each field inside a type that every save drops.
     pub fn unsaved_fields(&self, native: NativeRef) -> Vec<Diagnostic> {
-        self.left_out(native).filter(|it| !it.is_variant).map(LeftOut::warning).collect()
+        let mut warnings: Vec<_> = self.left_out(native).filter(|it| !it.is_variant).map(LeftOut::warning).collect();
+        let is_id = |it: &&Native| it.path.starts_with("bevy_asset::id::AssetId<");
+        if !self[native].path.starts_with("bevy_") && self.inside(native, |part| !part.is_transient).iter().any(is_id) {
+            let lost =
+                Diagnostic::warning(Code::Unsaved, "an `AssetId` means another asset each time that the game runs");
+            warnings.push(lost.hint("hold a `Handle`, or mark the field `@Transient`"));
+        }
+        warnings
     }
 
     /// A warning for each variant inside a type that keeps a value from being saved.

@@ -4,6 +4,7 @@
 //! value is spelled as [`to_json`](super::to_json) gives it. A test holds [`Layering::merge`] equal to composing.
 //! Unknown members are carried along untouched.
 
+mod changed_parts;
 mod cut;
 mod merge;
 mod origins;
@@ -11,6 +12,7 @@ mod path;
 mod spelling;
 mod take;
 
+pub use changed_parts::changed_parts;
 pub use merge::patch_between;
 pub use origins::Origin;
 pub use path::{Found, Step, Within};

@@ -3,15 +3,8 @@
 use egui::{Align, Button, Layout, RichText, Ui, collapsing_header::CollapsingState, vec2};
 use egui_phosphor::regular as icon;
 use maquette::Scene;
-use maquette_core::{
-    schema::{Kind, Schema, TypeRef, patching},
-    value::{
-        FieldPathBuf,
-        json::{self, Below},
-    },
-};
+use maquette_core::value::json;
 use maquette_tools::{Explanation, Operation, Part};
-use serde_json::Value;
 
 use super::{Inspector, sections::section_header, value::Form};
 use crate::{context::EditorContext, theme, widgets};
@@ -77,8 +70,7 @@ impl Inspector {
                 has_changed
             };
             if ui.push_id((TITLE, name), |ui| ui.horizontal_top(line).inner).inner {
-                let (field, value) = changed_field(&schema, *ty, &old, value);
-                let field = Some(field.to_string());
+                let (field, value) = (None, json::changed_parts(&schema, *ty, &old, value));
                 self.change(ui, cx, Operation::SetArg { entity: entity.clone(), name: name.clone(), field, value });
             }
         }
@@ -89,22 +81,4 @@ impl Inspector {
 fn revert_button(ui: &mut Ui, parameter: &str) -> bool {
     let button = Button::new(RichText::new(icon::ARROW_COUNTER_CLOCKWISE).color(theme::OVERRIDE)).frame(false);
     widgets::named(ui.add(button), &format!("Revert {parameter}")).on_hover_text("Revert this argument").clicked()
-}
-
-/// The innermost field that holds all that has changed, and its new value as a file writes it.
-fn changed_field(schema: &Schema, mut ty: TypeRef, mut old: &Value, mut new: &Value) -> (FieldPathBuf, Value) {
-    let mut path = FieldPathBuf::default();
-    while let Kind::Struct(fields) = &schema[ty].kind
-        && !patching::changes_as_one(schema, ty)
-    {
-        let changed: Vec<_> = fields.iter().filter(|field| old[&field.name] != new[&field.name]).collect();
-        let [field] = changed[..] else { break };
-        path = path.join(&field.name);
-        ty = field.ty;
-        old = &old[&field.name];
-        new = &new[&field.name];
-    }
-    let mut written = new.clone();
-    json::raise(schema, ty, &mut written, Below::Anything);
-    (path, written)
 }

@@ -55,6 +55,9 @@ pub(crate) fn apply(
         None => Ok((take(edit, entity, selector, target, &arguments), Vec::new())),
     })?;
     if changes.is_empty() && moving.is_empty() {
+        if let Some(refusal) = workspace.edit(scene, |edit| Ok(edit.refusal_for_argument(entity, part)))? {
+            return Err(refusal);
+        }
         return Err(Report::invalid_call(
             format!("this file has no such override of `{entity}`"),
             "`maquette explain` shows where its values come from",

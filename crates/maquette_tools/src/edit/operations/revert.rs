@@ -11,6 +11,15 @@ use crate::{
 impl SceneEdit<'_> {
     /// `address` may be that of an entity which this file has removed.
     pub(crate) fn revert(&mut self, address: &str, part: &Part) -> Result<(), Report> {
+        let before = self.written(address);
+        self.take_back(address, part)?;
+        match self.refusal_for_argument(address, part) {
+            Some(refusal) if self.written(address) == before => Err(refusal),
+            _ => Ok(()),
+        }
+    }
+
+    fn take_back(&mut self, address: &str, part: &Part) -> Result<(), Report> {
         let selector = Selector::of(address, part)?;
         let place = self.place(address);
         let written = self.written(address);

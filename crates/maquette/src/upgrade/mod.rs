@@ -1,5 +1,7 @@
 //! A game's own upgrades: functions that bring the JSON of a type from one version of the game to the next.
 
+mod removals;
+
 use std::{cell::RefCell, sync::Arc};
 
 use bevy_ecs::prelude::*;
@@ -20,7 +22,7 @@ pub(crate) struct Upgrade {
     /// The first version of the game that has the new shape.
     pub version: u32,
     /// The name of the type, without its modules.
-    pub of: &'static str,
+    pub of: Arc<str>,
     pub change: Arc<dyn Fn(&mut Value) + Send + Sync>,
 }
 
@@ -190,8 +192,10 @@ impl Walk<'_> {
         let schema = self.schema;
         // A newtype is written as what it wraps.
         let mut layers = std::iter::successors(Some(ty), |&outer| schema[outer].wraps);
-        if layers.any(|layer| schema[layer].name.as_deref() == Some(self.upgrade.of)) {
+        if layers.any(|layer| schema[layer].name.as_deref() == Some(&*self.upgrade.of)) {
+            removals::spread(json);
             (self.upgrade.change)(json);
+            removals::gather(json);
         }
         if let Some(replacement) = json.get_mut(REPLACE) {
             return self.parts(ty, replacement);
