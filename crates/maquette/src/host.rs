@@ -21,18 +21,44 @@ use crate::{
     prototype::PrototypeCache,
     raw::HostComponent,
     types::{CodeTypes, HostTypes},
+    upgrade::{Upgrade, Upgrades},
 };
 
 /// Lets files use a type of the host's. It gives the component that holds the values, unless the type is a relation.
 pub fn add_type(world: &mut World, ty: Arc<dyn HostType>) -> Result<Option<ComponentId>, Report> {
-    if are_types_fixed(world) {
-        let too_late = Diagnostic::error(Code::InvalidCall, "the types of this world are fixed already");
-        return Err(too_late.hint("declare all types before the first scene is used").into());
-    }
+    refuse_if_fixed(world)?;
     let component = (ty.role() != Role::Relation).then(|| HostComponent::register(world, ty.clone()));
     let id = component.as_ref().map(HostComponent::id);
     world.get_resource_or_init::<HostTypes>().0.push((ty, component));
     Ok(id)
+}
+
+/// Like [`AppScenes::set_game_version`](crate::AppScenes::set_game_version).
+pub fn set_game_version(world: &mut World, version: u32) -> Result<(), Report> {
+    refuse_if_fixed(world)?;
+    let mut upgrades = world.resource_mut::<Upgrades>();
+    upgrades.version = upgrades.version.max(version);
+    Ok(())
+}
+
+/// Like [`AppScenes::add_upgrade`](crate::AppScenes::add_upgrade), for a type that goes by its name.
+pub fn add_upgrade(
+    world: &mut World,
+    name: &str,
+    version: u32,
+    change: impl Fn(&mut Value) + Send + Sync + 'static,
+) -> Result<(), Report> {
+    refuse_if_fixed(world)?;
+    world.resource_mut::<Upgrades>().add(Upgrade { version, of: name.into(), change: Arc::new(change) });
+    Ok(())
+}
+
+fn refuse_if_fixed(world: &World) -> Result<(), Report> {
+    if are_types_fixed(world) {
+        let too_late = Diagnostic::error(Code::InvalidCall, "the types of this world are fixed already");
+        return Err(too_late.hint("declare all types and upgrades before the first scene is used").into());
+    }
+    Ok(())
 }
 
 /// Whether it is too late to add a type.

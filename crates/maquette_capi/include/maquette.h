@@ -350,6 +350,11 @@ typedef struct {
     mq_prototype prototype;
 } mq_progress;
 
+// Gives the JSON that a value has in a later version of the game, or null if it stays. A patch has only the fields that
+// changed. The text stays yours, and must last until the next call. It may be called on any thread, but on one at a time, and
+// must not use the world.
+typedef const char *(*mq_upgrade)(const char *json, void *user);
+
 // A list field. In a live component the library owns the items. Change them in place, or `mq_set` another list.
 typedef struct {
     // An array, or null if it is empty.
@@ -758,6 +763,10 @@ mq_status mq_request_despawn(mq_world world, mq_entity root, double budget, mq_r
 // Replaces the level, once the next one and its assets have loaded. Only one replacement can be pending.
 mq_status mq_request_level(mq_world world, mq_text scene, mq_request *request);
 
+// Enters a level with nothing left of the last game. Persistent entities and resources become what they were before the
+// world's first level.
+mq_status mq_request_new_game(mq_world world, mq_text scene, mq_request *request);
+
 // Replaces all entities with a saved game, once that and its assets have loaded.
 mq_status mq_request_game(mq_world world, mq_text path, mq_request *request);
 
@@ -769,6 +778,28 @@ mq_status mq_cancel(mq_world world, mq_request request);
 
 // Ends a request's ID, and lets it go on as if it never had one.
 mq_status mq_release_request(mq_world world, mq_request request);
+
+// Copies the game, and writes it in the background to the slot `name` in a folder. The name is any text. The slot's
+// earlier save stays until the new one is whole. `header` is your own JSON, or null.
+mq_status mq_request_save(mq_world world, mq_text folder, mq_text name, mq_text header, mq_request *request);
+
+// Replaces all entities with the game in a slot. It waits for the saves that are under way.
+mq_status mq_request_slot(mq_world world, mq_text folder, mq_text name, mq_request *request);
+
+// A JSON object with the header of each slot in a folder, by name. The text is yours. A slot that cannot be read has
+// `null`, and `mq_last_report` says why.
+mq_status mq_list_slots(mq_text folder, char **json);
+
+// Empties a slot.
+mq_status mq_remove_slot(mq_text folder, mq_text name);
+
+// Sets the version of the game, which saves record. Call it before the first scene is used.
+mq_status mq_set_game_version(mq_world world, uint32_t version);
+
+// Has `upgrade` change each value of the type `name` in a save from before `version`. Call it before the first scene is
+// used.
+// `upgrade` gives null or a text that ends in a zero byte.
+mq_status mq_add_upgrade(mq_world world, mq_text name, uint32_t version, mq_upgrade upgrade, void *user);
 
 #ifdef __cplusplus
 }  // extern "C"

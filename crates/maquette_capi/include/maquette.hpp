@@ -313,6 +313,15 @@ class World {
     Request request_despawn(Entity root, double budget = 0) { return request(mq_request_despawn, root, budget); }
     Request request_level(Text scene) { return request(mq_request_level, scene); }
     Request request_game(Text path) { return request(mq_request_game, path); }
+    Request request_new_game(Text scene) { return request(mq_request_new_game, scene); }
+    Request request_save(Text folder, Text slot, Text header = "{}") { return request(mq_request_save, folder, slot, header); }
+    Request request_slot(Text folder, Text slot) { return request(mq_request_slot, folder, slot); }
+    std::string list_slots(Text folder) { return warned(detail::text(mq_list_slots, folder)); }
+    void remove_slot(Text folder, Text slot) { detail::check(mq_remove_slot(folder, slot)); }
+    void set_game_version(uint32_t version) { detail::check(mq_set_game_version(id_, version)); }
+    void add_upgrade(Text type, uint32_t version, mq_upgrade upgrade, void *user = nullptr) {
+        detail::check(mq_add_upgrade(id_, type, version, upgrade, user));
+    }
 
     // Saving. Warnings, such as about data that no longer fits, go where Settings::report says.
     void save_level(Text scene) { detail::check(mq_save_level(id_, scene)), warn(); }

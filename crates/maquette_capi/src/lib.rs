@@ -60,6 +60,7 @@ mod world;
 
 // The calls that work in the background.
 mod requests;
+mod slots;
 
 pub use arguments::*;
 pub use assets::*;
@@ -76,6 +77,7 @@ pub use pointers::*;
 pub use query::*;
 pub use requests::*;
 pub use shape::{MQ_MAX_STRUCT_SIZE, mq_color, mq_list};
+pub use slots::*;
 pub use spawn::*;
 pub use status::*;
 pub use transform::*;

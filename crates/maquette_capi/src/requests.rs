@@ -28,7 +28,7 @@ pub struct mq_progress {
 }
 
 /// Starts a request. Its report goes to the `report` callback unless the host holds its ID.
-fn start(
+pub(crate) fn start(
     world: mq_world,
     id: Option<&mut MaybeUninit<mq_request>>,
     make: impl FnOnce(&Access) -> Outcome<Request>,
@@ -102,6 +102,17 @@ pub extern "C" fn mq_request_level(
     request: Option<&mut MaybeUninit<mq_request>>,
 ) -> mq_status {
     start(world, request, |_| Ok(Request::level(scene.get("scene")?)))
+}
+
+/// Enters a level with nothing left of the last game. Persistent entities and resources become what they were before the
+/// world's first level.
+#[unsafe(no_mangle)]
+pub extern "C" fn mq_request_new_game(
+    world: mq_world,
+    scene: mq_text,
+    request: Option<&mut MaybeUninit<mq_request>>,
+) -> mq_status {
+    start(world, request, |_| Ok(Request::new_game(scene.get("scene")?)))
 }
 
 /// Replaces all entities with a saved game, once that and its assets have loaded.

@@ -153,6 +153,31 @@ static void renamed_fields_and_variants_keep_their_saves() {
     EXPECT(world.get<Speed>(level).value == 7 && world.get<Bag>(level).team == Team::Red);
 }
 
+static void a_slot_outlasts_its_world_and_is_upgraded() {
+    Project project("slots");
+    project.scene("level", R"("components": {"Speed": {"value": 9}})");
+    std::string saves = project.folder + "/.saves";
+    {
+        mq::World old(project.folder);
+        declare(old);
+        old.get<Speed>(old.switch_level("level.scene.json")).value = 7;
+        old.request_save(saves, "My game", R"({"title": "Dock"})");
+    }
+    mq::World world(project.folder);
+    declare(world);
+    world.add_upgrade("Speed", 2, [](const char *json, void *) { return std::string(json).find(R"("value":7)") == 1 ? R"({"value": 70})" : json; });
+    EXPECT(world.list_slots(saves) == R"({"My game":{"title":"Dock"}})");
+    mq::Request loading = world.request_slot(saves, "My game");
+    tick_until(world, [&] { return loading.poll(); });
+    EXPECT(world.get<Speed>(loading.root()).value == 70);
+    EXPECT(status_of([&] { world.set_game_version(3); }) != MQ_OK);
+    mq::Request starting = world.request_new_game("level.scene.json");
+    tick_until(world, [&] { return starting.poll(); });
+    EXPECT(world.get<Speed>(starting.root()).value == 9);
+    world.remove_slot(saves, "My game");
+    EXPECT(world.list_slots(saves) == "{}");
+}
+
 static void natural_mistakes_do_no_harm() {
     Project project("mistakes");
     project.scene("creep", R"("components": {"Transform": {}, "Speed": {}}, "entities": {"bar": {}})");
@@ -183,6 +208,7 @@ static void natural_mistakes_do_no_harm() {
 
 int main() {
     renamed_fields_and_variants_keep_their_saves();
+    a_slot_outlasts_its_world_and_is_upgraded();
     natural_mistakes_do_no_harm();
     every_kind_of_field_spawns_reloads_duplicates_and_saves();
     transforms_relations_and_runs();
