@@ -605,3 +605,30 @@ fn a_value_that_an_argument_sets_is_neither_reverted_nor_applied_as_an_override(
         assert!(refusal.unwrap_err().to_string().contains("the argument `strength` of `a`"));
     }
 }
+
+#[test]
+fn the_changed_parts_of_a_value_lead_to_it_as_an_argument() {
+    proptest!(config(40), |(seed: u64)| {
+        let dice = Dice::new(seed);
+        let mut bench = with_soldier(json!({}));
+        let schema = bench.library().schema().clone();
+        let ty = schema[schema.find("Loot").unwrap()].ty;
+        for turn in 0..4 {
+            let mut items = vec!["sword", "stick", "$gem", "a.b"];
+            items.retain(|item| !dice.one_in((turn, item), 3));
+            if dice.one_in((turn, "reversed"), 4) {
+                items.reverse();
+            }
+            let drop = |item: &str| json!({ "item": item, "chance": dice.roll((turn, item, "chance"), 2) });
+            let new = json!({ "drops": items.into_iter().map(drop).collect::<Value>() });
+            let patch = maquette_core::value::json::changed_parts(&schema, ty, &bench.entity("a")["Loot"], &new);
+            if let Some(drops) = patch.get("drops") {
+                bench.edit(json!({ "op": "set_arg", "entity": "a", "name": "drops", "value": drops })).unwrap();
+            }
+            let chances = |loot: &Value| -> Vec<_> {
+                loot["drops"].as_array().unwrap().iter().map(|it| (it["item"].clone(), it["chance"].as_f64())).collect()
+            };
+            prop_assert_eq!(chances(&bench.entity("a")["Loot"]), chances(&new), "{}", patch);
+        }
+    });
+}

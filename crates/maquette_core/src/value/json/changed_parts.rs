@@ -37,7 +37,7 @@ fn by_parts(schema: &Schema, ty: TypeRef, old: &Value, new: &Value) -> Option<Va
             }
             for (key, value) in new.iter().filter(|(key, value)| old.get(*key) != Some(value)) {
                 let below = old.get(key).unwrap_or(&Value::Null);
-                patch.insert(escape_key(key).into(), changed_parts(schema, *item, below, value));
+                patch.insert(escape_key(key), changed_parts(schema, *item, below, value));
             }
         }
         (Kind::Array(item, _), Value::Array(old), Value::Array(new)) => {
@@ -79,7 +79,7 @@ fn list_patch(
         if kept[..index].iter().any(|earlier| identity(earlier) == identity(old)) {
             return None;
         }
-        let name = identity(old).as_str().map_or_else(|| identity(old).to_string(), |text| escape_key(text).into());
+        let name = identity(old).as_str().map_or_else(|| identity(old).to_string(), escape_key);
         patch.insert(name, changed_parts(schema, item, old, new));
     }
     if key.is_some() && added.iter().any(|new| kept.iter().any(|old| identity(old) == identity(new))) {
