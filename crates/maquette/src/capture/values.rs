@@ -88,6 +88,11 @@ impl<'a> Differ<'a> {
         if !makeup.lacking.is_empty() {
             self.notes.lacking.push(entity.id());
         }
+        if let Some((Base { instance, row }, transform)) = base.zip(types.transform)
+            && instance.affected.binary_search_by_key(&(row, transform), |it| (it.row, it.component)).is_ok()
+        {
+            self.note_moved(entity, base);
+        }
         let authored = base.map(|base| base.instance.scene.values(base.row)).into_iter().flatten();
         for value in authored.clone().filter(|value| value.target().is_none()) {
             if types.is_saved(value.definition()) && !makeup.present.contains(&value.definition()) {
@@ -114,7 +119,10 @@ impl<'a> Differ<'a> {
             let written = authored.clone().find(|value| value.definition() == definition);
             let mut required = self.schema.required_value(definition, after_loading.clone());
             // What a stand-in stands for starts from its default too.
-            if matches!(source, Source::StandIn(_)) && written.is_none() {
+            if let Source::StandIn(stand_in) = source
+                && written.is_none()
+                && stand_in.has_default
+            {
                 required = required.or(self.schema[self.schema[definition].ty].default_value());
             }
             // What a plugin requires at run time may be anything, so a save cannot count on it. A marker has only one value.
@@ -199,9 +207,14 @@ impl<'a> Differ<'a> {
         let section = if is_inherited && is_in_scene { &mut out.patch } else { &mut out.components };
         let len = section.len();
         self.write(definition, is_inherited, name, section);
-        if Some(definition) == self.context.types.transform
-            && section.len() != len
-            && let Some(Base { instance, row }) = base
+        if Some(definition) == self.context.types.transform && section.len() != len {
+            self.note_moved(entity, base);
+        }
+    }
+
+    /// Notes an entity whose `Transform` the file sets, if the record must name its parent.
+    fn note_moved(&mut self, entity: FrozenEntity, base: Option<Base>) {
+        if let Some(Base { instance, row }) = base
             && row != Scene::ROOT
             && instance.entity_at(Scene::ROOT) != entity.parent()
         {

@@ -12,7 +12,10 @@ use bevy_ecs::{
 };
 use hashbrown::HashSet;
 use maquette_core::{
-    Code, Diagnostic, Report, Scene, internal::is_physics_bookkeeping, schema::DefinitionRef, value::Packed,
+    Code, Diagnostic, Report, Scene,
+    internal::is_physics_bookkeeping,
+    schema::DefinitionRef,
+    value::{self, EntityField, Leaf, Packed},
 };
 
 use crate::{
@@ -58,8 +61,9 @@ pub(crate) fn duplicate(world: &mut World, top: Entity) -> Result<Entity, Report
         merge(world, &replay, top, &mut copies);
     }
     let ordered = context.types.ordered();
+    let copied_top = copy_or_same(&copies, top);
     for &original in &originals {
-        copy_values(world, &replay, original, &copies, has_reactions);
+        copy_values(world, &replay, [original, copied_top], &copies, has_reactions);
     }
     for &original in &originals {
         copy_orders(world, context, &ordered, original, &copies);
@@ -232,8 +236,8 @@ fn repointed(
 }
 
 /// Bevy maps only the entity fields that are marked for it, where the schema knows them all. And `has_reactions` says that
-/// hooks may have changed any value of the copy.
-fn copy_values(world: &mut World, replay: &Replay, original: Entity, copies: &Copies, has_reactions: bool) {
+/// hooks may have changed any value of the copy. `top` is the top of the copies.
+fn copy_values(world: &mut World, replay: &Replay, [original, top]: [Entity; 2], copies: &Copies, has_reactions: bool) {
     let context = replay.context;
     let types = &context.types;
     let schema = &*types.schema;
@@ -242,6 +246,9 @@ fn copy_values(world: &mut World, replay: &Replay, original: Entity, copies: &Co
     let mut live = Packed::default();
     for &definition in &saved {
         let has_entities = schema[schema[definition].ty].contains.entities;
+        if has_entities && has_reactions && names_new_outsider(world, replay, copy, definition, top) {
+            continue;
+        }
         if (has_entities || has_reactions)
             && types.read(world, original, definition, &mut live).is_some()
             && let Some(whole) = repointed(context, definition, &live, copies)
@@ -260,6 +267,23 @@ fn copy_values(world: &mut World, replay: &Replay, original: Entity, copies: &Co
     if has_reactions {
         replay.remove_others(world, copy, |definition| saved.contains(&definition));
     }
+}
+
+/// Whether a hook has pointed a component of a copy at something that it has spawned outside the subtree, as when a boss gets
+/// its own minions. The original's are not copied, so that value stands.
+fn names_new_outsider(world: &World, replay: &Replay, copy: Entity, definition: DefinitionRef, top: Entity) -> bool {
+    let types = &replay.context.types;
+    let mut live = Packed::default();
+    let mut is_found = false;
+    if is_alive(world, copy) && types.read(world, copy, definition, &mut live).is_some() {
+        value::visit(&types.schema, types.schema[definition].ty, &live, |leaf, _| {
+            if let Leaf::Entity { word, .. } = leaf {
+                let target = Live::decode(word);
+                is_found |= replay.start.precedes(world, target) && !hierarchy::is_within(world, target, top);
+            }
+        });
+    }
+    is_found
 }
 
 fn copy_pairs(world: &mut World, context: &SceneContext, original: Entity, copies: &Copies) {

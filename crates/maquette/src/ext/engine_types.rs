@@ -5,7 +5,7 @@ use std::{any::TypeId, sync::Arc};
 use bevy_app::App;
 use bevy_asset::{Asset, uuid::Uuid};
 use bevy_ecs::{component::ComponentId, prelude::*};
-use bevy_reflect::{GetTypeRegistration, Reflect, TypePath};
+use bevy_reflect::{GetTypeRegistration, Reflect, TypePath, std_traits::ReflectDefault};
 
 use crate::{
     assets::AssetTypes,
@@ -24,6 +24,7 @@ pub trait AppEngineTypes {
     fn class_of(&self, path: &str) -> Option<Class>;
 
     /// Saves what reflection cannot see of a component as another component, which must put that back when it is inserted.
+    /// Give that one a reflected default only if the first is always there, since it is then left out at that value.
     fn save_component_as<C: Component, S: Reflect + TypePath + GetTypeRegistration>(
         &mut self,
         stand_in: fn(&C) -> Option<S>,
@@ -63,7 +64,9 @@ impl AppEngineTypes for App {
         &mut self,
         stand_in: fn(&C) -> Option<S>,
     ) -> &mut Self {
+        let has_default = S::get_type_registration().contains::<ReflectDefault>();
         self.world_mut().get_resource_or_init::<StandIns>().0.push(StandIn {
+            has_default,
             original: TypeId::of::<C>(),
             path: S::type_path(),
             make: Arc::new(move |entity| Some(Box::new(stand_in(entity.get()?)?))),

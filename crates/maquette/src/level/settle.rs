@@ -70,6 +70,8 @@ pub(super) fn settle(
     let warnings = whole_game_since.map(|start| messages::settle(world, start)).unwrap_or_default();
 
     // What the game changes once the save is ready stands, but what it spawns there has been saved too.
+    // What hooks have made so far has had its turn, and must not be matched a second time.
+    let replay = &Replay { start: Moment::now(world), ..*replay };
     let switches = world.resource::<LevelState>().switches;
     let later = when_ready_later(writer.prepared().context.clone(), replay, has_ui, written.clone());
     spawn::announce_within(world, writer, Some(later));

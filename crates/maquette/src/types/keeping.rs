@@ -35,6 +35,8 @@ type MakeStandIn = dyn Fn(EntityRef) -> Option<Box<dyn Reflect>> + Send + Sync;
 pub(crate) struct StandIn {
     /// The component that is not reflected.
     pub original: TypeId,
+    /// Whether it is left out of files while it has its default.
+    pub has_default: bool,
     /// The type path of the one that is.
     pub path: &'static str,
     /// Gives `None` for a value that has no stand-in.

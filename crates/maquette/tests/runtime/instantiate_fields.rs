@@ -82,3 +82,11 @@ fn what_stood_in_a_replaced_instance_survives() {
     }));
     assert_eq!((run.addresses(), run.component(".", "Aim")), (vec![".", "flash", "@Mount", "sight"], json!("@Mount")));
 }
+
+#[test]
+fn what_a_file_puts_below_an_instance_that_it_unsets_moves_up_with_a_warning() {
+    let emptied =
+        json!({ "instance": "turret.scene.json", "overrides": { "top": { "patch": { "Mount": { "weapon": "" } } } } });
+    let run = with_main(json!({ "entities": { "t": emptied, "sight": { "parent": "t/top/@Mount.weapon/muzzle" } } }));
+    assert_eq!((run.addresses(), run.codes()), (vec![".", "t", "t/top", "sight"], vec!["orphan"]));
+}

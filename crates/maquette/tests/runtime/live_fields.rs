@@ -424,6 +424,65 @@ fn an_entity_that_is_swapped_back_follows_its_file_again() {
     assert_eq!(weapons(world, stand), ["sword"]);
 }
 
+#[test]
+fn an_item_that_both_the_game_and_the_file_have_dropped_goes_once() {
+    let (mut app, files, _) = armoury();
+    let put_rack = |items: &[&str]| {
+        let rack: Vec<_> = items.iter().map(|item| format!("{item}.scene.json")).collect();
+        put(&files, "level", json!({ "entities": { "hero": { "components": { "Rack": rack } } } }));
+    };
+    put_rack(&["axe", "bow", "axe"]);
+    let world = app.world_mut();
+    world.reload_changed().unwrap();
+    let hero = named(world, "hero");
+    world.set_field(hero, "Rack", json!(["bow.scene.json", "axe.scene.json"])).unwrap();
+    put_rack(&["bow", "axe", "sword"]);
+    world.reload_changed().unwrap();
+    let mut live = weapons(world, hero);
+    live.sort();
+    assert_eq!(live, ["axe", "bow", "sword"]);
+    world.set_field(hero, "Rack", json!(["sword.scene.json"])).unwrap();
+    world.save_level("level.scene.json").unwrap();
+    assert_eq!(weapons(world, hero), ["sword"]);
+}
+
+#[test]
+fn an_argument_that_was_given_to_one_weapon_goes_with_it() {
+    let (mut app, files, hero) = armoury();
+    put_stand(&files, json!({}));
+    put_armed_hero(&files, "bow");
+    let world = app.world_mut();
+    world.reload_changed().unwrap();
+    world.set_arg(world.find(hero, "@Hand.weapon").unwrap(), "wear", 77).unwrap();
+    equip(world, hero, "axe");
+    assert_eq!(armed(world), (vec!["axe"], 3));
+}
+
+#[test]
+fn an_argument_for_a_position_stays_through_an_update_that_moves_nothing() {
+    let (mut app, files, _) = armoury();
+    let put_tower = |entities: serde_json::Value| {
+        let height = json!({ "sets": [{ "entity": "top", "component": "Transform", "field": "translation.y" }] });
+        files.insert(
+            "tower.scene.json",
+            json!({ "maquette": 2, "params": { "height": height }, "entities": entities }).to_string(),
+        );
+    };
+    put_tower(json!({ "top": { "components": { "Transform": {} } } }));
+    let placed = json!({ "instance": "tower.scene.json", "components": { "Transform": { "translation": [3, 0, 0] } } });
+    put(&files, "level", json!({ "entities": { "tower": placed } }));
+    let world = app.world_mut();
+    world.reload_changed().unwrap();
+    let tower = named(world, "tower");
+    world.set_arg(tower, "height", 4).unwrap();
+    let save = world.save_game().unwrap();
+    put_tower(json!({ "top": { "components": { "Transform": {} } }, "flag": {} }));
+    world.reload_changed().unwrap();
+    world.load_game(save).unwrap();
+    let top = named(world, "top");
+    assert_eq!(world.field(top, "Transform.translation").unwrap(), json!([0.0, 4.0, 0.0]));
+}
+
 fn library() -> App {
     let book = json!({ "maquette": 2, "params": { "cover": { "sets": [{ "component": "Book", "field": "cover" }] } }, "components": { "Book": {} } });
     let files = Memory::default().with("book.scene.json", book.to_string()).with("one.txt", "one");

@@ -9,7 +9,7 @@ use bevy_state::{app::StatesPlugin, prelude::*};
 use maquette::prelude::*;
 use serde_json::json;
 
-use crate::support::{app, enter, named};
+use crate::support::{all_named, app, enter, named};
 
 #[derive(Resource, Reflect, Default, Debug, PartialEq)]
 #[reflect(Resource, Default)]
@@ -115,4 +115,46 @@ fn an_upgrade_that_renames_a_key_does_not_bring_back_what_was_used_up() {
     app.world_mut().load_game(save).unwrap();
     let hero = named(app.world_mut(), "hero");
     assert_eq!(app.world_mut().field(hero, "Bag").unwrap(), json!({ "iron": 2 }));
+}
+
+#[derive(Component, Reflect, Default)]
+#[reflect(Component, Default)]
+struct Pack(Vec<Entity>);
+
+/// A game in which each enemy gets this many minions, as roots.
+fn with_minions(count: usize) -> App {
+    #[derive(Component, Reflect, Default)]
+    #[reflect(Component, Default)]
+    struct Minion;
+
+    let mut app = game();
+    app.register_type::<(Pack, Minion)>().set_game_version(count as u32);
+    app.add_observer(move |added: On<Add<Enemy>>, mut commands: Commands| {
+        let minions = (0..count).map(|_| commands.spawn((Minion, Name::new("minion"))).id()).collect();
+        commands.entity(added.entity).insert(Pack(minions));
+    });
+    app
+}
+
+#[test]
+fn what_a_hook_spawns_in_addition_after_an_update_stays() {
+    let mut old = with_minions(2);
+    enter(&mut old, "main");
+    let mut app = with_minions(3);
+    app.world_mut().load_game(old.world_mut().save_game().unwrap()).unwrap();
+    assert_eq!(all_named(app.world_mut(), "minion").len(), 3);
+}
+
+#[test]
+fn a_duplicate_keeps_what_a_hook_has_spawned_for_it_elsewhere() {
+    let mut app = with_minions(2);
+    enter(&mut app, "main");
+    let world = app.world_mut();
+    let orc = named(world, "orc");
+    let copy = world.duplicate(orc).unwrap();
+    let mut led = [orc, copy].map(|leader| world.get::<Pack>(leader).unwrap().0.clone()).concat();
+    let mut minions = all_named(world, "minion");
+    led.sort();
+    minions.sort();
+    assert_eq!(led, minions);
 }

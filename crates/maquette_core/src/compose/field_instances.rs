@@ -183,6 +183,8 @@ impl Composer<'_> {
             {
                 successors.insert(row, successor);
             }
+            // From here on, an address that leads to it is an orphan.
+            self.scene.rows[row as usize].is_removed = true;
             self.removed.push(row);
         }
         for (_, row) in (0..).zip(&mut self.scene.rows).filter(|(row, _)| !owners.contains_key(row)) {

@@ -6,7 +6,7 @@ use crate::{
     compose::address::Found,
     format::LEVEL_KEY,
     span::Span,
-    value::{self, EntityWord, Rewrite},
+    value::{self, EntityWord, Leaf, Rewrite},
 };
 
 impl Composer<'_> {
@@ -88,7 +88,17 @@ impl Composer<'_> {
         let token = if is_own { slot.origin.token } else { self.scene.origin_of(row).token };
         self.problem(Severity::Warning, token, row, |this| {
             let name = &this.schema[slot.definition].name;
-            Diagnostic::warning(Code::InvalidValue, format!("a field of `{name}` has no value"))
+            let ty = this.schema[slot.definition].ty;
+            let mut whole = Vec::new();
+            value::complete(this.schema, ty, this.schema[ty].default_value(), this.scene.value(slot), &mut whole);
+            let mut field = None;
+            value::visit(this.schema, ty, &whole, |leaf, path| {
+                if matches!(leaf, Leaf::Gap) {
+                    field.get_or_insert_with(|| format!("`{path}` in"));
+                }
+            });
+            let field = field.unwrap_or_else(|| "a field of".into());
+            Diagnostic::warning(Code::InvalidValue, format!("{field} `{name}` has no value"))
                 .with_consequence("what holds it is left out")
                 .at_component(name)
                 .hint("give the field a default, or make it an option")

@@ -40,7 +40,7 @@ pub fn diff(schema: &Schema, ty: TypeRef, old: &[u8], new: &[u8], out: &mut Vec<
 
 /// Appends `live` with the change from `old` to `new` made to it. Where both changed one part, `keeps_live` decides.
 pub fn merge3(schema: &Schema, ty: TypeRef, [old, new, live]: [&[u8]; 3], keeps_live: bool, out: &mut Vec<u8>) {
-    if old == new || old == live {
+    if old == new || old == live || new == live {
         return out.extend_from_slice(if old == new { live } else { new });
     }
     match (Patching::of_change(schema, ty), shared_inside(schema, ty, &[old, new, live])) {

@@ -79,6 +79,10 @@ fn by_value([old, new, live]: &[Vec<&[u8]>; 3]) -> Vec<Vec<u8>> {
     let added_by_game: Vec<&[u8]> = live.iter().copied().filter(|item| !take(&mut dropped_by_game, item)).collect();
     let mut known = counts(old);
     let mut added_by_file = counts(&new.iter().copied().filter(|item| !take(&mut known, item)).collect::<Vec<_>>());
+    // What both have dropped goes once, although the list may have more like it.
+    for (item, dropped_by_file) in known {
+        dropped_by_game.entry(item).and_modify(|count| *count = count.saturating_sub(dropped_by_file));
+    }
     let kept = new.iter().copied().filter(|item| !take(&mut dropped_by_game, item));
     // What both have added, as after the game has saved into the file, is there once.
     let added = added_by_game.into_iter().filter(|item| !take(&mut added_by_file, item));

@@ -23,14 +23,14 @@ pub(super) const ALL: &[Classified] = &[
         ColliderDisabled CollisionEventsEnabled CollisionLayers CollisionMargin DebugRender Friction PhysicsPickable
         PhysicsPickingFilter RayCaster Restitution Sensor ShapeCaster"),
     (Derived, "avian3d", "AncestorMarker ColliderAabb ColliderAabbMargin ColliderMarker ColliderMassProperties ColliderOf
-        ColliderTransform ColliderTreeProxyKey EnlargedAabb RayHits RigidBodyColliders ShapeHits"),
+        ColliderTransform ColliderTreeProxyKey EnlargedAabb RigidBodyColliders"),
     // Joints.
     (Saved, "avian3d", "DistanceJoint FixedJoint JointCollisionDisabled JointDamping JointDisabled PrismaticJoint
         RevoluteJoint SphericalJoint"),
     (Derived, "avian3d", "DistanceJointSolverData FixedJointSolverData JointComponentId PrismaticJointSolverData
         RevoluteJointSolverData SphericalJointSolverData"),
     // avian keeps these up to date, but only where the game has put them.
-    (Progress, "avian3d", "CollidingEntities JointForces"),
+    (Progress, "avian3d", "CollidingEntities JointForces RayHits ShapeHits"),
     // Resources.
     (Saved, "avian3d", "DefaultFriction DefaultRestitution Gravity"),
     (Derived, "avian3d", "ColliderTreeDiagnostics ColliderTreeOptimization CollisionDiagnostics ConstraintGraph

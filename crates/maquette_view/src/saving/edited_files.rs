@@ -1,4 +1,4 @@
-//! A save does not hold what code has done to the meshes and images of files and shapes. This says so.
+//! A save does not hold what code has done to the meshes, images and clips of files and shapes. This says so.
 
 use bevy::{platform::collections::HashMap, prelude::*};
 use maquette::{
@@ -47,7 +47,7 @@ fn report<A: Asset>(world: &mut World, save: &mut BeforeSave) {
     }
     names.sort();
     names.dedup();
-    let kind = A::short_type_path().to_lowercase();
+    let kind = A::short_type_path().trim_start_matches("Animation").to_lowercase();
     for name in names {
         let message = format!("what code has changed in the {kind} of {name} is not saved");
         let hint = format!("all entities share that {kind}; change it again after loading, or change a copy of a mesh");

@@ -3,11 +3,13 @@
 mod animation_graph;
 mod avian_classes;
 mod avian_collider;
+mod collision_hooks;
 mod contacts;
 mod culling;
 mod disabled_bodies;
 mod edited_files;
 mod exposure;
+mod holding;
 mod joints;
 mod mesh;
 mod next_step;
@@ -32,8 +34,13 @@ pub(crate) fn plugin(app: &mut App) {
         .annotate::<TilemapChunk>(Derives(&["Mesh2d", "MeshMaterial2d<TilemapChunkMaterial>"]))
         .derive_assets(|uuid| AssetId::from(uuid) == TRANSPARENT_IMAGE_HANDLE.id())
         .add_observer(disabled_bodies::leave_solver)
-        .add_plugins((edited_files::plugin::<Mesh>, edited_files::plugin::<Image>))
-        .add_plugins((contacts::plugin, culling::plugin, next_step::plugin))
+        .add_plugins((
+            edited_files::plugin::<Mesh>,
+            edited_files::plugin::<Image>,
+            edited_files::plugin::<AnimationClip>,
+        ))
+        .save_component_as(collision_hooks::CollisionHookBits::of)
+        .add_plugins((contacts::plugin, culling::plugin, holding::plugin, next_step::plugin))
         .save_component_as(AvianCollider::of)
         .save_component_as(CasterShape::of)
         .save_component_as(CameraExposure::of)

@@ -401,6 +401,7 @@ fn what_reflection_ignores_of_the_engines_types_comes_back_and_a_sprite_draws_no
     world
         .spawn((Transform::IDENTITY, ShapeCaster::new(Collider::sphere(0.2), Vec3::ZERO, Quat::IDENTITY, Dir3::NEG_Y)));
     world.spawn(Sprite::from_color(Color::BLACK, Vec2::ONE));
+    world.spawn((Collider::sphere(1.0), Transform::from_xyz(0.0, -5.0, 0.0), ActiveCollisionHooks::FILTER_PAIRS));
     world.spawn((Camera3d::default(), bevy::camera::Exposure { ev100: 3.0 }));
     app.update();
     let save = app.world_mut().save_game().unwrap();
@@ -414,6 +415,7 @@ fn what_reflection_ignores_of_the_engines_types_comes_back_and_a_sprite_draws_no
     assert_eq!(caster.shape.shape().as_ball().unwrap().radius, 0.2);
     let leaf = world.query::<&MeshMaterial3d<StandardMaterial>>().single(world).unwrap();
     assert_eq!(world.resource::<Assets<StandardMaterial>>().get(leaf).unwrap().cull_mode, None);
+    assert_eq!(world.query::<&ActiveCollisionHooks>().single(world).unwrap(), &ActiveCollisionHooks::FILTER_PAIRS);
     assert_eq!(world.query::<&bevy::camera::Exposure>().single(world).unwrap().ev100, 3.0);
     assert_eq!(world.query::<(&Sprite, &Mesh2d)>().iter(world).count(), 1);
 }
@@ -456,4 +458,27 @@ fn an_argument_for_one_field_of_a_material_follows_the_materials_file() {
             .get(world.get::<MeshMaterial3d<StandardMaterial>>(orc).unwrap());
         material.is_some_and(|it| (it.metallic, it.reflectance) == (0.75, 1.0))
     });
+}
+
+#[test]
+fn a_game_that_is_loaded_at_once_has_its_hits_and_waits_for_its_colliders() {
+    let floor = json!({ "instance": "robot.gltf", "components": { "Collider": "Triangles", "RigidBody": "Static" } });
+    let files = project(json!({ "robot": floor }));
+    let (mut app, _) = running(&files);
+    let world = app.world_mut();
+    world.spawn((Transform::from_xyz(0.2, 0.2, 1.0), RayCaster::new(Vec3::ZERO, Dir3::NEG_Z)));
+    world.spawn((Transform::from_xyz(9.0, 0.0, 0.0), RigidBody::Dynamic, Collider::sphere(0.5), Name::new("ball")));
+    until(&mut app, |world| world.query::<&RayHits>().single(world).unwrap().len() == 1);
+    let save = app.world_mut().save_game().unwrap();
+
+    let mut app = crate::headless_app(MaquettePlugin::from_source(files));
+    let level = app.world_mut().load_game(save).unwrap().root.unwrap();
+    let speed = |world: &mut World| world.query::<&LinearVelocity>().iter(world).map(|it| it.y).sum::<f32>();
+    let saved_speed = speed(app.world_mut());
+    until(&mut app, |world| {
+        assert_eq!(world.query::<&RayHits>().single(world).unwrap().len(), 1);
+        assert_eq!(speed(world), saved_speed);
+        world.is_ready(level)
+    });
+    until(&mut app, |world| speed(world) < saved_speed);
 }

@@ -48,6 +48,19 @@ pub(super) fn respawn_rows(world: &mut World, owner: Entity, first: Row) {
     spawn::announce(world, writer);
 }
 
+/// Forgets the arguments that were given to a nested instance itself, now that it has left the owner's field.
+pub(super) fn forget_arguments(world: &mut World, owner: Entity, first: Row) {
+    let Some(mut outer) = instance::root_of(world, owner).and_then(|root| world.get_mut::<Instance>(root)) else {
+        return;
+    };
+    let scene = outer.scene().clone();
+    if let Some(placed) = &mut outer.placed {
+        for rows in scene.with_field_instances(first).into_iter().map(|root| scene.rows_of(root)) {
+            placed.arguments.retain(|given| !rows.contains(&given.row));
+        }
+    }
+}
+
 /// Applies the arguments that code has given to the owner's instance to a field's new instance, by address.
 pub(super) fn give_arguments(world: &mut World, owner: Entity, key: &str) {
     let Some(member) = instance::member_of(world, owner).filter(|it| it.instance.placed.is_some()) else { return };

@@ -9,7 +9,7 @@ mod watch;
 
 use bevy_ecs::prelude::*;
 pub(crate) use followed::{authored, followed, note_as_followed, note_baseline};
-use instances::{authored_row, despawn_instance, give_arguments, instance_of, respawn_rows};
+use instances::{authored_row, despawn_instance, forget_arguments, give_arguments, instance_of, respawn_rows};
 use maquette_core::{
     Report,
     internal::ValueChange,
@@ -68,6 +68,7 @@ pub(crate) fn follow(
     followed::note(world, owner, component, wanted.clone());
 
     for field in old.iter().filter(|field| !wanted.contains(field)) {
+        let authored = authored_row(world, owner, component, field);
         match instance_of(world, cache, owner, component, field) {
             Some(root) if hierarchy::is_within(world, root, owner) => despawn_instance(world, root, owner),
             // The game has moved it away, as when a weapon is dropped.
@@ -78,6 +79,9 @@ pub(crate) fn follow(
                 }
             }
             None => {}
+        }
+        if let Some(row) = authored {
+            forget_arguments(world, owner, row);
         }
     }
     for (field, prototype) in added {

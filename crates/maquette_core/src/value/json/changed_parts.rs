@@ -31,7 +31,7 @@ fn by_parts(schema: &Schema, ty: TypeRef, old: &Value, new: &Value) -> Option<Va
             }
         }
         (Kind::Map { value: item, .. }, Value::Object(old), Value::Object(new)) => {
-            let gone: Vec<_> = old.keys().filter(|key| !new.contains_key(*key)).collect();
+            let gone: Vec<_> = old.keys().filter(|key| !new.contains_key(*key)).map(|key| escape_key(key)).collect();
             if !gone.is_empty() {
                 patch.insert(REMOVE.into(), json!(gone));
             }
@@ -70,9 +70,13 @@ fn list_patch(
     if kept.iter().zip(same).any(|(old, new)| identity(old) != identity(new)) || !gone.iter().all(is_plain) {
         return None;
     }
+    let written_key = |value: &Value| match identity(value) {
+        Value::String(text) if key.is_some() => escape_key(&text).into(),
+        other => other,
+    };
     let mut patch = Map::new();
     if !gone.is_empty() {
-        patch.insert(REMOVE.into(), gone.into_iter().map(identity).collect());
+        patch.insert(REMOVE.into(), gone.into_iter().map(written_key).collect());
     }
     for (index, (old, new)) in kept.iter().zip(same).enumerate().filter(|(_, (old, new))| **old != *new) {
         // A key leads only to the first item that has it.
