@@ -109,7 +109,7 @@ pub(crate) fn swap(world: &mut World, entity: Entity, scene: &str) -> Result<Rep
     let at = old.address(row);
     let mut swaps = swaps_of(old);
     let prototype = match (&instance.prototype.0.origin, new) {
-        _ if address::is_field_instance(&at) || instance::field_key(world, entity).is_some() => {
+        _ if address::is_field_instance(&at) || instance::is_in_field(world, entity) => {
             return Err(refused(entity, "comes from an `instantiate` field", "set that field instead"));
         }
         (_, None) if row == Scene::ROOT => {

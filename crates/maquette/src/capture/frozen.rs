@@ -140,8 +140,7 @@ struct Group {
 
 impl Frozen {
     pub fn of(world: &mut World, context: &Arc<SceneContext>, scope: Scope) -> Self {
-        field_instances::follow_changes(world);
-        let mut before = BeforeSave::default();
+        let mut before = BeforeSave { warnings: field_instances::prepare_for_save(world), ..BeforeSave::default() };
         if scope.is_save() {
             for hook in world.resource::<BeforeSaveHooks>().0.clone() {
                 hook(world, &mut before);

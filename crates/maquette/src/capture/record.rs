@@ -28,6 +28,11 @@ impl Differ<'_> {
             Some((set.address(entity)?, names.collect()))
         };
         let with_parent = |&entity| Some((set.address(entity)?, set.address(frozen.entity(entity)?.parent()?)?));
+        let with_scene = |entry: &super::set::Entry| {
+            let scene = self.asset_spelling(entry.instance.as_ref()?.scene.reference().as_str());
+            Some((set.address(entry.entity?)?, scene.into_owned()))
+        };
+        let fields = set.entries.iter().filter(|entry| entry.field.is_some()).filter_map(with_scene).collect();
         Record {
             version: frozen.context.upgrades.version,
             content: record::fingerprint(&frozen.context, scenes),
@@ -38,6 +43,7 @@ impl Differ<'_> {
             assets: self.assets(),
             parameters: self.parameters(),
             idle_arguments: self.idle_arguments(),
+            fields,
             parents: Some(self.notes.moved.iter().filter_map(with_parent).collect()),
         }
     }

@@ -271,7 +271,8 @@ impl SaveSet {
             }
             // A field's new instance is compared with its own scene, so no argument may reach into it.
             fits &= affected.iter().all(|it| saved.rows[it.row as usize] != RowState::Replaced);
-            if fits && !affected.is_empty() {
+            // A scene has no record to hold an argument with no target, so there it waits as an orphan.
+            if fits && (!affected.is_empty() || !frozen.scope.is_save()) {
                 kept.push(given);
             } else if fits && !schema[given.ty].contains.entities {
                 idle.push(given);

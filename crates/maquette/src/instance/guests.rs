@@ -26,11 +26,19 @@ pub(crate) fn guests_below(world: &World, top: Entity, is_own: impl Fn(Member) -
 
 fn is_brought(world: &World, root: Entity) -> bool {
     let holder = hierarchy::parent(world, root).and_then(|parent| world.get::<SpawnedScene>(parent));
-    holder.is_some_and(|holder| holder.root == Some(root)) || field_key(world, root).is_some()
+    holder.is_some_and(|holder| holder.root == Some(root)) || is_in_field(world, root)
+}
+
+/// Whether an instance of its own stands for a field of its parent, and has not been dropped somewhere else.
+pub(crate) fn is_in_field(world: &World, root: Entity) -> bool {
+    let Some(instance) = Instance::at(world, root).filter(|it| it.field_key().is_some()) else { return false };
+    let types = &instance.prepared.context.types;
+    let owner = hierarchy::parent(world, root).and_then(|parent| world.get_entity(parent).ok());
+    owner.is_some_and(|owner| types.instantiating.iter().any(|&component| types.is_on(owner, component)))
 }
 
 /// The key of the `instantiate` field that an instance of its own stands for.
-pub(crate) fn field_key(world: &World, root: Entity) -> Option<&str> {
+fn field_key(world: &World, root: Entity) -> Option<&str> {
     Instance::at(world, root)?.field_key().filter(|_| hierarchy::parent(world, root).is_some())
 }
 

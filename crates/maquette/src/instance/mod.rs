@@ -7,7 +7,7 @@ mod survivors;
 use std::{fmt, sync::Arc};
 
 use bevy_ecs::{component::ComponentId, prelude::*, world::WorldId};
-pub(crate) use guests::{field_child, field_key, guests_below};
+pub(crate) use guests::{field_child, guests_below, is_in_field};
 use maquette_core::{Row, Scene, address};
 pub use membership::{Instances, Member};
 pub(crate) use membership::{Membership, adopt, find, member_of, root_of, shared};

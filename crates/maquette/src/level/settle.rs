@@ -61,6 +61,13 @@ pub(super) fn settle(
         keep_in_place(world, context, (&save, parents), &entities);
     }
     field_instances::note_as_followed(world, &context.types, &written);
+    for (address, scene) in &record.fields {
+        if let Some(row) = save.find(Scene::ROOT, address)
+            && save.source(row).is_some_and(|source| !context.means(scene, source))
+        {
+            field_instances::renew(world, &context.types, entities[row as usize]);
+        }
+    }
     for entity in hierarchy::entities_with::<Disabled>(world) {
         if replay.start.precedes(world, entity) {
             world.entity_mut(entity).insert(Unseen);

@@ -87,6 +87,7 @@ pub(crate) fn catch_up_around(world: &mut World, root: Entity, address: &str) {
 
 fn apply(world: &mut World, root: Entity, plan: &Plan, buffers: &mut Buffers) {
     let Plan { new, diff, .. } = plan;
+    field_instances::separate_dropped(world, root);
     let Some(mut instance) = world.get_mut::<Instance>(root) else { return };
     let old_entities = instance.entities.clone();
     let mut placed = instance.placed.clone();

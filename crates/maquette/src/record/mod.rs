@@ -43,6 +43,9 @@ pub(crate) struct Record {
     pub parameters: Vec<SavedParameter>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub idle_arguments: Vec<IdleArgument>,
+    /// By address, the scene that code had put into each `instantiate` field.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub fields: BTreeMap<String, String>,
     /// For each entity of an instance whose `Transform` is saved, its parent, unless that is the instance's
     /// root. Its saved `Transform` counts from there, wherever an update puts it.
     pub parents: Option<BTreeMap<String, String>>,

@@ -85,6 +85,7 @@ fn a_scene_that_does_not_load_leaves_the_old_instance() {
     app.update();
     app.update();
     assert_eq!((weapons(app.world(), hero), &app.world().resource::<Failed>().0), (vec!["sword"], &vec![hero]));
+    assert!(app.world_mut().save_game().unwrap().report.to_string().contains("asks for `spoon.scene.json`"));
 }
 
 #[test]
@@ -100,6 +101,24 @@ fn a_weapon_that_has_been_dropped_stays_where_it_is() {
     world.load_game(save).unwrap();
     let hero = named(world, "hero");
     assert_eq!((weapons(world, hero), all_named(world, "blade").len()), (vec!["axe"], 1));
+}
+
+#[test]
+fn a_dropped_weapon_stays_what_it_is_when_its_former_owners_scene_changes() {
+    for is_loaded in [false, true] {
+        let (mut app, files, hero) = game();
+        let world = app.world_mut();
+        world.entity_mut(world.find(hero, "@Hand.weapon").unwrap()).remove::<ChildOf>();
+        let save = is_loaded.then(|| world.save_game().unwrap());
+        put_hero(&files, "bow");
+        world.reload_changed().unwrap();
+        if let Some(save) = save {
+            world.load_game(save).unwrap();
+        }
+        let hero = named(world, "hero");
+        world.swap_scene(hero, "axe.scene.json").unwrap();
+        assert_eq!([all_named(world, "blade").len(), all_named(world, "string").len()], [1, 0]);
+    }
 }
 
 #[test]
@@ -277,7 +296,7 @@ fn a_saved_weapon_outlasts_the_move_of_its_owner_and_gives_way_when_its_scene_is
     let mut app = app_with(MaquettePlugin::from_source(files));
     let world = app.register_type::<(Hand, Rack, Wear)>().world_mut();
     assert!(!world.load_game(&save).unwrap().report.diagnostics().is_empty());
-    assert_eq!(armed(world).0, ["sword"]);
+    assert_eq!(armed(world), (vec!["sword"], 9));
 }
 
 #[test]
@@ -481,6 +500,27 @@ fn an_argument_for_a_position_stays_through_an_update_that_moves_nothing() {
     world.load_game(save).unwrap();
     let top = named(world, "top");
     assert_eq!(world.field(top, "Transform.translation").unwrap(), json!([0.0, 4.0, 0.0]));
+}
+
+#[test]
+fn an_argument_that_a_field_has_overruled_is_forgotten_and_an_idle_one_outlasts_saving_the_level() {
+    let (mut app, files, hero) = armoury();
+    put_stand(&files, json!({ "instance": "stand.scene.json" }));
+    let world = app.world_mut();
+    world.set_arg(hero, "weapon", "axe.scene.json").unwrap();
+    equip(world, hero, "sword");
+    put_armed_hero(&files, "bow");
+    world.reload_changed().unwrap();
+    assert_eq!(armed(world).0, ["bow"]);
+
+    let [stand, peg] = ["stand", "peg"].map(|name| named(world, name));
+    world.set_arg(stand, "wear", 33).unwrap();
+    world.swap_scene(peg, "").unwrap();
+    world.save_level("level.scene.json").unwrap();
+    world.replace_level("level.scene.json").unwrap();
+    let peg = named(world, "peg");
+    world.swap_scene(peg, "bow.scene.json").unwrap();
+    assert_eq!(world.get(peg), Some(&Wear(33)));
 }
 
 fn library() -> App {

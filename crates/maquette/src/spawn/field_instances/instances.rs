@@ -4,12 +4,12 @@ use bevy_ecs::prelude::*;
 use maquette_core::{
     Row, address,
     schema::DefinitionRef,
-    value::{FieldInstance, Packed},
+    value::{self, FieldInstance, Packed},
 };
 
 use super::authored;
 use crate::{
-    arguments,
+    arguments::{self, Affected, Given},
     context::log_failure,
     hierarchy::{self, is_alive},
     instance::{self, Instance, Member},
@@ -58,6 +58,35 @@ pub(super) fn forget_arguments(world: &mut World, owner: Entity, first: Row) {
         for rows in scene.with_field_instances(first).into_iter().map(|root| scene.rows_of(root)) {
             placed.arguments.retain(|given| !rows.contains(&given.row));
         }
+    }
+}
+
+/// Forgets the arguments that asked for other instances than the component does now. No save could hold them.
+pub(super) fn forget_overruled_arguments(
+    world: &mut World,
+    owner: Entity,
+    component: DefinitionRef,
+    wanted: &[FieldInstance],
+) {
+    let Some((root, row)) = instance::member_of(world, owner).map(|member| (member.root(), member.row)) else { return };
+    let Some(outer) = world.get_mut::<Instance>(root) else { return };
+    let Instance { prepared, entities, placed: Some(placed), .. } = outer.into_inner() else { return };
+    let schema = &*prepared.context.types.schema;
+    let chooses_scenes = |given: &Given| schema[given.ty].contains.instances;
+    let entity_at = |row: Row| entities[row as usize];
+    let affected = arguments::affected(&prepared.context, &prepared.scene, entity_at, &placed.arguments, drop);
+    let is_here = |it: &Affected| (it.row, it.component) == (row, component);
+    if affected.iter().any(|it| is_here(it) && value::field_instances(schema, component, &it.with) != wanted) {
+        placed.arguments.retain(|given| {
+            let alone =
+                arguments::affected(&prepared.context, &prepared.scene, entity_at, std::slice::from_ref(given), drop);
+            let asks_for_others = |it: &Affected| {
+                let asked = value::field_instances(schema, component, &it.with);
+                let authored = authored(&prepared.scene, row, component);
+                asked.iter().any(|field| !wanted.contains(field) && !authored.contains(field)) || asked == authored
+            };
+            !(chooses_scenes(given) && alone.iter().any(|it| is_here(it) && asks_for_others(it)))
+        });
     }
 }
 

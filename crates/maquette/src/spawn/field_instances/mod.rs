@@ -3,13 +3,18 @@
 //! Such an instance is one of its own, since no file says anything of its insides. It remembers the key that a file
 //! would give it, and is saved under that.
 
+mod dropped;
 mod followed;
 mod instances;
 mod watch;
 
 use bevy_ecs::prelude::*;
+pub(crate) use dropped::{prepare_for_save, separate_dropped};
 pub(crate) use followed::{authored, followed, note_as_followed, note_baseline};
-use instances::{authored_row, despawn_instance, forget_arguments, give_arguments, instance_of, respawn_rows};
+use instances::{
+    authored_row, despawn_instance, forget_arguments, forget_overruled_arguments, give_arguments, instance_of,
+    respawn_rows,
+};
 use maquette_core::{
     Report,
     internal::ValueChange,
@@ -23,6 +28,7 @@ use crate::{
     hierarchy::{self, is_alive},
     instance::{self, Instance},
     prototype::{Prototype, PrototypeCache},
+    types::Types,
 };
 
 /// Prepares the scenes that a whole component asks for, other than those that are `followed` already.
@@ -66,6 +72,9 @@ pub(crate) fn follow(
     }
     // This comes first, since an observer of the new instances may set the field again.
     followed::note(world, owner, component, wanted.clone());
+    if old != wanted {
+        forget_overruled_arguments(world, owner, component, &wanted);
+    }
 
     for field in old.iter().filter(|field| !wanted.contains(field)) {
         let authored = authored_row(world, owner, component, field);
@@ -110,6 +119,22 @@ pub(super) fn follow_or_report(world: &mut World, owner: Entity, component: Defi
     if let Err(report) = PrototypeCache::of(world).and_then(|cache| follow(world, &cache, owner, component)) {
         log::error!("{report}");
         world.trigger(ReadyFailed { entity: owner, report });
+    }
+}
+
+/// Replaces a loaded instance whose saved values were those of another scene, since that one is gone or upgraded.
+pub(crate) fn renew(world: &mut World, types: &Types, root: Entity) {
+    let Some(owner) = hierarchy::parent(world, root) else { return };
+    despawn_instance(world, root, owner);
+    for &component in &types.instantiating {
+        let mut fields = followed(world, owner, component);
+        let Some(cache) = PrototypeCache::get(world) else { return };
+        let count = fields.len();
+        fields.retain(|field| instance_of(world, cache, owner, component, field).is_some());
+        if fields.len() != count {
+            followed::note(world, owner, component, fields);
+            follow_or_report(world, owner, component);
+        }
     }
 }
 
