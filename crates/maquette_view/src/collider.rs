@@ -62,8 +62,24 @@ pub(crate) struct ColliderReplaced;
 
 /// Keeps avian's colliders in step with ours. It is called from several places, which must share one record of what has changed.
 pub(crate) fn update(world: &mut World) {
-    if let Err(error) = world.run_system_cached(note_replaced).and_then(|()| world.run_system_cached(provide)) {
+    let outcome = world
+        .run_system_cached(note_replaced)
+        .and_then(|()| world.run_system_cached(note_lost_sources))
+        .and_then(|()| world.run_system_cached(provide));
+    if let Err(error) = outcome {
         error!("{error}");
+    }
+}
+
+/// Has a collider made again once the mesh or the model that it may follow is gone.
+fn note_lost_sources(
+    mut meshes: RemovedComponents<Mesh3d>,
+    mut models: RemovedComponents<PartsAttached>,
+    colliders: Query<(), (With<Collider>, With<Provided>)>,
+    mut commands: Commands,
+) {
+    for entity in meshes.read().chain(models.read()).filter(|&entity| colliders.contains(entity)) {
+        commands.entity(entity).try_insert(Waiting);
     }
 }
 

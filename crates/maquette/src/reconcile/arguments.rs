@@ -52,13 +52,15 @@ impl ArgumentChanges {
         self.0.contains_key(&(row, component))
     }
 
-    /// `keeps_live` says of a component whether the game's change beats the file's.
+    /// `keeps_live` says of a component whether the game's change beats the file's. It also does where no file has changed the
+    /// component, as `is_edited` tells, and only an argument has gained or lost a target.
     pub fn apply(
         self,
         world: &mut World,
         context: &SceneContext,
         entities: &[Entity],
         keeps_live: impl Fn(Row, DefinitionRef) -> bool,
+        is_edited: impl Fn(Row, DefinitionRef) -> bool,
     ) {
         let schema = &*context.types.schema;
         let [mut live, mut merged, mut patch]: [Packed<Live>; 3] = Default::default();
@@ -70,7 +72,12 @@ impl ArgumentChanges {
             context.normalize(component, &mut old);
             context.normalize(component, &mut new);
             let ty = schema[component].ty;
-            merged.set_to_merge(schema, ty, [&old, &new, &live], keeps_live(row, component));
+            merged.set_to_merge(
+                schema,
+                ty,
+                [&old, &new, &live],
+                keeps_live(row, component) || !is_edited(row, component),
+            );
             if patch.set_to_diff(schema, ty, &live, &merged) {
                 log_failure(context.assign(&mut world.entity_mut(entity), component, &patch, &merged));
             }

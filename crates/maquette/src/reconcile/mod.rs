@@ -139,7 +139,8 @@ fn apply(world: &mut World, root: Entity, plan: &Plan, buffers: &mut Buffers) {
             reconciler.apply(world, entities[change.row as usize], change, keeps_live(change.row, change.definition));
         }
     }
-    with_arguments.apply(world, context, entities, keeps_live);
+    let is_edited = |row, component| diff.values.iter().any(|it| (it.row, it.definition) == (row, component));
+    with_arguments.apply(world, context, entities, keeps_live, is_edited);
     for change in diff.values.iter().filter(|change| context.types.instantiating.contains(&change.definition)) {
         field_instances::follow_reload(world, &context.types.schema, entities[change.row as usize], change);
     }

@@ -523,6 +523,20 @@ fn an_argument_that_a_field_has_overruled_is_forgotten_and_an_idle_one_outlasts_
     assert_eq!(world.get(peg), Some(&Wear(33)));
 }
 
+#[test]
+fn a_parameter_that_loses_its_target_leaves_what_the_game_has_done_there() {
+    let (mut app, files, _) = armoury();
+    put_stand(&files, json!({ "instance": "stand.scene.json" }));
+    let world = app.world_mut();
+    world.reload_changed().unwrap();
+    let [stand, peg] = ["stand", "peg"].map(|name| named(world, name));
+    world.set_arg(stand, "wear", 33).unwrap();
+    world.entity_mut(peg).insert(Wear(12));
+    put(&files, "stand", json!({ "entities": { "peg": { "instance": "bow.scene.json" } } }));
+    world.reload_changed().unwrap();
+    assert_eq!(world.get(peg), Some(&Wear(12)));
+}
+
 fn library() -> App {
     let book = json!({ "maquette": 2, "params": { "cover": { "sets": [{ "component": "Book", "field": "cover" }] } }, "components": { "Book": {} } });
     let files = Memory::default().with("book.scene.json", book.to_string()).with("one.txt", "one");

@@ -99,11 +99,14 @@ pub(super) fn keep_touched(world: &mut World, parts: &[Entity]) -> Vec<Entity> {
     for &id in parts {
         let Ok(part) = world.get_entity(id) else { continue };
         let is_repainted = part.get::<OwnMaterial>().is_some_and(|own| part.get::<Material3d>() != Some(&own.applied));
+        // When hot reload removes a node, its parts move up and get another `Transform`. That is not the game's doing.
+        let has_lost_node =
+            part.get::<Primitive>().and_then(|it| it.node).is_some_and(|node| world.get_entity(node).is_err());
         let is_touched = is_repainted
             || is_extra(world, part)
             || part.contains::<Children>()
             || part.get::<Primitive>().is_some_and(|it| it.is_kept || is_moved(world, part, it.node))
-            || part.get::<AsMade>().is_some_and(|it| !it.matches(part))
+            || part.get::<AsMade>().is_some_and(|it| !has_lost_node && !it.matches(part))
             || *has_additions.entry(part.archetype().id()).or_insert_with(|| has_addition(world, part));
         if is_touched && let Some(mut primitive) = world.get_mut::<Primitive>(id) {
             primitive.is_kept = true;

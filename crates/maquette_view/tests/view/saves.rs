@@ -482,3 +482,26 @@ fn a_game_that_is_loaded_at_once_has_its_hits_and_waits_for_its_colliders() {
     });
     until(&mut app, |world| speed(world) < saved_speed);
 }
+
+#[test]
+fn no_mesh_and_no_collider_outlasts_what_it_was_made_from() {
+    let with_node = |name: &str| {
+        let mut model: Value = serde_json::from_slice(&crate::art::robot(false)).unwrap();
+        model["nodes"][0]["name"] = name.into();
+        model["nodes"][0]["translation"] = json!([0, 1, 0]);
+        model.to_string()
+    };
+    let files = project(json!({ "robot": { "instance": "robot.gltf", "components": { "Collider": "Auto" } } }));
+    let files = files.with("robot.gltf", with_node("Body"));
+    let (mut app, level) = running(&files);
+    let robot = app.world().find(level, "robot").unwrap();
+    files.insert("robot.gltf", with_node("Torso"));
+    app.world_mut().reload_changed().unwrap();
+    until(&mut app, |world| {
+        let parents: Vec<_> =
+            world.query_filtered::<&ChildOf, With<Mesh3d>>().iter(world).map(ChildOf::parent).collect();
+        parents == [world.find(robot, "Torso").unwrap()] && world.get::<Collider>(robot).is_some()
+    });
+    app.world_mut().swap_scene(robot, "").unwrap();
+    until(&mut app, |world| world.get::<Collider>(robot).is_none());
+}
