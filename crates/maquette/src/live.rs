@@ -33,15 +33,19 @@ fn locate(world: &mut World, entity: Entity) -> Result<(Instance, Row), Report> 
     Ok((Instance { prototype, prepared, entities, placed: None }, member.row))
 }
 
-pub(crate) fn set_argument(world: &mut World, entity: Entity, name: &str, value: Argument) -> Result<(), Report> {
-    // An entity with a `SceneInstance` stands for what that has spawned, unless it is an instance itself.
+/// An entity with a `SceneInstance` stands for what that has spawned, unless it is an instance itself.
+fn meant_instance(world: &World, entity: Entity) -> Result<Entity, Report> {
     let is_instance =
         instance::member_of(world, entity).is_some_and(|it| it.row == Scene::ROOT || it.source().is_some());
     let spawned = world.get::<SpawnedScene>(entity).and_then(|it| it.root).filter(|_| !is_instance);
     if spawned.is_none() && !is_instance && has::<SceneInstance>(world, entity) {
         return Err(refused(entity, "has not spawned its `SceneInstance` yet", "wait for `SceneInstanceReady`"));
     }
-    let entity = spawned.unwrap_or(entity);
+    Ok(spawned.unwrap_or(entity))
+}
+
+pub(crate) fn set_argument(world: &mut World, entity: Entity, name: &str, value: Argument) -> Result<(), Report> {
+    let entity = meant_instance(world, entity)?;
     let (instance, row) = locate(world, entity)?;
     let context = &*instance.prepared.context;
     let scene = instance.scene();
@@ -50,8 +54,9 @@ pub(crate) fn set_argument(world: &mut World, entity: Entity, name: &str, value:
     let parameter = source.parameter(name)?;
     let targets: Vec<_> = arguments::targets(scene, row, parameter).collect();
     let ty = targets.first().ok_or_else(|| arguments::sets_nothing(name))?.1.ty();
-    let value = value.pack(context, ty, &mut |address| instance::find(world, entity, address))?;
-    let given = Given { row, name: parameter.name.clone().into(), ty, value };
+    let in_argument = |report| arguments::in_argument(&parameter.name, report);
+    let value = value.pack(context, ty, &mut |address| instance::find(world, entity, address)).map_err(in_argument)?;
+    let given = Given { row, name: parameter.name.clone().into(), ty, value, is_authored: false };
 
     // All values are worked out first, so that one that does not fit changes nothing.
     let mut changes: Vec<(Entity, Field, Packed<_>)> = Vec::new();
@@ -72,8 +77,8 @@ pub(crate) fn set_argument(world: &mut World, entity: Entity, name: &str, value:
                 None => continue,
             },
         };
-        given.apply(context, target, &mut whole)?;
-        field.check(world, owner, &whole)?;
+        given.apply(context, target, &mut whole).map_err(in_argument)?;
+        field.check(world, owner, &whole).map_err(in_argument)?;
         changes.push((owner, field, whole));
     }
     for (owner, field, whole) in changes {
@@ -103,6 +108,7 @@ fn is_outdone(scene: &Scene, earlier: &Given, later: &[(Row, &Target)]) -> bool 
 
 pub(crate) fn swap(world: &mut World, entity: Entity, scene: &str) -> Result<Report, Report> {
     let cache = PrototypeCache::of(world)?;
+    let entity = meant_instance(world, entity)?;
     let (instance, row) = locate(world, entity)?;
     let new = if scene.is_empty() { None } else { Some(cache.resolve(scene)?) };
     let old = instance.scene();
@@ -137,7 +143,7 @@ pub(crate) fn swap(world: &mut World, entity: Entity, scene: &str) -> Result<Rep
         }
     };
     let _dependencies = cache.prepare_dependencies(&prototype.latest().dependencies)?;
-    let report = prototype.report();
+    let mut report = prototype.report();
     let root = instance.entities[0];
     if let Some(mut instance) = world.get_mut::<Instance>(root) {
         instance.prototype = prototype;
@@ -145,7 +151,9 @@ pub(crate) fn swap(world: &mut World, entity: Entity, scene: &str) -> Result<Rep
     if row == Scene::ROOT {
         rename_scene_instance(world, root, scene);
     }
-    reconcile::catch_up(world, &[root]);
+    for plan in reconcile::catch_up(world, &[root]) {
+        report.merge_new(plan.report);
+    }
     forget_arguments_without_parameters(world, root);
     world.flush();
     Ok(report)
@@ -213,7 +221,8 @@ pub(crate) fn take_over(world: &mut World, cache: &PrototypeCache, top: Entity, 
     if let Some(placed) = &own.placed
         && let Some(mut outer) = world.get_mut::<Instance>(root)
     {
-        for given in &placed.arguments {
+        // The level gives its own arguments again, as its file has them by now.
+        for given in placed.arguments.iter().filter(|given| !given.is_authored) {
             if let Some(row) = outer.scene().find(Scene::ROOT, &address_of(given.row)) {
                 outer.placed.get_or_insert_default().remember(Given { row, ..given.clone() });
             }

@@ -79,7 +79,7 @@ pub use {
 #[doc(hidden)]
 pub mod internal {
     pub use crate::{
-        compose::SavedArgument,
+        compose::FileArgument,
         diff::{EntityValues, SceneDiff, SpawnedValue, ValueChange},
         engine::{is_engine_type, is_physics_bookkeeping, spelling_of},
         format::LEVEL_KEY,

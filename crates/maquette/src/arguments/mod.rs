@@ -8,6 +8,7 @@ use bevy_ecs::entity::Entity;
 use hashbrown::HashMap;
 use maquette_core::{
     Code, Diagnostic, Parameter, Report, Row, Scene, Target,
+    internal::FileArgument,
     schema::{DefinitionRef, TypeRef},
     value::{self as packed, Packed},
 };
@@ -25,6 +26,16 @@ pub(crate) struct Given {
     pub ty: TypeRef,
     /// Packed, with [`Live`] entity fields.
     pub value: Data,
+    /// Whether a file gave it, before the instance went on by itself.
+    pub is_authored: bool,
+}
+
+/// Names the argument that some problems are about.
+pub(crate) fn in_argument(name: &str, report: Report) -> Report {
+    report.map(|mut diagnostic| {
+        diagnostic.message = format!("in the argument `{name}`, {}", diagnostic.message);
+        diagnostic
+    })
 }
 
 /// The scene whose parameters the entity at `row` takes.
@@ -108,6 +119,20 @@ pub(crate) fn affected(
 }
 
 impl Given {
+    /// An argument of a file whose rows stand in `entities` from `first` on. `None` if an entity that it names is not there.
+    pub fn of_file(scene: &Scene, (first, argument): (Row, &FileArgument), entities: &[Entity]) -> Option<Self> {
+        let FileArgument { row, name, ty, value } = argument;
+        let value =
+            value.map_patch::<Live>(scene.schema(), *ty, |row| entities.get((first + row?) as usize).copied())?;
+        Some(Self {
+            row: first + row,
+            name: name.clone().into(),
+            ty: *ty,
+            value: Data::new(&value),
+            is_authored: !scene.is_save(),
+        })
+    }
+
     /// The argument as the nested instance at `part` would have it by itself: with its rows, or under the names of those
     /// of its parameters that the argument was passed on to.
     pub fn for_part(&self, scene: &Scene, part: Row) -> Vec<Self> {

@@ -23,7 +23,8 @@ pub(super) struct Notes {
     pub gone: BTreeSet<Entity>,
     /// The entities that lack a component which another requires.
     pub lacking: Vec<Entity>,
-    /// The entities of instances whose `Transform` is written, and whose parent is not their instance's root.
+    /// The entities of instances whose `Transform` is written, and whose parent is not their instance's root. And those
+    /// that the game has put below an entity of an instance.
     pub moved: Vec<Entity>,
     /// The assets without files that saved values name.
     pub fileless_assets: BTreeSet<String>,

@@ -1,6 +1,12 @@
 //! Makes the `record` of a save.
 
-use bevy_ecs::prelude::*;
+use std::collections::BTreeMap;
+
+use bevy_ecs::{
+    entity::{EntityHashMap, EntityHashSet},
+    prelude::*,
+};
+use bevy_transform::components::{GlobalTransform, Transform};
 use hashbrown::HashSet;
 use maquette_core::{
     Code, Diagnostic, Scene,
@@ -12,7 +18,7 @@ use super::{Scope, frozen::FrozenOrder, values::Differ};
 use crate::{
     arguments::Given,
     record::IdleArgument,
-    record::{self, Order, Record, SavedAsset},
+    record::{self, Order, Record, SavedAsset, SavedPlace},
     relation::Side,
     types::Fidelity,
     upgrade::SavedParameter,
@@ -45,13 +51,45 @@ impl Differ<'_> {
             idle_arguments: self.idle_arguments(),
             fields,
             parents: Some(self.notes.moved.iter().filter_map(with_parent).collect()),
+            places: self.places(),
         }
+    }
+
+    fn places(&self) -> BTreeMap<String, SavedPlace> {
+        let parents: EntityHashSet =
+            self.notes.moved.iter().filter_map(|&it| self.frozen.entity(it)?.parent()).collect();
+        let mut known = EntityHashMap::new();
+        let mut places = BTreeMap::new();
+        for parent in parents {
+            let place = self.global_transform(parent, &mut known).compute_transform();
+            if place != Transform::IDENTITY
+                && place.is_finite()
+                && let Some(address) = self.set.address(parent)
+            {
+                places.insert(address, (place.translation.into(), place.rotation.into(), place.scale.into()));
+            }
+        }
+        places
+    }
+
+    /// `known` keeps those that have been worked out.
+    fn global_transform(&self, entity: Entity, known: &mut EntityHashMap<GlobalTransform>) -> GlobalTransform {
+        let context = &self.frozen.context;
+        let ancestors = std::iter::successors(self.frozen.entity(entity), |it| self.frozen.entity(it.parent()?));
+        let unknown: Vec<_> = ancestors.take_while(|it| !known.contains_key(&it.id())).collect();
+        for entity in unknown.into_iter().rev() {
+            let column = context.types.transform.and_then(|transform| entity.makeup().column_of(transform));
+            let local = column.and_then(|column| context.build_transform(entity.value(column)?.0));
+            let above = entity.parent().and_then(|parent| known.get(&parent)).copied().unwrap_or_default();
+            known.insert(entity.id(), above * local.unwrap_or_default());
+        }
+        known.get(&entity).copied().unwrap_or_default()
     }
 
     fn idle_arguments(&self) -> Vec<IdleArgument> {
         let mut idle = Vec::new();
         for instance in self.set.entries.iter().filter_map(|entry| entry.instance.as_deref()) {
-            for Given { row, name, ty, value } in &instance.idle_arguments {
+            for Given { row, name, ty, value, .. } in &instance.idle_arguments {
                 if let Some(entity) = instance.entity_at(*row).and_then(|entity| self.set.address(entity)) {
                     let value = value::to_json(self.schema, *ty, &self.with_ids(*ty, value.bytes()), &mut |_| None);
                     idle.push(IdleArgument { entity, name: name.to_string(), value });

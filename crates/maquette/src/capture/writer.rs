@@ -262,6 +262,11 @@ impl<'a> Writer<'a> {
             });
             quote(self.members.member("parent"), address);
             self.is_restructured = true;
+            if let Some(place) = parent.and_then(|parent| self.set.place(parent))
+                && self.set.entries[place.entry as usize].instance.is_some()
+            {
+                self.differ.notes.moved.push(entity.id());
+            }
         }
         if let Some(next) = self.befores.get(&entity.id()).and_then(|&next| self.set.address(next)) {
             quote(self.members.member("before"), &next);

@@ -334,7 +334,7 @@ fn make_instance(world: &mut World, cache: &PrototypeCache, original: Entity, co
     let placed = if row == Scene::ROOT {
         outer.placed.clone().map(|placed| Box::new(Placed { applies_resources: false, ..*placed }))
     } else {
-        Placed::of_part(outer.placed.as_deref(), outer.scene(), row)
+        Placed::of_part(&outer, row)
     };
     instance::adopt(world, prototype, (outer.scene(), row), &entities, placed, |_, _| true);
 }

@@ -46,14 +46,24 @@ pub(crate) struct Placed {
 }
 
 impl Placed {
-    /// What goes on counting for the nested instance at `row` of `scene`, once that is an instance of its own.
-    pub fn of_part(outer: Option<&Self>, scene: &Scene, row: Row) -> Option<Box<Self>> {
-        let all = outer.iter().flat_map(|outer| &outer.arguments);
-        let arguments: SmallVec<_, 2> = all.flat_map(|given| given.for_part(scene, row)).collect();
+    /// What goes on counting for the nested instance at `row` of `outer`, once that is an instance of its own.
+    pub fn of_part(outer: &Instance, row: Row) -> Option<Box<Self>> {
+        let scene = outer.scene();
+        let around = scene.arguments_around(row).into_iter();
+        let mut all: Vec<Given> = around.filter_map(|it| Given::of_file(scene, it, &outer.entities)).collect();
+        all.extend(outer.placed.iter().flat_map(|placed| placed.arguments.iter().cloned()));
+        let mut placed = Self::at_row(scene, row);
+        for given in all.iter().flat_map(|given| given.for_part(scene, row)) {
+            placed.get_or_insert_default().remember(given);
+        }
+        placed
+    }
+
+    /// What the place of a nested instance alone tells.
+    pub fn at_row(scene: &Scene, row: Row) -> Option<Box<Self>> {
         let address = scene.address(row);
         let field_key = address.rsplit('/').next().filter(|key| address::is_field_instance(key)).map(Arc::from);
-        (!arguments.is_empty() || field_key.is_some())
-            .then(|| Box::new(Self { arguments, field_key, ..Self::default() }))
+        field_key.is_some().then(|| Box::new(Self { field_key, ..Self::default() }))
     }
 
     /// Adds an argument, in place of an earlier one for the same parameter.

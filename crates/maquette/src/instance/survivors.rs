@@ -148,7 +148,7 @@ fn go_on_alone(
     if let Some(source) = scene.source_scene(row) {
         match cache.prepare_part(&source) {
             Ok(part) => {
-                let placed = Placed::of_part(outer.placed.as_deref(), scene, row);
+                let placed = Placed::of_part(outer, row);
                 adopt(world, part, (scene, row), &outer.entities, placed, is_kept);
             }
             Err(report) => log::warn!("{entity} is no longer an instance of `{}`:\n{report}", source.reference()),

@@ -66,7 +66,8 @@ impl PreparedLevel {
         if mode.is_some_and(|mode| mode != LoadMode::Additive) {
             cache.context.library.project().refresh();
         }
-        let mut all = cache.prepare(source)?;
+        let name_file = source.name_in_reports();
+        let mut all = cache.prepare(source).map_err(&name_file)?;
         let prototype = all.remove(0);
         let scene = prototype.scene();
         let wrong = |problem: &str, hint: &str| {
@@ -81,7 +82,7 @@ impl PreparedLevel {
             Some(_) if scene.is_save() => restore::prepare_parts(cache, &scene)?,
             _ => Vec::new(),
         };
-        let mut report = prototype.report();
+        let mut report = name_file(prototype.report());
         let record = Box::new(Record::of(&scene, &cache.context)?);
         let assets = record
             .assets

@@ -15,7 +15,6 @@ use crate::{
     raw::Data,
     record::{GONE_KEY, IdleArgument, PLACEHOLDER_KEY, Record},
     spawn::{self, CheckedPlacement, InstanceWriter},
-    types::Live,
 };
 
 /// The start of an additive level's key in a save. A number follows.
@@ -84,7 +83,7 @@ pub(super) fn write_save(
     spawn::write_created(world, std::slice::from_mut(&mut writer));
     let former = returning.rejoin(world, &writer);
     for (row, part) in parts {
-        instance::adopt(world, part, (save, row), &entities, Placed::of_part(None, save, row), |_, _| true);
+        instance::adopt(world, part, (save, row), &entities, Placed::at_row(save, row), |_, _| true);
     }
     remember_arguments(world, save, &entities);
     super::take_over(world, &former);
@@ -121,15 +120,13 @@ pub(super) fn write_save(
 
 /// Lets each instance know again which of its values are arguments.
 fn remember_arguments(world: &mut World, save: &Scene, entities: &[Entity]) {
-    for saved in save.saved_arguments() {
-        let linked = saved.value.map_patch::<Live>(save.schema(), saved.ty, |row| Some(entities[row? as usize]));
-        if let Some(value) = linked
+    for saved in save.arguments() {
+        if let Some(given) = Given::of_file(save, (Scene::ROOT, saved), entities)
             && let Some((root, row)) =
                 instance::member_of(world, entities[saved.row as usize]).map(|it| (it.root(), it.row))
             && let Some(mut instance) = world.get_mut::<Instance>(root)
         {
-            let given = Given { row, name: saved.name.clone().into(), ty: saved.ty, value: Data::new(&value) };
-            instance.placed.get_or_insert_default().remember(given);
+            instance.placed.get_or_insert_default().remember(Given { row, ..given });
         }
     }
 }
@@ -160,7 +157,8 @@ pub(super) fn remember_idle_arguments(
             && let Some(value) = context.library.encode_saved(ty, value, &mut unfit)
             && let Some(mut instance) = world.get_mut::<Instance>(root)
         {
-            let given = Given { row, name: parameter.name.clone().into(), ty, value: Data::new(&value) };
+            let given =
+                Given { row, name: parameter.name.clone().into(), ty, value: Data::new(&value), is_authored: false };
             instance.placed.get_or_insert_default().remember(given);
         }
         if !unfit.diagnostics().is_empty() {

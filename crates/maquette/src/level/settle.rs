@@ -57,8 +57,8 @@ pub(super) fn settle(
     }
     apply_record(world, context, record, &save, &entities);
     remember_idle_arguments(world, context, record, &save, &entities);
-    if let Some(parents) = record.parents.as_ref().filter(|_| !replay.is_exact) {
-        keep_in_place(world, context, (&save, parents), &entities);
+    if !replay.is_exact {
+        keep_in_place(world, context, (&save, record), &entities);
     }
     field_instances::note_as_followed(world, &context.types, &written);
     for (address, scene) in &record.fields {

@@ -2,7 +2,7 @@
 
 use std::{
     io::Read,
-    path::PathBuf,
+    path::{Path, PathBuf},
     sync::{Arc, Mutex, PoisonError},
 };
 
@@ -68,8 +68,27 @@ impl SceneSource {
         Self(SourceKind::Variant(scene.into(), changes.into()))
     }
 
+    /// If it is a file outside the project, makes the problems that are found in its bytes name that file.
+    pub(crate) fn name_in_reports(&self) -> impl Fn(Report) -> Report + use<> {
+        let names = match &self.0 {
+            SourceKind::File(path) | SourceKind::Later(path, _) => {
+                Some((Library::name_of_bytes(&named_after(path)), path.display().to_string()))
+            }
+            _ => None,
+        };
+        move |report| {
+            let Some((bytes, path)) = &names else { return report };
+            report.map(|mut diagnostic| {
+                let outer = diagnostic.via.iter_mut().map(|via| &mut via.file);
+                for file in outer.chain(&mut diagnostic.file).filter(|file| *file == bytes) {
+                    file.clone_from(path);
+                }
+                diagnostic
+            })
+        }
+    }
+
     pub(super) fn open(self, library: &Library) -> Result<Opened, Report> {
-        let named = |name: &str| Reference::from_canonical(&format!("{}{SCENE_EXTENSION}", name.replace('#', "")));
         Ok(match self.0 {
             SourceKind::Prototype(prototype) => Opened::Prototype(prototype),
             SourceKind::Reference(reference) => Opened::Reference(reference),
@@ -90,18 +109,24 @@ impl SceneSource {
                 Opened::Bytes(named("scene"), read("the reader", Ok(reader))?)
             }
             SourceKind::Later(path, open) => {
-                let name = path.file_prefix().unwrap_or_default().to_string_lossy();
-                Opened::Bytes(named(&name), read(&format!("`{}`", path.display()), open())?)
+                Opened::Bytes(named_after(&path), read(&format!("`{}`", path.display()), open())?)
             }
             SourceKind::File(path) if path.metadata().is_ok_and(|file| file.len() > limits::FILE_BYTES) => {
                 return Err(too_large());
             }
             SourceKind::File(path) => {
-                let name = path.file_prefix().unwrap_or_default().to_string_lossy();
-                Opened::Bytes(named(&name), read(&format!("`{}`", path.display()), std::fs::File::open(&path))?)
+                Opened::Bytes(named_after(&path), read(&format!("`{}`", path.display()), std::fs::File::open(&path))?)
             }
         })
     }
+}
+
+fn named(name: &str) -> Reference {
+    Reference::from_canonical(&format!("{}{SCENE_EXTENSION}", name.replace('#', "")))
+}
+
+fn named_after(path: &Path) -> Reference {
+    named(&path.file_prefix().unwrap_or_default().to_string_lossy())
 }
 
 fn read(what: &str, reader: std::io::Result<impl Read>) -> Result<Arc<Vec<u8>>, Report> {

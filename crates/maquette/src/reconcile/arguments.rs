@@ -4,7 +4,7 @@
 use std::collections::BTreeMap;
 
 use bevy_ecs::prelude::*;
-use maquette_core::{Row, internal::SceneDiff, schema::DefinitionRef, value::Packed};
+use maquette_core::{Diagnostic, Report, Row, internal::SceneDiff, schema::DefinitionRef, value::Packed};
 
 use crate::{
     arguments::{self, Affected, Given},
@@ -23,7 +23,8 @@ pub(super) struct Version<'a> {
 }
 
 impl ArgumentChanges {
-    pub fn between(context: &SceneContext, diff: &SceneDiff, old: Version, new: Version) -> Self {
+    /// `skipped` gets a warning for each argument that no longer applies.
+    pub fn between(context: &SceneContext, diff: &SceneDiff, old: Version, new: Version, skipped: &mut Report) -> Self {
         let old_entity = |row: Row| old.entities[row as usize];
         let new_entity = |row: Row| new.entities[row as usize];
         let mut changes = BTreeMap::new();
@@ -35,7 +36,10 @@ impl ArgumentChanges {
                 changes.insert((row, component), [with, arguments::authored(&diff.new, row, component, new_entity)]);
             }
         }
-        let warn = |report| log::warn!("an argument of {} is skipped:\n{report}", new.entities[0]);
+        let warn = |report: Report| {
+            let skip = |it: Diagnostic| it.with_consequence("the argument of a live instance is skipped");
+            skipped.merge_new(report.into_warnings().map(skip));
+        };
         for Affected { row, component, with } in
             arguments::affected(context, &diff.new, new_entity, new.arguments, warn)
         {

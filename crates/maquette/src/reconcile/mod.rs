@@ -11,7 +11,7 @@ use arguments::{ArgumentChanges, Version};
 use bevy_ecs::prelude::*;
 use hashbrown::HashMap;
 use maquette_core::{
-    Row, Scene,
+    Report, Row, Scene,
     internal::{EntityValues, SceneDiff},
     value::{self, Packed},
 };
@@ -30,6 +30,8 @@ pub(crate) struct Plan {
     pub diff: SceneDiff,
     /// How many instances it has been applied to.
     pub instances: usize,
+    /// The warnings about their arguments.
+    pub report: Report,
 }
 
 impl Plan {
@@ -43,7 +45,7 @@ impl Plan {
             &new.scene,
             &|row| types.propagated_in(new_supplied[row as usize]).collect(),
         );
-        Self { new, diff, instances: 0 }
+        Self { new, diff, instances: 0, report: Report::default() }
     }
 }
 
@@ -68,7 +70,7 @@ pub(crate) fn catch_up(world: &mut World, roots: &[Entity]) -> Vec<Plan> {
                 (old, Some(plans.len() - 1))
             });
         if let Some(number) = *number {
-            apply(world, root, &plans[number], &mut buffers);
+            apply(world, root, &mut plans[number], &mut buffers);
             plans[number].instances += 1;
         }
     }
@@ -82,11 +84,11 @@ pub(crate) fn catch_up_around(world: &mut World, root: Entity, address: &str) {
     let scene = &plan.new.scene;
     let spared = scene.find(Scene::ROOT, address).map(|row| scene.rows_of(row)).unwrap_or_default();
     plan.diff.values.retain(|change| !spared.contains(&change.row));
-    apply(world, root, &plan, &mut Buffers::default());
+    apply(world, root, &mut plan, &mut Buffers::default());
 }
 
-fn apply(world: &mut World, root: Entity, plan: &Plan, buffers: &mut Buffers) {
-    let Plan { new, diff, .. } = plan;
+fn apply(world: &mut World, root: Entity, plan: &mut Plan, buffers: &mut Buffers) {
+    let Plan { new, diff, report, .. } = plan;
     field_instances::separate_dropped(world, root);
     let Some(mut instance) = world.get_mut::<Instance>(root) else { return };
     let old_entities = instance.entities.clone();
@@ -103,7 +105,7 @@ fn apply(world: &mut World, root: Entity, plan: &Plan, buffers: &mut Buffers) {
             placed.arguments.retain_mut(|given| diff.new_row[given.row as usize].map(|row| given.row = row).is_some());
         }
         let placement = CheckedPlacement::of_version(instance.prototype.clone(), new.clone());
-        let present = structure::present_entities(world, root, plan, &old_entities);
+        let present = structure::present_entities(world, root, (new, diff), &old_entities);
         let additions = writer.insert(InstanceWriter::around(world, placement, &present));
         if let Some(mut instance) = world.get_mut::<Instance>(root) {
             instance.prepared = new.clone();
@@ -124,7 +126,7 @@ fn apply(world: &mut World, root: Entity, plan: &Plan, buffers: &mut Buffers) {
     if let Some(placed) = placed.as_ref().filter(|_| !old_arguments.is_empty()) {
         let old = Version { entities: &old_entities, arguments: &old_arguments };
         with_arguments =
-            ArgumentChanges::between(context, diff, old, Version { entities, arguments: &placed.arguments });
+            ArgumentChanges::between(context, diff, old, Version { entities, arguments: &placed.arguments }, report);
     }
     // Where code placed the root or overrode a component, what it set counts for more than the file.
     let keeps_live = |row, definition| {

@@ -6,11 +6,11 @@ use bevy_ecs::{
 };
 use maquette_core::{Scene, internal::SceneDiff};
 
-use super::Plan;
 use crate::{
     context::log_failure,
     hierarchy::{self, is_alive},
     instance::{self, Instance},
+    prototype::Prepared,
 };
 
 /// For the root of an instance, the live entities that have been saved into its files, with their new addresses.
@@ -23,10 +23,9 @@ pub(crate) struct Adoptions(pub EntityHashMap<Vec<(String, Entity)>>);
 pub(super) fn present_entities(
     world: &mut World,
     root: Entity,
-    plan: &Plan,
+    (new, diff): (&Prepared, &SceneDiff),
     old_entities: &[Entity],
 ) -> Vec<Option<Entity>> {
-    let Plan { new, diff, .. } = plan;
     let mut present: Vec<_> = diff.old_row.iter().map(|row| row.map(|row| old_entities[row as usize])).collect();
     for (address, entity) in world.resource_mut::<Adoptions>().0.remove(&root).unwrap_or_default() {
         if let Some(row) = new.scene.find(Scene::ROOT, &address)

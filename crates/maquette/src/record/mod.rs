@@ -47,9 +47,17 @@ pub(crate) struct Record {
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub fields: BTreeMap<String, String>,
     /// For each entity of an instance whose `Transform` is saved, its parent, unless that is the instance's
-    /// root. Its saved `Transform` counts from there, wherever an update puts it.
+    /// root. Its saved `Transform` counts from there, wherever an update puts it. The same for each entity that the game
+    /// has put below one of an instance.
     pub parents: Option<BTreeMap<String, String>>,
+    /// Where each of those parents stood in space, for when an update removes it. One
+    /// that had the identity is left out.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub places: BTreeMap<String, SavedPlace>,
 }
+
+/// A translation, a rotation and a scale.
+pub(crate) type SavedPlace = ([f32; 3], [f32; 4], [f32; 3]);
 
 /// An argument whose targets a swap has taken away. It applies again when another swap brings one back.
 #[derive(Debug, Deserialize, Serialize)]

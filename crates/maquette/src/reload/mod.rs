@@ -82,9 +82,17 @@ fn install(world: &mut World, update: Update) -> Reloaded {
     }
     let mut instances = world.query_filtered::<Entity, (With<Instance>, Without<Streaming>, Allow<Disabled>)>();
     let roots: Vec<Entity> = instances.iter(world).collect();
-    let changes = reconcile::catch_up(world, &roots).iter().flat_map(changes::list).collect();
+    let plans = reconcile::catch_up(world, &roots);
+    let changes = plans.iter().flat_map(changes::list).collect();
+    let mut report = update.report;
+    for plan in plans {
+        if !plan.report.diagnostics().is_empty() {
+            log::warn!("{}", plan.report);
+        }
+        report.merge_new(plan.report);
+    }
     assets::follow_arguments(world, &update.assets, &roots);
-    let reloaded = Reloaded { files: update.files, report: update.report, changes };
+    let reloaded = Reloaded { files: update.files, report, changes };
     if !reloaded.report.is_success() {
         log::error!("{}", reloaded.report);
     }

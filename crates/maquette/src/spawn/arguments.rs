@@ -57,16 +57,9 @@ pub(super) fn check_argument(
     let mut targets = arguments::targets(scene, Scene::ROOT, parameter).peekable();
     let ty = targets.peek().ok_or_else(|| arguments::sets_nothing(&name))?.1.ty();
     let name = if name == parameter.name { name } else { parameter.name.clone().into() };
-    let in_argument = |report: Report| {
-        let mut named = Report::default();
-        for mut diagnostic in report.diagnostics().iter().cloned() {
-            diagnostic.message = format!("in the argument `{}`, {}", parameter.name, diagnostic.message);
-            named.push(diagnostic);
-        }
-        named
-    };
+    let in_argument = |report| arguments::in_argument(&parameter.name, report);
     let value = argument.pack(context, ty, &mut |address| scene.find(Scene::ROOT, address).map(stand_in));
-    let given = Given { row: Scene::ROOT, name, ty, value: value.map_err(in_argument)? };
+    let given = Given { row: Scene::ROOT, name, ty, value: value.map_err(in_argument)?, is_authored: false };
     for (row, target) in targets {
         let component = target.component;
         let known = edits.argument_values.iter().position(|it| (it.row, it.component) == (row, component));

@@ -241,3 +241,17 @@ fn the_copy_of_a_nested_instance_keeps_an_argument_that_was_passed_on_to_it() {
     world.reload_changed().unwrap();
     assert_eq!(glow(world, copy).power, 6.0);
 }
+
+#[test]
+fn an_argument_that_does_not_fit_or_loses_its_parameter_is_named() {
+    let files = files();
+    let mut app = game(&files);
+    let world = app.world_mut();
+    let placed = world.instantiate(Placement::of("lamp.scene.json").arg("label", "red")).unwrap();
+    assert!(world.set_arg(placed, "power", "much").unwrap_err().to_string().contains("the argument `power`"));
+    let mut renamed = lamp();
+    renamed["params"]["title"] = renamed["params"].as_object_mut().unwrap().remove("label").unwrap();
+    put(&files, "lamp", renamed);
+    let report = world.reload_changed().unwrap().report;
+    assert!(report.is_success() && report.to_string().contains("no parameter `label`"), "{report}");
+}

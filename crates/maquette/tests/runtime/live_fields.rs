@@ -569,3 +569,44 @@ fn a_request_waits_for_the_assets_of_its_arguments_and_fails_with_them() {
     let book = carry_out(&mut app, with_cover("one.txt")).root.unwrap();
     assert!(app.world().is_ready(book) && has_loaded_cover(app.world(), book));
 }
+
+#[test]
+fn a_swap_inside_a_weapon_meets_a_reload_alike_with_and_without_a_load() {
+    for (is_equipped, default) in [(true, "bow"), (true, "axe"), (true, "club"), (false, "bow"), (false, "club")] {
+        let [plain, loaded] = [false, true].map(|loads| {
+            let (mut app, files, hero) = game();
+            put(&files, "gem", json!({ "entities": { "spark": {} } }));
+            put(&files, "club", json!({ "entities": { "head": {}, "blade": {}, "knob": {} } }));
+            if is_equipped {
+                *app.world_mut().get_mut(hero).unwrap() = holding("axe");
+                app.update();
+            }
+            let world = app.world_mut();
+            let slot = named(world, if is_equipped { "head" } else { "blade" });
+            world.swap_scene(slot, "gem.scene.json").unwrap();
+            if loads {
+                let save = world.save_game().unwrap();
+                world.load_game(save).unwrap();
+            }
+            put_hero(&files, default);
+            world.reload_changed().unwrap();
+            ["head", "blade", "knob", "string", "spark"].map(|name| all_named(world, name).len())
+        });
+        assert_eq!(plain, loaded, "{is_equipped} {default}");
+    }
+}
+
+#[test]
+fn a_prefab_is_saved_into_its_file_after_a_nested_scene_that_a_field_points_into_is_emptied() {
+    let files = project(json!({
+        "types": { "components": { "Aim": { "option": "entity" } } },
+        "gun": { "entities": { "muzzle": {} } },
+        "soldier": { "components": { "Aim": "gun/muzzle" }, "entities": { "gun": { "instance": "gun.scene.json" } } },
+    }));
+    let mut app = app_with(MaquettePlugin::from_source(files.clone()));
+    let soldier = crate::support::spawn(&mut app, "soldier");
+    let world = app.world_mut();
+    world.swap_scene(world.find(soldier, "gun").unwrap(), "").unwrap();
+    world.save_prefab(soldier, "soldier.scene.json").unwrap();
+    assert!(!text_of(&files, "soldier").contains("gun.scene.json") && !text_of(&files, "soldier").contains("muzzle"));
+}

@@ -1,5 +1,6 @@
 //! Old saves in an updated game.
 
+use bevy_transform::components::Transform;
 use std::{fs, path::Path};
 
 use bevy_app::App;
@@ -269,4 +270,36 @@ fn an_update_that_ties_things_to_what_the_player_has_killed_loses_none_of_them()
     assert_eq!(world.field(hero, "Known").unwrap(), json!({ "Some": null }));
     assert_eq!(world.field(board, "Quest.step").unwrap(), json!(3));
     assert_eq!(crate::support::codes(&report), ["invalid-value", "orphan"]);
+}
+
+#[test]
+fn what_stood_below_an_entity_that_an_update_removes_stays_in_place() {
+    let at = |x: i32| json!({ "Transform": { "translation": [x, 0, 0] } });
+    let level = json!({
+        "house": { "components": at(100) },
+        "shelf": { "parent": "house", "components": at(10) },
+        "jar": { "parent": "shelf", "components": at(0) },
+    });
+    let play = |world: &mut World| {
+        let [shelf, jar] = ["shelf", "jar"].map(|name| named(world, name));
+        world.set_field(jar, "Transform.translation.x", json!(2)).unwrap();
+        world.spawn((Name::new("book"), Transform::from_xyz(1.0, 0.0, 0.0), ChildOf(shelf)));
+    };
+    let updated = json!({ "house": { "components": at(100) }, "jar": { "parent": "house", "components": at(10) } });
+    let (mut app, _) = load_after_update(level, play, updated);
+    let world = app.world_mut();
+    let places =
+        ["book", "jar"].map(|name| named(world, name)).map(|it| world.get::<Transform>(it).unwrap().translation.x);
+    assert_eq!(places, [111.0, 12.0]);
+}
+
+#[test]
+fn the_warnings_about_a_saved_file_name_that_file() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("quick.save");
+    let save = json!({ "maquette": 2, "save": true, "name": "game", "entities": { "+2": { "parent": "+1" } } });
+    std::fs::write(&path, save.to_string()).unwrap();
+    let report = crate::support::app(json!({})).world_mut().load_game(SceneSource::file(&path)).unwrap().report;
+    assert_eq!(report.diagnostics()[0].file, Some(path.display().to_string()));
+    assert!(!report.to_string().contains("did you mean"), "{report}");
 }

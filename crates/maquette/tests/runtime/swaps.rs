@@ -135,9 +135,8 @@ fn saving_the_level_writes_its_swaps() {
     assert_eq!(dump(app.world(), level), before);
 }
 
-#[test]
-fn a_pack_has_the_swaps_of_its_files_and_takes_more() {
-    let files = files();
+/// A folder with the files in `project`, and their `pack`.
+fn packed(files: &Memory) -> tempfile::TempDir {
     let folder = tempfile::tempdir().unwrap();
     fs::create_dir(folder.path().join("project")).unwrap();
     for name in files.list("").unwrap() {
@@ -145,6 +144,12 @@ fn a_pack_has_the_swaps_of_its_files_and_takes_more() {
     }
     let library = Library::open(Project::open(folder.path().join("project")).unwrap()).unwrap();
     pack(&library, &folder.path().join("pack"), &PackOptions::default()).unwrap();
+    folder
+}
+
+#[test]
+fn a_pack_has_the_swaps_of_its_files_and_takes_more() {
+    let folder = packed(&files());
     let [loose, packed] = ["project", "pack"].map(|name| {
         let mut app = app_with(MaquettePlugin::in_folder(folder.path().join(name)));
         let level = enter(&mut app, "level");
@@ -222,4 +227,53 @@ fn a_persistent_instance_brings_its_swaps_and_arguments_back_to_its_level() {
         let level = world.load_game(save).unwrap().root.unwrap();
         assert_eq!(all_named(world, "lens"), [world.find(level, "hero/gun/lens").unwrap()]);
     }
+}
+
+#[test]
+fn the_arguments_of_files_pass_through_the_swap_of_a_copy_also_from_a_pack() {
+    let with_power = |mut scene: Value, sets: Value| {
+        scene["params"] = json!({ "power": { "sets": [sets] } });
+        scene
+    };
+    let files = files();
+    put(
+        &files,
+        "gun",
+        with_power(weapon("rail", 1), json!({ "entity": "muzzle", "component": "Power", "field": "max" })),
+    );
+    put(
+        &files,
+        "laser",
+        with_power(weapon("lens", 2), json!({ "entity": "muzzle", "component": "Power", "field": "now" })),
+    );
+    let soldier = json!({ "entities": { "gun": { "instance": "gun.scene.json" } } });
+    put(&files, "soldier", with_power(soldier, json!({ "entity": "gun", "param": "power" })));
+    put(
+        &files,
+        "squad",
+        json!({ "entities": { "a": {}, "guard": { "instance": "soldier.scene.json", "args": { "power": 9 } } } }),
+    );
+    put(&files, "level", json!({ "entities": { "b": {}, "squad": { "instance": "squad.scene.json" } } }));
+    let folder = packed(&files);
+    for name in ["project", "pack"] {
+        let mut app = app_with(MaquettePlugin::in_folder(folder.path().join(name)));
+        let level = enter(&mut app, "level");
+        let world = app.world_mut();
+        let guard = world.find(level, "squad/guard").unwrap();
+        for soldier in [world.duplicate(guard).unwrap(), guard] {
+            swap(world, soldier, "gun", "laser.scene.json");
+            assert_eq!(power(world, soldier, "gun/muzzle"), json!({ "now": 9, "max": 2 }), "{name}");
+        }
+    }
+}
+
+#[test]
+fn a_swapped_scene_that_is_deleted_is_reported_without_generated_text() {
+    let files = files();
+    put(&files, "bow", weapon("string", 3));
+    let (mut app, level) = game(&files);
+    swap(app.world_mut(), level, "guard/gun", "bow.scene.json");
+    files.remove("bow.scene.json");
+    let report = app.world_mut().reload_changed().unwrap().report.to_string();
+    assert!(report.contains("a swap that code has made") && !report.contains("overrides"), "{report}");
 }

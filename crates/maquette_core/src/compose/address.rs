@@ -155,7 +155,7 @@ impl Composed {
     }
 
     /// The own entity whose rows include `row`. `None` for the root and what it inherits.
-    fn own_entity_around(&self, row: u32) -> Option<&OwnEntity> {
+    pub(super) fn own_entity_around(&self, row: u32) -> Option<&OwnEntity> {
         self.own_entities[..self.own_entities.partition_point(|own| own.row <= row)].last()
     }
 
@@ -214,7 +214,8 @@ impl Composed {
         let files = std::iter::successors(Some(scene), |file| file.source(file.base).map(|base| &**base));
         let is_live = |own: &&OwnEntity| self.rows.get((row + own.row) as usize).is_some_and(|row| !row.is_removed);
         let keys = files.flat_map(|file| file.own_entities.iter().filter(is_live).map(|own| file.text(own.key)));
-        did_you_mean(key, keys)
+        // The keys that a save makes up mean nothing to people.
+        did_you_mean(key, keys.filter(|key| !key.starts_with('+')))
     }
 }
 

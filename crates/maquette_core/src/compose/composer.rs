@@ -93,7 +93,7 @@ pub(super) fn compose_file(
         moved: layer.moved.iter().map(|&(from, to)| (layer.text(from).into(), layer.text(to).into())).collect(),
         by_position: HashMap::new(),
         parameters: Vec::new(),
-        saved_arguments: Vec::new(),
+        arguments: Vec::new(),
         swaps,
         linked,
         has_faulty_source: false,

@@ -21,7 +21,7 @@ mod tree;
 
 use std::sync::{Arc, OnceLock};
 
-pub use arguments::SavedArgument;
+pub use arguments::FileArgument;
 pub(crate) use composer::{Composition, File, compose};
 use hashbrown::{DefaultHashBuilder, HashMap, HashTable};
 pub use parameters::{Parameter, Target};
@@ -74,8 +74,8 @@ pub(crate) struct Composed {
     /// former name of the file.
     pub by_position: HashMap<String, String>,
     pub parameters: Vec<Parameter>,
-    /// For a save, its own arguments, which its instances remember again.
-    pub saved_arguments: Vec<SavedArgument>,
+    /// The file's own arguments, by rising row. An instance that goes on by itself remembers them.
+    pub arguments: Vec<FileArgument>,
     /// The swaps of outer files that it was composed with. The scene of a file by itself has none.
     pub swaps: Vec<Swap>,
     /// The scenes that the file names, as they are by themselves. A swap composes the file again from these.

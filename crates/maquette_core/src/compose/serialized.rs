@@ -137,7 +137,7 @@ impl Composed {
             moved: moved.into_iter().collect(),
             by_position: Default::default(),
             parameters: Vec::new(),
-            saved_arguments: Vec::new(),
+            arguments: Vec::new(),
             swaps: Vec::new(),
             linked: Vec::new(),
             has_faulty_source: false,

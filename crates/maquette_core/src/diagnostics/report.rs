@@ -44,11 +44,14 @@ impl Report {
     }
 
     /// The same problems, as those of one operation of a list, counted from 1.
-    pub fn in_operation(mut self, number: usize) -> Self {
-        for diagnostic in &mut self.diagnostics {
-            diagnostic.operation = Some(number);
-        }
-        self
+    pub fn in_operation(self, number: usize) -> Self {
+        self.map(|diagnostic| Diagnostic { operation: Some(number), ..diagnostic })
+    }
+
+    /// The same problems, told in another way. `change` must keep their severity.
+    #[doc(hidden)]
+    pub fn map(self, change: impl FnMut(Diagnostic) -> Diagnostic) -> Self {
+        Self { diagnostics: self.diagnostics.into_iter().map(change).collect(), ..self }
     }
 
     /// How the operation ended.

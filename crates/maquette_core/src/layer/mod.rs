@@ -120,3 +120,13 @@ pub(crate) enum Operation {
     Patch,
     Set,
 }
+
+/// An argument, read for one of its targets.
+pub(crate) struct ReadArgument {
+    /// What it does to the target's whole component.
+    pub edit: Edit,
+    /// Whether part of it was left out for an error.
+    pub is_faulty: bool,
+    /// Whether it is a value by itself, rather than an edit of what the target has.
+    pub is_value: bool,
+}

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{LinkKind, Written, read::LayerReader};
+use super::{LinkKind, ReadArgument, Written, read::LayerReader};
 use crate::{
     AssetKind, Code, DATA_EXTENSION, Diagnostic, Reference,
     format::is_fileless_asset,
@@ -35,14 +35,15 @@ impl LayerReader<'_> {
         Some((written, !is_clean))
     }
 
-    /// Encodes an argument for one of its targets, as an edit of the whole component. Also gives whether part of it was
-    /// left out for an error.
-    pub fn argument(&mut self, definition: DefinitionRef, part: &Part, json: Json) -> Option<(Edit, bool)> {
+    /// Encodes an argument for one of its targets.
+    pub fn argument(&mut self, definition: DefinitionRef, part: &Part, json: Json) -> Option<ReadArgument> {
         self.definition = Some(definition);
         let outcome = self.encode(part.ty, json);
         self.definition = None;
         let Outcome { edit, is_clean, .. } = outcome?;
-        Some((part.wrap(edit.unwrap_or_else(|| Edit::Plain(self.packed.clone())), json.token()), !is_clean))
+        let is_value = edit.is_none();
+        let edit = part.wrap(edit.unwrap_or_else(|| Edit::Plain(self.packed.clone())), json.token());
+        Some(ReadArgument { edit, is_faulty: !is_clean, is_value })
     }
 
     /// The value that was encoded last, packed. Of an edit, what it does to the default.

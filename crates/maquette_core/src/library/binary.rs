@@ -3,7 +3,7 @@
 
 use std::sync::Arc;
 
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
 use super::{
     file::Read,
@@ -11,14 +11,14 @@ use super::{
 };
 use crate::{
     Code, Diagnostic, Library, Reference,
-    compose::{Composed, Parameter, SerializedScene, Target},
+    compose::{Composed, FileArgument, Parameter, SerializedScene, Target},
     json::{self, Token},
     layer::Link,
     pack::SCENE_MAGIC as MAGIC,
     problems::{FileId, Origin, Problems},
-    schema::{DefinitionRef, Role, Schema},
+    schema::{DefinitionRef, Role, Schema, TypeRef},
     span::Span,
-    value::{self, Context, Dialect, FieldPathBuf, Part},
+    value::{self, Context, Dialect, FieldPathBuf, Packed, Part},
 };
 
 /// What a binary scene says besides its rows. The layout has no names, so the order of the fields is the format.
@@ -41,6 +41,38 @@ struct Tail {
     parameters: Vec<StoredParameter>,
     /// See [`Composed::by_position`].
     by_position: Vec<(String, String)>,
+}
+
+/// One of the arguments that follow the tail, where the file gives any. Its value is JSON, and its type that of a field.
+#[derive(Serialize, Deserialize)]
+struct StoredArgument {
+    row: u32,
+    name: String,
+    component: String,
+    field: String,
+    value: String,
+}
+
+impl StoredArgument {
+    fn of(schema: &Schema, composed: &Composed, argument: &FileArgument) -> Option<Self> {
+        let parameter = composed.source_of(argument.row)?.parameter(&argument.name)?;
+        let target = parameter.targets.iter().find(|target| target.ty() == argument.ty)?;
+        Some(Self {
+            row: argument.row,
+            name: argument.name.clone(),
+            component: schema[target.component].name.clone(),
+            field: target.field().to_string(),
+            value: spell(schema, argument.ty, &argument.value),
+        })
+    }
+
+    fn read(self, schema: &Schema) -> Result<FileArgument, String> {
+        let component = schema.usable(&self.component, &[Role::Component]).ok_or("its component is gone")?;
+        let part = Part::find(schema, schema[component].ty, &FieldPathBuf::parse(&self.field));
+        let ty = part.map_err(|_| "its field is gone")?.ty;
+        let value = Packed::from_bytes(read_spelled(schema, ty, &self.value)?);
+        Ok(FileArgument { row: self.row, name: self.name, ty, value })
+    }
 }
 
 #[derive(Serialize, Deserialize)]
@@ -92,7 +124,9 @@ pub(super) fn encode<'a>(
         warnings: warnings.map(StoredWarning::of).collect::<Result<_, _>>()?,
     };
     let mut bytes = MAGIC.to_vec();
-    postcard::to_extend(&(head, serialized, Tail::of(schema, composed)), &mut bytes)
+    let arguments: Vec<_> =
+        composed.arguments.iter().filter_map(|it| StoredArgument::of(schema, composed, it)).collect();
+    postcard::to_extend(&(head, serialized, Tail::of(schema, composed), arguments), &mut bytes)
         .expect("a scene always serializes to memory");
     Ok(bytes)
 }
@@ -115,8 +149,8 @@ pub(crate) fn decode(
     let schema = &**library.schema();
     let ((head, mut serialized), rest): ((Head, SerializedScene), _) =
         postcard::take_from_bytes(&bytes[MAGIC.len()..]).map_err(|_| unreadable(scene))?;
-    let tail =
-        if rest.is_empty() { Tail::default() } else { postcard::from_bytes(rest).map_err(|_| unreadable(scene))? };
+    let (tail, rest): (Tail, _) = take_if_present(rest).ok_or_else(|| unreadable(scene))?;
+    let (arguments, _): (Vec<StoredArgument>, _) = take_if_present(rest).ok_or_else(|| unreadable(scene))?;
     let stale = |name: &str, why: &str| {
         let message = format!("the pack is stale: `{scene}` has a `{name}`, {why}");
         Box::new(
@@ -149,7 +183,8 @@ pub(crate) fn decode(
             .filter(|it| value::is_well_formed(written_by, written_by[written_as].ty, it));
         let value = value.ok_or_else(|| unreadable(scene))?;
         if former.is_some() {
-            let converted = convert(value, (written_by, written_as), (schema, present));
+            let converted =
+                read_spelled(schema, schema[present].ty, &spell(written_by, written_by[written_as].ty, value));
             let converted =
                 converted.map_err(|why| stale(&schema[present].name, &format!("which no longer fits: {why}")))?;
             slot.value = Span::push_slice(&mut serialized.bytes, &converted);
@@ -174,7 +209,21 @@ pub(crate) fn decode(
         }
         composed.parameters.push(Parameter { name, was, doc, targets });
     }
+    for stored in arguments {
+        if stored.row as usize >= composed.rows.len() {
+            return Err(unreadable(scene).into());
+        }
+        let component = stored.component.clone();
+        let argument =
+            stored.read(schema).map_err(|why| stale(&component, &format!("whose argument no longer fits: {why}")))?;
+        composed.arguments.push(argument);
+    }
     Ok(Decoded { head, composed })
+}
+
+/// Reads a section that earlier packs end without.
+fn take_if_present<T: Default + DeserializeOwned>(bytes: &[u8]) -> Option<(T, &[u8])> {
+    if bytes.is_empty() { Some((T::default(), bytes)) } else { postcard::take_from_bytes(bytes).ok() }
 }
 
 /// The type that a pack's values were written with, as its own types files have it, if they can be converted from that.
@@ -216,18 +265,18 @@ impl Head {
     }
 }
 
-/// Maps fields and variants by their names, by way of JSON.
-fn convert(
-    value: &[u8],
-    (theirs, former): (&Schema, DefinitionRef),
-    (ours, present): (&Schema, DefinitionRef),
-) -> Result<Vec<u8>, String> {
+/// A packed value as JSON, so that another type can map its fields and variants by their names.
+fn spell(schema: &Schema, ty: TypeRef, value: &[u8]) -> String {
     let mut text = Vec::new();
+    value::write_json(schema, ty, value, &mut |word| Some(word.to_string()), &mut text);
+    String::from_utf8_lossy(&text).into()
+}
+
+fn read_spelled(schema: &Schema, ty: TypeRef, text: &str) -> Result<Vec<u8>, String> {
     let mut packed = Vec::new();
     let mut context = Converting(None);
-    value::write_json(theirs, theirs[former].ty, value, &mut |word| Some(word.to_string()), &mut text);
-    let parsed = json::parse(&String::from_utf8_lossy(&text)).map_err(|diagnostic| diagnostic.message)?;
-    value::encode(ours, ours[present].ty, parsed.tape.root(), Dialect::Whole, &mut packed, &mut context);
+    let parsed = json::parse(text).map_err(|diagnostic| diagnostic.message)?;
+    value::encode(schema, ty, parsed.tape.root(), Dialect::Whole, &mut packed, &mut context);
     context.0.map_or(Ok(packed), Err)
 }
 

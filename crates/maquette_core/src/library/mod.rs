@@ -137,6 +137,11 @@ impl Library {
         self.load_file(from_bytes(scene, bytes))
     }
 
+    /// The `file` of the diagnostics about the bytes that [`load_bytes`](Self::load_bytes) was given.
+    pub fn name_of_bytes(scene: &Reference) -> String {
+        format!("<bytes of {scene}>")
+    }
+
     /// Like [`load`](Self::load), but checks only the scenes that this one is made of. With `is_placed`, it may leave
     /// required fields to a file that places it.
     pub fn load_alone(&self, scene: &Reference, is_placed: bool) -> Result<Loaded, Report> {

@@ -57,7 +57,16 @@ impl Library {
         let file = super::from_bytes(scene, Arc::new(variant.to_string().into_bytes()));
         let mut walk = Walk::new(self, [file], Reach::Parts);
         let variant = walk.scene(0, is_placed);
-        let Loaded { scene: variant, report } = self.loaded(variant, walk.finish())?;
+        // Nobody has written that variant, so its lines would only confuse.
+        let generated = Some(Self::name_of_bytes(scene));
+        let about_swap = |mut found: Diagnostic| {
+            if found.file == generated {
+                found = Diagnostic { file: None, line: None, column: None, excerpt: None, ..found };
+                found.message = format!("in a swap that code has made in `{scene}`, {}", found.message);
+            }
+            found
+        };
+        let Loaded { scene: variant, report } = self.loaded(variant, walk.finish().map(about_swap))?;
         let unread = || Diagnostic::error(Code::InvalidScene, format!("`{scene}` cannot be read")).hint("correct it");
         Ok(Loaded { scene: variant.source_scene(Scene::ROOT).ok_or_else(unread)?, report })
     }

@@ -321,7 +321,7 @@ impl<'a> Walk<'a> {
                 return self.library.describe(file, &mut diagnostics);
             };
             for diagnostic in diagnostics {
-                diagnostic.file = Some(format!("<bytes of {}>", self.nodes[node].file.reference))
+                diagnostic.file = Some(Library::name_of_bytes(&self.nodes[node].file.reference));
             }
             json::decode(given).ok().map(Into::into)
         })

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use crate::{
     Code, Diagnostic, Reference, Report, Severity, Stamp,
     address::join,
-    compose::{Composed, Parameter, ROOT, SavedArgument, Slot, Tree},
+    compose::{Composed, FileArgument, Parameter, ROOT, Slot, Tree},
     problems::{Origin, Problems},
     schema::{DefinitionRef, Role, Schema},
     value::{self, EntityWord, FieldInstance},
@@ -296,10 +296,17 @@ impl Scene {
         self.composed.swaps.iter().map(|swap| (&*swap.address, swap.scene.as_ref().map(|scene| &scene.reference)))
     }
 
-    /// For a save, the arguments that it gives to its instances.
+    /// The arguments that the scene's own file gives to its instances.
     #[doc(hidden)]
-    pub fn saved_arguments(&self) -> &[SavedArgument] {
-        &self.composed.saved_arguments
+    pub fn arguments(&self) -> &[FileArgument] {
+        &self.composed.arguments
+    }
+
+    /// The arguments that the files around a nested instance give to it, or may pass on to it, in the order in which they
+    /// apply. Each comes with the row that its own rows count from.
+    #[doc(hidden)]
+    pub fn arguments_around(&self, row: Row) -> Vec<(Row, &FileArgument)> {
+        self.composed.arguments_around(row)
     }
 
     /// The root of the instance that a field of the entity at `row` has brought.

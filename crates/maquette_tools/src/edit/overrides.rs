@@ -5,7 +5,10 @@ use maquette_core::{Report, Scene, address};
 use serde_json::Value;
 
 use super::{SceneEdit, arguments::merge_argument, composed, present_address};
-use crate::entry::{self, members};
+use crate::entry::{
+    self, members,
+    references::{ReferenceKind, Replacement},
+};
 
 impl SceneEdit<'_> {
     /// The entities at and inside `address` that this file overrides, with what it says of each.
@@ -78,9 +81,23 @@ impl SceneEdit<'_> {
     fn merge_swaps(&mut self, changes: &[(String, Value)]) {
         let swaps = changes.iter().filter(|(address, _)| address != ".");
         let swaps = swaps.filter_map(|(address, written)| Some((address, written.get("instance")?)));
+        let mut emptied = HashSet::new();
         self.change_each(swaps, |_, written, below, instance| {
             let is_plain = below.inside == "." && instance == "";
             *entry::member(written, "instance") = if is_plain { Value::Null } else { instance.clone() };
+            if is_plain {
+                entry::take_all(written, ["args", "overrides"]);
+                emptied.insert(below.address());
+            }
+        });
+        // A swap makes orphans of the addresses that lead into it. Into a plain entity they would be errors.
+        let users = self.mentioning(emptied.iter().map(String::as_str));
+        self.rewrite(&users, &mut |kind, at| match address::split(at) {
+            (key, inside) if kind == ReferenceKind::Asset || inside == "." || !emptied.contains(key) => {
+                Replacement::Keep
+            }
+            (key, _) if kind == ReferenceKind::Parent => Replacement::With(key.into()),
+            _ => Replacement::Drop,
         });
     }
 

@@ -1,10 +1,13 @@
 //! Says which file set each field of an entity, for the inspector and for `maquette explain`.
 
 use maquette_core::{
-    Diagnostic, Fault, Reference, Report, Row, Scene, Target, address,
+    DATA_EXTENSION, Diagnostic, Fault, Reference, Report, Row, Scene, Target, address,
     internal::format,
     schema::{DefinitionRef, Role},
-    value::json::{self, Layering, Origin},
+    value::{
+        FieldPathBuf,
+        json::{self, Layering, Origin},
+    },
 };
 use serde::Serialize;
 use serde_json::Value;
@@ -217,14 +220,14 @@ impl Sources<'_> {
                 break;
             }
         }
-        let values = writes.iter_mut().map(|write| write.value.take()).collect();
+        let values = writes.iter().map(|write| write.value.clone()).collect();
         let provenance = |origin: Origin| Provenance {
             component: Some(definition.name.clone()),
             target: subject.target.map(|target| self.scene.address(target)),
             field: origin.path.to_string(),
             is_removed: origin.is_removed,
             value: origin.value,
-            file: origin.layer.map(|at| writes[at].file.clone()),
+            file: origin.layer.map(|at| writes[at].file_of(&origin.path)),
             argument: origin.layer.and_then(|at| writes[at].argument.clone()),
         };
         layering.origins(definition.ty, whole, values).into_iter().map(provenance).collect()
@@ -252,7 +255,12 @@ impl Sources<'_> {
                 let Some((_, data)) = members(value).find(|(at, _)| is_target(at)) else { continue };
                 value = data;
             }
-            writes.push(Write { file: layer.scene.clone(), argument: None, value: value.clone() });
+            writes.push(Write {
+                file: layer.scene.clone(),
+                outermost: self.scene.reference().clone(),
+                argument: None,
+                value: value.clone(),
+            });
         }
         let mut removals = items(&written["remove"]).filter_map(Value::as_str).map(removal);
         if removals.any(|(name, at)| schema.find(name) == Some(subject.definition) && at.is_none_or(is_target)) {
@@ -262,7 +270,13 @@ impl Sources<'_> {
             // An argument for an item that is gone has set nothing.
             let names = given.target.field().steps();
             if let Ok(value) = layering.patch(definition.ty, Some(whole), None, names, given.value.clone()) {
-                writes.push(Write { file: layer.scene.clone(), argument: Some(given.argument.clone()), value });
+                let outermost = layer.scene.clone();
+                writes.push(Write {
+                    file: layer.scene.clone(),
+                    outermost,
+                    argument: Some(given.argument.clone()),
+                    value,
+                });
             }
         }
         true
@@ -287,8 +301,26 @@ struct Given {
 /// One patch of a subject.
 struct Write {
     file: Reference,
+    /// The scene that the references in `value` count from.
+    outermost: Reference,
     argument: Option<Argument>,
     value: Value,
+}
+
+impl Write {
+    /// The file that holds a field: this one, or the data asset that it names on the way there.
+    fn file_of(&self, field: &FieldPathBuf) -> Reference {
+        let mut value = &self.value;
+        for name in field.steps() {
+            if let Some(asset) = value.as_str().filter(|it| it.ends_with(DATA_EXTENSION))
+                && let Ok(asset) = Reference::parse(asset, Some(&self.outermost))
+            {
+                return asset;
+            }
+            value = &value[name];
+        }
+        self.file.clone()
+    }
 }
 
 fn said<'a>(edit: &mut SceneEdit, layer: &'a Layer, outermost: &Reference) -> Result<Said<'a>, Report> {

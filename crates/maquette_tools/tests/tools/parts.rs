@@ -107,6 +107,18 @@ fn a_field_set_over_a_file_keeps_what_the_file_has() {
 }
 
 #[test]
+fn a_value_from_a_material_file_is_explained_by_that_file() {
+    let mut bench = project(json!({
+        "steel.asset.json": { "maquette": 2, "type": "StandardMaterial", "value": { "metallic": 1 } },
+        "orc": { "maquette": 2, "components": { "Material": "steel.asset.json" } },
+        "main": { "maquette": 2, "entities": { "orc": { "instance": "orc.scene.json", "patch": { "Material": { "unlit": true } } } } },
+    }));
+    let fields = bench.editor.explain(&scene("main"), "orc").unwrap().fields;
+    let file_of = |name: &str| fields.iter().find(|it| it.field == name).unwrap().file.clone().unwrap().to_string();
+    assert_eq!([file_of("metallic"), file_of("unlit")], ["steel.asset.json", "main.scene.json"]);
+}
+
+#[test]
 fn a_material_file_that_becomes_a_copy_draws_a_warning() {
     let in_prefab = json!({ "scene": "orc.scene.json", "entity": ".", "value": true });
     for (operation, warnings) in [
